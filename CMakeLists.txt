@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.20)
+
+# A firmware project that pulls this tree in wants the runtime, and no host code.
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+    add_subdirectory(runtime)
+    return()
+endif()
+
+project(fwprof VERSION 0.1.0 DESCRIPTION "Profiler for firmware" LANGUAGES C)
+
+option(FWPROF_TESTS "Build the tests and the simulated chip" OFF)
+option(FWPROF_STRICT "Treat warnings as errors" OFF)
+option(FWPROF_SANITIZE "Build the host code with ASan and UBSan" OFF)
+option(FWPROF_FUZZ "Build the libFuzzer targets; needs Clang and FWPROF_SANITIZE" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+add_compile_definitions(_XOPEN_SOURCE=700 _DEFAULT_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_options(
+    -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings
+    -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers
+    $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
+    $<$<BOOL:${FWPROF_STRICT}>:-Werror>)
+
+find_package(PkgConfig REQUIRED)
+add_subdirectory(host)
+foreach(folder host/view/web qemu-plugin)
+    if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+        add_subdirectory(${folder})
+    endif()
+endforeach()
+file(GLOB parts CONFIGURE_DEPENDS host/view/web/CMakeLists.tx? qemu-plugin/CMakeLists.tx?
+     tests/sim/CMakeLists.tx?)
+if(FWPROF_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

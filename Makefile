@@ -1,0 +1,56 @@
+# A thin front for CMake. Each target first installs the Debian packages that it lacks.
+
+JOBS ?= $(shell nproc 2>/dev/null || echo 2)
+PYTHON ?= /usr/bin/python3
+PREFIX ?= /usr/local
+CCACHE := $(shell command -v ccache)
+
+# $(call build,FOLDER,OPTIONS[,TARGET])
+define build
+@test -f build/$(1)/build.ninja || cmake -S . -B build/$(1) -G Ninja --log-level=WARNING \
+    -DCMAKE_C_COMPILER_LAUNCHER=$(CCACHE) $(2)
+@cmake --build build/$(1) -j $(JOBS) $(if $(3),--target $(3))
+endef
+
+CHECKED := -DFWPROF_TESTS=ON -DFWPROF_STRICT=ON
+
+.PHONY: all demo dev sanitize lint test bench test-blackfin install package clean
+
+all:
+	@tools/setup build
+	$(call build,release,)
+
+demo:
+	@tools/setup build demo
+	$(call build,release,)
+	@tools/demo build/release/fwprof
+
+dev:
+	@tools/setup build demo test
+	$(call build,dev,$(CHECKED))
+
+sanitize:
+	@tools/setup build demo test
+	$(call build,sanitize,$(CHECKED) -DCMAKE_C_COMPILER=clang -DFWPROF_SANITIZE=ON \
+	    -DFWPROF_FUZZ=ON -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g")
+
+lint: dev
+	@tools/lint
+
+test: lint sanitize
+	@FWPROF_BUILD=build/sanitize $(PYTHON) -m pytest -n $(JOBS)
+
+bench: dev
+	@$(PYTHON) bench/run.py
+
+test-blackfin: dev
+	@tools/test-blackfin
+
+install: all
+	@cmake --install build/release --prefix $(PREFIX)
+
+package: all
+	@cd build/release && cpack
+
+clean:
+	rm -rf build

@@ -1,0 +1,46 @@
+find_package(ZLIB REQUIRED)
+pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET libelf libserialport libusb-1.0 ncursesw)
+pkg_search_module(HIDAPI REQUIRED IMPORTED_TARGET hidapi-hidraw hidapi)
+# Debian 12's libdwarf and libiberty come without pkg-config files.
+find_path(LIBDWARF_INCLUDE_DIR libdwarf.h PATH_SUFFIXES libdwarf-2 libdwarf-0 libdwarf REQUIRED)
+find_library(LIBDWARF_LIBRARY dwarf REQUIRED)
+find_path(LIBIBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty REQUIRED)
+find_library(LIBIBERTY_LIBRARY iberty REQUIRED)
+
+# ncurses asks for an older X/Open than the project does.
+set_property(TARGET PkgConfig::PACKAGES PROPERTY INTERFACE_COMPILE_OPTIONS "")
+
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+
+# Each cli/command_NAME.c is a row of the command table.
+set(commands ${sources})
+list(FILTER commands INCLUDE REGEX "/cli/command_[a-z]+\\.c$")
+list(TRANSFORM commands REPLACE ".*/command_([a-z]+)\\.c$" "COMMAND(\\1)\n")
+string(JOIN "" rows ${commands})
+file(CONFIGURE OUTPUT command_list.inc CONTENT "${rows}")
+
+add_library(fwprof_host STATIC ${sources})
+target_include_directories(fwprof_host
+    PUBLIC . "${PROJECT_SOURCE_DIR}/runtime/include"
+    PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(fwprof_host SYSTEM
+    PUBLIC "${LIBDWARF_INCLUDE_DIR}" "${LIBIBERTY_INCLUDE_DIR}")
+target_compile_definitions(fwprof_host PUBLIC FWPROF_RELEASE="${PROJECT_VERSION}")
+target_link_libraries(fwprof_host PUBLIC
+    "${LIBDWARF_LIBRARY}" "${LIBIBERTY_LIBRARY}" PkgConfig::PACKAGES PkgConfig::HIDAPI ZLIB::ZLIB m)
+
+if(FWPROF_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_compile_options(fwprof_host PUBLIC ${sanitizers} -fno-omit-frame-pointer)
+    target_link_options(fwprof_host PUBLIC ${sanitizers})
+    # A static ASan lets the tests preload their stand-ins for USB.
+    target_link_options(fwprof_host PUBLIC $<$<C_COMPILER_ID:GNU>:-static-libasan>
+        $<$<C_COMPILER_ID:GNU>:-static-libubsan>)
+endif()
+if(FWPROF_FUZZ)
+    target_compile_options(fwprof_host PUBLIC -fsanitize=fuzzer-no-link)
+endif()
+
+add_executable(fwprof cli/main.c)
+target_link_libraries(fwprof PRIVATE fwprof_host)

@@ -1,0 +1,20 @@
+/* Arithmetic that cannot wrap. */
+#ifndef BASE_NUMBERS_H
+#define BASE_NUMBERS_H
+
+#include <stdint.h>
+
+static inline uint64_t saturating_add(uint64_t left, uint64_t right)
+{
+    return left > UINT64_MAX - right ? UINT64_MAX : left + right;
+}
+
+/* The nearest count; 0 for a negative value or one that is no number. */
+static inline uint64_t saturating_round(double value)
+{
+    if (!(value > 0))
+        return 0;
+    return value >= 0x1p64 ? UINT64_MAX : (uint64_t)(value + 0.5);
+}
+
+#endif

@@ -1,0 +1,80 @@
+/*
+ * What every capture method and importer runs inside: the firmware, the growing profile, the
+ * limits, and the capture file. The caller opens and closes it; a method does this:
+ *
+ *     capture_begin(capture, "pcsr", "OpenOCD at localhost:6666", err);
+ *     while (status == STATUS_OK && capture_continues(capture)) {
+ *         add samples to capture->profile, waiting at most 0.1 s; keep its `meta` up to date;
+ *         status = capture_poll(capture, err);
+ *     }
+ */
+#ifndef CAPTURE_CAPTURE_H
+#define CAPTURE_CAPTURE_H
+
+#include "profile/profile.h"
+
+struct capture;
+struct image;
+
+/* How a capture reaches the user, without knowing any view. Each function may be null. */
+struct capture_observer {
+    void *context;
+    /* About ten times a second, with every address resolved. May set `capture->stop`. */
+    enum status (*progress)(void *context, struct capture *capture, struct error *err);
+    /* Something to say now, and not only in the report: a warning, or what is being waited for. */
+    void (*notice)(void *context, const char *text);
+    /* The firmware's own output. */
+    void (*log)(void *context, const uint8_t *data, size_t size);
+};
+
+struct capture_settings {
+    const char *output;    /* The capture file, or null for none. */
+    double duration;       /* Seconds on the host from capture_begin; 0 for no limit. */
+    uint64_t sample_limit; /* 0 for no limit. */
+    bool force;            /* Go on though the firmware is not the ELF's. */
+    struct capture_observer observer;
+};
+
+struct capture {
+    struct image *image; /* Borrowed. */
+    struct profile *profile;
+    struct capture_settings settings;
+    bool stop; /* Anyone may set it, to end the capture well. */
+
+    bool begun;
+    double began_at;
+    double observed_at;
+    double flushed_at;
+    struct profile_writer *writer;
+};
+
+/* Fails if the output cannot be written, and leaves an earlier file of that name alone. */
+enum status capture_open(struct capture *capture, struct image *image,
+                         const struct capture_settings *settings, struct error *err);
+/* Names the method and the source, and starts the clock. Call it once the link is ready. */
+enum status capture_begin(struct capture *capture, const char *method, const char *source,
+                          struct error *err);
+/* False after Ctrl-C, at a limit, or once `stop` is set. */
+bool capture_continues(const struct capture *capture);
+/* How many samples the limit still allows; UINT64_MAX where there is none. */
+uint64_t capture_samples_left(const struct capture *capture);
+/* Seconds on the host since capture_begin. */
+double capture_elapsed(const struct capture *capture);
+/*
+ * Tells the observer and flushes the file, when each is due; otherwise it only reads the clock.
+ * The first flush that has data gives the file its name, and an earlier file NAME.old.
+ */
+enum status capture_poll(struct capture *capture, struct error *err);
+
+void capture_notice(struct capture *capture, const char *format, ...) PRINTF_LIKE(2, 3);
+void capture_log(struct capture *capture, const uint8_t *data, size_t size);
+
+/*
+ * Writes the rest to the disk. Call it after a failed capture too, to keep what there is. A
+ * profile with no samples and no calls is an error, and makes no file.
+ */
+enum status capture_finish(struct capture *capture, struct error *err);
+/* Safe on a zeroed capture, and on one that failed to open. */
+void capture_close(struct capture *capture);
+
+#endif

@@ -1,0 +1,31 @@
+/* What the commands that make a capture file have in common. */
+#ifndef CLI_CAPTURING_H
+#define CLI_CAPTURING_H
+
+#include "capture/capture.h"
+#include "cli/command.h"
+
+extern const struct option output_options[];   /* -o */
+extern const struct option firmware_options[]; /* --extra-elf, --force */
+extern const struct option limit_options[];    /* --duration on the host's clock, --samples */
+
+/* Opens the ELF that the first operand names, and each --extra-elf. */
+enum status capturing_open_image(const struct arguments *arguments, struct image **image,
+                                 struct error *err);
+/* The settings that the three option lists give, with no observer. */
+struct capture_settings capturing_settings(const struct arguments *arguments);
+
+/* Fills `capture->profile`, as capture/capture.h describes. */
+typedef enum status capturing_method(struct capture *capture, const struct arguments *arguments,
+                                     struct error *err);
+
+/*
+ * Opens the ELF and the output, catches Ctrl-C, and runs the method under a progress line. Then it
+ * finishes the file, even if the method failed, and prints the warnings and what was written. The
+ * method may change `capture->settings.duration` before it begins, and may call capture_finish
+ * itself where it has more to do once the file is safe.
+ */
+enum status capturing_run(const struct arguments *arguments, capturing_method *method,
+                          struct error *err);
+
+#endif

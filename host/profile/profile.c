@@ -1,0 +1,277 @@
+#include "profile/profile.h"
+
+#include "base/buffer.h"
+#include "base/numbers.h"
+
+#include <string.h>
+
+enum status profile_create(struct profile **profile, struct error *err)
+{
+    struct profile *made = calloc(1, sizeof *made);
+    *profile = NULL;
+    if (!made)
+        return error_no_memory(err);
+    made->meta = (struct profile_metadata){
+        .cpu = "", .firmware = "", .identity = "", .method = "", .source = "", .address_size = 4};
+    made->frames_resolved = STACK_FIRST;
+    if (!vector_resize(&made->frames, STACK_FIRST) || !vector_push(&made->tasks, "")) {
+        profile_free(made);
+        return error_no_memory(err);
+    }
+    *profile = made;
+    return STATUS_OK;
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    for (size_t i = 0; i < profile->warnings.count; i++)
+        free(profile->warnings.items[i].text);
+    vector_free(&profile->frames);
+    vector_free(&profile->samples);
+    vector_free(&profile->calls);
+    vector_free(&profile->tasks);
+    vector_free(&profile->functions);
+    vector_free(&profile->lines);
+    vector_free(&profile->places);
+    vector_free(&profile->warnings);
+    strings_free(&profile->strings);
+    map_free(&profile->frame_index);
+    map_free(&profile->sample_index);
+    map_free(&profile->lone_index);
+    map_free(&profile->call_index);
+    map_free(&profile->function_index);
+    map_free(&profile->place_index);
+    free(profile);
+}
+
+enum status profile_set_text(struct profile *profile, const char **field, const char *text,
+                             struct error *err)
+{
+    const char *copy = text ? strings_keep(&profile->strings, text) : NULL;
+    if (text && !copy)
+        return error_no_memory(err);
+    *field = copy;
+    return STATUS_OK;
+}
+
+enum status profile_warn(struct profile *profile, struct error *err, const char *code,
+                         const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+
+    code = strings_keep(&profile->strings, code);
+    size_t i = 0;
+    while (i < profile->warnings.count && profile->warnings.items[i].code != code)
+        i++;
+    if (text.failed || !code ||
+        (i == profile->warnings.count && !vector_resize(&profile->warnings, i + 1))) {
+        buffer_free(&text);
+        return error_no_memory(err);
+    }
+    free(profile->warnings.items[i].text);
+    profile->warnings.items[i] = (struct warning){code, (char *)text.data};
+    return STATUS_OK;
+}
+
+static uint64_t context_key(struct sample_context context)
+{
+    return map_pack(context.task, (uint32_t)context.interrupt << 16 | (uint32_t)context.core << 8 |
+                                      context.flags);
+}
+
+enum status profile_add_frame(struct profile *profile, uint32_t parent, uint64_t address,
+                              uint32_t *stack, struct error *err)
+{
+    if (profile->frames.items[parent].depth >= STACK_MAX_DEPTH)
+        parent = STACK_CUT_SHORT;
+    *stack = map_get(&profile->frame_index, address, parent);
+    if (*stack != MAP_NONE)
+        return STATUS_OK;
+
+    *stack = (uint32_t)profile->frames.count;
+    if (!vector_reserve(&profile->frames, profile->frames.count + 1) ||
+        !map_put(&profile->frame_index, address, parent, *stack))
+        return error_no_memory(err);
+    profile->frames.items[profile->frames.count++] =
+        (struct stack_frame){address, parent, profile->frames.items[parent].depth + 1};
+    return STATUS_OK;
+}
+
+static enum status find_sample(struct profile *profile, uint32_t stack,
+                               struct sample_context context, uint32_t *index, struct error *err)
+{
+    *index = map_get(&profile->sample_index, stack, context_key(context));
+    if (*index != MAP_NONE)
+        return STATUS_OK;
+
+    *index = (uint32_t)profile->samples.count;
+    if (!vector_reserve(&profile->samples, profile->samples.count + 1) ||
+        !map_put(&profile->sample_index, stack, context_key(context), *index))
+        return error_no_memory(err);
+    profile->samples.items[profile->samples.count++] = (struct sample){0, stack, context};
+    return STATUS_OK;
+}
+
+/* A bound on the total keeps every sum of weights from wrapping, in every view. */
+static enum status add_weight(struct profile *profile, uint32_t index, uint64_t weight,
+                              struct error *err)
+{
+    if (weight > INT64_MAX - profile->total)
+        return error_set(err, "the counts add up to more than 2^63, so the data must be damaged");
+    profile->samples.items[index].weight += weight;
+    profile->total += weight;
+    return STATUS_OK;
+}
+
+enum status profile_add_sample(struct profile *profile, uint32_t stack,
+                               struct sample_context context, uint64_t weight, struct error *err)
+{
+    uint32_t index;
+    enum status status = find_sample(profile, stack, context, &index, err);
+    return status == STATUS_OK ? add_weight(profile, index, weight, err) : status;
+}
+
+enum status profile_add_pc(struct profile *profile, uint64_t pc, struct sample_context context,
+                           uint64_t weight, struct error *err)
+{
+    uint32_t index = map_get(&profile->lone_index, pc, context_key(context));
+    if (index == MAP_NONE) {
+        uint32_t stack;
+        if (profile_add_frame(profile, STACK_ROOT, pc, &stack, err) != STATUS_OK ||
+            find_sample(profile, stack, context, &index, err) != STATUS_OK ||
+            !map_put(&profile->lone_index, pc, context_key(context), index))
+            return error_no_memory(err);
+    }
+    return add_weight(profile, index, weight, err);
+}
+
+enum status profile_add_stack(struct profile *profile, const uint64_t *addresses, size_t depth,
+                              bool cut_short, struct sample_context context, uint64_t weight,
+                              struct error *err)
+{
+    uint32_t stack = cut_short || depth > STACK_MAX_DEPTH ? STACK_CUT_SHORT : STACK_ROOT;
+    for (size_t i = depth < STACK_MAX_DEPTH ? depth : STACK_MAX_DEPTH; i-- > 0;) {
+        enum status status = profile_add_frame(profile, stack, addresses[i], &stack, err);
+        if (status != STATUS_OK)
+            return status;
+    }
+    return profile_add_sample(profile, stack, context, weight, err);
+}
+
+enum status profile_add_call(struct profile *profile, const struct call *call, struct error *err)
+{
+    uint32_t index = map_get(&profile->call_index, call->site, call->callee);
+    if (index == MAP_NONE) {
+        index = (uint32_t)profile->calls.count;
+        if (!vector_reserve(&profile->calls, profile->calls.count + 1) ||
+            !map_put(&profile->call_index, call->site, call->callee, index))
+            return error_no_memory(err);
+        profile->calls.items[profile->calls.count++] =
+            (struct call){.site = call->site, .callee = call->callee};
+    }
+    struct call *sum = &profile->calls.items[index];
+    sum->count = saturating_add(sum->count, call->count);
+    sum->self = saturating_add(sum->self, call->self);
+    sum->total = saturating_add(sum->total, call->total);
+    sum->longest = call->longest > sum->longest ? call->longest : sum->longest;
+    sum->flags |= call->flags;
+    profile->meta.has_calls = true;
+    return STATUS_OK;
+}
+
+enum status profile_add_task(struct profile *profile, const char *name, uint32_t *task,
+                             struct error *err)
+{
+    *task = (uint32_t)profile->tasks.count;
+    name = strings_keep(&profile->strings, name);
+    return name && vector_push(&profile->tasks, name) ? STATUS_OK : error_no_memory(err);
+}
+
+void profile_reset(struct profile *profile)
+{
+    for (size_t i = 0; i < profile->samples.count; i++)
+        profile->samples.items[i].weight = 0;
+    for (size_t i = 0; i < profile->calls.count; i++) {
+        struct call *call = &profile->calls.items[i];
+        *call = (struct call){.site = call->site, .callee = call->callee};
+    }
+    profile->total = 0;
+    profile->meta.dropped_samples = 0;
+    profile->meta.dropped_calls = 0;
+    profile->meta.gaps = 0;
+    profile->meta.invalid_reads = 0;
+}
+
+enum status profile_add_function(struct profile *profile, const struct function *function,
+                                 uint32_t *number, struct error *err)
+{
+    struct function kept = {.line = function->line};
+    if (profile_set_text(profile, &kept.name, function->name, err) != STATUS_OK ||
+        profile_set_text(profile, &kept.file, function->file, err) != STATUS_OK)
+        return STATUS_FAILED;
+    *number = map_get(&profile->function_index, (uintptr_t)kept.name, (uintptr_t)kept.file);
+    if (*number != MAP_NONE)
+        return STATUS_OK;
+
+    *number = (uint32_t)profile->functions.count;
+    if (!vector_reserve(&profile->functions, profile->functions.count + 1) ||
+        !map_put(&profile->function_index, (uintptr_t)kept.name, (uintptr_t)kept.file, *number))
+        return error_no_memory(err);
+    profile->functions.items[profile->functions.count++] = kept;
+    return STATUS_OK;
+}
+
+enum status profile_add_place(struct profile *profile, uint64_t address,
+                              const struct source_line *lines, size_t depth, struct error *err)
+{
+    if (map_get(&profile->place_index, address, 0) != MAP_NONE)
+        return STATUS_OK;
+    struct place place = {address, (uint32_t)profile->lines.count, (uint32_t)depth};
+    for (size_t i = 0; i < depth; i++) {
+        struct source_line line = lines[i];
+        if (profile_set_text(profile, &line.file, line.file, err) != STATUS_OK ||
+            !vector_push(&profile->lines, line))
+            return error_no_memory(err);
+    }
+    if (!vector_reserve(&profile->places, profile->places.count + 1) ||
+        !map_put(&profile->place_index, address, 0, (uint32_t)profile->places.count))
+        return error_no_memory(err);
+    profile->places.items[profile->places.count++] = place;
+    return STATUS_OK;
+}
+
+const struct source_line *profile_lines_at(const struct profile *profile, uint64_t address,
+                                           size_t *depth)
+{
+    uint32_t index = map_get(&profile->place_index, address, 0);
+    *depth = index == MAP_NONE ? 0 : profile->places.items[index].depth;
+    return *depth ? &profile->lines.items[profile->places.items[index].first] : NULL;
+}
+
+double profile_seconds(const struct profile *profile)
+{
+    if (profile->meta.seconds > 0)
+        return profile->meta.seconds;
+    return profile->meta.rate > 0 ? (double)profile->total / profile->meta.rate : 0;
+}
+
+bool profile_is_empty(const struct profile *profile)
+{
+    bool empty = profile->total == 0;
+    for (size_t i = 0; empty && i < profile->calls.count; i++)
+        empty = profile->calls.items[i].count == 0;
+    return empty;
+}
+
+const char *profile_unit_name(enum profile_unit unit)
+{
+    static const char *const names[] = {
+        [UNIT_SAMPLES] = "samples", [UNIT_INSTRUCTIONS] = "instructions", [UNIT_TICKS] = "ticks"};
+    return names[unit];
+}
