@@ -1,0 +1,162 @@
+/*
+ * A way to reach a core through a debugger. A link is one table of operations; its own state is a
+ * struct that starts with `struct link`.
+ */
+#ifndef LINK_LINK_H
+#define LINK_LINK_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct cpu;
+struct link;
+struct registers;
+
+/* Seconds that a server or a probe may take over one answer. */
+#define LINK_TIMEOUT 4.0
+
+enum {
+    LINK_MAX_MONITOR_COMMANDS = 32,
+    LINK_MAX_ACCESSES = 96,
+};
+
+/* Texts and the CPU are borrowed for the life of the link. */
+struct link_settings {
+    const char *address;   /* The value of the link's own option. */
+    const struct cpu *cpu; /* The firmware's, or null where the table has no row for it. */
+    bool big_endian;
+    unsigned core;
+    bool core_given;
+
+    const char *monitor[LINK_MAX_MONITOR_COMMANDS];
+    size_t monitor_count;
+    const char *attach; /* Null where not given. */
+    unsigned baud;
+
+    unsigned ap;
+    bool ap_given;
+    uint32_t speed_hz; /* 0 for the link's default. */
+
+    /* Receives what the server or the firmware prints through the link. May be null. */
+    void (*log)(void *context, const uint8_t *data, size_t size);
+    void *log_context;
+};
+
+enum core_state {
+    CORE_RUNNING,
+    CORE_HELD,      /* Stopped by this link's `halt`, or by its connecting. */
+    CORE_STOPPED,   /* By anything else: a breakpoint, a semihosting call, another debugger. */
+    CORE_LOCKED_UP, /* By a fault inside a fault handler. */
+    CORE_EXITED,
+};
+
+enum link_access_kind {
+    ACCESS_READ,
+    ACCESS_WRITE,
+    /* Reads once. Unless (word & mask) == value, the transfer ends there, which is no error. */
+    ACCESS_EXPECT,
+};
+
+/* One aligned 32-bit access. */
+struct link_access {
+    enum link_access_kind kind;
+    uint32_t address;
+    uint32_t value; /* To write, to expect, or as read. */
+    uint32_t mask;
+};
+
+/* Receives the samples that a server counted at one address. */
+typedef enum status link_count_sink(void *context, uint64_t address, uint64_t count,
+                                    struct error *err);
+
+/*
+ * An access that the target refuses is STATUS_FAILED, and the link stays usable. Any failure that
+ * leaves it unusable also sets `link->broken`.
+ */
+struct link_operations {
+    /* Leaves the core running or stopped as it is now, and frees the link. */
+    void (*close)(struct link *link);
+
+    /* Any size and alignment. A whole, aligned word is accessed as one. */
+    enum status (*read)(struct link *link, uint64_t address, void *data, size_t size,
+                        struct error *err);
+    enum status (*write)(struct link *link, uint64_t address, const void *data, size_t size,
+                         struct error *err);
+
+    /* Looks at the core without disturbing it. */
+    enum status (*state)(struct link *link, enum core_state *state, struct error *err);
+    /* Gives CORE_HELD; or, where the core was not running, its state, and leaves it alone. */
+    enum status (*halt)(struct link *link, enum core_state *state, struct error *err);
+    /* Starts a core that is held or stopped. */
+    enum status (*resume)(struct link *link, struct error *err);
+    /* Of a core that is held or stopped. With `pc_only`, the others may be left out. */
+    enum status (*read_registers)(struct link *link, bool pc_only, struct registers *registers,
+                                  struct error *err);
+
+    /* All that follow are optional. */
+
+    /* `number` counts as in `struct registers`. */
+    enum status (*write_register)(struct link *link, unsigned number, uint64_t value,
+                                  struct error *err);
+    /* Halts, reads the PC and resumes, in one round trip. `*pc` is set only with CORE_RUNNING. */
+    enum status (*sample_pc)(struct link *link, uint64_t *pc, enum core_state *state,
+                             struct error *err);
+    /* Reads the word at one address `count` times, as fast as the link allows. */
+    enum status (*read_repeated)(struct link *link, uint32_t address, uint32_t *words, size_t count,
+                                 struct error *err);
+    /*
+     * Makes up to LINK_MAX_ACCESSES accesses in order, in as few round trips as it can. `*done` is
+     * `count`, or the index of the ACCESS_EXPECT that failed; nothing after that one may happen.
+     */
+    enum status (*transfer)(struct link *link, struct link_access *accesses, size_t count,
+                            size_t *done, struct error *err);
+    /*
+     * Has the server read one batch of the Cortex-M PC sample register. It tells only of the
+     * samples in [low, high), a span of at most LINK_WINDOW_SIZE; `*taken` counts all of them.
+     */
+    enum status (*sample_window)(struct link *link, uint32_t low, uint32_t high,
+                                 link_count_sink *sink, void *context, uint64_t *taken,
+                                 struct error *err);
+    /* Stops the core for good, in a way that the server and its other clients know of. */
+    enum status (*park)(struct link *link, struct error *err);
+};
+
+#define LINK_WINDOW_SIZE UINT32_C(0x40000)
+
+struct link {
+    const struct link_operations *operations;
+    struct link_settings settings;
+    char name[320];           /* For messages: "OpenOCD at localhost:6666". */
+    bool reads_while_running; /* Memory can be read and written without stopping the core. */
+    bool halts_are_biased;    /* An emulator that stops only between blocks of instructions. */
+    bool serves_semihosting;  /* The server answers such calls itself, and resumes the core. */
+    size_t repeated_batch;    /* The count at which `read_repeated` is at its best. */
+
+    bool broken;
+    bool held;       /* The core is in CORE_HELD. */
+    bool reset_seen; /* Set by the link when it learns of a reset; cleared by whoever reports it. */
+    /* Seconds that the core stood still in the last `sample_pc`; 0 where the link cannot tell. */
+    double stopped_seconds;
+};
+
+/* A row of the table of links. */
+struct link_kind {
+    const char *option; /* Without the dashes. */
+    /* Connects, and disturbs the core no more than the server does. Frees all on failure. */
+    enum status (*open)(const struct link_settings *settings, struct link **link,
+                        struct error *err);
+};
+
+/* Null past the last. */
+const struct link_kind *link_kind_at(size_t index);
+
+/* One word in the target's byte order. */
+enum status link_read_word(struct link *link, uint64_t address, uint32_t *word, struct error *err);
+enum status link_write_word(struct link *link, uint64_t address, uint32_t word, struct error *err);
+/* Passes text to `settings.log`. */
+void link_log(struct link *link, const void *data, size_t size);
+
+#endif

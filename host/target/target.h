@@ -1,0 +1,53 @@
+/* A live target behind any debugger link, and what it takes to leave it as it was found. */
+#ifndef TARGET_TARGET_H
+#define TARGET_TARGET_H
+
+#include "link/link.h"
+
+struct image;
+
+struct target {
+    struct link *link;
+    struct image *image; /* Borrowed. */
+    bool leave_stopped;  /* It was found so, or has since stopped by itself. */
+    bool stopped;        /* As far as we know, and not by our hand. */
+
+    /* Words that were changed for the length of the session. */
+    struct target_change {
+        uint32_t address;
+        uint32_t mask;
+        uint32_t original;
+    } changes[16];
+    size_t change_count;
+};
+
+/* Takes over the link, on failure too. The core may be held afterwards: some servers stop it. */
+enum status target_open(struct target *target, struct link *link, struct image *image,
+                        struct error *err);
+/*
+ * Puts back what was changed, leaves the core running or stopped as it was found, and closes the
+ * link. Gives `status`, and keeps `err`, unless that was STATUS_OK and this fails:
+ * `return target_close(&target, status, err)`. Safe on a zeroed target.
+ */
+enum status target_close(struct target *target, enum status status, struct error *err);
+
+/* Makes the core stand still, until target_release or target_close. It may be stopped already. */
+enum status target_hold(struct target *target, struct error *err);
+/* Resumes the core if it was we who stopped it. */
+enum status target_release(struct target *target, struct error *err);
+/* Makes the core run, even one that was found stopped; target_close then stops it again. */
+enum status target_run(struct target *target, struct error *err);
+
+/* Where the link cannot reach a running core's memory, these hold the core, and leave it held. */
+enum status target_read(struct target *target, uint64_t address, void *data, size_t size,
+                        struct error *err);
+enum status target_write(struct target *target, uint64_t address, const void *data, size_t size,
+                         struct error *err);
+/* Sets the bits of `mask` in a register to those of `value`, until target_close. */
+enum status target_change_word(struct target *target, uint32_t address, uint32_t mask,
+                               uint32_t value, struct error *err);
+
+/* Whether the firmware is for a Cortex-M. */
+bool target_is_cortex_m(const struct target *target);
+
+#endif
