@@ -1,0 +1,27 @@
+/* Captures the runtime's stream, from whatever carries it. Log text goes to the observer. */
+#ifndef CAPTURE_STREAM_H
+#define CAPTURE_STREAM_H
+
+#include "capture/capture.h"
+#include "link/bytes.h"
+
+/* A whole capture, from capture_begin until a limit, Ctrl-C or the link's end. */
+enum status stream_capture_link(struct capture *capture, struct byte_link *link, struct error *err);
+
+/* The steps of the above, for a caller that gets the bytes itself, and begins and polls. */
+struct stream_capture;
+
+enum status stream_capture_open(struct capture *capture, struct stream_capture **stream,
+                                struct error *err);
+/* Takes pieces of any size. */
+enum status stream_capture_feed(struct stream_capture *stream, const uint8_t *data, size_t size,
+                                struct error *err);
+/*
+ * Takes in what is left, and frees the stream, which may be null. `status` is the outcome so far: a
+ * failure is kept, with its message. Otherwise a stream that gave no data is an error that says
+ * why.
+ */
+enum status stream_capture_close(struct stream_capture *stream, enum status status,
+                                 struct error *err);
+
+#endif
