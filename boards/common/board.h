@@ -1,0 +1,40 @@
+/* What every emulated board gives to a program, and to the code that starts the profiler. */
+#ifndef BOARD_H
+#define BOARD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "hardware.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The status with which a board exits after a fault or an interrupt that has no handler. */
+#define BOARD_FAULT_STATUS 70
+
+/* Start-up code calls these around main. They are empty unless a profiler is linked in. */
+void board_before_main(void);
+void board_after_main(void);
+
+/* Prints text by semihosting, or on the UART where the CPU has none. Needs no C library. */
+void board_console_write(const char *text, size_t size);
+
+/* Sends bytes over the console UART, and waits until it has taken them. */
+void board_uart_write(const void *bytes, size_t size);
+
+/* Stops the emulator at once. exit() ends here, after board_after_main. */
+void board_exit(int status) __attribute__((noreturn));
+
+/* Prints the kind of exception and where it struck, and exits with BOARD_FAULT_STATUS. */
+void board_fault(uintptr_t exception, uintptr_t pc) __attribute__((noreturn));
+
+/* From the linker script. The stack grows down from its top. */
+extern char board_stack_top[];
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
