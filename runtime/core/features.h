@@ -1,0 +1,71 @@
+/*
+ * The parts that a configuration may name. The core reaches them only through these tables, so
+ * that a part which is not named is not linked.
+ */
+#ifndef FWPROF_FEATURES_H
+#define FWPROF_FEATURES_H
+
+#include "port.h"
+
+/* One expiry of the timer. */
+struct fwprof_event {
+    uintptr_t pc;
+    uint32_t context; /* A context word of the wire format; FWPROF_CONTEXT_LATE may be set. */
+    uint32_t count;   /* Above 1 where it came so late that further periods had passed. */
+    const void *frame;
+};
+
+struct fwprof_transport {
+    /* Takes what it needs of the words, and gives the rest to fwprof_ring_open. */
+    enum fwprof_status (*open)(uint32_t *memory, size_t words);
+    /*
+     * In the interrupt, before an event is recorded: the number of samples that the event now
+     * stands for, or 0 to leave it out. Null keeps all.
+     */
+    uint32_t (*admit)(struct fwprof_event *event);
+    /* In the interrupt, after it. True if it took so long that the period must start afresh. */
+    bool (*drain)(void);
+    /* For fwprof_flush, while nothing is recorded. Both may be null. */
+    void (*flush)(void);
+};
+
+struct fwprof_stacks {
+    /* The words of the longest record. */
+    size_t (*open)(void);
+    void (*record)(const struct fwprof_event *event);
+};
+
+struct fwprof_rtos {
+    /* In the interrupt, before each sample: calls fwprof_task_switch. */
+    void (*find_task)(void);
+};
+
+struct fwprof_tables {
+    /*
+     * Before the timer runs. The memory is aligned for any pointer; it is the whole block unless
+     * there is a transport. `period` is the mean in ticks of `clock_hz`, or 0 with no timer.
+     */
+    enum fwprof_status (*start)(const struct fwprof_config *config, void *memory, size_t size,
+                                uint32_t period);
+    void (*stop)(void);
+    /* Optional. Takes every sample, in place of the stream. */
+    void (*sample)(const struct fwprof_event *event);
+    /* Optional. */
+    void (*task_switch)(struct fwprof_task *task);
+    /* From the stream's one reader, after a flush: a snapshot is about to be read. */
+    void (*rewind)(void);
+    /* The next frame's payload, given room for 13 words or more; 0 ends the snapshot. */
+    size_t (*read)(uint32_t *words, size_t room);
+};
+
+/*
+ * For a transport that writes from inside the interrupt, which stops the program meanwhile. Its
+ * table is {its own open, 0, fwprof_blocking_drain, fwprof_blocking_flush}, and its open ends with
+ * fwprof_blocking_open.
+ */
+enum fwprof_status fwprof_blocking_open(uint32_t *memory, size_t words,
+                                        void (*write)(const void *data, size_t size));
+bool fwprof_blocking_drain(void);
+void fwprof_blocking_flush(void);
+
+#endif

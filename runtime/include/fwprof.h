@@ -1,0 +1,204 @@
+/*
+ * The fwprof runtime: freestanding C99 with no heap, no library and no floating point.
+ *
+ *     static uint32_t memory[512];
+ *     static const struct fwprof_config config = {
+ *         .memory = memory, .memory_size = sizeof memory, .timer = &my_timer,
+ *         .clock_hz = 64000000, .rate_hz = 1000, .transport = &fwprof_rtt};
+ *     FWPROF_TIMER_HANDLER(TIM7_IRQHandler)
+ *
+ *     fwprof_start(&config);
+ *
+ * It profiles one core. Each function says where it may be called from.
+ */
+#ifndef FWPROF_H
+#define FWPROF_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define FWPROF_EXTERN extern "C"
+extern "C" {
+#else
+#define FWPROF_EXTERN extern
+#endif
+
+/* Keeps -pg and -finstrument-functions out of a function. */
+#define FWPROF_NO_HOOKS __attribute__((no_instrument_function))
+
+enum fwprof_status {
+    FWPROF_OK = 0,
+    FWPROF_ERROR_NO_MEMORY,     /* No block, or one too small for what is asked of it. */
+    FWPROF_ERROR_NO_TIMER,      /* Neither a timer nor tables: nothing to record. */
+    FWPROF_ERROR_NO_TRANSPORT,  /* Neither a transport nor tables: nowhere to record. */
+    FWPROF_ERROR_RATE,          /* A rate or clock of 0, or a period that the timer cannot make. */
+    FWPROF_ERROR_TIMER_IN_USE,  /* Something else runs the timer, as a HAL or RTOS does SysTick. */
+    FWPROF_ERROR_RUNNING,       /* Started already. */
+    FWPROF_ERROR_UNPRIVILEGED,  /* Only privileged code can set a timer up. */
+    FWPROF_ERROR_TRANSPORT,     /* The host refused the file, or the RTT channel is not free. */
+    FWPROF_ERROR_NO_CLOCK,      /* Timed calls need a clock. */
+    FWPROF_ERROR_BAD_CLOCK,     /* The clock does not run. */
+    FWPROF_ERROR_TIMER_STOPPED, /* The timer was stopped, or taken over, or never fired. */
+};
+
+/*
+ * A timer. Periods are in its own ticks, and differ each time. The runtime calls these from the
+ * timer's interrupt, and from fwprof_start and fwprof_stop.
+ */
+struct fwprof_timer {
+    /* Starts or restarts it, with its interrupt enabled and not pending, to expire in `ticks`. */
+    void (*start)(uint32_t ticks);
+    /* Stops it, and clears its interrupt. */
+    void (*stop)(void);
+    /*
+     * Clears the interrupt, and gives the ticks since it expired. A timer that cannot tell gives
+     * 0, and then the time with interrupts masked is blamed on the code that unmasks them.
+     */
+    uint32_t (*acknowledge)(void);
+    /* Makes it expire `ticks` after it last did; that moment is still to come. */
+    void (*set_period)(uint32_t ticks);
+    /* Optional. Whether it runs, with its interrupt enabled, as `start` left it. */
+    bool (*is_running)(void);
+    /* Optional. Whether something else uses it; asked before it is started. */
+    bool (*is_taken)(void);
+    /* The longest period that it can make; 0 means 2^32 - 1. */
+    uint32_t max_period;
+    /* The shortest mean period that leaves the program time to run; 0 means 16. */
+    uint32_t min_period;
+};
+
+/* A task of an RTOS. Zero it and set the first three fields whenever a task is created. */
+struct fwprof_task {
+    const char *name;  /* Its first 31 bytes are sent. May be null. */
+    const void *stack; /* The lowest address; null where unknown, and then it is not copied. */
+    size_t stack_size; /* In bytes. */
+    uint32_t tag;      /* The runtime's own, as is the next. */
+    uint32_t announced;
+};
+
+struct fwprof_transport;
+struct fwprof_stacks;
+struct fwprof_rtos;
+struct fwprof_tables;
+struct fwprof_clock;
+
+/* Leave what you do not need zero. A feature that the configuration does not name is not linked. */
+struct fwprof_config {
+    /* The runtime's one block, of 256 bytes or more. More rides out longer waits for the wire. */
+    void *memory;
+    size_t memory_size;
+
+    const struct fwprof_timer *timer; /* Null to count calls without sampling. */
+    uint32_t clock_hz;                /* The timer's ticks in a second. */
+    uint32_t rate_hz;                 /* Mean samples in a second. */
+
+    /* &fwprof_pull, &fwprof_rtt or &fwprof_semihosting. Null leaves the tables in RAM. */
+    const struct fwprof_transport *transport;
+
+    /* &fwprof_stacks sends the top of the stack with each sample, for the host to unwind. */
+    const struct fwprof_stacks *stacks;
+    size_t stack_bytes;    /* The most to copy. The block must hold twice this, and 512 more. */
+    const void *stack_top; /* Of the main stack. On Cortex-M, null reads the vector table. */
+
+    /* &fwprof_freertos. Any other RTOS calls fwprof_task_switch instead. */
+    const struct fwprof_rtos *rtos;
+
+    /* Tables in RAM: call counts, call times or a histogram. */
+    const struct fwprof_tables *tables;
+    const struct fwprof_clock *clock; /* For timed calls. */
+
+    /* With fwprof_rtt: &_SEGGER_RTT and a free up channel of it. Null makes a control block. */
+    void *rtt_control;
+    unsigned rtt_channel;
+
+    /* A sample more ticks late than this goes to [masked]. 0 learns it from the usual latency. */
+    uint32_t late_ticks;
+    /* The GNU build ID's note, where the linker script keeps it. It makes identity certain. */
+    const void *build_id_note;
+    /* Set it where code is execute-only. The host then cannot check the code against the ELF. */
+    bool code_is_unreadable;
+    uint8_t core; /* The number that reports give this core. */
+};
+
+/* The application takes the bytes with fwprof_read, and sends them over any wire. */
+extern const struct fwprof_transport fwprof_pull;
+/* A debugger reads them from RAM, in the manner of SEGGER's RTT. */
+extern const struct fwprof_transport fwprof_rtt;
+/* A debugger writes them to the file fwprof.stream. With no debugger attached, the core faults. */
+extern const struct fwprof_transport fwprof_semihosting;
+
+extern const struct fwprof_stacks fwprof_stacks;
+extern const struct fwprof_rtos fwprof_freertos; /* Needs os/freertos.c in the build. */
+
+/*
+ * Starts a new profile. The configuration and the block must last until it is stopped and read.
+ * Not from an interrupt.
+ */
+enum fwprof_status fwprof_start(const struct fwprof_config *config);
+
+/*
+ * Sends what has been recorded, tables included, without waiting for a full frame; with
+ * fwprof_pull, call fwprof_read until it gives 0. Not from an interrupt, nor from two tasks at
+ * once. Gives FWPROF_ERROR_TIMER_STOPPED if samples have ceased to come.
+ */
+enum fwprof_status fwprof_flush(void);
+
+/* Stops the timer, and flushes. Not from an interrupt. It is harmless when nothing is running. */
+enum fwprof_status fwprof_stop(void);
+
+/*
+ * With fwprof_pull: fills the buffer with the next bytes to send, and gives their number, or 0.
+ * From 64 bytes up, each call gives whole frames, so log text may go out between two calls; 256
+ * uses the wire best. From any one task or interrupt at a time, privileged or not.
+ */
+size_t fwprof_read(void *buffer, size_t size);
+
+/* Tells of the task that runs from now on, or null for none. From anywhere, at any time. */
+void fwprof_task_switch(struct fwprof_task *task);
+
+/* The cause and the remedy, in words. */
+const char *fwprof_status_text(enum fwprof_status status);
+
+/*
+ * Takes a sample, and sets the timer's next period. A port's interrupt handler calls it, with the
+ * interrupted PC, the number of the interrupt that was interrupted (or 0), and the saved
+ * registers in the port's own layout (or null).
+ */
+void fwprof_sample(uintptr_t pc, unsigned interrupt, const void *frame);
+
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+
+/* SysTick, on the core's clock. Only for a program in which nothing else uses it. */
+extern const struct fwprof_timer fwprof_systick;
+
+/* Interrupt handlers, for a vector table. They cannot be called from C. */
+void fwprof_timer_handler(void);
+void fwprof_systick_handler(void);
+
+#if __ARM_ARCH_ISA_THUMB >= 2
+#define FWPROF_JUMP(target) "b.w " #target
+#else
+#define FWPROF_JUMP(target) "ldr r0, 1f\n bx r0\n .align 2\n 1: .word " #target
+#endif
+
+#define FWPROF_HANDLER(name, target)                                     \
+    FWPROF_EXTERN void name(void);                                       \
+    __attribute__((naked, used, no_instrument_function)) void name(void) \
+    {                                                                    \
+        __asm__ volatile(FWPROF_JUMP(target));                           \
+    }
+
+/* Defines the interrupt handler `name` for the configuration's timer. An NMI will do. */
+#define FWPROF_TIMER_HANDLER(name) FWPROF_HANDLER(name, fwprof_timer_handler)
+/* The same for fwprof_systick, and faster. */
+#define FWPROF_SYSTICK_HANDLER(name) FWPROF_HANDLER(name, fwprof_systick_handler)
+
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,110 @@
+/*
+ * The stream's format, which the runtime and the host share; docs/wire-format.md specifies it.
+ * Everything is a 32-bit word in the target's byte order. An address is two words, the low first.
+ */
+#ifndef FWPROF_WIRE_H
+#define FWPROF_WIRE_H
+
+#include <stdint.h>
+
+#define FWPROF_WIRE_VERSION 1u
+/* Where semihosting writes the stream, in the debug server's working directory. */
+#define FWPROF_WIRE_FILE "fwprof.stream"
+/* The name of the RTT channel, and of the variable that points to its control block. */
+#define FWPROF_WIRE_RTT_CHANNEL "fwprof"
+#define FWPROF_WIRE_RTT_SYMBOL "fwprof_rtt_control"
+
+/*
+ * A frame is: start word, place word, payload, check word.
+ *   start: magic (bits 31-24 and 7-0), kind (23-20), thinning (19-16), payload words (15-8)
+ *   place: sequence (31-8), payload words that finish a record of an earlier frame (7-0)
+ * The magic bytes never occur in UTF-8, and which of them comes first tells the byte order.
+ */
+#define FWPROF_FRAME_MAGIC 0xf90000f6u
+#define FWPROF_FRAME_MAGIC_MASK 0xff0000ffu
+#define FWPROF_FRAME_KIND_SHIFT 20
+#define FWPROF_FRAME_THINNING_SHIFT 16
+#define FWPROF_FRAME_LENGTH_SHIFT 8
+#define FWPROF_FRAME_SEQUENCE_SHIFT 8
+#define FWPROF_FRAME_HEAD_WORDS 2u
+#define FWPROF_FRAME_OVERHEAD_WORDS 3u
+#define FWPROF_FRAME_MAX_PAYLOAD 255u
+
+enum fwprof_frame_kind {
+    FWPROF_FRAME_HEADER = 1,
+    FWPROF_FRAME_RECORDS = 2,
+    FWPROF_FRAME_TABLES = 3,
+};
+
+/* The words of a header frame's payload. Counts are since the start, and wrap. */
+enum fwprof_header_word {
+    FWPROF_HEADER_FORMAT, /* Flags (31-24), core (23-16), address size (15-8), version (7-0). */
+    FWPROF_HEADER_CLOCK_HZ,
+    FWPROF_HEADER_PERIOD,     /* The mean, in ticks; 0 with no timer. */
+    FWPROF_HEADER_SENT,       /* Samples begun in earlier frames. */
+    FWPROF_HEADER_THINNED,    /* Samples left out, for which the kept ones stand. */
+    FWPROF_HEADER_OVERFLOWED, /* Samples left out, for which nothing stands. */
+    FWPROF_HEADER_BACKLOG,    /* Words of records that were waiting. */
+    FWPROF_HEADER_ANCHOR,     /* The address of one of the runtime's functions. */
+    FWPROF_HEADER_ANCHOR_HIGH,
+    FWPROF_HEADER_ANCHOR_CODE, /* The aligned word that holds its first byte. */
+    FWPROF_HEADER_BUILD_ID,    /* Its first 8 bytes. */
+    FWPROF_HEADER_BUILD_ID_REST,
+    FWPROF_HEADER_WORDS
+};
+
+#define FWPROF_HEADER_HAS_CODE 0x01000000u
+#define FWPROF_HEADER_HAS_BUILD_ID 0x02000000u
+#define FWPROF_HEADER_STOPPED 0x04000000u
+#define FWPROF_HEADER_TIMER_LOST 0x08000000u
+#define FWPROF_HEADER_HAS_STACKS 0x10000000u
+
+/*
+ * The payloads of record frames join into one run of records. A record's low two bits say which
+ * it is:
+ *   x0  a sample in no task or interrupt: the word is the PC
+ *   01  a context: task (31-16), interrupt (15-3), late (2); the PC follows
+ *   11  a long record: words that follow (31-16), argument (15-8), kind (7-2)
+ */
+#define FWPROF_RECORD_CONTEXT 1u
+#define FWPROF_RECORD_LONG 3u
+#define FWPROF_CONTEXT_LATE 4u
+#define FWPROF_CONTEXT_INTERRUPT_SHIFT 3
+#define FWPROF_CONTEXT_INTERRUPT_MASK 0x1fffu
+#define FWPROF_CONTEXT_TASK_SHIFT 16
+#define FWPROF_RECORD_MAX_WORDS 0xffffu
+
+enum fwprof_record_kind {
+    /* Context, count, PC; with a stack, the registers and `argument` pieces of it follow. */
+    FWPROF_RECORD_SAMPLE = 0,
+    /* From here on, one sample in 2^argument is kept, and stands for as many. */
+    FWPROF_RECORD_THINNING = 1,
+    /* The code word, then its address, whose high word is left out where it is 0. */
+    FWPROF_RECORD_CODE = 2,
+    /* The task's context word, then its name. `argument` is 1 the first time. */
+    FWPROF_RECORD_TASK = 3,
+};
+
+#define FWPROF_RECORD_HEAD(kind, argument, words)                                  \
+    ((uint32_t)(words) << 16 | (uint32_t)(argument) << 8 | (uint32_t)(kind) << 2 | \
+     FWPROF_RECORD_LONG)
+
+#define FWPROF_SAMPLE_WORDS 4u
+#define FWPROF_MAX_THINNING 6u
+#define FWPROF_MAX_TASK_NAME 31u
+
+#define FWPROF_CHECK_SEED 0x66777072u
+
+/*
+ * Folds a word into a frame's check. Each step can be undone, so damage within one word is always
+ * caught. Two rounds are needed: after one, a flip of the top bit could be cancelled by one more.
+ */
+__attribute__((no_instrument_function, always_inline)) static inline uint32_t
+fwprof_wire_check(uint32_t check, uint32_t word)
+{
+    check = (check ^ word) * 0x9e3779b1u;
+    check = (check ^ check >> 15) * 0x9e3779b1u;
+    return check ^ check >> 13;
+}
+
+#endif
