@@ -32,6 +32,11 @@ struct capture_settings {
     double duration;       /* Seconds on the host from capture_begin; 0 for no limit. */
     uint64_t sample_limit; /* 0 for no limit. */
     bool force;            /* Go on though the firmware is not the ELF's. */
+    /*
+     * Nothing is written before capture_finish, and the caller keeps nothing after a failure. For
+     * imports; a method also sets it on finding that what it has gathered is wrong.
+     */
+    bool whole_or_nothing;
     struct capture_observer observer;
 };
 
@@ -42,6 +47,7 @@ struct capture {
     bool stop; /* Anyone may set it, to end the capture well. */
 
     bool begun;
+    bool finished;
     double began_at;
     double observed_at;
     double flushed_at;

@@ -79,6 +79,15 @@ enum status profile_warn(struct profile *profile, struct error *err, const char 
     return STATUS_OK;
 }
 
+const char *profile_warning(const struct profile *profile, const char *code)
+{
+    for (size_t i = 0; i < profile->warnings.count; i++) {
+        if (strcmp(profile->warnings.items[i].code, code) == 0)
+            return profile->warnings.items[i].text;
+    }
+    return NULL;
+}
+
 static uint64_t context_key(struct sample_context context)
 {
     return map_pack(context.task, (uint32_t)context.interrupt << 16 | (uint32_t)context.core << 8 |
@@ -261,12 +270,17 @@ double profile_seconds(const struct profile *profile)
     return profile->meta.rate > 0 ? (double)profile->total / profile->meta.rate : 0;
 }
 
+uint64_t profile_call_count(const struct profile *profile)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < profile->calls.count; i++)
+        count = saturating_add(count, profile->calls.items[i].count);
+    return count;
+}
+
 bool profile_is_empty(const struct profile *profile)
 {
-    bool empty = profile->total == 0;
-    for (size_t i = 0; empty && i < profile->calls.count; i++)
-        empty = profile->calls.items[i].count == 0;
-    return empty;
+    return profile->total == 0 && profile_call_count(profile) == 0;
 }
 
 const char *profile_unit_name(enum profile_unit unit)

@@ -159,6 +159,8 @@ enum status profile_set_text(struct profile *profile, const char **field, const 
 /* Adds a warning, or replaces the one with that code. */
 enum status profile_warn(struct profile *profile, struct error *err, const char *code,
                          const char *format, ...) PRINTF_LIKE(4, 5);
+/* The text of the warning with that code, or null. */
+const char *profile_warning(const struct profile *profile, const char *code);
 
 /* Adds a sample that has only a PC. This is the fast path: one hash look-up. */
 enum status profile_add_pc(struct profile *profile, uint64_t pc, struct sample_context context,
@@ -192,6 +194,7 @@ const struct source_line *profile_lines_at(const struct profile *profile, uint64
 
 /* The time that the capture covers, or 0 where it is unknown. */
 double profile_seconds(const struct profile *profile);
+uint64_t profile_call_count(const struct profile *profile);
 /* Whether there is neither a sample nor a call. */
 bool profile_is_empty(const struct profile *profile);
 const char *profile_unit_name(enum profile_unit unit);

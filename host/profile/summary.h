@@ -6,6 +6,7 @@
 #define PROFILE_SUMMARY_H
 
 #include "profile/profile.h"
+#include "profile/tree.h"
 
 enum grouping {
     BY_FUNCTION,
@@ -57,38 +58,26 @@ enum totals {
     TOTALS_MEASURED,
 };
 
-/* Node 0 is the root and has no row, so 0 also means "none". A parent precedes its children. */
-struct tree_node {
-    uint32_t row;
-    uint32_t parent;
-    uint32_t first_child; /* The heaviest. */
-    uint32_t next_sibling;
-    uint64_t self;
-    uint64_t total;
-};
-
-struct tree {
-    VECTOR(struct tree_node) nodes;
-    struct map index;
-};
-
 /* What passes from one row to another, in the stacks or in the counted calls. */
 struct edge {
     uint32_t caller; /* MAP_NONE where the calls had no call site. */
     uint32_t callee;
     uint64_t calls;
-    uint64_t weight; /* The part of the callee's total that came this way. */
+    uint64_t weight; /* Of the stacks that hold this pair; or estimated, as the totals are. */
 };
+
+/* For qsort: by caller, then the heaviest first. */
+int edge_compare(const void *left, const void *right);
 
 struct summary {
     const struct profile *profile;
     struct summary_options options;
     enum totals totals;
     bool has_calls;            /* The rows have call counts. */
-    VECTOR(struct row) rows;   /* In no order. Some may be empty. */
-    VECTOR(uint32_t) order;    /* The rows that are not empty, the greatest `self` first. */
+    VECTOR(struct row) rows;   /* In no order. */
+    VECTOR(uint32_t) order;    /* The rows, the greatest `self` first. */
     struct tree tree;          /* From the outermost caller down. */
-    VECTOR(struct edge) edges; /* By caller, then the heaviest first. */
+    VECTOR(struct edge) edges; /* Sorted by edge_compare. */
     VECTOR(uint32_t) cycles;   /* For each row, its cycle of recursion, from 1; or 0. */
 
     struct strings names;

@@ -1,0 +1,118 @@
+#include "capture/capture.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "image/image.h"
+#include "profile/file.h"
+#include "profile/resolve.h"
+
+static const double observe_interval = 0.1;
+/* With a method's longest wait on top, this stays under a second. */
+static const double flush_interval = 0.75;
+
+enum status capture_open(struct capture *capture, struct image *image,
+                         const struct capture_settings *settings, struct error *err)
+{
+    *capture = (struct capture){.image = image, .settings = *settings};
+    enum status status = profile_create(&capture->profile, err);
+    if (status == STATUS_OK)
+        status = profile_set_firmware(capture->profile, image, err);
+    if (status != STATUS_OK || !settings->output)
+        return status;
+    if (file_is_same(settings->output, image_info(image)->path))
+        return error_usage(err, "%s is the ELF itself; name another file with -o", settings->output);
+    return profile_writer_open(settings->output, &capture->writer, err);
+}
+
+enum status capture_begin(struct capture *capture, const char *method, const char *source,
+                          struct error *err)
+{
+    struct profile *profile = capture->profile;
+    capture->begun = true;
+    capture->began_at = clock_now();
+    capture->observed_at = capture->began_at;
+    capture->flushed_at = capture->began_at;
+    profile->meta.date = clock_calendar();
+    enum status status = profile_set_text(profile, &profile->meta.method, method, err);
+    return status == STATUS_OK ? profile_set_text(profile, &profile->meta.source, source, err)
+                               : status;
+}
+
+double capture_elapsed(const struct capture *capture)
+{
+    return capture->begun ? clock_now() - capture->began_at : 0;
+}
+
+uint64_t capture_samples_left(const struct capture *capture)
+{
+    uint64_t limit = capture->settings.sample_limit;
+    if (limit == 0)
+        return UINT64_MAX;
+    return capture->profile->total < limit ? limit - capture->profile->total : 0;
+}
+
+bool capture_continues(const struct capture *capture)
+{
+    double duration = capture->settings.duration;
+    return !capture->stop && !interrupt_requested() && capture_samples_left(capture) > 0 &&
+           (duration == 0 || capture_elapsed(capture) < duration);
+}
+
+enum status capture_poll(struct capture *capture, struct error *err)
+{
+    const struct capture_observer *observer = &capture->settings.observer;
+    double now = clock_now();
+    if (now - capture->observed_at < observe_interval)
+        return STATUS_OK;
+    capture->observed_at = now;
+
+    enum status status = profile_resolve(capture->profile, capture->image, err);
+    if (status == STATUS_OK && capture->writer && !capture->settings.whole_or_nothing &&
+        now - capture->flushed_at >= flush_interval && !profile_is_empty(capture->profile)) {
+        capture->flushed_at = now;
+        status = profile_writer_flush(capture->writer, capture->profile, false, err);
+    }
+    if (status == STATUS_OK && observer->progress)
+        status = observer->progress(observer->context, capture, err);
+    return status;
+}
+
+void capture_notice(struct capture *capture, const char *format, ...)
+{
+    const struct capture_observer *observer = &capture->settings.observer;
+    struct error message;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message.text, sizeof message.text, format, arguments);
+    va_end(arguments);
+    if (observer->notice)
+        observer->notice(observer->context, message.text);
+}
+
+void capture_log(struct capture *capture, const uint8_t *data, size_t size)
+{
+    const struct capture_observer *observer = &capture->settings.observer;
+    if (observer->log && size > 0)
+        observer->log(observer->context, data, size);
+}
+
+enum status capture_finish(struct capture *capture, struct error *err)
+{
+    if (capture->finished)
+        return STATUS_OK;
+    if (profile_is_empty(capture->profile))
+        return error_set(err, "the capture has no samples and no calls, so no file was written; "
+                              "check that the firmware runs, and capture for longer");
+    enum status status = profile_resolve(capture->profile, capture->image, err);
+    if (status == STATUS_OK && capture->writer)
+        status = profile_writer_flush(capture->writer, capture->profile, true, err);
+    capture->finished = status == STATUS_OK;
+    return status;
+}
+
+void capture_close(struct capture *capture)
+{
+    profile_writer_close(capture->writer);
+    profile_free(capture->profile);
+    *capture = (struct capture){0};
+}

@@ -1,0 +1,141 @@
+#include "cli/capturing.h"
+
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/loading.h"
+#include "cli/progress.h"
+#include "image/image.h"
+#include "profile/diagnose.h"
+#include "profile/file.h"
+
+#include <string.h>
+
+const struct option output_options[] = {
+    {"output", OPTION_PATH, "FILE",
+     "Write the capture to FILE instead of " DEFAULT_PROFILE ". An earlier FILE becomes FILE.old.",
+     .letter = 'o'},
+    {0},
+};
+
+const struct option firmware_options[] = {
+    {"extra-elf", OPTION_PATH, "FILE[@OFFSET]",
+     "Also name the code of a bootloader, a ROM or a second image, moved by OFFSET.",
+     .repeats = true},
+    {"force", OPTION_FLAG, NULL, "Go on even if the firmware is not the one in ELF."},
+    {0},
+};
+
+const struct option limit_options[] = {
+    {"duration", OPTION_AMOUNT, "SECONDS", "Stop after this long."},
+    {"samples", OPTION_COUNT, "N", "Stop after this many samples."},
+    {0},
+};
+
+static enum status add_extra_elf(struct image *image, const char *argument, struct error *err)
+{
+    const char *at = strrchr(argument, '@');
+    if (!at || file_exists(argument))
+        return image_add_extra(image, argument, 0, err);
+
+    bool negative = at[1] == '-';
+    uint64_t offset;
+    if (!text_to_uint(at + 1 + negative, &offset))
+        return error_usage(err, "in --extra-elf %s, '%s' is no offset such as 0x8000000", argument,
+                           at + 1);
+    struct buffer path = {0};
+    buffer_append(&path, argument, (size_t)(at - argument));
+    enum status status = buffer_status(&path, err);
+    if (status == STATUS_OK)
+        status = image_add_extra(image, buffer_text(&path), negative ? 0 - offset : offset, err);
+    buffer_free(&path);
+    return status;
+}
+
+enum status capturing_open_image(const struct arguments *arguments, struct image **image,
+                                 struct error *err)
+{
+    *image = NULL;
+    enum status status = image_open(arguments->operands.items[0], image, err);
+    if (status != STATUS_OK)
+        return status;
+    for (size_t i = 0; status == STATUS_OK && arguments_nth(arguments, "extra-elf", i); i++)
+        status = add_extra_elf(*image, arguments_nth(arguments, "extra-elf", i), err);
+    if (status != STATUS_OK) {
+        image_close(*image);
+        *image = NULL;
+    }
+    return status;
+}
+
+struct capture_settings capturing_settings(const struct arguments *arguments)
+{
+    return (struct capture_settings){
+        .output = arguments_text(arguments, "output", DEFAULT_PROFILE),
+        .duration = arguments_real(arguments, "duration", 0),
+        .sample_limit = arguments_integer(arguments, "samples", 0),
+        .force = arguments_has(arguments, "force"),
+    };
+}
+
+static void say_what_was_written(const struct capture *capture)
+{
+    const struct profile *profile = capture->profile;
+    const char *output = capture->settings.output;
+    bool usual = strcmp(output, DEFAULT_PROFILE) == 0;
+    struct error amount;
+    error_write(&amount, "%s %s", text_count(profile->total).text,
+                profile_unit_name(profile->meta.unit));
+    if (profile->meta.has_calls && profile->meta.unit != UNIT_INSTRUCTIONS)
+        error_append(&amount, " and %s calls", text_count(profile_call_count(profile)).text);
+    if (profile_seconds(profile) > 0)
+        error_append(&amount, " over %s", text_seconds(profile_seconds(profile)).text);
+    console_note("wrote %s (%s): %s; see `fwprof report%s%s`", output, profile->meta.method,
+                 amount.text, usual ? "" : " ", usual ? "" : output);
+}
+
+/* Keeps what there is, whatever the method's `status`, and gives the status of the whole. */
+static enum status conclude(struct capture *capture, enum status status, struct error *err)
+{
+    struct error later;
+    bool keep = status == STATUS_OK || !capture->settings.whole_or_nothing;
+    if (keep) {
+        enum status finished = capture_finish(capture, status == STATUS_OK ? err : &later);
+        status = status == STATUS_OK ? finished : status;
+    }
+    /* Advice that cannot be worked out is no reason to fail a capture that is on the disk. */
+    if (capture->finished)
+        (void)profile_diagnose(capture->profile, &later);
+    if (keep && capture->begun)
+        console_profile_warnings(capture->profile);
+
+    if (capture->finished)
+        say_what_was_written(capture);
+    else if (keep && profile_writer_published(capture->writer))
+        error_append(err, "; %s holds the capture up to then", capture->settings.output);
+    return status;
+}
+
+enum status capturing_run(const struct arguments *arguments, capturing_method *method,
+                          struct error *err)
+{
+    struct image *image;
+    enum status status = capturing_open_image(arguments, &image, err);
+    if (status != STATUS_OK)
+        return status;
+
+    interrupt_catch();
+    struct progress progress;
+    struct capture_settings settings = capturing_settings(arguments);
+    settings.observer = progress_start(&progress, strcmp(settings.output, "-") == 0);
+    struct capture capture;
+    status = capture_open(&capture, image, &settings, err);
+    if (status == STATUS_OK) {
+        status = method(&capture, arguments, err);
+        progress_end(&progress);
+        status = conclude(&capture, status, err);
+    }
+    capture_close(&capture);
+    image_close(image);
+    return status;
+}
