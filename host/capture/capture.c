@@ -20,7 +20,8 @@ enum status capture_open(struct capture *capture, struct image *image,
     if (status != STATUS_OK || !settings->output)
         return status;
     if (file_is_same(settings->output, image_info(image)->path))
-        return error_usage(err, "%s is the ELF itself; name another file with -o", settings->output);
+        return error_usage(err, "%s is the ELF itself; name another file with -o",
+                           settings->output);
     return profile_writer_open(settings->output, &capture->writer, err);
 }
 

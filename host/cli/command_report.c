@@ -93,8 +93,8 @@ static enum status print(const struct arguments *arguments, const struct summary
     bool calls = arguments_has(arguments, "calls");
     struct report report = {.summary = summary, .terminal = terminal_of(stdout)};
     size_t screenful = calls ? TERMINAL_CALL_BLOCKS : TERMINAL_ROWS;
-    report.limit = (size_t)arguments_integer(arguments, "limit",
-                                             report.terminal.interactive ? screenful : 0);
+    report.limit =
+        (size_t)arguments_integer(arguments, "limit", report.terminal.interactive ? screenful : 0);
     report.min_percent = arguments_real(arguments, "min-percent",
                                         wants_tree(arguments) && !json ? usual_tree_percent : 0);
     report.by_total = arguments_choice(arguments, "sort", calls) == 1;

@@ -93,7 +93,8 @@ static void warn_of_samples(struct diagnosis *diagnosis, const struct tally *tal
     bool sampled = profile->meta.unit == UNIT_SAMPLES;
     if (sampled && profile->total < FEW_SAMPLES)
         warn(diagnosis, "few-samples",
-             "with only %" PRIu64 " %s the shares are rough; capture for longer or at a higher rate",
+             "with only %" PRIu64
+             " %s the shares are rough; capture for longer or at a higher rate",
              profile->total, profile->total == 1 ? "sample" : "samples");
     if (sampled && profile->total > 1 && tally->asleep == profile->total)
         warn(diagnosis, "single-address",

@@ -70,9 +70,10 @@ static enum status merge_tasks(struct merger *merger, struct map *known, struct 
         uint32_t nth = map_get(&seen, (uintptr_t)name, 0) + 1;
         uint32_t *task = &merger->tasks.items[i];
         *task = map_get(known, (uintptr_t)name, nth);
-        fits = name && map_put(&seen, (uintptr_t)name, 0, nth) &&
-               (*task != MAP_NONE || profile_add_task(merger->into, name, task, err) == STATUS_OK) &&
-               map_put(known, (uintptr_t)name, nth, *task);
+        fits =
+            name && map_put(&seen, (uintptr_t)name, 0, nth) &&
+            (*task != MAP_NONE || profile_add_task(merger->into, name, task, err) == STATUS_OK) &&
+            map_put(known, (uintptr_t)name, nth, *task);
     }
     map_free(&seen);
     return fits ? STATUS_OK : error_no_memory(err);

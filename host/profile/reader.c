@@ -189,8 +189,9 @@ static enum status judge_file(const struct reader *reader, const struct record_r
     struct profile *profile = reader->profile;
     const char *name = records->input->name;
     if (!records->recognised)
-        return error_set(err, "%s is not an fwprof capture file; `fwprof import` makes one from a "
-                              "stream, a gmon.out or a log",
+        return error_set(err,
+                         "%s is not an fwprof capture file; `fwprof import` makes one from a "
+                         "stream, a gmon.out or a log",
                          name);
     enum status status = STATUS_OK;
     uint64_t damaged = records->damaged + reader->malformed;

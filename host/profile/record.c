@@ -122,8 +122,9 @@ enum status record_next(struct record_reader *reader, unsigned *kind, struct cur
             return status;
         const uint8_t *header = reader->window.data + reader->used;
         if (header[VERSION_AT] > FILE_VERSION)
-            return error_set(err, "%s has format version %u, and this fwprof reads up to %u; "
-                                  "use a newer fwprof",
+            return error_set(err,
+                             "%s has format version %u, and this fwprof reads up to %u; "
+                             "use a newer fwprof",
                              reader->input->name, header[VERSION_AT], FILE_VERSION);
         size_t size = (size_t)bytes_load(header + SIZE_AT, 4, false);
         if ((status = need(reader, HEADER_SIZE + size, err)) != STATUS_OK)

@@ -36,7 +36,7 @@ const char *record_take_text(struct cursor *payload, struct profile *profile);
 /* Finds the whole records of a file, stepping over damage. Set `input`, and zero the rest. */
 struct record_reader {
     struct input *input;
-    bool recognised; /* It has the signature, or at least one record. */
+    bool recognised;  /* It has the signature, or at least one record. */
     uint64_t damaged; /* Stretches that held no whole record. */
     bool cut;         /* The file ended inside a record. */
 

@@ -87,7 +87,8 @@ static bool descend_sample(struct builder *builder, uint32_t *node, const struct
     }
     if (asleep || masked)
         return descend(summary, node, rows_special(summary, asleep ? ROW_SLEEP : ROW_MASKED));
-    return sample->stack >= STACK_FIRST || descend(summary, node, rows_special(summary, ROW_UNKNOWN));
+    return sample->stack >= STACK_FIRST ||
+           descend(summary, node, rows_special(summary, ROW_UNKNOWN));
 }
 
 static bool build_tree(struct summary *summary)

@@ -67,7 +67,7 @@ static void put_numbers(struct buffer *payload, const uint64_t *numbers, size_t 
         buffer_varint(payload, numbers[i]);
 }
 
-#define PUT_NUMBERS(payload, ...)                                                                  \
+#define PUT_NUMBERS(payload, ...) \
     put_numbers(payload, (uint64_t[]){__VA_ARGS__}, ARRAY_COUNT(((uint64_t[]){__VA_ARGS__})))
 
 /* 0 stands for no file. */
@@ -100,7 +100,8 @@ static void put_symbols(struct profile_writer *writer, const struct profile *pro
     for (; writer->functions < profile->functions.count; writer->functions++) {
         const struct function *function = &profile->functions.items[writer->functions];
         struct buffer *payload = entry(writer, RECORD_FUNCTIONS);
-        PUT_NUMBERS(payload, writer->functions, file_number(writer, function->file), function->line);
+        PUT_NUMBERS(payload, writer->functions, file_number(writer, function->file),
+                    function->line);
         record_put_text(payload, function->name);
     }
     for (; writer->places < profile->places.count; writer->places++) {

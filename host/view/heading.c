@@ -13,12 +13,9 @@ static const char *method_in_words(const struct profile_metadata *meta)
         const char *method;
         const char *words;
     } known[] = {
-        {"stream", "sampled by a timer on the target"},
-        {"exact", "every instruction counted"},
-        {"pcsr", "sampled from the PC sample register"},
-        {"halt", "sampled by halting the core"},
-        {"swo", "sampled by the core's trace unit"},
-        {"mixed", "merged from several methods"},
+        {"stream", "sampled by a timer on the target"},  {"exact", "every instruction counted"},
+        {"pcsr", "sampled from the PC sample register"}, {"halt", "sampled by halting the core"},
+        {"swo", "sampled by the core's trace unit"},     {"mixed", "merged from several methods"},
     };
     if (meta->unit == UNIT_TICKS)
         return "calls timed on the target";

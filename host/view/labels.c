@@ -42,8 +42,8 @@ static bool write_round(struct labels *labels, const struct summary *summary, en
         buffer_truncate(&text, 0);
         write_label(&text, &summary->rows.items[i], summary->options.by, detail);
         *label = text.failed ? NULL : strings_keep(&labels->texts, buffer_text(&text));
-        fits = *label &&
-               map_put(uses, (uintptr_t)*label, detail, map_get(uses, (uintptr_t)*label, detail) + 1);
+        fits = *label && map_put(uses, (uintptr_t)*label, detail,
+                                 map_get(uses, (uintptr_t)*label, detail) + 1);
     }
     buffer_free(&text);
     return fits;

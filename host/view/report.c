@@ -21,7 +21,8 @@ static int heaviest_first(const void *left, const void *right)
 
 uint64_t report_least_weight(const struct report *report)
 {
-    return saturating_round(ceil((double)report->summary->profile->total * report->min_percent / 100));
+    return saturating_round(
+        ceil((double)report->summary->profile->total * report->min_percent / 100));
 }
 
 uint32_t *report_listed_rows(const struct report *report, size_t *count)
@@ -100,7 +101,8 @@ static void add_row(struct table *table, const struct report *report, uint32_t i
         report_time_cell(table, profile, row->longest);
     else
         table_blank(table);
-    table_bar(table, (double)(report->by_total ? row->total : row->self) / fmax((double)heaviest, 1));
+    table_bar(table,
+              (double)(report->by_total ? row->total : row->self) / fmax((double)heaviest, 1));
     table_label(table, report_row_colour(row), row->too_short ? "* " : "",
                 report->labels.of_row.items[index]);
 }

@@ -38,10 +38,11 @@ void report_tree(struct buffer *out, const struct report *report, const struct t
         {profile->meta.rate > 0 ? "Time" : NULL, 1},
     };
     struct table table = {&report->terminal, columns, ARRAY_COUNT(columns),
-                          inverted ? "Each function, then its callers" : report_label_title(summary)};
+                          inverted ? "Each function, then its callers"
+                                   : report_label_title(summary)};
     size_t width = report->terminal.width;
-    struct guides guides = {.most_levels = width ? (size_t)fmax(((double)width - 28) / 4, 4)
-                                                 : SIZE_MAX};
+    struct guides guides = {.most_levels =
+                                width ? (size_t)fmax(((double)width - 28) / 4, 4) : SIZE_MAX};
     uint64_t least = report_least_weight(report);
     bool pruned = false;
 

@@ -90,8 +90,8 @@ static size_t lay_out(const struct table *table, size_t *widths)
             size_t width = table->columns[i].title ? text_width(text_of(table, &cells[i])) : 0;
             widths[i] = width > widths[i] ? width : widths[i];
         }
-        size_t width =
-            text_width(text_of(table, &cells[count])) + text_width(text_of(table, &cells[count + 1]));
+        size_t width = text_width(text_of(table, &cells[count])) +
+                       text_width(text_of(table, &cells[count + 1]));
         label = width > label ? width : label;
     }
 
@@ -182,7 +182,8 @@ void table_paragraph(struct buffer *out, const struct terminal *terminal, enum c
     va_end(arguments);
 
     buffer_string(out, colour == COLOUR_PLAIN ? "" : terminal_colour(terminal, colour));
-    text_append_wrapped(out, buffer_text(&text), 0, 2, terminal->width ? terminal->width : SIZE_MAX);
+    text_append_wrapped(out, buffer_text(&text), 0, 2,
+                        terminal->width ? terminal->width : SIZE_MAX);
     buffer_string(out, colour == COLOUR_PLAIN ? "" : terminal_colour(terminal, COLOUR_PLAIN));
     out->failed |= text.failed;
     buffer_free(&text);
