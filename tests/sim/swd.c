@@ -1,0 +1,63 @@
+/* Serial Wire Debug (ADIv5, B4), a transaction at a time, with the clocks that each takes. */
+#include "port.h"
+
+enum {
+    LINE_RESET_CLOCKS = 50,
+    JTAG_TO_SWD = 0xe79e,
+    SWD_TO_JTAG = 0xe73c,
+    REFUSED_CLOCKS = 13, /* Request, turnaround, acknowledgement, turnaround. */
+    TRANSACTION_CLOCKS = 46,
+};
+
+/* The port starts as JTAG. It needs the switch, a line reset and a read of DPIDR, in that order. */
+void swd_send_bit(struct chip *chip, bool bit)
+{
+    struct probe *probe = &chip->probe;
+    const uint64_t ones = (UINT64_C(1) << 48) - 1;
+    port_clock(chip, 1);
+    probe->history = probe->history >> 1 | (uint64_t)bit << 63;
+    probe->ones = bit ? probe->ones + 1 : 0;
+    if (probe->history == ((uint64_t)JTAG_TO_SWD << 48 | ones))
+        probe->wire = WIRE_SWITCHED;
+    else if (probe->history == ((uint64_t)SWD_TO_JTAG << 48 | ones))
+        probe->wire = WIRE_JTAG;
+    else if (probe->ones >= LINE_RESET_CLOCKS && probe->wire != WIRE_JTAG)
+        probe->wire = WIRE_RESET;
+}
+
+static enum ack acknowledge(struct chip *chip, bool is_ap, bool read, unsigned address)
+{
+    struct probe *probe = &chip->probe;
+    bool reads_identity = !is_ap && read && address == DP_IDENTITY;
+    if (probe->wire == WIRE_RESET && probe->ones == 0 && reads_identity)
+        probe->wire = WIRE_ACTIVE;
+    if (probe->wire != WIRE_ACTIVE || !chip->set.dpidr)
+        return ACK_NONE;
+    if (!is_ap && (address == DP_IDENTITY || (read && address == DP_CONTROL)))
+        return ACK_OK;
+    if (port_has_error(chip))
+        return ACK_FAULT;
+    return (is_ap || address == DP_READ_BUFFER) && port_waits(chip) ? ACK_WAIT : ACK_OK;
+}
+
+enum ack swd_transact(struct chip *chip, unsigned request, uint32_t *data)
+{
+    bool is_ap = request & 1;
+    bool read = request & 2;
+    unsigned address = request & 12;
+    enum ack ack = acknowledge(chip, is_ap, read, address);
+    port_clock(chip, ack == ACK_OK ? TRANSACTION_CLOCKS + chip->probe.idle_cycles : REFUSED_CLOCKS);
+    if (ack != ACK_OK)
+        return ack;
+    if (is_ap && read) {
+        *data = chip->port.read_buffer;
+        chip->port.read_buffer = port_access_ap(chip, address, true, 0);
+    } else if (is_ap) {
+        port_access_ap(chip, address, false, *data);
+    } else if (read) {
+        *data = port_read_dp(chip, address);
+    } else {
+        port_write_dp(chip, address, *data);
+    }
+    return ACK_OK;
+}
