@@ -27,6 +27,9 @@ void board_uart_write(const void *bytes, size_t size);
 /* Stops the emulator at once. exit() ends here, after board_after_main. */
 void board_exit(int status) __attribute__((noreturn));
 
+/* For a board_exit whose emulator drops the status: `fwprof run` reads it from this line. */
+void board_print_status(int status);
+
 /* Prints the kind of exception and where it struck, and exits with BOARD_FAULT_STATUS. */
 void board_fault(uintptr_t exception, uintptr_t pc) __attribute__((noreturn));
 

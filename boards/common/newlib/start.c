@@ -1,4 +1,4 @@
-/* Takes a Cortex-M board from reset to main, with newlib over semihosting, and back out. */
+/* Takes an Arm board from reset to main, with newlib over semihosting, and back out. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +12,14 @@ enum {
     STOPPED_APPLICATION_EXIT = 0x20026,
 };
 
+#if __ARM_ARCH_PROFILE == 'M'
+#define SEMIHOSTING_TRAP "bkpt 0xab"
+#elif defined __thumb__
+#define SEMIHOSTING_TRAP "svc 0xab"
+#else
+#define SEMIHOSTING_TRAP "svc 0x123456"
+#endif
+
 extern char board_ramfunc_image[], board_ramfunc_start[], board_ramfunc_end[];
 extern char board_data_image[], board_data_start[], board_data_end[];
 extern char board_bss_start[], board_bss_end[], board_heap_start[], board_heap_end[];
@@ -24,7 +32,7 @@ static void semihost(uintptr_t operation, const void *argument)
 {
     register uintptr_t r0 __asm__("r0") = operation;
     register const void *r1 __asm__("r1") = argument;
-    __asm__ volatile("bkpt 0xab" : "+r"(r0) : "r"(r1) : "memory");
+    __asm__ volatile(SEMIHOSTING_TRAP : "+r"(r0) : "r"(r1) : "memory");
 }
 
 void board_console_write(const char *text, size_t size)

@@ -1,0 +1,2 @@
+/* The compiler's stdint.h ends up here, in search of the C library's. */
+#include <stdint-gcc.h>

@@ -1,0 +1,12 @@
+/* The clock and devices of QEMU's RISC-V virt board. */
+#ifndef BOARD_HARDWARE_H
+#define BOARD_HARDWARE_H
+
+#include "register.h"
+
+#define BOARD_UART_BASE 0x10000000u
+#define BOARD_TIMER_HZ 10000000u
+#define BOARD_MTIME 0x0200bff8u
+#define BOARD_MTIMECMP 0x02004000u
+
+#endif

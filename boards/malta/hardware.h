@@ -1,0 +1,10 @@
+/* The clock and devices of the Malta board. */
+#ifndef BOARD_HARDWARE_H
+#define BOARD_HARDWARE_H
+
+#include "register.h"
+
+#define BOARD_UART_BASE 0xb80003f8u
+#define BOARD_TIMER_HZ 160000000u /* Count runs at half the CPU's clock */
+
+#endif

@@ -1,0 +1,9 @@
+/* One RAM, from address 0, stands for both. */
+MEMORY
+{
+    FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 4M
+    RAM (rwx) : ORIGIN = 0x00400000, LENGTH = 8M
+}
+board_stack_size = 256K;
+
+INCLUDE sections.ld
