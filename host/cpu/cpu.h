@@ -1,0 +1,110 @@
+/* What the host knows of each CPU family. A family is one file here, and one row in cpu.c. */
+#ifndef CPU_CPU_H
+#define CPU_CPU_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    CPU_MAX_REGISTERS = 34,
+    CPU_NONE = -1,
+    CPU_SOME_INTERRUPT = UINT16_MAX, /* One whose number is not known. */
+};
+
+/*
+ * A register's slot is its index in the row's `registers`. The general registers come first, in
+ * the order that the architecture, DWARF and GDB share. All zeros is a set with none known.
+ */
+struct registers {
+    uint64_t known; /* One bit for each slot. */
+    uint64_t value[CPU_MAX_REGISTERS];
+};
+
+/* Slots on Cortex-M, which equal the DCRSR register selectors. */
+enum {
+    CORTEX_M_SP = 13, /* The one in use. */
+    CORTEX_M_LR = 14,
+    CORTEX_M_PC = 15,
+    CORTEX_M_XPSR = 16,
+    CORTEX_M_MSP = 17,
+    CORTEX_M_PSP = 18,
+    CORTEX_M_EXCEPTION_MASK = 0x1ff, /* Of xPSR: the active exception, 0 in thread mode. */
+};
+
+/* Every register is `address_size` bytes wide. */
+struct cpu_register {
+    const char *name; /* As in GDB's target.xml, which overrides the two numbers where it exists. */
+    int gdb_number;   /* CPU_NONE where only target.xml can tell. */
+    int gdb_offset;   /* The byte in a `g` reply before target.xml has been read, or CPU_NONE. */
+};
+
+/* An instruction that sleeps, or one that may stand between it and the interrupt that wakes it. */
+struct cpu_sleep_pattern {
+    uint32_t value; /* Of 4 bytes in 2-byte units, the first unit is the high half. */
+    uint32_t mask;
+    uint8_t size; /* 0 ends a list. */
+    bool sleeps;
+};
+
+struct instruction;
+
+/* One encoding of instructions. See cpu/instruction.h. */
+struct instruction_set {
+    unsigned alignment; /* 2 or 4. */
+    const struct cpu_sleep_pattern *sleep_patterns;
+    /* Fills in a zeroed `result`. Past the end of the code, `code` holds zeros. */
+    void (*decode)(const uint8_t code[10], uint64_t address, bool big_endian,
+                   struct instruction *result);
+};
+
+struct cpu {
+    const char *name; /* cortex-m, arm, riscv32, riscv64, powerpc, mips, coldfire, sh4, blackfin */
+    uint16_t elf_machine;
+    unsigned address_size;
+    bool cortex_m; /* Has its vector table, exception frames and debug registers. */
+
+    const struct cpu_register *registers;
+    unsigned register_count;
+    unsigned general_count; /* The slots whose DWARF number is the slot itself. */
+    unsigned pc;            /* A slot, as are the next three. */
+    unsigned sp;
+    int link;           /* Where a call leaves the return address; CPU_NONE if on the stack. */
+    int status;         /* xPSR or CPSR; else CPU_NONE. */
+    uint64_t preserved; /* The slots that a callee must preserve, one bit each. */
+
+    /* Turns a PC, a return address or a function's symbol into the address of its first byte. */
+    uint64_t code_mask;
+    const struct instruction_set *instructions;
+    /* The set that bit 0 of a code address selects, such as Thumb; null where there is none. */
+    const struct instruction_set *odd_instructions;
+    char symbol_prefix; /* What the compiler puts before C names, or 0. */
+
+    const char *const *tool_prefixes; /* Such as "arm-none-eabi-", likeliest first; null ends it. */
+    const char *qemu[2]; /* The emulator, for little-endian and big-endian code; or null. */
+    /* Null where the architecture has no names for its interrupts. */
+    void (*name_interrupt)(unsigned number, char *text, size_t size);
+};
+
+/* Each is null where there is no such row. */
+const struct cpu *cpu_at(size_t index);
+const struct cpu *cpu_find(const char *name);
+const struct cpu *cpu_for_elf(unsigned machine, unsigned address_size, bool m_profile);
+
+/* The slot of the register with that name, in any case, or CPU_NONE. */
+int cpu_register_slot(const struct cpu *cpu, const char *name);
+/* On Cortex-M, `number` is the exception number: "SysTick", "IRQ 8". `cpu` may be null. */
+void cpu_interrupt_name(const struct cpu *cpu, unsigned number, char *text, size_t size);
+
+static inline bool registers_has(const struct registers *registers, unsigned slot)
+{
+    return registers->known >> slot & 1;
+}
+
+static inline void registers_set(struct registers *registers, unsigned slot, uint64_t value)
+{
+    registers->value[slot] = value;
+    registers->known |= UINT64_C(1) << slot;
+}
+
+#endif

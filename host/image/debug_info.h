@@ -1,0 +1,49 @@
+/* A module's functions, inlined calls and lines, read from DWARF in one pass. */
+#ifndef IMAGE_DEBUG_INFO_H
+#define IMAGE_DEBUG_INFO_H
+
+#include "image/line_table.h"
+
+/* A function, or a namespace or class that may hold some. Absent texts are null. */
+struct declaration {
+    const char *name;
+    const char *linkage_name;
+    const char *file;
+    uint32_t line;
+    uint32_t container; /* Another declaration, or MAP_NONE. */
+    uint64_t origin;    /* The offset of the entry that this one completes, or 0. */
+    bool completed;     /* With what its origins say. */
+    const char *source_name;
+};
+
+/* A function's own code, or one inlined copy of a function. */
+struct scope {
+    uint64_t entry;  /* The offset of its declaration. */
+    uint32_t parent; /* MAP_NONE for a function's own code. */
+    uint32_t unit;
+    const char *call_file;
+    uint32_t call_line;
+    uint64_t doubtful_end;
+    bool live;
+};
+
+struct debug_info {
+    struct dwarf_file file;
+    struct line_table lines;
+    VECTOR(struct declaration) declarations;
+    struct map declaration_at; /* By offset. */
+    VECTOR(struct scope) scopes;
+    struct spans scope_spans;
+    struct map symbol_of; /* From a name, file and line to the function compiled from them. */
+};
+
+/* debug_entries.c: fills `lines`, `declarations`, `scopes` and `scope_spans`, dead code and all. */
+void debug_info_read_entries(struct debug_info *debug, struct module *module);
+
+/* Sets the module's `debug`, whose tables stay empty where there is no DWARF. */
+enum status debug_info_read(struct module *module, struct error *err);
+void debug_info_free(struct debug_info *debug);
+/* Fills `place`, or leaves its depth 0 where no entry covers the address. False without memory. */
+bool debug_info_resolve(struct module *module, uint64_t address, struct image_place *place);
+
+#endif

@@ -1,0 +1,113 @@
+/* Finds what tells one firmware from another, and where a Cortex-M one starts. */
+#include "image/module.h"
+
+#include "base/cursor.h"
+
+#include <gelf.h>
+#include <inttypes.h>
+#include <string.h>
+#include <zlib.h>
+
+enum {
+    MAX_BUILD_ID_SIZE = 64
+};
+
+/* For a table that does not begin a section. */
+static const char *const vector_table_names[] = {
+    "__Vectors", "g_pfnVectors", "_vector_table", "__vector_table", "__isr_vector", "__vectors",
+};
+
+static const uint8_t *take_padded(struct cursor *cursor, size_t size)
+{
+    const uint8_t *start = cursor_take(cursor, size);
+    cursor_take(cursor, cursor->left ? -size % 4 : 0);
+    return start;
+}
+
+static void read_notes(struct module *module, const GElf_Shdr *section)
+{
+    struct image_info *info = &module->info;
+    const uint8_t *start = module->file.data + section->sh_offset;
+    struct cursor cursor = cursor_over(start, section->sh_size, info->big_endian);
+    while (cursor.left && !cursor.failed) {
+        uint32_t name_size = cursor_u32(&cursor);
+        uint32_t size = cursor_u32(&cursor);
+        uint32_t type = cursor_u32(&cursor);
+        const uint8_t *name = take_padded(&cursor, name_size);
+        const uint8_t *content = take_padded(&cursor, size);
+        if (cursor.failed || type != NT_GNU_BUILD_ID || name_size != sizeof ELF_NOTE_GNU ||
+            memcmp(name, ELF_NOTE_GNU, name_size) != 0 || !size || size > MAX_BUILD_ID_SIZE)
+            continue;
+        info->build_id = content;
+        info->build_id_size = size;
+        info->build_id_loaded = section->sh_flags & SHF_ALLOC;
+        info->build_id_address = section->sh_addr + (uint64_t)(content - start);
+    }
+}
+
+static void append_code_hash(const struct module *module, struct buffer *text)
+{
+    uLong crc = crc32(0, NULL, 0);
+    uLong adler = adler32(0, NULL, 0);
+    for (size_t i = 0; i < module->sections.count; i++) {
+        const struct section *section = &module->sections.items[i];
+        if (!section->code || !section->bytes)
+            continue;
+        uint8_t address[8];
+        bytes_store(address, section->start, sizeof address, false);
+        crc = crc32(crc, address, sizeof address);
+        crc = crc32_z(crc, section->bytes, section->end - section->start);
+        adler = adler32_z(adler, section->bytes, section->end - section->start);
+    }
+    buffer_printf(text, "%08" PRIx32 "%08" PRIx32, (uint32_t)crc, (uint32_t)adler);
+}
+
+/* A vector table starts with a stack pointer, and the address of a Thumb function. */
+static bool try_vector_table(struct module *module, uint64_t address)
+{
+    uint64_t stack_top;
+    uint64_t reset;
+    if (!module_load(module, address, 4, &stack_top) ||
+        !module_load(module, address + 4, 4, &reset))
+        return false;
+    const struct module_function *handler = module_function_at(module, reset - 1);
+    const struct module_function *here = module_function_at(module, address);
+    if (!stack_top || stack_top % 4 || !(reset & 1) || !handler || handler->start != reset - 1 ||
+        (here && here->symbol->kind == SYMBOL_FUNCTION && here->symbol->size))
+        return false;
+    module->info.vector_table = address;
+    module->info.stack_top = stack_top;
+    return true;
+}
+
+static void find_vector_table(struct module *module)
+{
+    for (size_t i = 0; i < ARRAY_COUNT(vector_table_names); i++) {
+        const struct symbol *symbol = module_find_symbol(module, vector_table_names[i]);
+        if (symbol && try_vector_table(module, symbol->address))
+            return;
+    }
+    for (size_t i = 0; i < module->sections.count; i++)
+        if (try_vector_table(module, module->sections.items[i].start))
+            return;
+}
+
+enum status module_identify(struct module *module, struct error *err)
+{
+    struct image_info *info = &module->info;
+    GElf_Shdr header;
+    for (Elf_Scn *at = NULL; (at = elf_nextscn(module->elf, at)) && gelf_getshdr(at, &header);)
+        if (header.sh_type == SHT_NOTE)
+            read_notes(module, &header);
+    if (info->cpu && info->cpu->cortex_m)
+        find_vector_table(module);
+
+    struct buffer text = {0};
+    for (size_t i = 0; i < info->build_id_size; i++)
+        buffer_printf(&text, "%02x", info->build_id[i]);
+    if (!info->build_id)
+        append_code_hash(module, &text);
+    info->identity = text.failed ? NULL : strings_keep(module->strings, buffer_text(&text));
+    buffer_free(&text);
+    return info->identity ? STATUS_OK : error_no_memory(err);
+}

@@ -1,0 +1,169 @@
+#include "image/line_table.h"
+
+#include "image/names.h"
+
+static void read_files(struct module *module, struct dwarf_file *file, Dwarf_Die root,
+                       Dwarf_Unsigned version, struct line_unit *unit)
+{
+    char **names;
+    Dwarf_Signed count;
+    if (!dwarf_ok(file, dwarf_srcfiles(root, &names, &count, &file->error)))
+        return;
+    /* Before version 5, files are numbered from 1. */
+    if (version < 5)
+        dwarf_fits(file, vector_push(&unit->files, NULL));
+    for (Dwarf_Signed i = 0; i < count; i++) {
+        const char *path = names_for_path(module->strings, names[i]);
+        dwarf_fits(file, path && vector_push(&unit->files, path));
+        dwarf_dealloc(file->debug, names[i], DW_DLA_STRING);
+    }
+    dwarf_dealloc(file->debug, names, DW_DLA_LIST);
+}
+
+const char *line_unit_file(const struct line_unit *unit, uint64_t number)
+{
+    return number < unit->files.count ? unit->files.items[number] : NULL;
+}
+
+/* Makes a sequence of the rows from `first` on, or drops them. */
+static bool end_sequence(struct line_table *table, const struct module *module,
+                         struct line_unit *unit, size_t first, uint64_t end)
+{
+    uint64_t start = first < table->rows.count ? table->rows.items[first].address : end;
+    if (start == 0 && end > unit->doubtful_end)
+        unit->doubtful_end = end;
+    const struct section *section = module_section_at(module, start);
+    if (start >= end || !section || !section->code) {
+        table->rows.count = first;
+        return true;
+    }
+    struct line_sequence sequence = {start, end, first, table->rows.count - first, unit->number};
+    return vector_push(&table->sequences, sequence);
+}
+
+/* Of several rows for one address, the last describes the instruction. */
+static bool add_row(struct line_table *table, size_t first, struct line_row row)
+{
+    if (table->rows.count > first) {
+        struct line_row *last = &table->rows.items[table->rows.count - 1];
+        if (row.address == last->address)
+            *last = row;
+        if (row.address <= last->address || (row.line == last->line && row.file == last->file))
+            return true;
+    }
+    return vector_push(&table->rows, row);
+}
+
+static void read_rows(struct line_table *table, const struct module *module,
+                      struct dwarf_file *file, Dwarf_Line_Context context, struct line_unit *unit)
+{
+    Dwarf_Line *lines;
+    Dwarf_Signed count;
+    if (!dwarf_ok(file, dwarf_srclines_from_linecontext(context, &lines, &count, &file->error)))
+        return;
+    size_t first = table->rows.count;
+    for (Dwarf_Signed i = 0; i < count && !file->out_of_memory; i++) {
+        Dwarf_Addr address;
+        Dwarf_Unsigned line;
+        Dwarf_Unsigned number;
+        Dwarf_Bool ends;
+        if (!dwarf_ok(file, dwarf_lineaddr(lines[i], &address, &file->error)) ||
+            !dwarf_ok(file, dwarf_lineno(lines[i], &line, &file->error)) ||
+            !dwarf_ok(file, dwarf_line_srcfileno(lines[i], &number, &file->error)) ||
+            !dwarf_ok(file, dwarf_lineendsequence(lines[i], &ends, &file->error)))
+            break;
+        struct line_row row = {address & module->code_mask, line_unit_file(unit, number),
+                               (uint32_t)line};
+        dwarf_fits(file, ends ? end_sequence(table, module, unit, first, row.address)
+                              : add_row(table, first, row));
+        if (ends)
+            first = table->rows.count;
+    }
+    table->rows.count = first;
+}
+
+void line_table_read_unit(struct line_table *table, struct module *module, struct dwarf_file *file,
+                          Dwarf_Die root, struct line_unit *unit)
+{
+    Dwarf_Unsigned version;
+    Dwarf_Small tables;
+    Dwarf_Line_Context context;
+    if (!dwarf_ok(file, dwarf_srclines_b(root, &version, &tables, &context, &file->error)))
+        return;
+    read_files(module, file, root, version, unit);
+    read_rows(table, module, file, context, unit);
+    dwarf_srclines_dealloc_b(context);
+}
+
+/* How unlike the code at 0 a sequence that starts there is; UINT64_MAX if it cannot be that. */
+static uint64_t unlikeness(const struct line_table *table, const struct line_sequence *sequence,
+                           const struct code_at_zero *zero, uint64_t next_start)
+{
+    if (!zero->size || sequence->end > next_start)
+        return UINT64_MAX;
+    /* Assembly has no entry to go by, but only padding can lie between it and the next code. */
+    if (zero->unit == MAP_NONE)
+        return sequence->end + 16 > zero->size ? next_start - sequence->end : UINT64_MAX;
+    if (sequence->unit != zero->unit || sequence->end < zero->size)
+        return UINT64_MAX;
+    uint32_t nearest = UINT32_MAX;
+    for (size_t i = 0; i < sequence->count; i++) {
+        uint32_t after = table->rows.items[sequence->first + i].line - zero->declared_line;
+        nearest = after < nearest ? after : nearest;
+    }
+    return map_pack(sequence->end != zero->size, nearest);
+}
+
+static const struct line_sequence *live_sequence_at_zero(const struct line_table *table,
+                                                         const struct code_at_zero *zero)
+{
+    const struct line_sequence *sequences = table->sequences.items;
+    uint64_t next_start = UINT64_MAX;
+    for (size_t i = 0; i < table->sequences.count; i++)
+        if (sequences[i].start && sequences[i].start < next_start)
+            next_start = sequences[i].start;
+
+    const struct line_sequence *best = NULL;
+    uint64_t least = UINT64_MAX;
+    for (size_t i = 0; i < table->sequences.count; i++) {
+        uint64_t score =
+            sequences[i].start ? UINT64_MAX : unlikeness(table, &sequences[i], zero, next_start);
+        if (score < least) {
+            least = score;
+            best = &sequences[i];
+        }
+    }
+    return best;
+}
+
+bool line_table_finish(struct line_table *table, const struct code_at_zero *zero)
+{
+    const struct line_sequence *at_zero = live_sequence_at_zero(table, zero);
+    for (size_t i = 0; i < table->sequences.count; i++) {
+        const struct line_sequence *sequence = &table->sequences.items[i];
+        /* Counted down, so that of a C++ function's copies the first wins, as in the linker. */
+        struct span span = {sequence->start, sequence->end,
+                            (uint32_t)(table->sequences.count - 1 - i)};
+        if ((sequence->start || sequence == at_zero) && !vector_push(&table->spans.list, span))
+            return false;
+    }
+    return spans_flatten(&table->spans);
+}
+
+const struct line_row *line_table_find(const struct line_table *table, uint64_t address)
+{
+    uint32_t index = spans_find(&table->spans, address);
+    if (index == MAP_NONE)
+        return NULL;
+    const struct line_sequence *sequence =
+        &table->sequences.items[table->sequences.count - 1 - index];
+    const struct line_row *rows = &table->rows.items[sequence->first];
+    return &rows[count_up_to(rows, sequence->count, sizeof *rows, address) - 1];
+}
+
+void line_table_free(struct line_table *table)
+{
+    vector_free(&table->rows);
+    vector_free(&table->sequences);
+    vector_free(&table->spans.list);
+}

@@ -1,0 +1,119 @@
+#include "image/names.h"
+
+#include "base/buffer.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Keeps libiberty.h from declaring the C library's functions again. */
+#define HAVE_DECL_BASENAME 1
+#include <demangle.h>
+
+static const char *const clone_words[] = {
+    "isra",  "part", "constprop", "cold",   "lto_priv", "localalias",
+    "clone", "llvm", "__uniq",    "__part", "argelim",  "specialized",
+};
+
+bool names_is_mangled(const char *name)
+{
+    return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
+static bool is_clone_word(const char *word, size_t size)
+{
+    if (size && strspn(word, "0123456789") >= size)
+        return true;
+    for (size_t i = 0; i < ARRAY_COUNT(clone_words); i++)
+        if (strlen(clone_words[i]) == size && memcmp(clone_words[i], word, size) == 0)
+            return true;
+    return false;
+}
+
+size_t names_stem_length(const char *name)
+{
+    /* From the end, because Rust's older scheme has dots inside names. */
+    size_t length = strlen(name);
+    for (size_t at = length; at > 1; at--) {
+        if (name[at - 1] != '.')
+            continue;
+        if (!is_clone_word(name + at, length - at))
+            break;
+        length = at - 1;
+    }
+    return length;
+}
+
+static void collect(const char *text, size_t size, void *buffer)
+{
+    buffer_append(buffer, text, size);
+}
+
+static bool demangle(const char *name, struct buffer *result)
+{
+    /* Rust first: its older names are also valid C++ ones, with a hash at the end. */
+    if (rust_demangle_callback(name, 0, collect, result))
+        return true;
+    buffer_truncate(result, 0);
+    int options = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
+    return cplus_demangle_v3_callback(name, options, collect, result);
+}
+
+const char *names_for_source(struct strings *strings, const char *name)
+{
+    size_t length = names_stem_length(name);
+    uint32_t number = strings_add_sized(strings, name, length);
+    if (number == MAP_NONE)
+        return NULL;
+    const char *kept = strings->texts.items[number];
+    if (!names_is_mangled(kept) || length > NAMES_MAX_MANGLED)
+        return kept;
+
+    struct buffer plain = {0};
+    if (demangle(kept, &plain))
+        kept = plain.failed ? NULL : strings_keep(strings, buffer_text(&plain));
+    buffer_free(&plain);
+    return kept;
+}
+
+/* Where a path from Windows starts, after any folder that was wrongly put before it. */
+static const char *skip_to_drive(const char *path)
+{
+    const char *colon = strrchr(path, ':');
+    bool drive = colon && colon - path >= 2 && colon[-2] == '/' &&
+                 isalpha((unsigned char)colon[-1]) && (colon[1] == '/' || colon[1] == '\\');
+    return drive ? colon - 1 : path;
+}
+
+/* Takes the last folder off a path, unless that would change its meaning. */
+static bool drop_folder(struct buffer *path, size_t root)
+{
+    const char *text = buffer_text(path);
+    size_t start = path->size;
+    while (start > root && text[start - 1] != '/')
+        start--;
+    if (start == path->size || strcmp(text + start, "..") == 0)
+        return false;
+    buffer_truncate(path, start > root ? start - 1 : start);
+    return true;
+}
+
+const char *names_for_path(struct strings *strings, const char *path)
+{
+    struct buffer result = {0};
+    path = skip_to_drive(path);
+    size_t root = path[0] == '/' || path[0] == '\\';
+    buffer_repeat(&result, '/', root);
+    while (*path) {
+        size_t size = strcspn(path, "/\\");
+        bool up = size == 2 && path[0] == '.' && path[1] == '.';
+        bool idle = size == 0 || (size == 1 && path[0] == '.');
+        if (!idle && !(up && drop_folder(&result, root))) {
+            buffer_repeat(&result, '/', result.size > root);
+            buffer_append(&result, path, size);
+        }
+        path += size + (path[size] != '\0');
+    }
+    const char *kept = result.failed ? NULL : strings_keep(strings, buffer_text(&result));
+    buffer_free(&result);
+    return kept;
+}

@@ -1,0 +1,20 @@
+/* From the linker's names for functions to the programmer's. */
+#ifndef IMAGE_NAMES_H
+#define IMAGE_NAMES_H
+
+#include "base/strings.h"
+
+enum {
+    /* The demangler's stack grows with the name. A longer one is kept whole, and mangled. */
+    NAMES_MAX_MANGLED = 32 * 1024,
+};
+
+bool names_is_mangled(const char *name);
+/* The length without suffixes such as ".isra.0" and ".cold". */
+size_t names_stem_length(const char *name);
+/* The stem, demangled, as kept in `strings`. Null when memory runs out. */
+const char *names_for_source(struct strings *strings, const char *name);
+/* The path with forward slashes and no "." or ".." to spare, kept likewise. */
+const char *names_for_path(struct strings *strings, const char *path);
+
+#endif
