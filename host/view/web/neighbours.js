@@ -1,0 +1,66 @@
+// The callers and callees of the selected function.
+/* exported Neighbours */
+"use strict";
+
+const MOST_NEIGHBOURS = 200;
+
+/** @typedef {{caller: number, callee: number, calls: number, weight: number}} Link */
+
+class Neighbours {
+  /** @param {(routine: number) => void} onSelect */
+  constructor(onSelect) {
+    this.onSelect = onSelect;
+    const edges = profile.edges
+      .filter(([caller]) => profile.routines[caller].kind !== "task")
+      .map(([caller, callee, calls, weight]) => ({ caller, callee, calls, weight }));
+    edges.sort((a, b) => b.weight - a.weight || b.calls - a.calls);
+    this.byCaller = groupBy(edges, (edge) => edge.caller);
+    this.byCallee = groupBy(edges, (edge) => edge.callee);
+    find("#neighbours").hidden = !edges.length;
+  }
+
+  /** @param {number} routine */
+  show(routine) {
+    const { total } = profile.routines[routine];
+    this.fill(find("#callers"), this.byCallee.get(routine) ?? [], "caller", total);
+    this.fill(find("#callees"), this.byCaller.get(routine) ?? [], "callee", total);
+  }
+
+  /**
+   * @param {HTMLElement} list
+   * @param {Link[]} edges
+   * @param {"caller" | "callee"} end
+   * @param {number} total The selected function's.
+   */
+  fill(list, edges, end, total) {
+    const items = edges.slice(0, MOST_NEIGHBOURS).map((edge) => this.makeItem(edge, end, total));
+    const more = edges.length - items.length;
+    if (more || !edges.length) {
+      items.push(make("li", "note", more ? `and ${formatCount(more)} more` : "None"));
+    }
+    list.replaceChildren(...items);
+    list.scrollTop = 0;
+  }
+
+  /**
+   * @param {Link} edge
+   * @param {"caller" | "callee"} end
+   * @param {number} total
+   */
+  makeItem(edge, end, total) {
+    const { name } = profile.routines[edge[end]];
+    const mark = profile.totals === "estimated" ? "~" : "";
+    const share = make("span", "number bar", edge.weight ? mark + formatShare(edge.weight) : "");
+    setBar(share, edge.weight / total);
+    const button = make("button", "", share, make("span", "name", name),
+      make("span", "quiet", edge.calls ? `${formatCount(edge.calls)}×` : ""));
+    button.title = edge.weight ? `${name}\n${mark}${formatCost(edge.weight)}` : name;
+    button.addEventListener("click", () => {
+      this.onSelect(edge[end]);
+      // This button is gone now; stay in its list, so that Enter walks on along the calls.
+      const list = find(`#${end}s`);
+      (list.querySelector("button") ?? find("#source")).focus({ preventScroll: true });
+    });
+    return make("li", "", button);
+  }
+}

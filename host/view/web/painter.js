@@ -1,0 +1,159 @@
+// Lays frames out in rows, and draws them on a canvas.
+/* exported Painter, frameName */
+"use strict";
+
+const ROW_HEIGHT = 19;
+const NARROWEST_BOX = 2;
+const LABEL_PADDING = 4;
+const FEWEST_LETTERS = 3;
+const FADED = 0.3;
+const ABOVE_ZOOM = 0.55;
+
+/** @typedef {{frame: Frame | null, x: number, width: number}} Box No frame: many narrow ones. */
+/** @typedef {{start: number, width: number}} Span */
+
+/**
+ * @typedef {object} Marks
+ * @property {Frame} zoom
+ * @property {Frame | null} cursor
+ * @property {number} selected A routine.
+ * @property {boolean[] | null} matches By routine.
+ */
+
+/** @param {Frame} frame */
+function frameName({ routine }) {
+  return routine === NO_ROUTINE ? "all" : profile.routines[routine].name;
+}
+
+class Painter {
+  /** @param {HTMLCanvasElement} canvas */
+  constructor(canvas) {
+    this.canvas = canvas;
+    this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    this.palette = new Palette();
+    this.width = 0;
+    this.height = 0;
+    this.letterWidth = 1;
+    /** @type {Box[][]} */
+    this.rows = [];
+  }
+
+  /**
+   * @param {number} width
+   * @param {number} height
+   */
+  resize(width, height) {
+    const { canvas, context } = this;
+    this.width = width;
+    this.height = height;
+    canvas.width = Math.round(width * devicePixelRatio);
+    canvas.height = Math.round(height * devicePixelRatio);
+    canvas.style.width = `${width}px`;
+    canvas.style.height = `${height}px`;
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = this.palette.font;
+    context.textBaseline = "middle";
+    this.letterWidth = context.measureText("m").width;
+  }
+
+  /**
+   * @param {FrameTree} tree
+   * @param {Span} span The part of the graph that fills the canvas.
+   */
+  layOut(tree, span) {
+    const scale = this.width / span.width;
+    /** @type {(row: Box[], frame: Frame | null, start: number, end: number) => void} */
+    const place = (row, frame, start, end) => {
+      const left = Math.max(0, (start - span.start) * scale);
+      const right = Math.min(this.width, (end - span.start) * scale);
+      if (right - left >= 0.5) row.push({ frame, x: left, width: right - left });
+    };
+    this.rows = [];
+    /** @type {Box[]} */
+    let row = [];
+    place(row, tree.root, 0, tree.root.width);
+    while (row.length) {
+      const above = row;
+      this.rows.push(above);
+      row = [];
+      for (const { frame } of above) {
+        const children = frame ? tree.childrenOf(frame) : [];
+        for (const child of children) {
+          const isWide = child.width * scale >= NARROWEST_BOX;
+          const last = isWide ? child : children[children.length - 1];
+          place(row, isWide ? child : null, child.start, last.start + last.width);
+          if (!isWide) break;
+        }
+      }
+    }
+  }
+
+  /**
+   * @param {number} x
+   * @param {number} y From the top of the graph.
+   */
+  frameAt(x, y) {
+    const row = this.rows[Math.floor(y / ROW_HEIGHT)];
+    return row?.find((box) => x >= box.x && x < box.x + box.width)?.frame ?? null;
+  }
+
+  /**
+   * @param {number} top How far the graph is scrolled.
+   * @param {Marks} marks
+   */
+  paint(top, marks) {
+    this.context.clearRect(0, 0, this.width, this.height);
+    const end = Math.min(this.rows.length, Math.ceil((top + this.height) / ROW_HEIGHT));
+    for (let depth = Math.max(0, Math.floor(top / ROW_HEIGHT)); depth < end; depth++) {
+      for (const box of this.rows[depth]) this.paintBox(box, depth * ROW_HEIGHT - top, marks);
+    }
+  }
+
+  /**
+   * @param {Box} box
+   * @param {number} y
+   * @param {Marks} marks
+   */
+  paintBox({ frame, x, width }, y, { zoom, cursor, selected, matches }) {
+    const { context, palette } = this;
+    const left = Math.round(x);
+    const inner = Math.max(1, Math.round(x + width) - left - 1);
+    if (!frame) {
+      context.globalAlpha = matches ? FADED : 1;
+      context.fillStyle = palette.dust;
+      context.fillRect(left, y, inner, ROW_HEIGHT - 1);
+      return;
+    }
+    const isMatch = matches?.[frame.routine];
+    let alpha = frame.depth < zoom.depth ? ABOVE_ZOOM : 1;
+    if (matches) alpha = isMatch ? 1 : FADED;
+    context.globalAlpha = alpha;
+    context.fillStyle = isMatch && !profile.old ? palette.match : palette.colourOf(frame);
+    context.fillRect(left, y, inner, ROW_HEIGHT - 1);
+    context.globalAlpha = Math.sqrt(alpha);
+    this.paintLabel(frameName(frame), left, y, inner);
+
+    if (frame === cursor || (frame.routine === selected && inner > NARROWEST_BOX)) {
+      const line = frame === cursor ? 2 : 1;
+      context.globalAlpha = 1;
+      context.lineWidth = line;
+      context.strokeStyle = palette.outline;
+      context.strokeRect(left + line / 2, y + line / 2, inner - line, ROW_HEIGHT - 1 - line);
+    }
+  }
+
+  /**
+   * @param {string} name
+   * @param {number} x
+   * @param {number} y
+   * @param {number} width
+   */
+  paintLabel(name, x, y, width) {
+    const room = width - 2 * LABEL_PADDING;
+    const letters = Math.floor(room / this.letterWidth);
+    if (letters < Math.min(name.length, FEWEST_LETTERS + 1)) return;
+    const label = name.length > letters ? `${[...name].slice(0, letters - 1).join("")}…` : name;
+    this.context.fillStyle = this.palette.text;
+    this.context.fillText(label, x + LABEL_PADDING, y + ROW_HEIGHT / 2, room);
+  }
+}

@@ -1,0 +1,72 @@
+// The colours of frames.
+/* exported Palette, changeIsNoise */
+"use strict";
+
+const NORMAL_95_PERCENT = 1.96;
+
+/** @param {Frame} frame */
+function changeIsNoise({ now, old }) {
+  const variance = now * profile.variance + old * (profile.old?.variance ?? 0);
+  return Math.abs(now - old) <= NORMAL_95_PERCENT * Math.sqrt(variance);
+}
+
+/**
+ * From 0 to 1, and the same in every profile, so that a function keeps its colour.
+ * @param {string} name
+ */
+function scatter(name) {
+  let hash = 0x811c9dc5;
+  for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 0x01000193);
+  return (Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d) >>> 0) / 2 ** 32;
+}
+
+/** Reads the style sheet, so it lasts until the theme changes. */
+class Palette {
+  constructor() {
+    const style = getComputedStyle(document.documentElement);
+    const value = (/** @type {string} */ name) => style.getPropertyValue(name).trim();
+    this.dark = document.documentElement.dataset.theme === "dark";
+    this.font = `11.5px ${value("--mono")}`;
+    this.text = value("--frame-text");
+    this.outline = value("--text");
+    this.neutral = value("--frame-neutral");
+    this.dust = value("--frame-dust");
+    this.task = value("--frame-task");
+    this.match = value("--frame-match");
+    /** @type {Map<number, string>} */
+    this.byRoutine = new Map();
+  }
+
+  /** @param {Frame} frame */
+  colourOf(frame) {
+    if (profile.old) return this.colourOfChange(frame);
+    if (frame.routine === NO_ROUTINE) return this.neutral;
+    let colour = this.byRoutine.get(frame.routine);
+    if (!colour) {
+      colour = this.colourOfRoutine(profile.routines[frame.routine]);
+      this.byRoutine.set(frame.routine, colour);
+    }
+    return colour;
+  }
+
+  /** @param {Routine} routine */
+  colourOfRoutine({ name, kind }) {
+    if (kind !== "code") return kind === "task" ? this.task : this.neutral;
+    const place = scatter(name);
+    return this.dark
+      ? `hsl(${6 + 34 * place} ${56 + 14 * place}% ${41 - 8 * place}%)`
+      : `hsl(${10 + 36 * place} 94% ${75 - 7 * place}%)`;
+  }
+
+  /** @param {Frame} frame */
+  colourOfChange(frame) {
+    if (changeIsNoise(frame)) return this.neutral;
+    const { now, old } = frame;
+    // The root lifts small changes, which are the common ones, into sight.
+    const strength = Math.sqrt(Math.abs(now - old) / Math.max(now, old));
+    const hue = now > old ? 4 : 212;
+    return this.dark
+      ? `hsl(${hue} ${22 + 50 * strength}% ${27 + 17 * strength}%)`
+      : `hsl(${hue} 88% ${91 - 27 * strength}%)`;
+  }
+}

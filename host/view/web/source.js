@@ -1,0 +1,126 @@
+// The source of the selected function and of what was inlined into it, with each line's heat.
+/* exported SourceView */
+"use strict";
+
+const LINES_BEFORE = 2;
+const LINES_AFTER = 3;
+
+const KEYWORDS = "break case catch class const continue default do else enum extern fn for goto " +
+  "if impl inline let loop match mut return sizeof static struct switch template throw try " +
+  "typedef union unsigned void volatile while";
+
+// A line that opens with "* " is taken for the inside of a comment: its start may not be in the page.
+const TOKENS = new RegExp([
+  /(?<comment>\/\/.*|\/\*.*?(?:\*\/|$)|^\s*\*(?:\/|\s.*|$))/.source,
+  /(?<literal>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|\b\d[\w.]*)/.source,
+  `(?<keyword>^\\s*#\\s*\\w+|\\b(?:${KEYWORDS.replaceAll(" ", "|")})\\b)`,
+].join("|"), "g");
+
+/** @param {string} text */
+function highlight(text) {
+  const code = make("td", "code");
+  let end = 0;
+  for (const match of text.matchAll(TOKENS)) {
+    const [kind] = Object.entries(match.groups ?? {}).find(([, token]) => token) ?? [""];
+    code.append(text.slice(end, match.index), make("span", kind, match[0]));
+    end = match.index + match[0].length;
+  }
+  code.append(text.slice(end));
+  return code;
+}
+
+/**
+ * The lines to show, in order: those with heat, and the text around them that the page holds.
+ * @param {Heat[]} block
+ */
+function linesToShow(block) {
+  const hot = block.map((heat) => heat.line).sort((a, b) => a - b);
+  const { start, file } = block[0];
+  const first = start && start <= hot[0] ? start : hot[0] - LINES_BEFORE;
+  const last = hot[hot.length - 1] + LINES_AFTER;
+  const held = Object.keys(profile.files[file].lines ?? {}).map(Number);
+  const lines = new Set([...hot, ...held.filter((line) => line >= first && line <= last)]);
+  return [...lines].sort((a, b) => a - b);
+}
+
+/** @param {Heat[]} block */
+function blockTitle([{ inlined, file }]) {
+  const { path, lines } = profile.files[file];
+  const title = make("th", "", inlined ? make("b", "name", `inlined ${inlined}`) : "", path);
+  if (!lines && profile.hasSource) title.append(" (not found; see export --source-map)");
+  title.colSpan = 2;
+  return title;
+}
+
+class SourceView {
+  constructor() {
+    this.element = find("#source");
+    this.byRoutine = groupBy(profile.heat, (heat) => heat.routine);
+    this.hasTotals = profile.hasStacks;
+  }
+
+  /** @param {number} routine */
+  show(routine) {
+    const heats = this.byRoutine.get(routine) ?? [];
+    if (!heats.length) {
+      this.element.replaceChildren(make("p", "note", this.whyNoLines(profile.routines[routine])));
+      return;
+    }
+    const weightOf = (/** @type {Heat[]} */ block) => block.reduce((sum, h) => sum + h.total, 0);
+    const blocks = [...groupBy(heats, (heat) => `${heat.file} ${heat.inlined ?? ""}`).values()];
+    blocks.sort((a, b) =>
+      Number(Boolean(a[0].inlined)) - Number(Boolean(b[0].inlined)) || weightOf(b) - weightOf(a));
+    const hottest = blocks[0].reduce((best, heat) => (heat.total > best.total ? heat : best));
+    const table = make("table", "", ...blocks.map((block) => this.makeBlock(block, hottest)));
+    this.element.replaceChildren(table);
+    const top = find("#source .hottest").offsetTop - this.element.clientHeight / 2;
+    this.element.scrollTo(0, top);
+  }
+
+  /** @param {Routine} routine */
+  whyNoLines({ kind, self, file }) {
+    if (kind !== "code") return "This row stands for no one function, so it has no source.";
+    if (file < 0) return "The ELF has no line numbers for this function. Build it with -g.";
+    return self ? "No line is known for this function's samples." : "No time was seen in its lines.";
+  }
+
+  /**
+   * @param {Heat[]} block
+   * @param {Heat} hottest
+   */
+  makeBlock(block, hottest) {
+    const heads = this.hasTotals ? ["Self", "Total"] : ["Self"];
+    const body = make("tbody", "",
+      make("tr", "", ...heads.map((head) => make("th", "number", head)), blockTitle(block)));
+    const byLine = new Map(block.map((heat) => [heat.line, heat]));
+    const texts = profile.files[block[0].file].lines;
+    let previous = Infinity;
+    for (const line of linesToShow(block)) {
+      if (texts && line > previous + 1) {
+        const gap = make("td", "", `⋯ ${formatCount(line - previous - 1)} lines with no cost`);
+        body.append(make("tr", "gap", ...[...heads, ""].map(() => make("td", "")), gap));
+      }
+      body.append(this.makeLine(line, texts?.[line] ?? "", byLine.get(line), hottest));
+      previous = line;
+    }
+    return body;
+  }
+
+  /**
+   * @param {number} line
+   * @param {string} text
+   * @param {Heat | undefined} heat
+   * @param {Heat} hottest
+   */
+  makeLine(line, text, heat, hottest) {
+    const weights = this.hasTotals ? [heat?.self, heat?.total] : [heat?.self];
+    const row = make("tr", heat === hottest ? "hottest" : "",
+      ...weights.map((weight) => make("td", "number", weight ? formatShare(weight) : "")),
+      make("td", "line", String(line)), highlight(text));
+    if (heat) {
+      row.title = formatCost(heat.total);
+      setBar(row, Math.sqrt(heat.total / hottest.total));
+    }
+    return row;
+  }
+}
