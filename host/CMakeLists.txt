@@ -1,5 +1,6 @@
 find_package(ZLIB REQUIRED)
-pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET libelf libserialport libusb-1.0 ncursesw)
+pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
+    expat libelf libserialport libusb-1.0 ncursesw)
 pkg_search_module(HIDAPI REQUIRED IMPORTED_TARGET hidapi-hidraw hidapi)
 # Debian 12's libdwarf and libiberty come without pkg-config files.
 find_path(LIBDWARF_INCLUDE_DIR libdwarf.h PATH_SUFFIXES libdwarf-2 libdwarf-0 libdwarf REQUIRED)
@@ -12,6 +13,9 @@ set_property(TARGET PkgConfig::PACKAGES PROPERTY INTERFACE_COMPILE_OPTIONS "")
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+if(NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/image/image.c")
+    list(FILTER sources EXCLUDE REGEX "/(resolve|rows|capture|capturing|command_report)\\.c$")
+endif()
 
 # Each cli/command_NAME.c is a row of the command table.
 set(commands ${sources})
