@@ -14,6 +14,11 @@ extern "C" {
 /* The status with which a board exits after a fault or an interrupt that has no handler. */
 #define BOARD_FAULT_STATUS 70
 
+/* A hardware.h may name an instruction that sleeps until the next interrupt. */
+#ifndef BOARD_WAIT_INSTRUCTION
+#define BOARD_WAIT_INSTRUCTION "nop"
+#endif
+
 /* Start-up code calls these around main. They are empty unless a profiler is linked in. */
 void board_before_main(void);
 void board_after_main(void);

@@ -4,6 +4,7 @@
 
 #include "register.h"
 
+#define BOARD_WAIT_INSTRUCTION "wait"
 #define BOARD_UART_BASE 0xb80003f8u
 #define BOARD_TIMER_HZ 160000000u /* Count runs at half the CPU's clock */
 

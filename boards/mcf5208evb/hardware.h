@@ -4,6 +4,7 @@
 
 #include "register.h"
 
+#define BOARD_WAIT_INSTRUCTION "stop #0x2000"
 #define BOARD_UART_BASE 0xfc060000u
 #define BOARD_INTC_BASE 0xfc048000u
 

@@ -5,6 +5,8 @@
 #include "register.h"
 
 #define BOARD_CPU_HZ 25000000u
+#define BOARD_TIMER_HZ BOARD_CPU_HZ
+#define BOARD_WAIT_INSTRUCTION "wfi"
 #define BOARD_UART_BASE 0x40004000u
 #define BOARD_WATCHDOG_BASE 0x40008000u /* CMSDK; raises NMI */
 

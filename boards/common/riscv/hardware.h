@@ -4,6 +4,7 @@
 
 #include "register.h"
 
+#define BOARD_WAIT_INSTRUCTION "wfi"
 #define BOARD_UART_BASE 0x10000000u
 #define BOARD_TIMER_HZ 10000000u
 #define BOARD_MTIME 0x0200bff8u

@@ -1,0 +1,89 @@
+/*
+ * Starts the profiler before main, and stops it after. tools/build-firmware turns its options into
+ * these macros, and leaves out the ones that do not apply:
+ *
+ *   PROFILE_MEMORY        the size of the runtime's block
+ *   PROFILE_RATE          samples in a second, with PROFILE_TIMER_SYSTICK, _CPU, _TIMER or _NMI
+ *   PROFILE_TRANSPORT     a struct fwprof_transport
+ *   PROFILE_TABLES        a struct fwprof_tables, with PROFILE_TIMED if they need the clock
+ *   PROFILE_STACK_BYTES   how much of the stack a sample holds
+ *   PROFILE_KEEP          idle after main
+ */
+#include <string.h>
+
+#include "board_profile.h"
+
+#if defined PROFILE_TIMER_SYSTICK
+#define TIMER .timer = &fwprof_systick, .clock_hz = BOARD_CPU_HZ
+FWPROF_SYSTICK_HANDLER(SysTick_Handler)
+#elif defined PROFILE_TIMER_CPU
+#define TIMER .timer = &fwprof_cpu_timer, .clock_hz = BOARD_TIMER_HZ
+#elif defined PROFILE_TIMER_NMI
+#define TIMER .timer = &board_nmi_timer, .clock_hz = BOARD_TIMER_HZ
+FWPROF_TIMER_HANDLER(NMI_Handler)
+#elif defined PROFILE_TIMER_TIMER
+#define TIMER .timer = &board_timer, .clock_hz = BOARD_TIMER_HZ
+#ifdef BOARD_TIMER1_HANDLER
+FWPROF_TIMER_HANDLER(BOARD_TIMER1_HANDLER)
+#endif
+#endif
+
+static uint64_t board_profile_memory[(PROFILE_MEMORY + sizeof(uint64_t) - 1) / sizeof(uint64_t)];
+
+static const struct fwprof_config config = {
+    .memory = board_profile_memory,
+    .memory_size = PROFILE_MEMORY,
+#ifdef PROFILE_RATE
+    TIMER,
+    .rate_hz = PROFILE_RATE,
+#endif
+#ifdef PROFILE_TRANSPORT
+    .transport = &PROFILE_TRANSPORT,
+#endif
+#ifdef PROFILE_TABLES
+    .tables = &PROFILE_TABLES,
+#endif
+#ifdef PROFILE_TIMED
+    .clock = &board_clock,
+#endif
+#ifdef PROFILE_STACK_BYTES
+    .stacks = &fwprof_stacks,
+    .stack_bytes = PROFILE_STACK_BYTES,
+    .stack_top = board_stack_top,
+#endif
+};
+
+static void print(const char *text)
+{
+    board_console_write(text, strlen(text));
+}
+
+void board_before_main(void)
+{
+#ifdef PROFILE_TIMED
+    board_clock_start();
+#elif defined __ARM_ARCH_PROFILE && __ARM_ARCH_PROFILE == 'M'
+    board_yield_to_profiler();
+#endif
+    enum fwprof_status status = fwprof_start(&config);
+    if (status != FWPROF_OK) {
+        print("firmware: the profiler did not start: ");
+        print(fwprof_status_text(status));
+        print("\n");
+        board_exit(BOARD_FAULT_STATUS);
+    }
+}
+
+__attribute__((noinline)) void board_idle(void)
+{
+    for (;;)
+        __asm__ volatile(BOARD_WAIT_INSTRUCTION);
+}
+
+void board_after_main(void)
+{
+    fwprof_stop();
+#ifdef PROFILE_KEEP
+    board_idle();
+#endif
+}

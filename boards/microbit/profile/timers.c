@@ -1,0 +1,70 @@
+/* The nRF51's TIMER0, the one with 32 bits. It counts up, and is read by capture. */
+#include "board_profile.h"
+#include "nvic.h"
+
+#define TIMER(offset) BOARD_REGISTER32(BOARD_TIMER1_BASE + (offset))
+#define TIMER_START TIMER(0x000)
+#define TIMER_STOP TIMER(0x004)
+#define TIMER_CLEAR TIMER(0x00c)
+#define TIMER_CAPTURE TIMER(0x044)
+#define TIMER_EXPIRED TIMER(0x140)
+#define TIMER_INTERRUPT_ON TIMER(0x304)
+#define TIMER_WIDTH TIMER(0x508)
+#define TIMER_PRESCALER TIMER(0x510)
+#define TIMER_COMPARE TIMER(0x540)
+#define TIMER_CAPTURED TIMER(0x544)
+
+enum { WIDTH_32_BITS = 3, INTERRUPT_ON_COMPARE = 1 << 16 };
+
+static uint32_t timer_now(void)
+{
+    TIMER_CAPTURE = 1;
+    return TIMER_CAPTURED;
+}
+
+static void timer_stop(void)
+{
+    TIMER_STOP = 1;
+    TIMER_EXPIRED = 0;
+    nvic_disable(BOARD_TIMER1_IRQ);
+}
+
+void board_clock_start(void)
+{
+    TIMER_WIDTH = WIDTH_32_BITS;
+    TIMER_PRESCALER = 0;
+    TIMER_CLEAR = 1;
+    TIMER_START = 1;
+}
+
+static void timer_start(uint32_t ticks)
+{
+    timer_stop();
+    TIMER_COMPARE = ticks;
+    TIMER_INTERRUPT_ON = INTERRUPT_ON_COMPARE;
+    nvic_enable_urgent(BOARD_TIMER1_IRQ);
+    board_clock_start();
+}
+
+static uint32_t timer_acknowledge(void)
+{
+    TIMER_EXPIRED = 0;
+    return timer_now() - TIMER_COMPARE;
+}
+
+static void timer_set_period(uint32_t ticks)
+{
+    TIMER_COMPARE += ticks;
+}
+
+const struct fwprof_timer board_timer = {
+    .start = timer_start,
+    .stop = timer_stop,
+    .acknowledge = timer_acknowledge,
+    .set_period = timer_set_period,
+    .min_period = 128,
+};
+
+#if __has_include("fwprof_tables.h")
+const struct fwprof_clock board_clock = {.read = timer_now, .hz = BOARD_TIMER_HZ, .bits = 32};
+#endif
