@@ -22,7 +22,7 @@
 /**
  * @typedef {object} Heat The cost of one source line in one routine.
  * @property {number} routine
- * @property {string | null} inlined The inlined function that the line belongs to.
+ * @property {string} [inlined] The inlined function that the line belongs to.
  * @property {number} start The line where that function, or the routine, begins; or 0.
  * @property {number} file
  * @property {number} line
@@ -64,7 +64,7 @@
  * @property {Edge[]} edges
  * @property {StackList} stacks
  * @property {Heat[]} heat
- * @property {{path: string, lines: Record<number, string> | null}[]} files
+ * @property {{path: string, lines?: Record<number, string>}[]} files
  * @property {boolean} hasSource False where the text of the source was left out on purpose.
  */
 
