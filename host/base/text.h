@@ -40,5 +40,7 @@ struct short_text text_seconds(double seconds);
 bool text_to_uint(const char *text, uint64_t *value);
 /* The edits that turn one text into the other, ignoring case and all past 255 bytes. */
 size_t text_distance(const char *one, const char *other);
+/* The greatest distance at which a word is taken for a slip of another. */
+#define TEXT_LARGEST_TYPO 2
 
 #endif

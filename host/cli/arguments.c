@@ -6,10 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    LARGEST_TYPO = 2
-};
-
 const struct option *command_option_at(const struct command *command, size_t index)
 {
     for (size_t list = 0; list < COMMAND_MAX_OPTION_LISTS; list++) {
@@ -33,7 +29,7 @@ static enum status find_option(const struct command *command, const char *word,
     *attached = *rest ? rest + is_long : NULL;
 
     const struct option *nearest = NULL;
-    size_t nearest_distance = LARGEST_TYPO + 1;
+    size_t nearest_distance = TEXT_LARGEST_TYPO + 1;
     for (size_t i = 0; (*found = command_option_at(command, i)) != NULL; i++) {
         const char *name = (*found)->name;
         if (is_long ? strncmp(name, word + 2, length) == 0 && name[length] == '\0'

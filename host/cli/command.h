@@ -82,6 +82,8 @@ struct command {
 
 /* Every command, in the order of the help; null past the last. */
 const struct command *command_at(size_t index);
+/* An unknown name is wrong usage, and the message offers a near one. */
+enum status command_find(const char *name, const struct command **command, struct error *err);
 /* Every option of a command, through all its lists; null past the last. */
 const struct option *command_option_at(const struct command *command, size_t index);
 

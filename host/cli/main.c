@@ -1,15 +1,10 @@
 #include "base/interrupt.h"
-#include "base/text.h"
 #include "cli/console.h"
 #include "cli/help.h"
 
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
-
-enum {
-    LARGEST_TYPO = 2
-};
 
 static bool asks_for_help(const char *word)
 {
@@ -23,21 +18,6 @@ static enum status show_help(const struct command *command, struct error *err)
     enum status status = console_result(&text, err);
     buffer_free(&text);
     return status;
-}
-
-static enum status find_command(const char *name, const struct command **command, struct error *err)
-{
-    const char *nearest = NULL;
-    for (size_t i = 0; (*command = command_at(i)) != NULL; i++) {
-        if (strcmp((*command)->name, name) == 0)
-            return STATUS_OK;
-        if (!nearest && text_distance((*command)->name, name) <= LARGEST_TYPO)
-            nearest = (*command)->name;
-    }
-    error_write(err, "there is no command '%s'", name);
-    if (nearest)
-        error_append(err, "; did you mean '%s'?", nearest);
-    return STATUS_USAGE;
 }
 
 static enum status run_command(const struct command *command, int count, char *const *words,
@@ -64,14 +44,9 @@ static enum status dispatch(int count, char *const *words, const struct command 
         puts("fwprof " FWPROF_RELEASE);
         return STATUS_OK;
     }
-    bool help = asks_for_help(words[0]) || strcmp(words[0], "help") == 0;
-    if (help && count == 1)
-        return show_help(&help_overview, err);
-    enum status status = find_command(words[help], command, err);
-    if (status != STATUS_OK)
-        return status;
-    return help ? show_help(*command, err)
-                : run_command(*command, count - 1, words + 1, exit_status, err);
+    enum status status = command_find(asks_for_help(words[0]) ? "help" : words[0], command, err);
+    return status == STATUS_OK ? run_command(*command, count - 1, words + 1, exit_status, err)
+                               : status;
 }
 
 int main(int argc, char **argv)
