@@ -49,8 +49,9 @@ static enum status apply_gate(const struct arguments *arguments,
             }
         }
         if (!found)
-            return error_set(err, "neither capture has a function named '%s'; check the name in "
-                                  "`fwprof report`, or pass --inline if it was inlined",
+            return error_set(err,
+                             "neither capture has a function named '%s'; check the name in "
+                             "`fwprof report`, or pass --inline if it was inlined",
                              name);
     }
     return STATUS_OK;
@@ -62,7 +63,8 @@ static enum status print(const struct arguments *arguments, const struct compari
     struct terminal terminal = terminal_of(stdout);
     struct buffer out = {0};
     bool json = arguments_has(arguments, "json");
-    uint64_t limit = arguments_integer(arguments, "limit", terminal.interactive ? TERMINAL_ROWS : 0);
+    uint64_t limit =
+        arguments_integer(arguments, "limit", terminal.interactive ? TERMINAL_ROWS : 0);
     if (json)
         diff_json(&out, comparison, failed);
     else

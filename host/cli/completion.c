@@ -62,7 +62,8 @@ void completion_bash(struct buffer *out)
                        "complete -o default -F _fwprof fwprof\n");
 }
 
-static void append_zsh_option(struct buffer *out, const struct option *option, const char *dashes, const char *name)
+static void append_zsh_option(struct buffer *out, const struct option *option, const char *dashes,
+                              const char *name)
 {
     buffer_printf(out, " \\\n        '%s%s%s[", option->repeats ? "*" : "", dashes, name);
     append_summary(out, option->help);

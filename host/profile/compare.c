@@ -63,7 +63,7 @@ enum likeness {
 
 struct matcher {
     struct strings texts;
-    struct map candidates;      /* From a key to the one unmatched old row with it. */
+    struct map candidates;     /* From a key to the one unmatched old row with it. */
     VECTOR(uint32_t) partners; /* For each new row, the old row plus 1. */
     VECTOR(bool) taken;        /* For each old row. */
 };
@@ -173,18 +173,21 @@ static enum status choose_unit(struct comparison *comparison, const struct profi
     const struct profile_metadata *before = &old_profile->meta;
     const struct profile_metadata *after = &new_profile->meta;
     comparison->in_seconds = before->unit != UNIT_INSTRUCTIONS &&
-                             after->unit != UNIT_INSTRUCTIONS && before->rate > 0 && after->rate > 0;
+                             after->unit != UNIT_INSTRUCTIONS && before->rate > 0 &&
+                             after->rate > 0;
     comparison->unit = comparison->in_seconds ? "seconds" : profile_unit_name(before->unit);
     if (old_profile->total == 0 || new_profile->total == 0)
         return error_set(err, "the %s capture has no %s to compare",
                          old_profile->total ? "new" : "old",
                          profile_unit_name(old_profile->total ? after->unit : before->unit));
     if (!comparison->in_seconds && before->unit != after->unit)
-        return error_set(err, "the old capture counts %s and the new one %s; take both the same way",
+        return error_set(err,
+                         "the old capture counts %s and the new one %s; take both the same way",
                          profile_unit_name(before->unit), profile_unit_name(after->unit));
     if (!comparison->in_seconds && before->unit != UNIT_INSTRUCTIONS && before->rate != after->rate)
-        return error_set(err, "the %s capture has no rate, so its cost in time is unknown; import "
-                              "it with --rate",
+        return error_set(err,
+                         "the %s capture has no rate, so its cost in time is unknown; import "
+                         "it with --rate",
                          before->rate > 0 ? "new" : "old");
     return STATUS_OK;
 }

@@ -26,7 +26,8 @@ struct compared_row {
 
 struct comparison {
     struct summary summaries[SIDE_COUNT];
-    const char *unit; /* "instructions" or "seconds"; "samples" or "ticks" where rates are unknown. */
+    const char
+        *unit; /* "instructions" or "seconds"; "samples" or "ticks" where rates are unknown. */
     bool in_seconds;
     bool has_totals;                  /* Both sides measured them. */
     struct change whole;              /* Sleep is left out. */

@@ -55,8 +55,9 @@ static void append_heading(struct buffer *out, const struct comparison *comparis
                     "Cost, sleep left out: %s -> %s%s%s (%s%s)",
                     cost_text(comparison, whole->cost[SIDE_OLD]).text,
                     cost_text(comparison, whole->cost[SIDE_NEW]).text,
-                    comparison->in_seconds ? "" : " ", comparison->in_seconds ? "" : comparison->unit,
-                    diff_percent(whole).text, by_chance ? ", within the sampling noise" : "");
+                    comparison->in_seconds ? "" : " ",
+                    comparison->in_seconds ? "" : comparison->unit, diff_percent(whole).text,
+                    by_chance ? ", within the sampling noise" : "");
     buffer_u8(out, '\n');
 }
 
