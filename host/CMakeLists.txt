@@ -14,7 +14,10 @@ set_property(TARGET PkgConfig::PACKAGES PROPERTY INTERFACE_COMPILE_OPTIONS "")
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 if(NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/image/image.c")
-    list(FILTER sources EXCLUDE REGEX "/(resolve|rows|capture|capturing|command_report)\\.c$")
+    list(FILTER sources EXCLUDE REGEX "/(resolve|rows|capture|capturing|command_report|command_diff)\\.c$")
+endif()
+if(NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cli/linking.c")
+    list(FILTER sources EXCLUDE REGEX "/command_top\\.c$")
 endif()
 
 # Each cli/command_NAME.c is a row of the command table.

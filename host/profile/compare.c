@@ -157,16 +157,6 @@ static int greatest_change_first(const void *left, const void *right)
     return order ? order : strcmp(a->row->name, b->row->name);
 }
 
-static uint64_t weight_awake(const struct profile *profile)
-{
-    uint64_t weight = profile->total;
-    for (size_t i = 0; i < profile->samples.count; i++) {
-        if (profile->samples.items[i].context.flags & SAMPLE_ASLEEP)
-            weight -= profile->samples.items[i].weight;
-    }
-    return weight;
-}
-
 static enum status choose_unit(struct comparison *comparison, const struct profile *old_profile,
                                const struct profile *new_profile, struct error *err)
 {
@@ -209,7 +199,7 @@ enum status comparison_build(struct comparison *comparison, const struct profile
     comparison->has_totals = summaries[SIDE_OLD].totals == TOTALS_MEASURED &&
                              summaries[SIDE_NEW].totals == TOTALS_MEASURED;
     comparison->whole =
-        measure(comparison, (uint64_t[]){weight_awake(old_profile), weight_awake(new_profile)});
+        measure(comparison, (uint64_t[]){old_profile->total - profile_asleep(old_profile), new_profile->total - profile_asleep(new_profile)});
     if (!match_rows(comparison))
         return error_no_memory(err);
     vector_sort(&comparison->rows, greatest_change_first);

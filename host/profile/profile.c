@@ -270,6 +270,16 @@ double profile_seconds(const struct profile *profile)
     return profile->meta.rate > 0 ? (double)profile->total / profile->meta.rate : 0;
 }
 
+uint64_t profile_asleep(const struct profile *profile)
+{
+    uint64_t weight = 0;
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        if (profile->samples.items[i].context.flags & SAMPLE_ASLEEP)
+            weight += profile->samples.items[i].weight;
+    }
+    return weight;
+}
+
 uint64_t profile_call_count(const struct profile *profile)
 {
     uint64_t count = 0;

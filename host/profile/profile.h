@@ -194,6 +194,8 @@ const struct source_line *profile_lines_at(const struct profile *profile, uint64
 
 /* The time that the capture covers, or 0 where it is unknown. */
 double profile_seconds(const struct profile *profile);
+/* The weight of the samples that found the core asleep. */
+uint64_t profile_asleep(const struct profile *profile);
 uint64_t profile_call_count(const struct profile *profile);
 /* Whether there is neither a sample nor a call. */
 bool profile_is_empty(const struct profile *profile);
