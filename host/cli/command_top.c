@@ -29,8 +29,8 @@ struct top {
     double pictured_at;
     double rated_at;
     uint64_t rated_total;
-    struct error message;  /* The last thing that happened. */
-    struct error notice;   /* The last one that only the screen has shown. */
+    struct error message;   /* The last thing that happened. */
+    struct error notice;    /* The last one that only the screen has shown. */
     struct buffer log_line; /* Of the firmware's output, so far. */
 };
 
@@ -53,7 +53,8 @@ static void save(struct top *top, struct profile *profile)
     if (profile_is_empty(profile))
         error_write(&top->message, "There are no samples to save yet.");
     else if (profile_save(profile, path, &top->message) == STATUS_OK)
-        error_write(&top->message, "Saved %s samples in %s.", text_count(profile->total).text, path);
+        error_write(&top->message, "Saved %s samples in %s.", text_count(profile->total).text,
+                    path);
     profile->meta.seconds = seconds;
 }
 
@@ -81,7 +82,8 @@ static bool act_on_key(struct top *top, struct capture *capture, int key)
         return true;
     case 'i':
         shown->inlined = !shown->inlined;
-        error_write(&top->message, "Inlined functions are %s.", shown->inlined ? "shown" : "folded");
+        error_write(&top->message, "Inlined functions are %s.",
+                    shown->inlined ? "shown" : "folded");
         return true;
     case 't':
         top->view.by_total = !top->view.by_total;
@@ -112,8 +114,7 @@ static enum status draw(struct top *top, struct error *err)
     struct buffer bottom = {0};
     text_append_fitted(&bottom, top->message.text, terminal->width - 1);
     buffer_printf(&bottom, "\n%s%s%s%s%s\n", top->paused ? "PAUSED  " : "",
-                  terminal_colour(terminal, COLOUR_DIM),
-                  top->paused ? "p resume" : "p pause",
+                  terminal_colour(terminal, COLOUR_DIM), top->paused ? "p resume" : "p pause",
                   "  r reset  g regroup  i inline  t total  s save  q quit",
                   terminal_colour(terminal, COLOUR_PLAIN));
     screen_draw(&top->screen, buffer_text(&top->picture), buffer_text(&bottom));

@@ -29,8 +29,8 @@ static void append_state(struct buffer *out, const struct profile *profile,
 }
 
 enum status live_picture(struct buffer *out, const struct profile *profile,
-                         const struct live_view *view, const struct terminal *terminal, size_t limit,
-                         struct error *err)
+                         const struct live_view *view, const struct terminal *terminal,
+                         size_t limit, struct error *err)
 {
     struct summary summary;
     struct report report = {&summary, *terminal, .limit = limit, .by_total = view->by_total};

@@ -14,7 +14,7 @@ struct live_view {
 
 /* Appends the state of the capture, and its `limit` hottest rows. */
 enum status live_picture(struct buffer *out, const struct profile *profile,
-                         const struct live_view *view, const struct terminal *terminal, size_t limit,
-                         struct error *err);
+                         const struct live_view *view, const struct terminal *terminal,
+                         size_t limit, struct error *err);
 
 #endif

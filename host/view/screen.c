@@ -19,7 +19,8 @@ enum status screen_open(struct live_screen *screen, struct error *err)
     *screen = (struct live_screen){.terminal = terminal_of(stdout)};
     screen->session = newterm(NULL, stdout, stdin);
     if (!screen->session)
-        return error_set(err, "cannot drive a terminal of type '%s'; set TERM, to xterm for example",
+        return error_set(err,
+                         "cannot drive a terminal of type '%s'; set TERM, to xterm for example",
                          getenv("TERM") ? getenv("TERM") : "");
     cbreak();
     noecho();
@@ -60,7 +61,9 @@ static size_t select_colour(const struct terminal *terminal, const char *text)
         const char *sequence = terminal_colour(terminal, colour);
         if (strncmp(text, sequence, strlen(sequence)) != 0)
             continue;
-        attr_t attributes = colour == COLOUR_BOLD ? A_BOLD : colour == COLOUR_DIM ? A_DIM : A_NORMAL;
+        attr_t attributes = colour == COLOUR_BOLD  ? A_BOLD
+                            : colour == COLOUR_DIM ? A_DIM
+                                                   : A_NORMAL;
         attr_set(attributes, (short)(colour > COLOUR_DIM ? colour : 0), NULL);
         return strlen(sequence);
     }

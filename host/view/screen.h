@@ -22,7 +22,8 @@ enum status screen_open(struct live_screen *screen, struct error *err);
 void screen_close(struct live_screen *screen);
 /* The next key, without waiting. */
 int screen_key(struct live_screen *screen);
-/* Shows safe text with terminal_colour's sequences: `top` from the first line, `bottom` on the last. */
+/* Shows safe text with terminal_colour's sequences: `top` from the first line, `bottom` on the
+ * last. */
 void screen_draw(struct live_screen *screen, const char *top, const char *bottom);
 
 #endif
