@@ -13,8 +13,13 @@ function showFacts() {
     find("#facts").prepend(make("dt", "", "Taken"), make("dd", "", date));
   }
   if (profile.old) {
-    const change = formatChange(profile.old.total, profile.total);
-    find("#headline").append(make("span", "", make("i", "", "Change"), " ", make("b", "", change)));
+    const { awakeBefore, awakeNow, withinNoise } = profile.old;
+    const tone = toneOfChange({ self: awakeNow, oldSelf: awakeBefore, withinNoise });
+    const change = make("span", "", make("i", "", "Change"), " ",
+      make("b", tone, formatChange(awakeBefore, awakeNow)),
+      withinNoise && awakeBefore !== awakeNow ? " (within noise)" : "");
+    change.title = "In the cost of everything but sleep";
+    find("#headline").append(change);
   }
   const oldWarnings = profile.oldWarnings.map((text) => `in the older capture, ${text}`);
   for (const text of [...profile.warnings, ...oldWarnings]) {

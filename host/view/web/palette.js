@@ -2,12 +2,13 @@
 /* exported Palette, changeIsNoise */
 "use strict";
 
-const NORMAL_95_PERCENT = 1.96;
+// As in `fwprof diff`: among thousands of frames, fewer deviations would colour many by chance.
+const NOISE_DEVIATIONS = 3;
 
 /** @param {Frame} frame */
 function changeIsNoise({ now, old }) {
   const variance = now * profile.variance + old * (profile.old?.variance ?? 0);
-  return Math.abs(now - old) <= NORMAL_95_PERCENT * Math.sqrt(variance);
+  return Math.abs(now - old) <= NOISE_DEVIATIONS * Math.sqrt(variance);
 }
 
 /**

@@ -42,6 +42,9 @@
  * @property {number} scale Brings the weights of its stacks to the newer profile's rate.
  * @property {number} total At that rate.
  * @property {number} variance
+ * @property {number} awakeBefore The cost of everything but sleep, in any unit.
+ * @property {number} awakeNow
+ * @property {boolean} withinNoise Whether sampling could explain the change between those two.
  */
 
 /**

@@ -1,5 +1,5 @@
 // The sortable table of functions. Only the rows in sight exist as elements.
-/* exported FunctionTable */
+/* exported FunctionTable, toneOfChange */
 "use strict";
 
 const TABLE_ROW_HEIGHT = 24;
@@ -15,7 +15,7 @@ const SPARE_ROWS = 8;
  * @property {(routine: Routine) => string} [tone] One more class for the cell.
  */
 
-/** @param {Routine} routine */
+/** @param {Pick<Routine, "self" | "oldSelf" | "withinNoise">} routine */
 function toneOfChange({ self, oldSelf = 0, withinNoise }) {
   if (withinNoise || self === oldSelf) return "quiet";
   return self > oldSelf ? "worse" : "better";
