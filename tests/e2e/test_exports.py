@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import json
 import os
 import random
 import re
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from support.browser import run_in_browser
 from support.captures import ASLEEP, MASKED, Capture
 from support.consumers import (callgrind_annotate, callgrind_costs, flamegraph_boxes, pprof,
                                pprof_top, without_zeros)
@@ -148,6 +150,15 @@ def test_folded_totals(any_profile, options):
         # flamegraph.pl rewrites angle brackets.
         drawn[TEMPLATE if name == TEMPLATE.replace("<", "(").replace(">", ")") else name] += width
     assert drawn == {**within, "all": report()["total"]}
+
+
+def test_speedscope_totals():
+    capture = Capture().add(["main", "walk", "walk", TEMPLATE], 40).add(["main", "walk"], 1234)
+    capture.add(["walk", 0x1fff0000], 6, cut_short=True).add(["main"], 9, flags=ASLEEP).save()
+    export("folded")
+    Path("expected.json").write_text(json.dumps(
+        {row["name"]: [row["self"], row["total"]] for row in report()["rows"]}))
+    run_in_browser("speedscope.mjs")
 
 
 def test_folded_stacks_start_at_the_root():

@@ -1,0 +1,17 @@
+"""Runs the browser tests of tests/browser, on files in the working folder."""
+
+import subprocess
+
+from support.fwprof import ROOT, cached, digest
+
+
+def install_packages(_):
+    subprocess.run(["npm", "ci", "--no-audit", "--no-fund"], cwd=ROOT, check=True)
+
+
+def run_in_browser(script):
+    if not (ROOT / "node_modules" / ".package-lock.json").exists():
+        cached("node_modules", digest(ROOT / "package-lock.json"), install_packages)
+    result = subprocess.run(["node", ROOT / "tests" / "browser" / script], capture_output=True,
+                            text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
