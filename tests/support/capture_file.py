@@ -1,0 +1,115 @@
+"""Writes and splits capture files from docs/capture-file.md alone, as a check on both."""
+
+import struct
+import zlib
+from pathlib import Path
+
+SIGNATURE = b"\x89FWPROF\n"
+HEADER_SIZE = 18
+METADATA, FILES, FUNCTIONS, PLACES, FRAMES, TASKS, SAMPLES, CALLS, WARNINGS, END = range(1, 11)
+ASLEEP, MASKED = 1, 2
+UNITS = {"samples": 0, "instructions": 1, "ticks": 2}
+TAGS = {"cpu": 2, "firmware": 3, "identity": 4, "method": 5, "source": 6, "unit": 9, "rate": 10,
+        "seconds": 11, "dropped_samples": 14, "dropped_calls": 15, "gaps": 16,
+        "stopped_share": 18, "has_stacks": 19, "has_calls": 20, "has_call_times": 21}
+
+
+def encode(*values):
+    """Numbers as varints; texts and bytes after their length."""
+    result = bytearray()
+    for value in values:
+        if isinstance(value, (str, bytes)):
+            data = value.encode() if isinstance(value, str) else value
+            result += encode(len(data)) + data
+            continue
+        while value >= 0x80:
+            result.append(value & 0x7f | 0x80)
+            value >>= 7
+        result.append(value)
+    return bytes(result)
+
+
+def record(kind, payload, version=1):
+    header = struct.pack("<4sBBII", b"\xf5REC", version, kind, len(payload), zlib.crc32(payload))
+    return header + struct.pack("<I", zlib.crc32(header)) + payload
+
+
+def split(data):
+    """The (start, end, kind) of each record of a sound file."""
+    start = len(SIGNATURE)
+    while start + HEADER_SIZE <= len(data):
+        kind, size = struct.unpack_from("<BI", data, start + 5)
+        yield start, start + HEADER_SIZE + size, kind
+        start += HEADER_SIZE + size
+
+
+class Capture:
+    """A made-up capture. A function is "name" or "name@file"; "a/b" is b inlined into a."""
+
+    def __init__(self, unit="samples", rate=1000, **metadata):
+        self.metadata = {"cpu": "cortex-m", "firmware": "/src/app.elf", "identity": "1234",
+                         "method": "stream", "unit": UNITS[unit], "rate": float(rate), **metadata}
+        self.entries = {kind: [] for kind in range(FILES, END)}
+        self.numbers = {kind: {} for kind in self.entries}
+
+    def _number(self, kind, key, first, fields):
+        known = self.numbers[kind]
+        if key not in known:
+            known[key] = first + len(known)
+            self.entries[kind].append(encode(known[key], *fields()))
+        return known[key]
+
+    def _line(self, function):
+        name, _, path = function.partition("@")
+        path = path.replace("|", "/") or "app.c"
+        file = self._number(FILES, path, 1, lambda: [path])
+        number = self._number(FUNCTIONS, function, 0, lambda: [file, 1, name])
+        return number, file, 10 + number
+
+    def address(self, place):
+        """A number is an address in no function."""
+        if isinstance(place, int):
+            return place
+        lines = [self._line(function) for function in reversed(place.split("/"))]
+        return self._number(PLACES, place, 0x1000, lambda: [len(lines), *sum(lines, ())])
+
+    def sample(self, stack, weight, cut=False, task=None, interrupt=0, flags=0):
+        """`stack` is a list from the outermost frame, or one place. A task may be "name#n"."""
+        frame = int(cut)
+        for place in stack if isinstance(stack, list) else [stack]:
+            key = (frame, self.address(place))
+            frame = self._number(FRAMES, key, 2, lambda: key)
+        number = self._number(TASKS, task, 1, lambda: [task.partition("#")[0]]) if task else 0
+        self.entries[SAMPLES].append(encode(frame, number, interrupt, 0, flags, weight))
+        return self
+
+    def call(self, caller, callee, count, own=0, total=0, longest=0, flags=0):
+        site = self.address(caller) if caller else 0
+        self.entries[CALLS].append(
+            encode(site, self.address(callee), count, own, total, longest, flags))
+        return self
+
+    def _fields(self):
+        for name, value in self.metadata.items():
+            if not isinstance(value, str):
+                value = struct.pack("<d" if isinstance(value, float) else "<Q", value)
+            yield encode(TAGS[name], value)
+
+    def data(self, entries_per_record=1000):
+        metadata = record(METADATA, b"".join(self._fields()))
+        body = [record(kind, b"".join(entries[start:start + entries_per_record]))
+                for kind, entries in self.entries.items()
+                for start in range(0, len(entries), entries_per_record)]
+        return b"".join([SIGNATURE, metadata, *body, metadata, record(END, b"")])
+
+    def save(self, path="profile.fwprof"):
+        Path(path).write_bytes(self.data())
+        return path
+
+
+def flat(weights, **metadata):
+    """A capture with those weights by function."""
+    capture = Capture(**metadata)
+    for name, weight in weights.items():
+        capture.sample(name, weight)
+    return capture
