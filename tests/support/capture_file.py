@@ -12,6 +12,8 @@ UNITS = {"samples": 0, "instructions": 1, "ticks": 2}
 TAGS = {"cpu": 2, "firmware": 3, "identity": 4, "method": 5, "source": 6, "unit": 9, "rate": 10,
         "seconds": 11, "dropped_samples": 14, "dropped_calls": 15, "gaps": 16,
         "stopped_share": 18, "has_stacks": 19, "has_calls": 20, "has_call_times": 21}
+# A place has one address in every capture, as it has in captures of one firmware.
+ADDRESSES = {}
 
 
 def encode(*values):
@@ -71,7 +73,11 @@ class Capture:
         if isinstance(place, int):
             return place
         lines = [self._line(function) for function in reversed(place.split("/"))]
-        return self._number(PLACES, place, 0x1000, lambda: [len(lines), *sum(lines, ())])
+        address = ADDRESSES.setdefault(place, 0x1000 + 2 * len(ADDRESSES))
+        if place not in self.numbers[PLACES]:
+            self.numbers[PLACES][place] = address
+            self.entries[PLACES].append(encode(address, len(lines), *sum(lines, ())))
+        return address
 
     def sample(self, stack, weight, cut=False, task=None, interrupt=0, flags=0):
         """`stack` is a list from the outermost frame, or one place. A task may be "name#n"."""

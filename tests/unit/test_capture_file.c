@@ -1,4 +1,5 @@
-/* Random profiles through the capture file: whole, cut at every byte, and with every byte flipped. */
+/* Random profiles through the capture file: whole, cut at every byte, and with every byte flipped.
+ */
 #include "unit.h"
 
 #include "base/random.h"
@@ -121,8 +122,8 @@ static void assert_nothing_invented(const struct profile *read, const struct pro
         assert_true(weight_of(read, (char)('a' + i)) <= weight_of(written, (char)('a' + i)));
 }
 
-#define assert_same_items(one, other)                                                              \
-    (assert_int_equal((one).count, (other).count),                                                 \
+#define assert_same_items(one, other)              \
+    (assert_int_equal((one).count, (other).count), \
      assert_memory_equal((one).items, (other).items, (one).count * sizeof *(one).items))
 
 static void round_trips(void **state)
