@@ -29,7 +29,7 @@ static bool has_tasks(const struct profile *profile)
     return false;
 }
 
-static double variance_of(const struct profile *profile)
+static double sample_weight_of(const struct profile *profile)
 {
     return profile->meta.unit == UNIT_SAMPLES ? fmax(profile->meta.sample_weight, 1) : 0;
 }
@@ -46,7 +46,7 @@ static void write_measures(const struct page *page)
     json_text(out, "unit", profile_unit_name(profile->meta.unit));
     json_real(out, "rate", profile->meta.rate, true);
     json_count(out, "total", profile->total, true);
-    json_real(out, "variance", variance_of(profile), true);
+    json_real(out, "sampleWeight", sample_weight_of(profile), true);
     json_text(out, "totals", totals[page->summary->totals]);
     json_flag(out, "hasStacks", profile->meta.has_stacks);
     json_flag(out, "hasCalls", page->summary->has_calls);
@@ -163,7 +163,7 @@ static void write_comparison(struct page *page)
     json_open(out, "old", '{');
     json_real(out, "scale", scale, true);
     json_real(out, "total", scale * (double)old->profile->total, true);
-    json_real(out, "variance", scale * variance_of(old->profile), true);
+    json_real(out, "sampleWeight", scale * sample_weight_of(old->profile), true);
     json_real(out, "awakeBefore", comparison->whole.cost[SIDE_OLD], true);
     json_real(out, "awakeNow", comparison->whole.cost[SIDE_NEW], true);
     json_flag(out, "withinNoise", !change_is_significant(&comparison->whole));

@@ -136,7 +136,7 @@ test("the differential graph is red for growth, blue for savings and grey for no
   assert.match(await tab.point(3, 0.75), /^crc .*−0.99% from 1.01 s, within noise/);
   const changes = (await tab.tableRows()).map((cells) => [cells.at(-1), cells[0], cells[1]]);
   assert.deepEqual(changes.filter(([, change]) => change), [
-    ["crc", "+2.99 s", "+74.6%"], ["legacy", "−500 ms", "gone"], ["steer", "−2.00 s", "−50.0%"]]);
+    ["crc", "+2.99 s", "+74.6%"], ["steer", "−2.00 s", "−50.0%"], ["legacy", "−500 ms", "gone"]]);
   await page.click("#old-widths");
   assert.match(await tab.point(2, 0.98), /^legacy .*gone/);
 });

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from support.browser import run_in_browser
-from support.captures import ASLEEP, MASKED, Capture
+from support.capture_file import ASLEEP, MASKED, Capture
 from support.consumers import (callgrind_annotate, callgrind_costs, flamegraph_boxes, pprof,
                                pprof_top, without_zeros)
 from support.fwprof import FWPROF, column, fwprof, report
@@ -35,16 +35,16 @@ def tangle(depth, **metadata):
                capture.place(("parse", "other.c", 1, 2)), capture.place(("memcpy", None, 0, 0)),
                0x1fff0000, 0x1fff0010]
     for _ in range(300):
-        capture.add(chance.choices(places, k=chance.randint(0, depth)), chance.randint(1, 999),
-                    task=chance.choice([None, "net", "motor"]),
-                    interrupt=chance.choice([0, 0, 0, 15]),
-                    flags=chance.choice([0] * 8 + [ASLEEP, MASKED]),
-                    cut_short=depth > 1 and chance.random() < 0.1)
+        capture.sample(chance.choices(places, k=chance.randint(0, depth)), chance.randint(1, 999),
+                       task=chance.choice([None, "net", "motor"]),
+                       interrupt=chance.choice([0, 0, 0, 15]),
+                       flags=chance.choice([0] * 8 + [ASLEEP, MASKED]),
+                       cut=depth > 1 and chance.random() < 0.1)
     return capture
 
 
 def counted():
-    capture = Capture().add(["main"], 10).add(["left"], 20).add(["leaf"], 400)
+    capture = Capture().sample(["main"], 10).sample(["left"], 20).sample(["leaf"], 400)
     return capture.call("main", "left", 2).call("left", "leaf", 30).call("main", "leaf", 10)
 
 
@@ -128,7 +128,7 @@ def test_callgrind_has_lines_and_calls():
     capture = Capture()
     site, spin = (capture.place(("main", "app.c", 1, line)) for line in (2, 3))
     leaf = capture.place(("leaf", None, 0, 0))
-    capture.add([site, leaf], 70).add([spin], 30).call(site, leaf, 1234).save()
+    capture.sample([site, leaf], 70).sample([spin], 30).call(site, leaf, 1234).save()
     os.utime("app.c", (0, 0))
     text = callgrind_annotate(export("callgrind"), "--auto=yes")
     assert re.search(r"leaf\(\);\n *70 +=> \?\?\?:leaf \(1,234x\)\n *30 +spin\(\);", text)
@@ -153,8 +153,9 @@ def test_folded_totals(any_profile, options):
 
 
 def test_speedscope_totals():
-    capture = Capture().add(["main", "walk", "walk", TEMPLATE], 40).add(["main", "walk"], 1234)
-    capture.add(["walk", 0x1fff0000], 6, cut_short=True).add(["main"], 9, flags=ASLEEP).save()
+    capture = Capture().sample(["main", "walk", "walk", TEMPLATE], 40)
+    capture.sample(["main", "walk"], 1234)
+    capture.sample(["walk", 0x1fff0000], 6, cut=True).sample(["main"], 9, flags=ASLEEP).save()
     export("folded")
     Path("expected.json").write_text(json.dumps(
         {row["name"]: [row["self"], row["total"]] for row in report()["rows"]}))
@@ -162,8 +163,9 @@ def test_speedscope_totals():
 
 
 def test_folded_stacks_start_at_the_root():
-    capture = Capture().add(["main", "work", "crc"], 5, task="net").add(["main"], 2, task="net")
-    capture.add(["work"], 1, cut_short=True).save()
+    capture = Capture().sample(["main", "work", "crc"], 5, task="net")
+    capture.sample(["main"], 2, task="net")
+    capture.sample(["work"], 1, cut=True).save()
     assert fwprof("export", "--format", "folded", "-o", "-").stdout == (
         "main 2\nmain;work;crc 5\n[cut short];work 1\n")
     assert fwprof("export", "--format", "folded", "--split-tasks", "-o", "-").stdout == (
@@ -195,8 +197,8 @@ def test_csv_marks_estimates_and_leaves_unknown_times_blank():
 
 
 def test_several_files_merge():
-    Capture().add(["main"], 3).save("one.fwprof")
-    Capture(rate=500).add(["main"], 2).save("two.fwprof")
+    Capture().sample(["main"], 3).save("one.fwprof")
+    Capture(rate=500).sample(["main"], 2).save("two.fwprof")
     assert Path(export("folded", "one.fwprof", "two.fwprof")).read_text() == "main 7\n"
 
 
@@ -220,7 +222,7 @@ def test_a_failed_write_leaves_the_earlier_file(form):
 
 
 def test_a_closed_pipe_ends_quietly():
-    Capture().add(["main"], 1000).add(["rest"], 1000).save()
+    Capture().sample(["main"], 1000).sample(["rest"], 1000).save()
     reader, writer = os.pipe()
     os.close(reader)
     result = subprocess.run([FWPROF, "export", "--format", "csv", "-o", "-"], stdout=writer,
@@ -244,6 +246,6 @@ def test_the_name_implies_the_format(name, form):
     (["-o", "absent/out.csv"], 1, "cannot write absent/out.csv"),
 ])
 def test_mistakes_are_explained(arguments, status, cause):
-    saved = counted().save().read_bytes()
+    saved = Path(counted().save()).read_bytes()
     assert cause in fwprof("export", *arguments, status=status).stderr
     assert Path("profile.fwprof").read_bytes() == saved

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.captures import ASLEEP, MASKED, Capture
+from support.capture_file import ASLEEP, MASKED, Capture
 from support.consumers import gprof, output_of
 from support.fwprof import cached, column, digest, fwprof, report, warnings
 
@@ -67,7 +67,8 @@ class Target:
 
     def bsd(self, low, high, bins, arcs):
         size = len(self.pack("PP24x", 0, 0)) + 2 * len(bins)
-        return (self.pack(f"PPIII12s{len(bins)}H", low, high, size, 0x51879, 100, b"junk" * 3, *bins)
+        return (self.pack("PPIII12s", low, high, size, 0x51879, 100, b"junk" * 3)
+                + self.pack(f"{len(bins)}H", *bins)
                 + b"".join(self.pack("PPP", *arc) for arc in arcs))
 
     def histograms_in(self, path):
@@ -107,7 +108,7 @@ def test_gprof_reads_exact_counts_in_flash_and_ram(target):
     counts = {"first": 1, "second": 65536, "last_in_flash": 300, "in_ram": 3_000_000_000}
     capture = target.capture()
     for name, count in counts.items():
-        capture.add([target.at(name, 0 if name == "first" else SIZE - 2)], count)
+        capture.sample([target.at(name, 0 if name == "first" else SIZE - 2)], count)
     capture.call(target.at("first", SIZE - 1), target.at("second"), 2**32 + 5)
     capture.call(target.at("second", 7), target.at("in_ram"), 3)
     calls = {"second": 2**32 + 5, "in_ram": 3}
@@ -124,7 +125,7 @@ def test_gprof_reads_exact_counts_in_flash_and_ram(target):
 def test_histograms_are_sorted_and_sparse(target):
     capture = target.capture()
     for name in ["in_ram", "last_in_flash", "first"]:
-        capture.add([target.at(name, 4)], 7)
+        capture.sample([target.at(name, 4)], 7)
     assert target.histograms_in(export(capture)) == [
         (target.at(name, 4), target.at(name, 6)) for name in ["first", "last_in_flash", "in_ram"]]
 
@@ -135,9 +136,10 @@ def test_random_profiles_come_back_the_same(target):
     for rate in [0, 0.37, 2.5, 87.3, 9999.7]:
         capture = target.capture(rate=rate, unit=chance.choice(["samples", "instructions"]))
         for _ in range(100):
-            capture.add([target.at(chance.choice([*FLASH, "in_ram"]), 2 * chance.randrange(32))],
-                        int(2 ** chance.uniform(0, 21)))
-        capture.add([], 5).add([], 70000, flags=ASLEEP).add([target.flash], 9, flags=MASKED)
+            capture.sample([target.at(chance.choice([*FLASH, "in_ram"]), 2 * chance.randrange(32))],
+                           int(2 ** chance.uniform(0, 21)))
+        capture.sample([], 5).sample([], 70000, flags=ASLEEP)
+        capture.sample([target.flash], 9, flags=MASKED)
         imported(target, Path(export(capture)).read_bytes())
         before, after = (report(*files, "--by", "address") for files in (["source.fwprof"], []))
         assert column(after) == column(before)
@@ -145,19 +147,20 @@ def test_random_profiles_come_back_the_same(target):
 
 
 def test_a_fractional_rate_keeps_its_time():
-    capture = ARM.capture(rate=2.5).add([ARM.at("first")], 25)
+    capture = ARM.capture(rate=2.5).sample([ARM.at("first")], 25)
     assert gprof(ARM.elf(), export(capture))[0] == {"first": 10}
 
 
 def test_sleep_and_late_samples_are_no_functions_time():
-    capture = ARM.capture().add([ARM.at("first")], 20).add([ARM.at("second")], 50, flags=ASLEEP)
-    capture.add([ARM.at("third")], 30, flags=MASKED)
+    capture = ARM.capture().sample([ARM.at("first")], 20)
+    capture.sample([ARM.at("second")], 50, flags=ASLEEP)
+    capture.sample([ARM.at("third")], 30, flags=MASKED)
     assert gprof(ARM.elf(), export(capture))[0] == {"first": 20}
     assert re.search(r"20\.00 .* first", output_of("gprof", "-b", "-p", ARM.elf(), "gmon.out"))
 
 
 def test_the_highest_function_keeps_its_samples():
-    export(ARM.capture().add([ARM.at("in_ram", SIZE - 2)], 900).add([ARM.at("first")], 100))
+    export(ARM.capture().sample([ARM.at("in_ram", SIZE - 2)], 900).sample([ARM.at("first")], 100))
     fwprof("import", ARM.elf(end_symbol=False), "gmon.out")
     assert column(report()) == {"in_ram": 900, "first": 100}
 
@@ -165,7 +168,7 @@ def test_the_highest_function_keeps_its_samples():
 def test_a_long_template_name_stays_whole():
     name = output_of("c++filt", LONG_NAME).strip()
     assert len(name) > 200 and "<" in name
-    export(ARM.capture().add([ARM.at(LONG_NAME)], 3))
+    export(ARM.capture().sample([ARM.at(LONG_NAME)], 3))
     assert gprof(ARM.elf(), "gmon.out")[0] == {name: 3}
     assert column(imported(ARM, Path("gmon.out").read_bytes())) == {name: 3}
 
@@ -182,13 +185,13 @@ def test_calls_without_samples_show_no_time(rate):
 def test_a_range_keeps_each_samples_worth():
     capture = ARM.capture(rate=10)
     for name in FLASH:
-        capture.add([ARM.at(name)], 30)
+        capture.sample([ARM.at(name)], 30)
     export(capture, "--range", ARM.at("second"), ARM.at("third"))
     assert gprof(ARM.elf(), "gmon.out")[0] == {"second": 3}
 
 
 def test_counts_too_large_for_the_format_are_refused():
-    ARM.capture().add([ARM.flash], 2**62).save()
+    ARM.capture().sample([ARM.flash], 2**62).save()
     assert "pprof" in fwprof("export", "-o", "gmon.out", status=1).stderr
     assert not Path("gmon.out").exists()
 
@@ -288,7 +291,7 @@ def test_import_reads_standard_input_and_takes_a_rate():
 
 
 def test_import_explains_files_given_by_mistake():
-    Capture().add(["main"], 1).save("old.fwprof")
+    Capture().sample(["main"], 1).save("old.fwprof")
     Path("empty").touch()
     Path("packed").write_bytes(b"\x1f\x8b\x08\x00")
     for path, cause in [("old.fwprof", "capture file already"), (ARM.elf(), "is an ELF file"),

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.browser import run_in_browser
-from support.captures import Capture
+from support.capture_file import Capture
 from support.consumers import callgrind_costs, flamegraph_boxes, pprof, pprof_top
 from support.fwprof import column, fwprof, report
 
@@ -40,7 +40,7 @@ def save_capture(path="profile.fwprof", factor=1):
     capture = Capture(firmware="</title>\x1b[2J<img>.elf", source="\x1b[2J</dd><img>")
     for number, (name, weight) in enumerate(zip(HOSTILE, WEIGHTS.values())):
         place = capture.place((name, f"{name}.c", 1, 2))
-        capture.add(["main", place], factor * weight, task=name).call("main", place, 1)
+        capture.sample(["main", place], factor * weight, task=name).call("main", place, 1)
         capture.warn(f"warning-{number}", f"about {name}")
     return capture.save(path)
 

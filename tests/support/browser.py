@@ -10,8 +10,10 @@ def install_packages(_):
 
 
 def run_in_browser(script):
+    """Gives what the script prints."""
     if not (ROOT / "node_modules" / ".package-lock.json").exists():
         cached("node_modules", digest(ROOT / "package-lock.json"), install_packages)
     result = subprocess.run(["node", ROOT / "tests" / "browser" / script], capture_output=True,
                             text=True)
     assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout

@@ -9,9 +9,10 @@ HEADER_SIZE = 18
 METADATA, FILES, FUNCTIONS, PLACES, FRAMES, TASKS, SAMPLES, CALLS, WARNINGS, END = range(1, 11)
 ASLEEP, MASKED = 1, 2
 UNITS = {"samples": 0, "instructions": 1, "ticks": 2}
-TAGS = {"cpu": 2, "firmware": 3, "identity": 4, "method": 5, "source": 6, "unit": 9, "rate": 10,
-        "seconds": 11, "dropped_samples": 14, "dropped_calls": 15, "gaps": 16,
-        "stopped_share": 18, "has_stacks": 19, "has_calls": 20, "has_call_times": 21}
+TAGS = {"cpu": 2, "firmware": 3, "identity": 4, "method": 5, "source": 6, "big_endian": 7,
+        "address_size": 8, "unit": 9, "rate": 10, "seconds": 11, "dropped_samples": 14,
+        "dropped_calls": 15, "gaps": 16, "stopped_share": 18, "has_stacks": 19, "has_calls": 20,
+        "has_call_times": 21}
 # A place has one address in every capture, as it has in captures of one firmware.
 ADDRESSES = {}
 
@@ -21,7 +22,7 @@ def encode(*values):
     result = bytearray()
     for value in values:
         if isinstance(value, (str, bytes)):
-            data = value.encode() if isinstance(value, str) else value
+            data = value.encode(errors="surrogateescape") if isinstance(value, str) else value
             result += encode(len(data)) + data
             continue
         while value >= 0x80:
@@ -61,26 +62,32 @@ class Capture:
             self.entries[kind].append(encode(known[key], *fields()))
         return known[key]
 
-    def _line(self, function):
-        name, _, path = function.partition("@")
-        path = path.replace("|", "/") or "app.c"
-        file = self._number(FILES, path, 1, lambda: [path])
-        number = self._number(FUNCTIONS, function, 0, lambda: [file, 1, name])
-        return number, file, 10 + number
+    def _line(self, name, path, first, line):
+        file = self._number(FILES, path, 1, lambda: [path]) if path else 0
+        number = self._number(FUNCTIONS, (name, path), 0, lambda: [file, first, name])
+        return number, file, 10 + number if line is None else line
+
+    def place(self, *lines):
+        """An address. Each line is (function, file, first line, line), the innermost first."""
+        address = ADDRESSES.setdefault(lines, 0x1000 + 2 * len(ADDRESSES))
+        if lines not in self.numbers[PLACES]:
+            self.numbers[PLACES][lines] = address
+            fields = [field for line in lines for field in self._line(*line)]
+            self.entries[PLACES].append(encode(address, len(lines), *fields))
+        return address
 
     def address(self, place):
-        """A number is an address in no function."""
+        """A number is an address as it is: one from place(), or else one in no function."""
         if isinstance(place, int):
             return place
-        lines = [self._line(function) for function in reversed(place.split("/"))]
-        address = ADDRESSES.setdefault(place, 0x1000 + 2 * len(ADDRESSES))
-        if place not in self.numbers[PLACES]:
-            self.numbers[PLACES][place] = address
-            self.entries[PLACES].append(encode(address, len(lines), *sum(lines, ())))
-        return address
+        functions = [function.partition("@") for function in reversed(place.split("/"))]
+        return self.place(*((name, path.replace("|", "/") or "app.c", 1, None)
+                            for name, _, path in functions))
 
     def sample(self, stack, weight, cut=False, task=None, interrupt=0, flags=0):
         """`stack` is a list from the outermost frame, or one place. A task may be "name#n"."""
+        if isinstance(stack, list) and len(stack) > 1:
+            self.metadata.setdefault("has_stacks", True)
         frame = int(cut)
         for place in stack if isinstance(stack, list) else [stack]:
             key = (frame, self.address(place))
@@ -90,9 +97,14 @@ class Capture:
         return self
 
     def call(self, caller, callee, count, own=0, total=0, longest=0, flags=0):
+        self.metadata.setdefault("has_calls", True)
         site = self.address(caller) if caller else 0
         self.entries[CALLS].append(
             encode(site, self.address(callee), count, own, total, longest, flags))
+        return self
+
+    def warn(self, code, text):
+        self.entries[WARNINGS].append(encode(code, text))
         return self
 
     def _fields(self):

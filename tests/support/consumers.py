@@ -61,5 +61,5 @@ def callgrind_costs(path, inclusive=False):
 def flamegraph_boxes(path):
     """The name and the width of each box that flamegraph.pl draws."""
     svg = output_of("perl", FLAMEGRAPH, "--minwidth", "0", path)
-    return [(html.unescape(name), int(count.replace(",", "")))
-            for name, count in re.findall(r"<title>(.*) \(([\d,]+) samples, [\d.]+%\)</title>", svg)]
+    titles = re.findall(r"<title>(.*) \(([\d,]+) samples, [\d.]+%\)</title>", svg)
+    return [(html.unescape(name), int(count.replace(",", ""))) for name, count in titles]

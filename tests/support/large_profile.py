@@ -2,7 +2,7 @@
 
 import random
 
-from support.captures import Capture
+from support.capture_file import Capture
 
 
 def many_stacks(count, functions=5000):
@@ -21,5 +21,5 @@ def many_stacks(count, functions=5000):
             stack.append(callees[stack[-1]][turn])
         if tuple(stack) not in stacks:
             stacks.add(tuple(stack))
-            capture.add(stack, int(chance.paretovariate(1.5)))
+            capture.sample(stack, int(chance.paretovariate(1.5)))
     return capture

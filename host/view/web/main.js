@@ -34,7 +34,7 @@ function showFacts() {
 /** @param {boolean} dark */
 function setTheme(dark) {
   document.documentElement.dataset.theme = dark ? "dark" : "light";
-  find("#theme").setAttribute("aria-pressed", String(dark));
+  find("#theme").textContent = dark ? "Light" : "Dark";
 }
 
 /**

@@ -2,13 +2,25 @@
 /* exported Palette, changeIsNoise */
 "use strict";
 
-// As in `fwprof diff`: among thousands of frames, fewer deviations would colour many by chance.
+// The rule of profile/compare.c, which judges functions, applied to frames.
 const NOISE_DEVIATIONS = 3;
+const COUNT_VARIANCE = 1 / 12;
+
+/**
+ * How far sampling scatters a weight: through its share, and through the number of samples.
+ * @param {number} weight
+ * @param {{total: number, sampleWeight: number}} capture
+ */
+function varianceOf(weight, { total, sampleWeight }) {
+  const share = weight / total;
+  return sampleWeight * (weight * (1 - share + share * COUNT_VARIANCE) + sampleWeight);
+}
 
 /** @param {Frame} frame */
 function changeIsNoise({ now, old }) {
-  const variance = now * profile.variance + old * (profile.old?.variance ?? 0);
-  return Math.abs(now - old) <= NOISE_DEVIATIONS * Math.sqrt(variance);
+  const variance = varianceOf(now, profile) + varianceOf(old, profile.old ?? profile);
+  // Scaling the older weights to the newer rate leaves fractions, which are no change.
+  return Math.abs(now - old) <= Math.max(0.5, NOISE_DEVIATIONS * Math.sqrt(variance));
 }
 
 /**

@@ -41,7 +41,7 @@
  * @property {StackList} stacks
  * @property {number} scale Brings the weights of its stacks to the newer profile's rate.
  * @property {number} total At that rate.
- * @property {number} variance
+ * @property {number} sampleWeight At that rate too.
  * @property {number} awakeBefore The cost of everything but sleep, in any unit.
  * @property {number} awakeNow
  * @property {boolean} withinNoise Whether sampling could explain the change between those two.
@@ -57,7 +57,7 @@
  * @property {string} unit
  * @property {number} rate Weight in one second, or 0.
  * @property {number} total
- * @property {number} variance Of a weight of 1; 0 where nothing was sampled.
+ * @property {number} sampleWeight That of one real sample; 0 where nothing was sampled.
  * @property {"unknown" | "estimated" | "measured"} totals
  * @property {boolean} hasStacks
  * @property {boolean} hasCalls

@@ -27,7 +27,9 @@ function changeColumns() {
   const signed = (/** @type {number} */ d) => (d < 0 ? "−" : "+") + formatTime(Math.abs(d));
   return [
     { title: "Change", hint: "In its own cost; ~ marks a change within sampling noise",
-      style: "number wide", value: difference, tone: toneOfChange,
+      style: "number wide", tone: toneOfChange,
+      // The clear changes come first, whichever way they go.
+      value: (r) => Math.abs(difference(r)) * (r.withinNoise ? Number.EPSILON : 1),
       text: (r) => (difference(r) ? (r.withinNoise ? "~" : "") + signed(difference(r)) : "") },
     { title: "By", hint: "The change, against its own cost before", style: "number",
       value: (r) => difference(r) / Math.max(r.oldSelf ?? 0, Number.EPSILON), tone: toneOfChange,
@@ -44,7 +46,7 @@ function tableColumns() {
     [profile.total,
       { title: "Self", hint: "The share spent in its own code", style: "number bar",
         value: (r) => r.self, text: (r) => (r.self ? formatShare(r.self) : "") }],
-    [profile.total && profile.variance && !profile.old,
+    [profile.total && profile.sampleWeight && !profile.old,
       { title: "±", hint: "The 95% margin of error of Self", style: "number short quiet optional",
         value: (r) => r.margin,
         text: (r) => (r.self ? ((100 * r.margin) / profile.total).toFixed(2) : "") }],
@@ -55,7 +57,7 @@ function tableColumns() {
     [profile.total && profile.totals !== "unknown",
       { title: "Total", style: "number bar",
         hint: estimated ? "With its callees, estimated from call counts" : "With its callees",
-        value: (r) => r.total, text: (r) => (estimated ? "~" : "") + formatShare(r.total) }],
+        value: (r) => r.total, text: (r) => (r.total ? (estimated ? "~" : "") + formatShare(r.total) : "") }],
     [profile.hasCalls,
       { title: "Calls", hint: "How often it was called", style: "number wide",
         value: (r) => r.calls, text: (r) => (r.calls ? formatCount(r.calls) : "") }],
@@ -75,6 +77,8 @@ class FunctionTable {
     this.scroller = find("#functions");
     this.table = find("#functions table");
     this.columns = tableColumns();
+    this.largest = this.columns.map(({ value }) =>
+      profile.routines.reduce((most, routine) => Math.max(most, Number(value(routine))), 0));
     this.sorted = profile.routines.flatMap((routine, index) => {
       const { kind, self, total, calls, oldSelf } = routine;
       return kind !== "task" && (self || total || calls || oldSelf || !profile.total) ? index : [];
@@ -161,9 +165,9 @@ class FunctionTable {
    */
   makeRow(index, position) {
     const routine = profile.routines[index];
-    const cells = this.columns.map(({ style, text, value, tone }) => {
+    const cells = this.columns.map(({ style, text, value, tone }, column) => {
       const cell = make("td", `${style} ${tone?.(routine) ?? ""}`, text(routine));
-      if (style.includes("bar")) setBar(cell, Number(value(routine)) / profile.total);
+      if (style.includes("bar")) setBar(cell, Number(value(routine)) / this.largest[column]);
       return cell;
     });
     const name = cells[cells.length - 1];
