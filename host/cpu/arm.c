@@ -33,6 +33,50 @@ static const char *const tool_prefixes[] = {
     "arm-linux-gnueabihf-", "arm-linux-gnueabi-", NULL,
 };
 
+void arm_indexed(struct instruction *result, bool load, uint64_t slots, unsigned base,
+                 int64_t offset, bool before, bool updates)
+{
+    instruction_transfer(result, load, slots, base, before ? offset : 0);
+    if (updates)
+        instruction_add(result, base, (int)base, offset);
+}
+
+void arm_multiple(struct instruction *result, bool load, uint64_t slots, unsigned base, bool up,
+                  bool before, bool updates)
+{
+    int64_t size = 4 * (int64_t)count_slots(slots);
+    instruction_transfer(result, load, slots, base, (up ? 0 : -size) + (up == before ? 4 : 0));
+    if (updates)
+        instruction_add(result, base, (int)base, up ? size : -size);
+}
+
+void arm_coprocessor(struct instruction *result, uint32_t word)
+{
+    unsigned base = bits(word, 16, 4);
+    uint64_t data = slot_bit(bits(word, 12, 4)) & ~slot_bit(ARM_PC);
+    int64_t size = 4 * (int64_t)bits(word, 0, 8);
+    if ((word & 0x0e200000) == 0x0c200000) /* vpush, vpop and their like */
+        instruction_add(result, base, (int)base, bits(word, 23, 1) ? size : -size);
+    else if ((word & 0x0ff00000) == 0x0c500000) /* mrrc */
+        result->clobbers = (data | slot_bit(base)) & ~slot_bit(ARM_PC);
+    else if ((word & 0x0f100010) == 0x0e100010) /* mrc */
+        result->clobbers = data;
+}
+
+void arm_note_jumps(struct instruction *result)
+{
+    bool sums_to_pc = result->adds && result->sum == ARM_PC;
+    if (result->flow != FLOW_NEXT)
+        return;
+    if (result->loads & slot_bit(ARM_PC))
+        instruction_jump_register(result, ARM_PC);
+    else if (sums_to_pc && result->left != CPU_NONE && result->right == CPU_NONE &&
+             !result->constant)
+        instruction_jump_register(result, (unsigned)result->left);
+    else if (sums_to_pc || result->clobbers & slot_bit(ARM_PC))
+        result->flow = FLOW_UNKNOWN;
+}
+
 static void name_exception(unsigned number, char *text, size_t size)
 {
     static const char *const names[FIRST_IRQ] = {

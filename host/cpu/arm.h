@@ -13,4 +13,14 @@ enum {
 extern const struct instruction_set a32_instructions;
 extern const struct instruction_set thumb_instructions;
 
+/* A load or store with an immediate offset. With no `slots`, only the base's update is noted. */
+void arm_indexed(struct instruction *result, bool load, uint64_t slots, unsigned base,
+                 int64_t offset, bool before, bool updates);
+void arm_multiple(struct instruction *result, bool load, uint64_t slots, unsigned base, bool up,
+                  bool before, bool updates);
+/* Floating point among them. Both sets encode these alike. */
+void arm_coprocessor(struct instruction *result, uint32_t word);
+/* Turns any write to the PC into the jump that it is. */
+void arm_note_jumps(struct instruction *result);
+
 #endif

@@ -31,8 +31,109 @@ static const struct cpu_sleep_pattern sleep_patterns[] = {
     {0},
 };
 
-// DECODE
-static const struct instruction_set instructions = {2, sleep_patterns};
+/* The slot of a register, given as the manual's group and number; CPU_NONE if it has none. */
+static int slot_of(unsigned group, unsigned number)
+{
+    if (group <= 1)
+        return (int)(8 * group + number);
+    return group == 4 && number == 7 ? RETS : CPU_NONE;
+}
+
+static uint64_t bit_of(int slot)
+{
+    return slot == CPU_NONE ? 0 : slot_bit((unsigned)slot);
+}
+
+static void decode_control(uint32_t half, struct instruction *result)
+{
+    unsigned kind = bits(half, 4, 4);
+    if (half == 0x0010)
+        instruction_jump_register(result, RETS);
+    else if (half > 0x0010 && half <= 0x0014)
+        result->flow = FLOW_TRAP_RETURN;
+    else if (kind == 5)
+        instruction_jump_register(result, P0 + bits(half, 0, 3));
+    else if (kind == 6 || kind == 7)
+        result->flow = FLOW_CALL_REGISTER;
+    else if (kind == 8)
+        result->flow = FLOW_UNKNOWN;
+}
+
+static void decode_push_or_pop(uint32_t half, struct instruction *result)
+{
+    bool pushes = bits(half, 6, 1);
+    uint64_t slots = bit_of(slot_of(bits(half, 3, 3), bits(half, 0, 3)));
+    int64_t size = 4;
+    if (half < 0x0400) {
+        instruction_transfer(result, !pushes, slots, SP, pushes ? -4 : 0);
+    } else {
+        /* Several registers go in falling order, which a transfer cannot describe. */
+        uint64_t data = bits(half, 8, 1) ? slot_bit(P0) - slot_bit(bits(half, 3, 3)) : 0;
+        uint64_t pointers = bits(half, 7, 1) ? slot_bit(SP) - slot_bit(P0 + bits(half, 0, 3)) : 0;
+        size *= count_slots(data | pointers);
+        result->clobbers = pushes ? 0 : data | pointers;
+    }
+    instruction_add(result, SP, SP, pushes ? -size : size);
+}
+
+static void decode_narrow(uint32_t half, uint64_t address, struct instruction *result)
+{
+    if (half < 0x0100) {
+        decode_control(half, result);
+    } else if ((half & 0xff80) == 0x0100 || (half & 0xfe00) == 0x0400) {
+        decode_push_or_pop(half, result);
+    } else if ((half & 0xf000) == 0x1000) {
+        instruction_go(result, FLOW_JUMP, address, sign_extend(half << 1, 11));
+        result->conditional = true;
+    } else if ((half & 0xf000) == 0x2000) {
+        instruction_go(result, FLOW_JUMP, address, sign_extend(half << 1, 13));
+    } else if ((half & 0xf000) == 0x3000) {
+        int to = slot_of(bits(half, 9, 3), bits(half, 3, 3));
+        int from = slot_of(bits(half, 6, 3), bits(half, 0, 3));
+        if (to != CPU_NONE && from != CPU_NONE)
+            instruction_add(result, (unsigned)to, from, 0);
+        else
+            result->clobbers = bit_of(to);
+    } else if ((half & 0xfc00) == 0x6c00) {
+        unsigned slot = P0 + bits(half, 0, 3);
+        instruction_add(result, slot, (int)slot, sign_extend(half >> 3, 7));
+    } else if ((half & 0xfc00) == 0x4400) {
+        result->clobbers = slot_bit(P0 + bits(half, 0, 3));
+    } else if ((half & 0xf800) == 0x5800 && bits(half, 9, 2)) {
+        result->clobbers = slot_bit(P0 + bits(half, 6, 3));
+    }
+}
+
+static void decode_wide(uint32_t word, uint64_t address, struct instruction *result)
+{
+    uint64_t linkage = slot_bit(FP) | slot_bit(RETS);
+    if ((word & 0xfe000000) == 0xe2000000) {
+        instruction_go(result, bits(word, 24, 1) ? FLOW_CALL : FLOW_JUMP, address,
+                       sign_extend(word << 1, 25));
+    } else if (word >> 16 == 0xe800) { /* LINK */
+        instruction_transfer(result, false, linkage, SP, -8);
+        instruction_add(result, SP, SP, -8 - 4 * (int64_t)bits(word, 0, 16));
+        result->points_there = slot_bit(FP);
+    } else if (word >> 16 == 0xe801) { /* UNLINK */
+        instruction_transfer(result, true, linkage, FP, 0);
+        instruction_add(result, SP, FP, 8);
+    }
+}
+
+static void decode(const uint8_t *code, uint64_t address, bool big_endian,
+                   struct instruction *result)
+{
+    uint32_t half = (uint32_t)bytes_load(code, 2, big_endian);
+    if (half < 0xc000) {
+        result->size = 2;
+        decode_narrow(half, address, result);
+    } else {
+        result->size = (half & 0xf800) == 0xc800 ? 8 : 4; /* Three issued together. */
+        decode_wide(half << 16 | (uint32_t)bytes_load(code + 2, 2, big_endian), address, result);
+    }
+}
+
+static const struct instruction_set instructions = {2, sleep_patterns, decode};
 
 const struct cpu cpu_blackfin = {
     .name = "blackfin",

@@ -53,8 +53,8 @@ struct instruction;
 struct instruction_set {
     unsigned alignment; /* 2 or 4. */
     const struct cpu_sleep_pattern *sleep_patterns;
-    /* Fills in a zeroed `result`. Past the end of the code, `code` holds zeros. */
-    void (*decode)(const uint8_t code[10], uint64_t address, bool big_endian,
+    /* Fills in a zeroed `result`. `code` holds INSTRUCTION_MAX_SIZE bytes. */
+    void (*decode)(const uint8_t *code, uint64_t address, bool big_endian,
                    struct instruction *result);
 };
 

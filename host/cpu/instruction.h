@@ -21,7 +21,7 @@ enum flow {
     FLOW_UNKNOWN,       /* A jump through a table, or no instruction. */
 };
 
-/* The effects happen in the order of the fields. */
+/* Every effect reads the registers as they were before the instruction. */
 struct instruction {
     unsigned size; /* 0 where the decoder cannot tell. */
     enum flow flow;
@@ -36,6 +36,7 @@ struct instruction {
     uint64_t loads;
     unsigned base;
     int64_t offset;
+    uint64_t points_there; /* The slots that get that address, as a frame pointer does. */
 
     /* `sum` = `left` + `right` + `constant`. Either operand may be CPU_NONE. */
     bool adds;
@@ -67,6 +68,14 @@ static inline int64_t sign_extend(uint32_t value, unsigned width)
 {
     int64_t sign = INT64_C(1) << (width - 1);
     return (((int64_t)value & (2 * sign - 1)) ^ sign) - sign;
+}
+
+static inline unsigned count_slots(uint64_t slots)
+{
+    unsigned count = 0;
+    for (; slots; slots &= slots - 1)
+        count++;
+    return count;
 }
 
 static inline void instruction_add(struct instruction *result, unsigned sum, int left,

@@ -27,8 +27,7 @@ bool module_decode(const struct module *module, uint64_t address, struct instruc
 {
     const struct instruction_set *set = set_at(module, address);
     const struct section *section = module_section_at(module, address);
-    if (!set || !set->decode || address % set->alignment || !section || !section->code ||
-        !section->bytes)
+    if (!set || address % set->alignment || !section || !section->code || !section->bytes)
         return false;
 
     uint8_t code[INSTRUCTION_MAX_SIZE] = {0};

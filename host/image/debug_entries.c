@@ -140,6 +140,8 @@ static void read_unit(struct walk *walk, Dwarf_Die root)
     walk->unit.files.count = 0;
     walk->unit.doubtful_end = 0;
     line_table_read_unit(&walk->debug->lines, walk->module, file, root, &walk->unit);
+    if (walk->unit.doubtful_end > walk->debug->doubtful_end)
+        walk->debug->doubtful_end = walk->unit.doubtful_end;
 
     Dwarf_Addr base;
     walk->base = dwarf_ok(file, dwarf_lowpc(root, &base, &file->error)) ? base : 0;

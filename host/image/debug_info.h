@@ -30,6 +30,7 @@ struct scope {
 struct debug_info {
     struct dwarf_file file;
     struct line_table lines;
+    uint64_t doubtful_end; /* The greatest of any unit. */
     VECTOR(struct declaration) declarations;
     struct map declaration_at; /* By offset. */
     VECTOR(struct scope) scopes;

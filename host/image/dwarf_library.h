@@ -9,6 +9,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#ifdef DW_LIBDWARF_VERSION_MAJOR
+typedef Dwarf_Small *dwarf_bytes;
+#else
+typedef Dwarf_Ptr dwarf_bytes;
+#endif
+
 /*
  * Pass `&file->error` to libdwarf, and its result through dwarf_ok. Damage is passed over, so that
  * the rest of the file still serves; only a want of memory sticks.

@@ -2,10 +2,12 @@
 
 #include "cpu/instruction.h"
 #include "image/debug_info.h"
+#include "image/frame_rule.h"
 #include "image/names.h"
 
 static void free_module(struct module *module)
 {
+    frame_table_free(module);
     debug_info_free(module->debug);
     vector_free(&module->symbols);
     vector_free(&module->functions);
@@ -89,6 +91,7 @@ void image_close(struct image *image)
         return;
     for (size_t i = 0; i < image->modules.count; i++)
         free_module(image->modules.items[i]);
+    frame_cache_free(image);
     vector_free(&image->modules);
     vector_free(&image->ranges);
     strings_free(&image->strings);

@@ -1,0 +1,168 @@
+/* Chooses, for each address, between the unwind tables and what the code itself shows. */
+#include "cpu/instruction.h"
+#include "image/frame_rule.h"
+
+#include <string.h>
+
+enum {
+    /* Garbage on a stack must not make the cache grow for ever. */
+    MAX_CACHED = 100000,
+};
+
+struct unwind_cache {
+    VECTOR(struct frame_facts) facts;
+    struct map index;
+    struct map trap_handlers; /* By the function's start. */
+};
+
+/* The compiler's tables are silent on epilogues for many CPUs, and on inline assembly for all. */
+static bool choose_for_pc(struct module *module, uint64_t address, struct frame_rule *rule)
+{
+    struct frame_rule table;
+    bool blank;
+    bool unclear;
+    if (!frame_table_rule(module, address, &table, &blank))
+        return false;
+    *rule = table;
+    if (table.state == RULE_OUTERMOST)
+        return true;
+    if (!frame_from_exit(module, address, false, rule, &unclear))
+        return false;
+    bool untold = blank || table.state == RULE_MISSING;
+    if (rule->state == RULE_MISSING && (untold || unclear) &&
+        !frame_from_entry(module, address, false, rule))
+        return false;
+    bool lost = rule->state == RULE_FOUND && rule->return_address.kind == TERM_UNKNOWN;
+    if (rule->state == RULE_MISSING || (lost && !untold))
+        *rule = table;
+    return rule->state != RULE_MISSING || frame_from_exit(module, address, true, rule, &unclear);
+}
+
+static bool choose_for_call(struct module *module, uint64_t return_address,
+                            const struct instruction *call, struct frame_rule *rule)
+{
+    const struct cpu *cpu = module->info.cpu;
+    bool blank;
+    if (!frame_table_rule(module, return_address - 1, rule, &blank))
+        return false;
+    /* RISC-V's helpers that save registers are called through another link, and leave this one. */
+    bool keeps_link = call->clobbers & slot_bit(cpu->sp);
+    bool overwritten = rule->state == RULE_FOUND && !keeps_link && cpu->link != CPU_NONE &&
+                       term_is_register(rule->return_address, cpu->link);
+    if (rule->state != RULE_MISSING && !overwritten)
+        return true;
+
+    uint64_t address = return_address - call->size * (call->delay_slot ? 2 : 1);
+    bool unclear;
+    if (!frame_from_entry(module, address, true, rule))
+        return false;
+    if (rule->state != RULE_MISSING ||
+        module_function_at(module, address) != module_function_at(module, return_address))
+        return true;
+    if (!frame_from_exit(module, return_address, true, rule, &unclear))
+        return false;
+    if (rule->state == RULE_FOUND && rule->return_address.kind != TERM_LOAD)
+        rule->state = RULE_MISSING;
+    return true;
+}
+
+/* Such a handler's link register belongs to the code that it interrupted, and names no caller. */
+static bool is_trap_handler(struct unwind_cache *cache, struct module *module,
+                            const struct module_function *function, bool *answer)
+{
+    uint32_t known = map_get(&cache->trap_handlers, function->start, (uintptr_t)module);
+    *answer = known == 1;
+    if (known != MAP_NONE || module->info.cpu->cortex_m)
+        return true;
+    return frame_is_trap_handler(module, function, answer) &&
+           map_put(&cache->trap_handlers, function->start, (uintptr_t)module, *answer);
+}
+
+static bool is_start_up(const struct module *module, const struct module_function *function)
+{
+    const struct image_info *info = &module->info;
+    uint64_t reset;
+    if (info->stack_top && module_load(module, info->vector_table + 4, 4, &reset))
+        return (reset & module->code_mask) == function->start;
+    return info->entry == function->start;
+}
+
+static bool describe_function(struct unwind_cache *cache, struct module *module,
+                              const struct module_function *function, struct frame_facts *facts)
+{
+    static const char switch_helper[] = "__gnu_thumb1_case_";
+    const char *name = function->symbol->name;
+    facts->function = function->start + module->offset;
+    facts->in_main = strcmp(name, "main") == 0;
+    facts->jumps_on_return = strncmp(name, switch_helper, sizeof switch_helper - 1) == 0;
+
+    bool handles_traps = false;
+    if (is_start_up(module, function))
+        facts->rule.state = RULE_OUTERMOST;
+    else if (!is_trap_handler(cache, module, function, &handles_traps))
+        return false;
+    if (handles_traps)
+        facts->rule.state = RULE_MISSING;
+    return true;
+}
+
+static bool gather_facts(struct unwind_cache *cache, struct module *module, struct frame_site site,
+                         struct frame_facts *facts)
+{
+    uint64_t address = site.address - module->offset;
+    if (!module->frames && !frame_table_read(module))
+        return false;
+    facts->in_code = true;
+    if (site.exact) {
+        if (!choose_for_pc(module, address, &facts->rule))
+            return false;
+    } else {
+        const struct module_function *next = module_function_at(module, address);
+        struct instruction call;
+        facts->starts_function = next && next->start == address;
+        facts->follows_call = module_follows_call(module, address, &call);
+        if (!facts->follows_call)
+            return true;
+        facts->callee = call.flow == FLOW_CALL ? call.target + module->offset : 0;
+        if (!choose_for_call(module, address, &call, &facts->rule))
+            return false;
+    }
+    const struct module_function *function = module_function_at(module, address - !site.exact);
+    return !function || describe_function(cache, module, function, facts);
+}
+
+const struct frame_facts *frame_facts_at(struct image *image, struct frame_site site)
+{
+    static const struct frame_facts outside = {0};
+    if (!image->unwind_cache && !(image->unwind_cache = calloc(1, sizeof *image->unwind_cache)))
+        return NULL;
+    struct unwind_cache *cache = image->unwind_cache;
+    uint32_t index = map_get(&cache->index, site.address, site.exact);
+    if (index != MAP_NONE)
+        return &cache->facts.items[index];
+
+    struct module *module = image_module_at(image, site.address - !site.exact);
+    if (!module && !(module = image_module_at(image, site.address)))
+        return &outside;
+    if (cache->facts.count == MAX_CACHED) {
+        cache->facts.count = 0;
+        map_free(&cache->index);
+    }
+    struct frame_facts facts = {0};
+    index = (uint32_t)cache->facts.count;
+    if (!gather_facts(cache, module, site, &facts) || !vector_push(&cache->facts, facts) ||
+        !map_put(&cache->index, site.address, site.exact, index))
+        return NULL;
+    return &cache->facts.items[index];
+}
+
+void frame_cache_free(struct image *image)
+{
+    struct unwind_cache *cache = image->unwind_cache;
+    if (!cache)
+        return;
+    vector_free(&cache->facts);
+    map_free(&cache->index);
+    map_free(&cache->trap_handlers);
+    free(cache);
+}
