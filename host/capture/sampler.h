@@ -2,6 +2,7 @@
 #ifndef CAPTURE_SAMPLER_H
 #define CAPTURE_SAMPLER_H
 
+#include "base/random.h"
 #include "capture/capture.h"
 #include "target/target.h"
 
@@ -22,6 +23,13 @@ struct sampling {
     struct target *target;
     const struct sampling_settings *settings;
     void *state; /* The sampler's own. */
+    struct random random;
+
+    /* What `take` may tell the driver. */
+    double not_before;      /* The time, as by clock_now, before which `take` must not run again. */
+    double stopped_seconds; /* The sum so far. */
+    bool look_now;          /* The core may have stopped. */
+    unsigned fault;         /* The exception number of a fault handler that a sample was in. */
 };
 
 /*
@@ -47,6 +55,9 @@ struct sampler {
 
 /* From the least intrusive to the most; null past the last. */
 const struct sampler *sampler_at(size_t index);
+
+/* The context that a PC alone tells. */
+struct sample_context sampling_context(const struct sampling *sampling, uint64_t pc);
 
 /* Picks a sampler, and runs the whole capture. The caller closes the target. */
 enum status sampling_run(struct capture *capture, struct target *target,

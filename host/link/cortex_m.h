@@ -45,9 +45,9 @@
 enum status cortex_m_state(struct link *link, enum core_state *state, struct error *err);
 enum status cortex_m_halt(struct link *link, enum core_state *state, struct error *err);
 enum status cortex_m_resume(struct link *link, struct error *err);
-enum status cortex_m_read_registers(struct link *link, bool pc_only, struct registers *registers,
+enum status cortex_m_read_registers(struct link *link, uint64_t wanted, struct registers *registers,
                                     struct error *err);
-enum status cortex_m_write_register(struct link *link, unsigned number, uint64_t value,
+enum status cortex_m_write_register(struct link *link, unsigned slot, uint64_t value,
                                     struct error *err);
 enum status cortex_m_sample_pc(struct link *link, uint64_t *pc, enum core_state *state,
                                struct error *err);

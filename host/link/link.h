@@ -21,6 +21,7 @@ struct registers;
 enum {
     LINK_MAX_MONITOR_COMMANDS = 32,
     LINK_MAX_ACCESSES = 96,
+    LINK_MAX_CONSOLE_WRITE = 4096,
 };
 
 /* Texts and the CPU are borrowed for the life of the link. */
@@ -33,7 +34,7 @@ struct link_settings {
 
     const char *monitor[LINK_MAX_MONITOR_COMMANDS];
     size_t monitor_count;
-    const char *attach; /* Null where not given. */
+    unsigned attach; /* The number of the server's target; 0 where not given. */
     unsigned baud;
 
     unsigned ap;
@@ -92,16 +93,22 @@ struct link_operations {
     enum status (*halt)(struct link *link, enum core_state *state, struct error *err);
     /* Starts a core that is held or stopped. */
     enum status (*resume)(struct link *link, struct error *err);
-    /* Of a core that is held or stopped. With `pc_only`, the others may be left out. */
-    enum status (*read_registers)(struct link *link, bool pc_only, struct registers *registers,
+    /*
+     * Of a core that is held or stopped. Adds to `registers` the slots in `wanted` that it can get,
+     * the PC without fail, and any others that cost nothing.
+     */
+    enum status (*read_registers)(struct link *link, uint64_t wanted, struct registers *registers,
                                   struct error *err);
 
     /* All that follow are optional. */
 
-    /* `number` counts as in `struct registers`. */
-    enum status (*write_register)(struct link *link, unsigned number, uint64_t value,
+    /* Of a core that is held or stopped. */
+    enum status (*write_register)(struct link *link, unsigned slot, uint64_t value,
                                   struct error *err);
-    /* Halts, reads the PC and resumes, in one round trip. `*pc` is set only with CORE_RUNNING. */
+    /*
+     * Halts, reads the PC and resumes, in one round trip. `*pc` counts only with CORE_RUNNING, and
+     * is LINK_PC_TOO_SLOW where the core could not keep up.
+     */
     enum status (*sample_pc)(struct link *link, uint64_t *pc, enum core_state *state,
                              struct error *err);
     /* Reads the word at one address `count` times, as fast as the link allows. */
@@ -115,7 +122,8 @@ struct link_operations {
                             size_t *done, struct error *err);
     /*
      * Has the server read one batch of the Cortex-M PC sample register. It tells only of the
-     * samples in [low, high), a span of at most LINK_WINDOW_SIZE; `*taken` counts all of them.
+     * samples in [low, high), a span of at most LINK_WINDOW_SIZE; `*taken` counts all of them,
+     * or is 0 where the core was stopped for some.
      */
     enum status (*sample_window)(struct link *link, uint32_t low, uint32_t high,
                                  link_count_sink *sink, void *context, uint64_t *taken,
@@ -125,6 +133,8 @@ struct link_operations {
 };
 
 #define LINK_WINDOW_SIZE UINT32_C(0x40000)
+#define LINK_PC_TOO_SLOW UINT64_MAX
+#define LINK_SLOT(slot) (UINT64_C(1) << (slot))
 
 struct link {
     const struct link_operations *operations;
@@ -132,8 +142,9 @@ struct link {
     char name[320];           /* For messages: "OpenOCD at localhost:6666". */
     bool reads_while_running; /* Memory can be read and written without stopping the core. */
     bool halts_are_biased;    /* An emulator that stops only between blocks of instructions. */
-    bool serves_semihosting;  /* The server answers such calls itself, and resumes the core. */
-    size_t repeated_batch;    /* The count at which `read_repeated` is at its best. */
+    bool shared;           /* A server watches the core too, and takes its one-time status bits. */
+    size_t cheap_read;     /* The bytes that cost about one round trip to read; 0 if unknown. */
+    size_t repeated_batch; /* The count at which `read_repeated` is at its best. */
 
     bool broken;
     bool held;       /* The core is in CORE_HELD. */
@@ -158,5 +169,12 @@ enum status link_read_word(struct link *link, uint64_t address, uint32_t *word, 
 enum status link_write_word(struct link *link, uint64_t address, uint32_t word, struct error *err);
 /* Passes text to `settings.log`. */
 void link_log(struct link *link, const void *data, size_t size);
+/* The same for at most LINK_MAX_CONSOLE_WRITE bytes of the target's memory. */
+enum status link_log_memory(struct link *link, uint64_t address, size_t size, struct error *err);
+
+/* Whether the firmware is for a Cortex-M. */
+bool link_is_cortex_m(const struct link *link);
+/* Where `read_registers` puts the PC: of a CPU with no row, it gives nothing else. */
+unsigned link_pc_slot(const struct link *link);
 
 #endif

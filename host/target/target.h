@@ -10,14 +10,16 @@ struct target {
     struct link *link;
     struct image *image; /* Borrowed. */
     bool leave_stopped;  /* It was found so, or has since stopped by itself. */
-    bool stopped;        /* As far as we know, and not by our hand. */
+    bool stopped;        /* As far as we know, and not by `target_hold`. */
+    bool exited;
 
     /* Words that were changed for the length of the session. */
     struct target_change {
         uint32_t address;
         uint32_t mask;
         uint32_t original;
-    } changes[16];
+        uint32_t value;
+    } changes[24];
     size_t change_count;
 };
 
@@ -37,6 +39,8 @@ enum status target_hold(struct target *target, struct error *err);
 enum status target_release(struct target *target, struct error *err);
 /* Makes the core run, even one that was found stopped; target_close then stops it again. */
 enum status target_run(struct target *target, struct error *err);
+/* Takes note of a state that the link gave, so that a core that stopped by itself is left so. */
+void target_note_state(struct target *target, enum core_state state);
 
 /* Where the link cannot reach a running core's memory, these hold the core, and leave it held. */
 enum status target_read(struct target *target, uint64_t address, void *data, size_t size,
@@ -46,6 +50,8 @@ enum status target_write(struct target *target, uint64_t address, const void *da
 /* Sets the bits of `mask` in a register to those of `value`, until target_close. */
 enum status target_change_word(struct target *target, uint32_t address, uint32_t mask,
                                uint32_t value, struct error *err);
+/* Makes those changes again, after a reset. */
+enum status target_renew_changes(struct target *target, struct error *err);
 
 /* Whether the firmware is for a Cortex-M. */
 bool target_is_cortex_m(const struct target *target);

@@ -1,0 +1,45 @@
+#include "link/link.h"
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "cpu/cpu.h"
+
+enum status link_read_word(struct link *link, uint64_t address, uint32_t *word, struct error *err)
+{
+    uint8_t bytes[sizeof *word] = {0};
+    enum status status = link->operations->read(link, address, bytes, sizeof bytes, err);
+    *word = (uint32_t)bytes_load(bytes, sizeof bytes, link->settings.big_endian);
+    return status;
+}
+
+enum status link_write_word(struct link *link, uint64_t address, uint32_t word, struct error *err)
+{
+    uint8_t bytes[sizeof word];
+    bytes_store(bytes, word, sizeof bytes, link->settings.big_endian);
+    return link->operations->write(link, address, bytes, sizeof bytes, err);
+}
+
+void link_log(struct link *link, const void *data, size_t size)
+{
+    if (link->settings.log && size)
+        link->settings.log(link->settings.log_context, data, size);
+}
+
+enum status link_log_memory(struct link *link, uint64_t address, size_t size, struct error *err)
+{
+    uint8_t text[LINK_MAX_CONSOLE_WRITE];
+    enum status status = link->operations->read(link, address, text, size, err);
+    if (status == STATUS_OK)
+        link_log(link, text, size);
+    return status;
+}
+
+bool link_is_cortex_m(const struct link *link)
+{
+    return link->settings.cpu && link->settings.cpu->cortex_m;
+}
+
+unsigned link_pc_slot(const struct link *link)
+{
+    return link->settings.cpu ? link->settings.cpu->pc : 0;
+}

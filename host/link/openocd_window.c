@@ -1,0 +1,83 @@
+/* One batch of OpenOCD's `profile` command, which hands its samples over as a gmon.out. */
+#include "base/cursor.h"
+#include "link/openocd_tcl.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    GMON_HEADER_SIZE = 20,
+    GMON_TAG_HISTOGRAM = 0,
+    GMON_RATE_AND_UNIT_SIZE = 20,
+    BYTES_A_BIN = 2,
+    BIN_SIZE = 2,
+    MAX_BATCH = 1024 * 1024,
+};
+
+struct window {
+    uint32_t low;
+    uint32_t high;
+    link_count_sink *sink;
+    void *context;
+    uint64_t seen;
+};
+
+static enum status unusable(const struct link *link, struct error *err)
+{
+    return error_set(err, "%s wrote a profile that has no exact addresses", link->name);
+}
+
+static enum status take_histogram(struct link *link, struct cursor *file, struct window *window,
+                                  struct error *err)
+{
+    uint8_t tag = cursor_u8(file);
+    uint32_t low = cursor_u32(file);
+    uint32_t high = cursor_u32(file);
+    uint64_t bin_count = cursor_u32(file);
+    cursor_take(file, GMON_RATE_AND_UNIT_SIZE);
+    const uint8_t *bins = cursor_take(file, (size_t)bin_count * BIN_SIZE);
+    if (!bins || tag != GMON_TAG_HISTOGRAM || low < window->low || high > window->high ||
+        high < low || high - low != bin_count * BYTES_A_BIN)
+        return unusable(link, err);
+
+    enum status status = STATUS_OK;
+    for (size_t i = 0; status == STATUS_OK && i < bin_count; i++) {
+        /* OpenOCD 0.12 writes bins in this order whatever the target's. */
+        uint64_t count = bytes_load(bins + i * BIN_SIZE, BIN_SIZE, false);
+        if (count == 0)
+            continue;
+        window->seen += count;
+        status = window->seen > MAX_BATCH
+                     ? unusable(link, err)
+                     : window->sink(window->context, low + i * BYTES_A_BIN, count, err);
+    }
+    return status;
+}
+
+enum status openocd_sample_window(struct link *link, uint32_t low, uint32_t high,
+                                  link_count_sink *sink, void *context, uint64_t *taken,
+                                  struct error *err)
+{
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    enum status status =
+        openocd_call(openocd, err, "fwprof_window 0x%" PRIx32 " 0x%" PRIx32 " %" PRIu64, low, high,
+                     openocd->batch_size);
+    if (status == STATUS_OK)
+        status = openocd_take_number(openocd, taken, err);
+    if (status != STATUS_OK || (*taken == 0 && openocd->result_size <= 1))
+        return status;
+
+    struct cursor file =
+        cursor_over(openocd->result, openocd->result_size, link->settings.big_endian);
+    cursor_u8(&file);
+    const uint8_t *header = cursor_take(&file, GMON_HEADER_SIZE);
+    if (!header || memcmp(header, "gmon", 4) != 0 || *taken > MAX_BATCH)
+        return unusable(link, err);
+    struct window window = {.low = low, .high = high, .sink = sink, .context = context};
+    while (status == STATUS_OK && file.left)
+        status = take_histogram(link, &file, &window, err);
+    if (status != STATUS_OK || *taken == 0)
+        return status;
+    openocd->batch_size = *taken;
+    return window.seen > *taken ? unusable(link, err) : STATUS_OK;
+}

@@ -1,0 +1,152 @@
+#include "target/identity.h"
+
+#include "image/image.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    BLOCK_SIZE = 512,
+    /* For each executable section. A change in code moves all that follows, so few are needed. */
+    MAX_BLOCKS_BY_PROBE = 32,
+    MAX_BLOCKS_BY_EMULATOR = 2048,
+    MAX_BUILD_ID = 64,
+    THUMB_BREAKPOINT_HIGH_BYTE = 0xbe,
+};
+
+struct comparison {
+    struct target *target;
+    enum identity_verdict verdict;
+    struct error *err;
+};
+
+static void append_hex(struct error *err, const uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        error_append(err, "%02x", bytes[i]);
+}
+
+/* Memory that cannot be read proves nothing either way. */
+static enum status try_read(struct comparison *comparison, uint64_t address, uint8_t *bytes,
+                            size_t size, bool *got)
+{
+    struct target *target = comparison->target;
+    enum status status = target_read(target, address, bytes, size, comparison->err);
+    *got = status == STATUS_OK;
+    return target->link->broken || target->exited ? status : STATUS_OK;
+}
+
+static enum status compare_build_id(struct comparison *comparison, const struct image_info *info)
+{
+    uint8_t found[MAX_BUILD_ID];
+    size_t size = info->build_id_size < sizeof found ? info->build_id_size : sizeof found;
+    bool got;
+    enum status status = try_read(comparison, info->build_id_address, found, size, &got);
+    if (!got)
+        return status;
+    comparison->verdict = IDENTITY_SAME;
+    if (memcmp(found, info->build_id, size) == 0)
+        return STATUS_OK;
+    comparison->verdict = IDENTITY_DIFFERENT;
+    error_write(comparison->err, "%s is not the firmware on the target (its build ID is ",
+                info->path);
+    append_hex(comparison->err, info->build_id, size);
+    error_append(comparison->err, ", and the target has ");
+    append_hex(comparison->err, found, size);
+    error_append(comparison->err, ")");
+    return STATUS_OK;
+}
+
+/*
+ * Tools patch checksums into the tables between functions, and a debugger may have put a
+ * breakpoint into one.
+ */
+static bool difference_counts(const struct target *target, uint64_t start, const uint8_t *found,
+                              size_t size, size_t offset)
+{
+    struct image_symbol function;
+    size_t high_byte = offset | 1;
+    if (target_is_cortex_m(target) && high_byte < size &&
+        found[high_byte] == THUMB_BREAKPOINT_HIGH_BYTE)
+        return false;
+    return image_function_at(target->image, start + offset, &function);
+}
+
+static enum status compare_block(struct comparison *comparison, const struct image_range *range,
+                                 uint64_t start)
+{
+    uint8_t found[BLOCK_SIZE];
+    size_t size = range->end - start < BLOCK_SIZE ? (size_t)(range->end - start) : BLOCK_SIZE;
+    bool got;
+    enum status status = try_read(comparison, start, found, size, &got);
+    if (!got)
+        return status;
+    comparison->verdict = IDENTITY_SAME;
+    const uint8_t *expected = range->bytes + (start - range->start);
+    for (size_t i = 0; i < size; i++) {
+        if (found[i] == expected[i] ||
+            !difference_counts(comparison->target, start, found, size, i))
+            continue;
+        size_t shown = size - i < 4 ? size - i : 4;
+        comparison->verdict = IDENTITY_DIFFERENT;
+        error_write(comparison->err,
+                    "%s is not the firmware on the target (the code differs at 0x%08" PRIx64
+                    ": the ELF has ",
+                    range->path, start + i);
+        append_hex(comparison->err, expected + i, shown);
+        error_append(comparison->err, ", and the target ");
+        append_hex(comparison->err, found + i, shown);
+        error_append(comparison->err, ")");
+        break;
+    }
+    return STATUS_OK;
+}
+
+static enum status compare_range(struct comparison *comparison, const struct image_range *range)
+{
+    bool emulated = comparison->target->link->halts_are_biased;
+    uint64_t most = emulated ? MAX_BLOCKS_BY_EMULATOR : MAX_BLOCKS_BY_PROBE;
+    uint64_t blocks = (range->end - range->start + BLOCK_SIZE - 1) / BLOCK_SIZE;
+    uint64_t count = blocks < most ? blocks : most;
+    enum status status = STATUS_OK;
+    for (uint64_t i = 0;
+         status == STATUS_OK && i < count && comparison->verdict != IDENTITY_DIFFERENT; i++) {
+        uint64_t block = count == 1 ? 0 : i * (blocks - 1) / (count - 1);
+        status = compare_block(comparison, range, range->start + block * BLOCK_SIZE);
+    }
+    return status;
+}
+
+static enum status compare_ranges(struct comparison *comparison, bool extra, bool writable)
+{
+    const struct image_range *range;
+    enum status status = STATUS_OK;
+    for (size_t i = 0;
+         status == STATUS_OK && (range = image_code_range(comparison->target->image, i)); i++) {
+        if (range->bytes && range->extra == extra && range->writable == writable)
+            status = compare_range(comparison, range);
+    }
+    return status;
+}
+
+enum status identity_check(struct target *target, enum identity_verdict *verdict, struct error *err)
+{
+    const struct image_info *info = image_info(target->image);
+    struct comparison comparison = {.target = target, .verdict = IDENTITY_UNKNOWN, .err = err};
+    enum status status = info->build_id_loaded ? compare_build_id(&comparison, info) : STATUS_OK;
+    if (status == STATUS_OK && comparison.verdict == IDENTITY_UNKNOWN)
+        status = compare_ranges(&comparison, false, false);
+    /* Code that start-up copies may not be there yet, so it counts only where there is no other. */
+    if (status == STATUS_OK && comparison.verdict == IDENTITY_UNKNOWN)
+        status = compare_ranges(&comparison, false, true);
+    if (status == STATUS_OK && comparison.verdict == IDENTITY_SAME)
+        status = compare_ranges(&comparison, true, false);
+
+    *verdict = comparison.verdict;
+    if (status == STATUS_OK && *verdict == IDENTITY_UNKNOWN)
+        error_write(err,
+                    "%s may not be the firmware on the target: none of its code can be read there, "
+                    "because it is linked for other addresses or the memory is protected",
+                    info->path);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* Whether the target runs the firmware that the ELF holds. */
+#ifndef TARGET_IDENTITY_H
+#define TARGET_IDENTITY_H
+
+#include "target/target.h"
+
+enum identity_verdict {
+    IDENTITY_SAME,
+    IDENTITY_DIFFERENT,
+    IDENTITY_UNKNOWN, /* None of the code could be read. */
+};
+
+/*
+ * Compares the build ID where the target holds one, and otherwise the code: all of it, or blocks
+ * spread over it where that would take long. With any other verdict than IDENTITY_SAME, `err` says
+ * what was found. May leave the core held, as target_read does.
+ */
+enum status identity_check(struct target *target, enum identity_verdict *verdict,
+                           struct error *err);
+
+#endif

@@ -1,0 +1,162 @@
+#include "target/target.h"
+
+#include "base/vector.h"
+
+void target_note_state(struct target *target, enum core_state state)
+{
+    target->exited = state == CORE_EXITED;
+    target->stopped = state != CORE_RUNNING && state != CORE_HELD;
+    target->leave_stopped |= target->stopped;
+}
+
+enum status target_open(struct target *target, struct link *link, struct image *image,
+                        struct error *err)
+{
+    *target = (struct target){.link = link, .image = image};
+    enum core_state state;
+    enum status status = link->operations->state(link, &state, err);
+    if (status != STATUS_OK)
+        return target_close(target, status, err);
+    target_note_state(target, state);
+    link->reset_seen = false; /* That was before our time. */
+    return STATUS_OK;
+}
+
+static enum status set_bits(struct target *target, const struct target_change *change,
+                            uint32_t value, uint32_t *before, struct error *err)
+{
+    enum status status = link_read_word(target->link, change->address, before, err);
+    if (status != STATUS_OK)
+        return status;
+    uint32_t after = (*before & ~change->mask) | (value & change->mask);
+    return link_write_word(target->link, change->address, after, err);
+}
+
+enum status target_change_word(struct target *target, uint32_t address, uint32_t mask,
+                               uint32_t value, struct error *err)
+{
+    if (target->change_count == ARRAY_COUNT(target->changes))
+        return error_set(err, "too many of the target's registers are being changed");
+    struct target_change change = {.address = address, .mask = mask, .value = value};
+    enum status status = set_bits(target, &change, value, &change.original, err);
+    if (status == STATUS_OK)
+        target->changes[target->change_count++] = change;
+    return status;
+}
+
+enum status target_renew_changes(struct target *target, struct error *err)
+{
+    enum status status = STATUS_OK;
+    for (size_t i = 0; status == STATUS_OK && i < target->change_count; i++) {
+        uint32_t before;
+        status = set_bits(target, &target->changes[i], target->changes[i].value, &before, err);
+    }
+    return status;
+}
+
+static enum status undo_changes(struct target *target, struct error *err)
+{
+    enum status status = STATUS_OK;
+    while (status == STATUS_OK && target->change_count > 0) {
+        const struct target_change *change = &target->changes[--target->change_count];
+        uint32_t before;
+        status = set_bits(target, change, change->original, &before, err);
+    }
+    return status;
+}
+
+static enum status park(struct link *link, struct error *err)
+{
+    if (link->operations->park)
+        return link->operations->park(link, err);
+    enum core_state state;
+    enum status status = link->operations->halt(link, &state, err);
+    link->held = false;
+    return status;
+}
+
+static enum status leave_core(struct target *target, struct error *err)
+{
+    if (!target->leave_stopped)
+        return target_run(target, err);
+    return target->stopped ? STATUS_OK : park(target->link, err);
+}
+
+static enum status put_back(struct target *target, struct error *err)
+{
+    /* The core comes first: a register that cannot be restored must not leave it stopped. */
+    struct error later;
+    enum status status = leave_core(target, err);
+    enum status undone = undo_changes(target, status == STATUS_OK ? err : &later);
+    return status == STATUS_OK ? undone : status;
+}
+
+enum status target_close(struct target *target, enum status status, struct error *err)
+{
+    struct link *link = target->link;
+    if (!link)
+        return status;
+    struct error cause;
+    if (!link->broken && !target->exited && put_back(target, &cause) != STATUS_OK &&
+        status == STATUS_OK)
+        status = error_set(err, "cannot leave the target as it was found: %s", cause.text);
+    if (status != STATUS_OK && link->held && !target->leave_stopped)
+        error_append(err, "; the core may be left halted");
+    link->operations->close(link);
+    *target = (struct target){0};
+    return status;
+}
+
+enum status target_hold(struct target *target, struct error *err)
+{
+    struct link *link = target->link;
+    if (link->held || target->stopped)
+        return STATUS_OK;
+    enum core_state state;
+    enum status status = link->operations->halt(link, &state, err);
+    if (status != STATUS_OK)
+        return status;
+    target_note_state(target, state);
+    return target->exited ? error_set(err, "the firmware behind %s has exited", link->name)
+                          : STATUS_OK;
+}
+
+enum status target_release(struct target *target, struct error *err)
+{
+    struct link *link = target->link;
+    return link->held ? link->operations->resume(link, err) : STATUS_OK;
+}
+
+enum status target_run(struct target *target, struct error *err)
+{
+    if (!target->stopped)
+        return target_release(target, err);
+    target->stopped = false;
+    return target->link->operations->resume(target->link, err);
+}
+
+static enum status make_reachable(struct target *target, struct error *err)
+{
+    return target->link->reads_while_running ? STATUS_OK : target_hold(target, err);
+}
+
+enum status target_read(struct target *target, uint64_t address, void *data, size_t size,
+                        struct error *err)
+{
+    struct link *link = target->link;
+    enum status status = make_reachable(target, err);
+    return status == STATUS_OK ? link->operations->read(link, address, data, size, err) : status;
+}
+
+enum status target_write(struct target *target, uint64_t address, const void *data, size_t size,
+                         struct error *err)
+{
+    struct link *link = target->link;
+    enum status status = make_reachable(target, err);
+    return status == STATUS_OK ? link->operations->write(link, address, data, size, err) : status;
+}
+
+bool target_is_cortex_m(const struct target *target)
+{
+    return link_is_cortex_m(target->link);
+}
