@@ -56,13 +56,17 @@ static enum status agree_on_features(struct gdb_link *gdb, struct error *err)
     return status;
 }
 
-static enum status run_monitor(struct gdb_link *gdb, const char *command, struct error *err)
+static enum status run_monitor(struct gdb_link *gdb, const char *command, double timeout, struct error *err)
 {
-    struct buffer request = {0};
+ struct buffer request = {0};
     buffer_string(&request, "qRcmd,");
     gdb_hex_append(&request, command, strlen(command));
-    enum status status = gdb_exchange(&gdb->session, &request, MONITOR_TIMEOUT, err);
+    enum status status = gdb_exchange(&gdb->session, &request, timeout, err);
     buffer_free(&request);
+    /* Some servers give the command's output as the reply itself. */
+    const char *reply = gdb_reply(&gdb->session);
+    if (status == STATUS_OK && !gdb_is_error(reply))
+        gdb_log_hex(&gdb->session, reply);
     return status;
 }
 
@@ -77,7 +81,7 @@ static enum status ask_for_openocd(struct gdb_link *gdb, struct error *err)
     struct buffer banner = {0};
     gdb->link.settings.log = keep_banner;
     gdb->link.settings.log_context = &banner;
-    enum status status = gdb_request(&gdb->session, err, "qRcmd,76657273696f6e"); /* "version" */
+    enum status status = run_monitor(gdb, "version", LINK_TIMEOUT, err);
     gdb->link.settings = settings;
     if (strstr(buffer_text(&banner), "Open On-Chip Debugger"))
         gdb->server = GDB_SERVER_OPENOCD;
@@ -120,15 +124,13 @@ static enum status identify_server(struct gdb_link *gdb, struct error *err)
 
 static enum status run_users_command(struct gdb_link *gdb, const char *command, struct error *err)
 {
-    enum status status = run_monitor(gdb, command, err);
+    enum status status = run_monitor(gdb, command, MONITOR_TIMEOUT, err);
     if (status != STATUS_OK)
         return status;
     const char *reply = gdb_reply(&gdb->session);
     if (!*reply || gdb_is_error(reply))
         return error_set(err, "%s refused the monitor command '%s'", gdb->link.name, command);
-    /* Some servers give the command's output as the reply itself. */
-    for (uint8_t byte; gdb_hex_decode(reply, &byte, 1); reply += 2)
-        link_log(&gdb->link, &byte, 1);
+    
     return STATUS_OK;
 }
 

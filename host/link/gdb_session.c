@@ -73,7 +73,7 @@ static enum status next_event(struct gdb_session *session, double deadline, enum
     }
 }
 
-static void log_console(struct gdb_session *session, const char *digits)
+void gdb_log_hex(struct gdb_session *session, const char *digits)
 {
     uint8_t text[256];
     size_t size = 0;
@@ -92,7 +92,7 @@ static bool take_unasked(struct gdb_session *session)
     const char *packet = gdb_reply(session);
     struct gdb_stop stop;
     if (gdb_is_console(packet)) {
-        log_console(session, packet + 1);
+        gdb_log_hex(session, packet + 1);
         return true;
     }
     if (!session->expects_event || !(gdb_is_call(packet) || gdb_stop_parse(packet, &stop)))

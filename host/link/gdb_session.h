@@ -41,6 +41,8 @@ enum status gdb_start(struct gdb_session *session, struct error *err, const char
 enum status gdb_send_raw(struct gdb_session *session, const char *bytes, struct error *err);
 /* Waits for `event` to be filled. It is no failure if it stays empty. */
 enum status gdb_await_event(struct gdb_session *session, double timeout, struct error *err);
+/* Passes text in hex, up to the first other byte, to the link's log. */
+void gdb_log_hex(struct gdb_session *session, const char *digits);
 /* Breaks the link, because `reply` is no answer to `request`. */
 enum status gdb_unexpected(struct gdb_session *session, const char *request, const char *reply,
                            struct error *err);
