@@ -25,6 +25,7 @@ struct stream_progress {
     uint64_t bytes;
     uint64_t frames; /* That passed their check. */
     bool has_header; /* Nothing is recorded before the first. */
+    bool mismatch;   /* The stream is another firmware's. */
     bool stopped;    /* The firmware called fwprof_stop, and all that it had has come. */
 };
 

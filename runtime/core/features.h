@@ -18,14 +18,11 @@ struct fwprof_event {
 struct fwprof_transport {
     /* Takes what it needs of the words, and gives the rest to fwprof_ring_open. */
     enum fwprof_status (*open)(uint32_t *memory, size_t words);
-    /*
-     * In the interrupt, before an event is recorded: the number of samples that the event now
-     * stands for, or 0 to leave it out. Null keeps all.
-     */
-    uint32_t (*admit)(struct fwprof_event *event);
-    /* In the interrupt, after it. True if it took so long that the period must start afresh. */
+    /* In the interrupt: whether to record the event. Null records all that fit. */
+    bool (*admit)(const struct fwprof_event *event);
+    /* Optional. In the interrupt, before that. True if it worked, and the period must restart. */
     bool (*drain)(void);
-    /* For fwprof_flush, while nothing is recorded. Both may be null. */
+    /* Optional. For fwprof_flush; samples still come, but `drain` is not called meanwhile. */
     void (*flush)(void);
 };
 

@@ -65,8 +65,10 @@ struct fwprof_timer {
     bool (*is_taken)(void);
     /* The longest period that it can make; 0 means 2^32 - 1. */
     uint32_t max_period;
-    /* The shortest mean period that leaves the program time to run; 0 means 16. */
+    /* The shortest mean period that it can keep up, if it has a limit of its own. */
     uint32_t min_period;
+    /* The ticks that set_period loses each time, if any. They are made up, to keep the rate. */
+    uint32_t slip;
 };
 
 /* A task of an RTOS. Zero it and set the first three fields whenever a task is created. */
@@ -133,7 +135,7 @@ extern const struct fwprof_stacks fwprof_stacks;
 extern const struct fwprof_rtos fwprof_freertos; /* Needs os/freertos.c in the build. */
 
 /*
- * Starts a new profile. The configuration and the block must last until it is stopped and read.
+ * Starts a new profile. The configuration and the block must outlive it, so make them static.
  * Not from an interrupt.
  */
 enum fwprof_status fwprof_start(const struct fwprof_config *config);
@@ -194,6 +196,16 @@ void fwprof_systick_handler(void);
 #define FWPROF_TIMER_HANDLER(name) FWPROF_HANDLER(name, fwprof_timer_handler)
 /* The same for fwprof_systick, and faster. */
 #define FWPROF_SYSTICK_HANDLER(name) FWPROF_HANDLER(name, fwprof_systick_handler)
+
+#else
+
+/*
+ * The architecture's own timer, where it has one: RISC-V's mtimecmp, Arm's generic timer, the
+ * PowerPC decrementer, MIPS Count and Compare, SH-4's TMU0, or Blackfin's core timer.
+ */
+extern const struct fwprof_timer fwprof_cpu_timer;
+/* The interrupt handler of the configuration's timer, for a vector. It cannot be called from C. */
+void fwprof_timer_handler(void);
 
 #endif
 

@@ -1,0 +1,137 @@
+/* Starting, flushing and stopping. */
+#include "encoder.h"
+
+#ifndef FWPROF_DITHER_SEED
+#define FWPROF_DITHER_SEED 1
+#endif
+
+/* From L'Ecuyer's tables of multipliers with a good lattice structure modulo 2^32. */
+#define DITHER_MULTIPLIER 741103597u
+#define LEAST_MEMORY 256u
+#define MOST_STREAM_WORDS 512u
+
+/* A period must leave room for dither; at a high rate, it must also outlast the handler. */
+#define SHORTEST_PERIOD 16u
+#define SHORTEST_FAST_PERIOD 200u
+#define FAST_RATE_HZ 20000u
+#define LONGEST_PERIOD 0x20000000u
+
+/* Periods are spread evenly from a half to one and a half of the mean, which is `span`. */
+FWPROF_INLINE enum fwprof_status set_rate(struct fwprof_sampler *sampler,
+                                          const struct fwprof_config *config)
+{
+    const struct fwprof_timer *timer = config->timer;
+    uint32_t rate = config->rate_hz;
+    uint32_t period = rate ? fwprof_divide(config->clock_hz, rate) : 0;
+    if (period < (rate > FAST_RATE_HZ ? SHORTEST_FAST_PERIOD : SHORTEST_PERIOD) ||
+        period < timer->min_period || period > LONGEST_PERIOD ||
+        period + (period >> 1) > timer->max_period - 1u)
+        return FWPROF_ERROR_RATE;
+    if (!fwprof_port_is_privileged())
+        return FWPROF_ERROR_UNPRIVILEGED;
+    if (timer->is_taken && timer->is_taken())
+        return FWPROF_ERROR_TIMER_IN_USE;
+    sampler->seed = (2u * (uint32_t)(FWPROF_DITHER_SEED) + 1) * 0x9e3779b1u;
+    sampler->multiplier = DITHER_MULTIPLIER;
+    sampler->span = period;
+    sampler->base = period - (period >> 1) - timer->slip;
+    sampler->least_latency = UINT16_MAX;
+    return FWPROF_OK;
+}
+
+/* The tables take the front of the block, and the stream the rest. */
+FWPROF_INLINE enum fwprof_status share_memory(struct fwprof_sampler *sampler,
+                                              const struct fwprof_config *config)
+{
+    size_t skip = -(uintptr_t)config->memory & (sizeof(uintptr_t) - 1);
+    uint32_t *memory = (uint32_t *)((uintptr_t)config->memory + skip);
+    size_t words = (config->memory_size - skip) / sizeof *memory;
+    if (config->stacks)
+        sampler->reserve = (uint32_t)config->stacks->open();
+    if (config->tables) {
+        size_t stream = words / 4 < MOST_STREAM_WORDS ? words / 4 : MOST_STREAM_WORDS;
+        if (stream < LEAST_MEMORY / sizeof *memory)
+            stream = LEAST_MEMORY / sizeof *memory;
+        stream = config->transport ? stream + 3 * sampler->reserve : 0;
+        if (stream >= words)
+            return FWPROF_ERROR_NO_MEMORY;
+        enum fwprof_status status =
+            config->tables->start(config, memory, (words - stream) * sizeof *memory, sampler->span);
+        if (status != FWPROF_OK || !config->transport)
+            return status;
+        memory += words - stream;
+        words = stream;
+    }
+    return config->transport->open(memory, words);
+}
+
+FWPROF_NO_HOOKS static void clear(volatile void *object, size_t size)
+{
+    while (size)
+        ((volatile uint8_t *)object)[--size] = 0;
+}
+
+FWPROF_NO_HOOKS enum fwprof_status fwprof_start(const struct fwprof_config *config)
+{
+    struct fwprof_sampler *sampler = &fwprof_sampler;
+    if (sampler->state == FWPROF_RUNNING)
+        return FWPROF_ERROR_RUNNING;
+    if (!config || !config->memory || config->memory_size < LEAST_MEMORY)
+        return FWPROF_ERROR_NO_MEMORY;
+    const struct fwprof_timer *timer = config->timer;
+    if (!timer && !config->tables)
+        return FWPROF_ERROR_NO_TIMER;
+    if (!config->transport && (!config->tables || (timer && !config->tables->sample)))
+        return FWPROF_ERROR_NO_TRANSPORT;
+
+    sampler->state = FWPROF_IDLE;
+    uint32_t epoch = sampler->epoch;
+    clear(sampler, offsetof(struct fwprof_sampler, name_task));
+    clear(&fwprof_encoder, sizeof fwprof_encoder);
+    sampler->epoch = epoch + 1;
+    sampler->config = config;
+    enum fwprof_status status = timer ? set_rate(sampler, config) : FWPROF_OK;
+    if (status == FWPROF_OK)
+        status = share_memory(sampler, config);
+    if (status != FWPROF_OK)
+        return status;
+    fwprof_encoder.next = sampler->start;
+    sampler->timer = timer;
+    FWPROF_BARRIER();
+    sampler->state = FWPROF_RUNNING;
+    if (timer)
+        timer->start(fwprof_next_period());
+    return FWPROF_OK;
+}
+
+FWPROF_NO_HOOKS __attribute__((noinline)) enum fwprof_status fwprof_flush(void)
+{
+    struct fwprof_sampler *sampler = &fwprof_sampler;
+    if (sampler->state == FWPROF_IDLE)
+        return FWPROF_OK;
+    const struct fwprof_transport *transport = sampler->config->transport;
+    bool lost = fwprof_timer_is_lost();
+    sampler->reading = true;
+    sampler->flush_wanted = true;
+    if (transport && transport->flush)
+        transport->flush();
+    sampler->reading = false;
+    return lost ? FWPROF_ERROR_TIMER_STOPPED : FWPROF_OK;
+}
+
+FWPROF_NO_HOOKS enum fwprof_status fwprof_stop(void)
+{
+    struct fwprof_sampler *sampler = &fwprof_sampler;
+    if (sampler->state != FWPROF_RUNNING)
+        return FWPROF_OK;
+    /* A timer that was taken over is its new owner's to stop. */
+    bool lost = fwprof_timer_is_lost();
+    sampler->state = FWPROF_STOPPED;
+    FWPROF_BARRIER();
+    sampler->on_time = 0;
+    if (sampler->timer && !lost && fwprof_port_is_privileged())
+        sampler->timer->stop();
+    if (sampler->config->tables)
+        sampler->config->tables->stop();
+    return fwprof_flush();
+}

@@ -1,0 +1,53 @@
+#include "sampler.h"
+
+/* A change of thinning, a code word, and a sample in its long form. */
+#define RESERVE_WORDS (1 + 4 + 1 + FWPROF_SAMPLE_WORDS)
+#define FEWEST_SAMPLES 12u
+
+FWPROF_NO_HOOKS enum fwprof_status fwprof_ring_open(uint32_t *memory, size_t words)
+{
+    struct fwprof_sampler *sampler = &fwprof_sampler;
+    sampler->reserve += RESERVE_WORDS;
+    if (words <= sampler->reserve + FEWEST_SAMPLES)
+        return FWPROF_ERROR_NO_MEMORY;
+    sampler->start = memory;
+    sampler->head = memory;
+    sampler->tail = memory;
+    sampler->end = memory + words;
+    /* A fast path may end one word past the mark, and one word always stays free. */
+    sampler->mark = (uint32_t)words - sampler->reserve - 2;
+    return FWPROF_OK;
+}
+
+FWPROF_NO_HOOKS uint32_t fwprof_ring_count(const uint32_t *from)
+{
+    ptrdiff_t words = fwprof_sampler.head - from;
+    return (uint32_t)(words < 0 ? words + (fwprof_sampler.end - fwprof_sampler.start) : words);
+}
+
+FWPROF_NO_HOOKS __attribute__((noinline)) uint32_t *fwprof_ring_put(uint32_t *at, uint32_t word)
+{
+    *at++ = word;
+    return at == fwprof_sampler.end ? fwprof_sampler.start : at;
+}
+
+FWPROF_NO_HOOKS uint32_t *fwprof_ring_put_sample(uint32_t head, const struct fwprof_event *event)
+{
+    uint32_t *at = fwprof_ring_put(fwprof_sampler.head, head);
+    at = fwprof_ring_put(at, event->context);
+    at = fwprof_ring_put(at, event->count);
+    at = fwprof_ring_put(at, (uint32_t)event->pc);
+    return fwprof_ring_put(at, fwprof_high_word(event->pc));
+}
+
+FWPROF_NO_HOOKS uint32_t fwprof_divide(uint32_t dividend, uint32_t divisor)
+{
+    uint32_t quotient = 0;
+    for (unsigned bit = 32; dividend >= divisor && bit-- > 0;) {
+        if (dividend >> bit >= divisor) {
+            dividend -= divisor << bit;
+            quotient |= 1u << bit;
+        }
+    }
+    return quotient;
+}

@@ -1,0 +1,109 @@
+/*
+ * The sampler's state, and its ring of records. The timer's interrupt is the ring's only writer
+ * and the encoder its only reader, so neither masks interrupts: an NMI may land anywhere.
+ */
+#ifndef FWPROF_SAMPLER_H
+#define FWPROF_SAMPLER_H
+
+#include "../include/fwprof_wire.h"
+#include "features.h"
+
+enum fwprof_state {
+    FWPROF_IDLE,
+    FWPROF_RUNNING,
+    FWPROF_STOPPED,
+};
+
+/* A port's assembly may rely on the order of the fields up to `timer`. */
+struct fwprof_sampler {
+    /* A period is base + span * seed / 2^32, and each one multiplies the seed. */
+    uint32_t seed;
+    uint32_t multiplier;
+    uint32_t span;
+    uint32_t base;
+    /*
+     * A fast path may append a plain sample while `head` is below `limit`, or one with a task's
+     * context while it is below `task_limit`. All else goes to fwprof_sample_slowly.
+     */
+    uint32_t *volatile head;
+    uint32_t *volatile limit;
+    uint32_t port_word;
+    uint32_t on_time; /* 256 times the least lateness, in ticks, that a fast path must pass on. */
+    uint32_t *task_limit;
+    volatile uint32_t epoch; /* A task whose `announced` differs must be named again. */
+    const struct fwprof_timer *timer;
+
+    const struct fwprof_config *volatile config;
+    uint32_t *start;
+    uint32_t *end;
+    uint32_t *volatile tail; /* The writer stays a word short of it. */
+    uint32_t reserve;        /* The most words that one sample can need. */
+    uint32_t mark;           /* With so many words in use, the transport must have its say. */
+    uint32_t thinned;
+    uint32_t overflowed;
+    uint16_t least_latency;
+    uint8_t credit; /* Samples until the next code word. */
+    uint8_t batch;  /* Samples between code words; it starts low, to check short runs well. */
+    volatile uint8_t state;
+    volatile bool reading; /* fwprof_flush is in the encoder. */
+    volatile bool flush_wanted;
+    volatile bool timer_lost;
+    uint8_t thinning;
+
+    /* Set by the first task switch, which may come before the start. Gives the task's context. */
+    uint32_t (*name_task)(struct fwprof_task *task);
+};
+
+extern struct fwprof_sampler fwprof_sampler;
+extern struct fwprof_task *volatile fwprof_current_task;
+
+/* For `elapsed`: the sample was on time, and the next period is set already. */
+#define FWPROF_REARMED UINT32_MAX
+
+/* The rest of fwprof_sample, after the timer has been acknowledged. */
+void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const void *frame, uint32_t elapsed);
+/* Draws a period. */
+uint32_t fwprof_next_period(void);
+/* Asks the timer whether it still runs, where that is safe, and gives the opposite. */
+bool fwprof_timer_is_lost(void);
+/* Division, for CPUs that would call libgcc for it. */
+uint32_t fwprof_divide(uint32_t dividend, uint32_t divisor);
+
+/* Makes the ring, and sets `mark` to the words that samples may fill. */
+enum fwprof_status fwprof_ring_open(uint32_t *memory, size_t words);
+/* The words from `from` up to the head. */
+uint32_t fwprof_ring_count(const uint32_t *from);
+/* Stores a word, and gives the next place. The reader sees nothing until `head` is set. */
+uint32_t *fwprof_ring_put(uint32_t *at, uint32_t word);
+/* Stores the words with which every long sample record begins. */
+uint32_t *fwprof_ring_put_sample(uint32_t head, const struct fwprof_event *event);
+
+/* For transports that cannot wait for the wire: `open` halves `mark`, and `admit` is their own. */
+void fwprof_thinning_open(void);
+bool fwprof_thinning_admit(const struct fwprof_event *event);
+
+FWPROF_INLINE uint32_t fwprof_ring_free(void)
+{
+    return (uint32_t)(fwprof_sampler.end - fwprof_sampler.start) - 1 -
+           fwprof_ring_count(fwprof_sampler.tail);
+}
+
+FWPROF_INLINE void fwprof_ring_publish(uint32_t *head)
+{
+    FWPROF_BARRIER();
+    fwprof_sampler.head = head;
+}
+
+/* In two steps, because one shift by 32 is undefined where addresses have 32 bits. */
+FWPROF_INLINE uint32_t fwprof_high_word(uintptr_t address)
+{
+    return (uint32_t)(address >> 16 >> 16);
+}
+
+/* The aligned word that holds the byte of code at `address`. */
+FWPROF_INLINE uint32_t fwprof_code_word(uintptr_t address)
+{
+    return *(const volatile uint32_t *)(address & ~(uintptr_t)3);
+}
+
+#endif

@@ -1,0 +1,97 @@
+/* Reads the interrupted code's state: what the core stacked, and what handler.S saved. */
+#include "../../core/sampler.h"
+#include "layout.h"
+
+/* ARMv7-M Architecture Reference Manual, B1.5.7 and B1.5.8; ARMv8-M adds the security bits. */
+#define RETURN_TO_SECURE_HANDLER 0x01u
+#define RETURN_PROCESS_STACK 0x04u
+#define RETURN_BASIC_FRAME 0x10u
+#define RETURN_SECURE_STACK 0x40u
+#define STATUS_EXCEPTION 0x1ffu
+#define STATUS_PADDED 0x200u
+#define FLOATING_POINT_BYTES 72u
+#define VECTOR_TABLE_OFFSET FWPROF_REGISTER(0xe000ed08u)
+
+struct exception_frame {
+    uint32_t r0_to_r3[4];
+    uint32_t r12;
+    uint32_t lr;
+    uint32_t pc;
+    uint32_t status;
+};
+
+struct saved_registers {
+    uint32_t r4_to_r11[8];
+    uint32_t padding;
+    uint32_t exception_return;
+};
+
+#define CHECK_OFFSET(type, field, offset) \
+    typedef char offset##_is_right[offsetof(struct type, field) == (offset) ? 1 : -1]
+CHECK_OFFSET(fwprof_sampler, seed, SAMPLER_SEED);
+CHECK_OFFSET(fwprof_sampler, head, SAMPLER_HEAD);
+CHECK_OFFSET(fwprof_sampler, limit, SAMPLER_LIMIT);
+CHECK_OFFSET(fwprof_sampler, port_word, SAMPLER_PORT_WORD);
+CHECK_OFFSET(fwprof_sampler, on_time, SAMPLER_ON_TIME);
+CHECK_OFFSET(fwprof_sampler, task_limit, SAMPLER_TASK_LIMIT);
+CHECK_OFFSET(fwprof_sampler, epoch, SAMPLER_EPOCH);
+CHECK_OFFSET(fwprof_sampler, timer, SAMPLER_TIMER);
+CHECK_OFFSET(fwprof_timer, acknowledge, TIMER_ACKNOWLEDGE);
+CHECK_OFFSET(fwprof_timer, set_period, TIMER_SET_PERIOD);
+CHECK_OFFSET(fwprof_task, tag, TASK_TAG);
+CHECK_OFFSET(fwprof_task, announced, TASK_ANNOUNCED);
+CHECK_OFFSET(exception_frame, pc, FRAME_PC);
+
+FWPROF_INLINE uintptr_t process_sp(void)
+{
+    uintptr_t value;
+    __asm__ volatile("mrs %0, psp" : "=r"(value));
+    return value;
+}
+
+FWPROF_INLINE const struct exception_frame *find_frame(const struct saved_registers *saved)
+{
+    if (saved->exception_return & RETURN_PROCESS_STACK)
+        return (const struct exception_frame *)process_sp();
+    return (const struct exception_frame *)(saved + 1);
+}
+
+/* For handler.S. */
+void fwprof_port_sample(const struct saved_registers *saved, uint32_t elapsed);
+
+FWPROF_NO_HOOKS __attribute__((used)) void fwprof_port_sample(const struct saved_registers *saved,
+                                                              uint32_t elapsed)
+{
+#if __ARM_ARCH >= 8
+    /* Code of the other security state left its frame on a stack of its own. */
+    if (!(saved->exception_return & RETURN_SECURE_STACK) !=
+        !(saved->exception_return & RETURN_TO_SECURE_HANDLER)) {
+        fwprof_sample_slowly(0, 0, NULL, elapsed);
+        return;
+    }
+#endif
+    const struct exception_frame *frame = find_frame(saved);
+    fwprof_sample_slowly(frame->pc, frame->status & STATUS_EXCEPTION, saved, elapsed);
+}
+
+FWPROF_NO_HOOKS void fwprof_port_registers(const void *frame, struct fwprof_registers *registers)
+{
+    const volatile uint32_t *preserved = ((const struct saved_registers *)frame)->r4_to_r11;
+    uint32_t exception_return = ((const struct saved_registers *)frame)->exception_return;
+    const struct exception_frame *stacked = find_frame((const struct saved_registers *)frame);
+    registers->sp = (uintptr_t)(stacked + 1) + (stacked->status & STATUS_PADDED ? 4 : 0) +
+                    (exception_return & RETURN_BASIC_FRAME ? 0 : FLOATING_POINT_BYTES);
+    registers->link = stacked->lr;
+    registers->process_sp = exception_return & RETURN_PROCESS_STACK ? registers->sp : process_sp();
+    registers->first = 4;
+    registers->count = 9;
+    for (unsigned i = 0; i < 8; i++)
+        registers->general[i] = preserved[i];
+    registers->general[8] = stacked->r12;
+}
+
+FWPROF_NO_HOOKS uintptr_t fwprof_port_stack_top(void)
+{
+    /* A Cortex-M0 has no such register, and reads it as 0, which is where its table is. */
+    return FWPROF_REGISTER(VECTOR_TABLE_OFFSET);
+}

@@ -1,0 +1,26 @@
+/* What the assembly knows of the C structures and of SysTick. frame.c checks the offsets. */
+#ifndef FWPROF_LAYOUT_H
+#define FWPROF_LAYOUT_H
+
+#define SAMPLER_SEED 0
+#define SAMPLER_HEAD 16
+#define SAMPLER_LIMIT 20
+#define SAMPLER_PORT_WORD 24
+#define SAMPLER_ON_TIME 28
+#define SAMPLER_TASK_LIMIT 32
+#define SAMPLER_EPOCH 36
+#define SAMPLER_TIMER 40
+#define TIMER_ACKNOWLEDGE 8
+#define TIMER_SET_PERIOD 12
+#define TASK_TAG 12
+#define TASK_ANNOUNCED 16
+
+#define FRAME_PC 24
+
+/* ARMv7-M Architecture Reference Manual, B3.3. */
+#define SYSTEM_CONTROL_SPACE 0xe000e000
+#define SYSTICK_CONTROL 0x10
+#define SYSTICK_RELOAD 0x14
+#define SYSTICK_VALUE 0x18
+
+#endif

@@ -1,0 +1,69 @@
+#include "../core/encoder.h"
+
+#define MOST_STAGE_WORDS 64u
+/* With nothing to send for this many reads, the timer is asked whether it still runs. */
+#define IDLE_READS 256u
+
+/* Holds a frame for a caller whose buffer is too small for one. It lies before the ring. */
+static struct {
+    uint32_t *words;
+    uint16_t size; /* In bytes, as is the next. */
+    uint16_t taken;
+    uint16_t idle_reads;
+} stage;
+
+FWPROF_NO_HOOKS static enum fwprof_status open_pull(uint32_t *memory, size_t words)
+{
+    size_t staged = words / 8 < MOST_STAGE_WORDS ? words / 8 : MOST_STAGE_WORDS;
+    if (staged < FWPROF_LEAST_ROOM)
+        staged = FWPROF_LEAST_ROOM;
+    stage.words = memory;
+    stage.size = stage.taken = 0;
+    enum fwprof_status status = fwprof_ring_open(memory + staged, words - staged);
+    fwprof_thinning_open();
+    return status;
+}
+
+const struct fwprof_transport fwprof_pull = {open_pull, fwprof_thinning_admit, NULL, NULL};
+
+FWPROF_NO_HOOKS static size_t encode(uint32_t *frame, size_t room)
+{
+    struct fwprof_sampler *sampler = &fwprof_sampler;
+    size_t words = fwprof_encode(frame, room, room, fwprof_worthwhile_words(room));
+    sampler->tail = fwprof_encoder.next;
+    if (words == 0 && ++stage.idle_reads == IDLE_READS) {
+        stage.idle_reads = 0;
+        /* Said again and again, for a host that joins later. */
+        if (fwprof_timer_is_lost())
+            sampler->flush_wanted = true;
+    }
+    return words * sizeof *frame;
+}
+
+FWPROF_NO_HOOKS static void copy_bytes(volatile uint8_t *to, const void *from, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        to[i] = ((const uint8_t *)from)[i];
+}
+
+FWPROF_NO_HOOKS size_t fwprof_read(void *buffer, size_t size)
+{
+    const struct fwprof_sampler *sampler = &fwprof_sampler;
+    if (sampler->state == FWPROF_IDLE || sampler->config->transport != &fwprof_pull || size == 0)
+        return 0;
+    if (stage.taken == stage.size) {
+        size_t room = size / sizeof(uint32_t);
+        if (room >= FWPROF_LEAST_ROOM && (uintptr_t)buffer % sizeof(uint32_t) == 0)
+            return encode((uint32_t *)buffer, room);
+        size_t stage_room = (size_t)(sampler->start - stage.words);
+        if (room < FWPROF_LEAST_ROOM || room > stage_room)
+            room = stage_room;
+        stage.size = (uint16_t)encode(stage.words, room);
+        stage.taken = 0;
+    }
+    if (size > (size_t)(stage.size - stage.taken))
+        size = (size_t)(stage.size - stage.taken);
+    copy_bytes((volatile uint8_t *)buffer, (const uint8_t *)stage.words + stage.taken, size);
+    stage.taken = (uint16_t)(stage.taken + size);
+    return size;
+}
