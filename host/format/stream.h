@@ -16,6 +16,7 @@ struct stream_settings {
     struct profile *profile;
     bool force;            /* Another firmware's stream gives a warning, and not an error. */
     uint64_t sample_limit; /* Samples after the profile's total has reached it are ignored. */
+    double duration;       /* And so are those after so many of the target's seconds; 0 for none. */
     void *context;
     /* Takes the text between frames. May be null. */
     void (*log)(void *context, const uint8_t *data, size_t size);

@@ -145,8 +145,12 @@ static uint64_t weigh(struct stream_records *records, uint32_t count)
 
 static bool wants_samples(const struct stream_records *records)
 {
-    uint64_t limit = records->settings->sample_limit;
-    return records->skip == 0 && (limit == 0 || records->settings->profile->total < limit);
+    const struct stream_settings *settings = records->settings;
+    const struct profile *profile = settings->profile;
+    if (records->skip || (settings->sample_limit && profile->total >= settings->sample_limit))
+        return false;
+    return settings->duration == 0 ||
+           (double)profile->total < settings->duration * profile->meta.rate;
 }
 
 static enum status add_sample(struct stream_records *records, const struct raw_sample *sample,

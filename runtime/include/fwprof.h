@@ -206,6 +206,8 @@ void fwprof_systick_handler(void);
 extern const struct fwprof_timer fwprof_cpu_timer;
 /* The interrupt handler of the configuration's timer, for a vector. It cannot be called from C. */
 void fwprof_timer_handler(void);
+/* The same for fwprof_cpu_timer alone, and faster. */
+void fwprof_cpu_timer_handler(void);
 
 #endif
 

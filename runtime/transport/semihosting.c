@@ -6,6 +6,8 @@
 
 /* Plus 1. The file stays open, so that a second start adds to it. */
 static uintptr_t handle;
+/* `fwprof run` finds these bytes and replaces them, so they must not be merged with a literal. */
+static const char file_name[] = FWPROF_WIRE_FILE;
 
 FWPROF_NO_HOOKS static void write_file(const void *data, size_t size)
 {
@@ -21,9 +23,9 @@ FWPROF_NO_HOOKS static enum fwprof_status open_file(uint32_t *memory, size_t wor
 {
     if (!handle) {
         uintptr_t arguments[3];
-        arguments[0] = (uintptr_t)FWPROF_WIRE_FILE;
+        arguments[0] = (uintptr_t)file_name;
         arguments[1] = MODE_WRITE_BINARY;
-        arguments[2] = sizeof FWPROF_WIRE_FILE - 1;
+        arguments[2] = sizeof file_name - 1;
         handle = (uintptr_t)fwprof_port_semihost(FWPROF_SEMIHOSTING_OPEN, arguments) + 1;
     }
     return handle ? fwprof_blocking_open(memory, words, write_file) : FWPROF_ERROR_TRANSPORT;
