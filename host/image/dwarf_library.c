@@ -133,6 +133,21 @@ uint64_t dwarf_reference_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half n
     return found ? offset : 0;
 }
 
+struct cursor dwarf_block_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half name)
+{
+    struct cursor result = {0};
+    Dwarf_Attribute attribute = attribute_of(file, die, name);
+    if (!attribute)
+        return result;
+    Dwarf_Block *block;
+    if (dwarf_ok(file, dwarf_formblock(attribute, &block, &file->error))) {
+        result = cursor_over(block->bl_data, block->bl_len, false);
+        dwarf_dealloc(file->debug, block, DW_DLA_BLOCK);
+    }
+    dwarf_dealloc_attribute(attribute);
+    return result;
+}
+
 unsigned dwarf_tag_of(struct dwarf_file *file, Dwarf_Die die)
 {
     Dwarf_Half tag;

@@ -2,7 +2,7 @@
 #ifndef IMAGE_DWARF_LIBRARY_H
 #define IMAGE_DWARF_LIBRARY_H
 
-#include "base/error.h"
+#include "base/cursor.h"
 
 #include <dwarf.h>
 #include <libdwarf.h>
@@ -41,6 +41,7 @@ Dwarf_Die dwarf_next_sibling(struct dwarf_file *file, Dwarf_Die die);
 const char *dwarf_text_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half name);
 uint64_t dwarf_number_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half name);
 uint64_t dwarf_reference_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half name);
+struct cursor dwarf_block_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half name);
 unsigned dwarf_tag_of(struct dwarf_file *file, Dwarf_Die die);
 uint64_t dwarf_offset_of(struct dwarf_file *file, Dwarf_Die die);
 

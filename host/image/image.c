@@ -227,6 +227,17 @@ const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t s
     return bytes;
 }
 
+bool image_is_constant(const struct image *image, uint64_t address)
+{
+    for (size_t i = 0; i < image->modules.count; i++) {
+        const struct module *module = image->modules.items[i];
+        const struct section *section = module_section_at(module, address - module->offset);
+        if (section)
+            return section->bytes && !section->writable;
+    }
+    return false;
+}
+
 bool image_decode(const struct image *image, uint64_t address, struct instruction *instruction)
 {
     const struct module *module = image_module_at(image, address);

@@ -96,6 +96,8 @@ const struct image_range *image_code_range_at(const struct image *image, uint64_
 const uint8_t *image_code(const struct image *image, uint64_t address, size_t size);
 /* The same for any section that is loaded: constants, and the initial values of variables. */
 const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t size);
+/* Whether the target always holds there what image_bytes gives. */
+bool image_is_constant(const struct image *image, uint64_t address);
 /* See cpu/instruction.h. False for data, outside the code, and on a CPU with no row. */
 bool image_decode(const struct image *image, uint64_t address, struct instruction *instruction);
 
