@@ -102,6 +102,15 @@ static size_t end_of_partial_start(const struct swo_decoder *decoder, const stru
     return end;
 }
 
+/* One loss may spoil several windows in a row. */
+void swo_note_loss(struct swo_decoder *decoder)
+{
+    decoder->exception = 0;
+    decoder->damaged_places += !decoder->in_damage;
+    decoder->profile->meta.gaps += !decoder->in_damage;
+    decoder->in_damage = true;
+}
+
 static enum status commit(struct swo_decoder *decoder, const struct reading *reading, bool reframed,
                           struct error *err)
 {
@@ -109,11 +118,8 @@ static enum status commit(struct swo_decoder *decoder, const struct reading *rea
     bool damaged = reframed;
     for (size_t i = start; i < reading->count; i++)
         damaged |= decoder->packets[i].kind == ITM_INVALID;
-    if (damaged) {
-        decoder->exception = 0;
-        decoder->damaged_places += !decoder->in_damage;
-        decoder->profile->meta.gaps += !decoder->in_damage;
-    }
+    if (damaged)
+        swo_note_loss(decoder);
     decoder->in_damage = damaged;
     decoder->locked = true;
     decoder->framing = reading->framing;

@@ -28,7 +28,7 @@ struct swo_decoder {
     uint64_t bytes;
     uint64_t samples;
     uint64_t overflows;
-    uint64_t damaged_places; /* Its owner may add those that it learns of. */
+    uint64_t damaged_places;
 
     bool locked;
     bool in_damage;
@@ -43,6 +43,8 @@ struct swo_decoder {
 /* Bytes that cannot be judged yet are held back until more come, or until swo_finish. */
 enum status swo_feed(struct swo_decoder *decoder, const uint8_t *data, size_t size,
                      struct error *err);
+/* Counts a loss that the receiver told of. */
+void swo_note_loss(struct swo_decoder *decoder);
 /* Decodes the rest and explains any losses. No sample at all is an error that names `source`. */
 enum status swo_finish(struct swo_decoder *decoder, const char *source, struct error *err);
 

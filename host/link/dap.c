@@ -18,6 +18,8 @@ enum {
     TRANSACTION_CLOCKS = 46,
     /* A HID probe at full speed moves a packet in a millisecond. */
     MAX_BATCH_PACKETS = 100,
+    /* Past this, the clocks on the wire cost more than another round trip. */
+    MAX_CHEAP_READ = 256,
 };
 
 struct dap_link {
@@ -129,6 +131,8 @@ static void leave_chip(struct dap_link *dap)
 {
     struct error ignored;
     uint32_t dhcsr = 0;
+    if (dap->link.held && !dap->link.broken)
+        cortex_m_resume(&dap->link, &ignored);
     if (dap->link.broken || access_dhcsr(&dap->link, ACCESS_READ, &dhcsr, &ignored) != STATUS_OK ||
         dhcsr & DHCSR_S_HALT)
         return;
@@ -206,6 +210,9 @@ enum status dap_open_over(struct dap_transport *transport, const struct link_set
         return status;
     }
     dap->link.repeated_batch = best_batch(probe);
+    dap->link.cheap_read = sizeof(uint32_t) * dap_words_per_packet(probe) * probe->packet_count;
+    if (dap->link.cheap_read > MAX_CHEAP_READ)
+        dap->link.cheap_read = MAX_CHEAP_READ;
     *link = &dap->link;
     return STATUS_OK;
 }

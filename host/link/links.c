@@ -1,11 +1,13 @@
 /* The table of debugger links. */
 #include "base/vector.h"
+#include "link/dap.h"
 #include "link/gdb.h"
 #include "link/openocd.h"
 
 static const struct link_kind kinds[] = {
     {"gdb", gdb_open},
     {"openocd", openocd_open},
+    {"dap", dap_open},
 };
 
 const struct link_kind *link_kind_at(size_t index)
