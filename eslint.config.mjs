@@ -7,6 +7,12 @@ export default [
   { rules: { eqeqeq: "error", "no-shadow": "error", "no-var": "error", "prefer-const": "error" } },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
   {
+    // Scripts that Duktape runs.
+    files: ["examples/**/*.js", "tests/firmware/**/*.js"],
+    languageOptions: { ecmaVersion: 5, sourceType: "script", globals: { print: "readonly" } },
+    rules: { "no-var": "off" },
+  },
+  {
     files: ["host/view/web/*.js"],
     languageOptions: { sourceType: "script" },
     rules: {
