@@ -14,9 +14,7 @@ extern const struct importer importer_addresses;
 
 /* Of two that are equally likely, the earlier wins. */
 static const struct importer *const importers[] = {
-#if __has_include("format/stream_importer.c")
     &importer_stream,
-#endif
 #if __has_include("format/memory_importer.c")
     &importer_memory,
 #endif
@@ -24,15 +22,11 @@ static const struct importer *const importers[] = {
     &importer_console,
 #endif
     &importer_gmon,
-#if __has_include("format/swo_importer.c")
     &importer_swo,
-#endif
 #if __has_include("format/cygprofile_importer.c")
     &importer_cygprofile,
 #endif
-#if __has_include("format/addresses_importer.c")
     &importer_addresses,
-#endif
 };
 
 /* Files that are easily given by mistake. */
