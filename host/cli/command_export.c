@@ -4,6 +4,7 @@
 #include "cli/console.h"
 #include "cli/exporters.h"
 #include "cli/loading.h"
+#include "view/source.h"
 
 #include <string.h>
 
@@ -104,8 +105,11 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     const struct exporter *exporter = NULL;
     struct profile *profile = NULL;
     struct profile *base = NULL;
+    struct sources sources = {0};
 
     enum status status = choose_exporter(arguments, path, &exporter, err);
+    for (size_t i = 0; status == STATUS_OK && arguments_nth(arguments, "source-map", i); i++)
+        status = sources_add_mapping(&sources, arguments_nth(arguments, "source-map", i), err);
     if (status == STATUS_OK)
         status = loading_read(arguments, arguments->operands.items, arguments->operands.count,
                               &profile, err);
@@ -118,9 +122,11 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
                      .inlined = arguments_has(arguments, "inline"),
                      .task_roots = arguments_has(arguments, "split-tasks")},
             .base = base,
+            .sources = arguments_has(arguments, "no-source") ? NULL : &sources,
         };
         status = write_file(exporter, &request, path, err);
     }
+    sources_free(&sources);
     profile_free(base);
     profile_free(profile);
     return status;

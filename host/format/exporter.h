@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "profile/summary.h"
 
+struct sources;
+
 /* The options that only some formats can follow. */
 enum export_feature {
     EXPORT_BY = 1,

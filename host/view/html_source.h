@@ -4,8 +4,7 @@
 
 #include "base/buffer.h"
 #include "profile/summary.h"
-
-struct sources;
+#include "view/source.h"
 
 /* The files that the page refers to by number. All zeros is an empty set. */
 struct html_files {

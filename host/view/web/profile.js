@@ -67,7 +67,7 @@
  * @property {Edge[]} edges
  * @property {StackList} stacks
  * @property {Heat[]} heat
- * @property {{path: string, lines?: Record<number, string>}[]} files
+ * @property {{path: string, modified?: number, lines?: Record<number, string>}[]} files
  * @property {boolean} hasSource False where the text of the source was left out on purpose.
  */
 

@@ -45,9 +45,15 @@ function linesToShow(block) {
 
 /** @param {Heat[]} block */
 function blockTitle([{ inlined, file }]) {
-  const { path, lines } = profile.files[file];
-  const title = make("th", "", inlined ? make("b", "name", `inlined ${inlined}`) : "", path);
-  if (!lines && profile.hasSource) title.append(" (not found; see export --source-map)");
+  const { path, lines, modified = 0 } = profile.files[file];
+  const name = make("span", "", formatPlace({ file, line: 0 }));
+  name.title = path;
+  const title = make("th", "", inlined ? make("b", "name", `inlined ${inlined}`) : "", name);
+  if (!lines && profile.hasSource) {
+    name.textContent = `${path} (not found; see export --source-map)`;
+  } else if (profile.date && modified > profile.date) {
+    title.append(make("span", "worse", " (edited since the capture, so lines may have moved)"));
+  }
   title.colSpan = 2;
   return title;
 }
