@@ -7,5 +7,6 @@
 #define BOARD_WAIT_INSTRUCTION "sleep"
 #define BOARD_UART_BASE 0xffe80000u
 #define BOARD_TIMER_HZ 15000000u /* the peripheral clock over four */
+#define BOARD_CYCLE_HZ BOARD_TIMER_HZ
 
 #endif

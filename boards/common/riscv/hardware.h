@@ -7,7 +7,6 @@
 #define BOARD_WAIT_INSTRUCTION "wfi"
 #define BOARD_UART_BASE 0x10000000u
 #define BOARD_TIMER_HZ 10000000u
-#define BOARD_MTIME 0x0200bff8u
-#define BOARD_MTIMECMP 0x02004000u
+#define BOARD_CYCLE_HZ 1000000000u /* with -icount, QEMU's mcycle counts nanoseconds */
 
 #endif

@@ -62,7 +62,6 @@ const struct fwprof_timer board_timer = {
     .stop = timer_stop,
     .acknowledge = timer_acknowledge,
     .set_period = timer_set_period,
-    .min_period = 128,
 };
 
 #if __has_include("fwprof_tables.h")

@@ -61,7 +61,6 @@ const struct fwprof_timer board_timer = {
     .set_period = timer_set_period,
     .is_running = timer_is_running,
     .is_taken = timer_is_taken,
-    .min_period = 128,
 };
 
 static void watchdog_stop(void)
@@ -102,7 +101,6 @@ const struct fwprof_timer board_nmi_timer = {
     .set_period = watchdog_set_period,
     .is_running = watchdog_is_running,
     .is_taken = watchdog_is_running,
-    .min_period = 128,
 };
 
 #if __has_include("fwprof_tables.h")

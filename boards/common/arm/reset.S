@@ -24,6 +24,10 @@ board_vectors:
 Reset_Handler:
     .cfi_startproc
     .cfi_undefined lr               /* unwinding ends here */
+#if __ARM_ARCH >= 7
+    ldr r0, =board_vectors
+    mcr p15, 0, r0, c12, c0, 0      /* VBAR */
+#endif
     msr cpsr_c, #MODE_IRQ | INTERRUPTS_OFF
     ldr sp, =interrupt_stack + INTERRUPT_STACK_SIZE
     msr cpsr_c, #MODE_SYSTEM

@@ -1,0 +1,34 @@
+/* Where a port's assembly finds the fields of the core's state. C that includes it checks them. */
+#ifndef FWPROF_OFFSETS_H
+#define FWPROF_OFFSETS_H
+
+#define WORD __SIZEOF_POINTER__
+
+/* struct fwprof_sampler */
+#define SAMPLER_SEED 0
+#define SAMPLER_MULTIPLIER 4
+#define SAMPLER_SPAN 8
+#define SAMPLER_BASE 12
+#define SAMPLER_HEAD 16
+#define SAMPLER_LIMIT (16 + WORD)
+#define SAMPLER_PORT_WORD (16 + 2 * WORD)
+#define SAMPLER_ON_TIME (20 + 2 * WORD)
+#define ON_TIME_SHIFT 8
+
+#ifndef __ASSEMBLER__
+#include "sampler.h"
+
+#define CHECK_OFFSET(type, field, offset) \
+    typedef char check_##offset[offsetof(struct type, field) == (offset) ? 1 : -1]
+
+CHECK_OFFSET(fwprof_sampler, seed, SAMPLER_SEED);
+CHECK_OFFSET(fwprof_sampler, multiplier, SAMPLER_MULTIPLIER);
+CHECK_OFFSET(fwprof_sampler, span, SAMPLER_SPAN);
+CHECK_OFFSET(fwprof_sampler, base, SAMPLER_BASE);
+CHECK_OFFSET(fwprof_sampler, head, SAMPLER_HEAD);
+CHECK_OFFSET(fwprof_sampler, limit, SAMPLER_LIMIT);
+CHECK_OFFSET(fwprof_sampler, port_word, SAMPLER_PORT_WORD);
+CHECK_OFFSET(fwprof_sampler, on_time, SAMPLER_ON_TIME);
+#endif
+
+#endif
