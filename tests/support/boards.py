@@ -1,17 +1,27 @@
 """The emulated boards: their descriptions, and QEMU started without fwprof's help."""
 
+import os
 import re
 import subprocess
 from contextlib import contextmanager
 
-from support.fwprof import ROOT, free_port, wait_until
+from support.fwprof import FIRMWARE, ROOT, cached, digest, free_port, wait_until
 
 BOARDS = sorted(path.parent.name for path in (ROOT / "boards").glob("*/board.ini"))
+# QEMU has no Blackfin. tools/test-blackfin sets the variable, and then no other board is tested.
+SIMULATED = "bfin-sim"
+TESTED_BOARDS = [board for board in BOARDS
+                 if (board == SIMULATED) == ("FWPROF_TEST_BLACKFIN" in os.environ)]
 
 
 def board_settings(board):
-    text = (ROOT / "boards" / board / "board.ini").read_text()
-    return dict(re.findall(r"^(\w+) = ?(.*)$", text, re.MULTILINE))
+    """The keys of its board.ini, with those of the family.ini files that it uses."""
+    def read(path):
+        return re.findall(r"^(\w+) = ?(.*)$", path.read_text() if path.exists() else "", re.M)
+
+    own = dict(read(ROOT / "boards" / board / "board.ini"))
+    return {key: value for family in ["", *own["uses"].split()]
+            for key, value in read(ROOT / "boards" / "common" / family / "family.ini")} | own
 
 
 def qemu_command(board, elf, serial="stdio"):
@@ -20,7 +30,7 @@ def qemu_command(board, elf, serial="stdio"):
             *settings["qemu_arguments"].split(),
             *"-display none -monitor none -nic none -no-reboot -icount shift=5".split(),
             *["-serial", "null"] * int(settings["qemu_serial"]), "-serial", serial,
-            *(["-semihosting"] if settings["qemu_wire"] == "semihosting" else []),
+            *["-semihosting-config", "enable=on,target=native"] * (settings["qemu_wire"] != "uart"),
             *(["-kernel", str(elf)] if settings["qemu_loader"] == "kernel"
               else ["-device", f"loader,file={elf},cpu-num=0"])]
 
@@ -42,3 +52,22 @@ def gdb_stub(board, elf, *arguments, console="console.txt"):
             yield f"127.0.0.1:{port}"
         finally:
             qemu.kill()
+
+
+def run_alone(board, elf, *arguments):
+    """Runs the firmware to its end. Gives its status, and all that it printed as bytes."""
+    command = qemu_command(board, elf) if board != SIMULATED else [
+        "bfin-elf-run", "--model", "bf537", "--environment", "operating", *arguments, elf]
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                            stderr=subprocess.STDOUT if board != SIMULATED else None, timeout=300)
+    printed = re.search(rb"firmware exited with status (\d+)", result.stdout)
+    return int(printed[1]) if printed else result.returncode, result.stdout
+
+
+def host_output(source, *flags):
+    """What the program prints when it is built for this machine."""
+    def make(path):
+        subprocess.run(["cc", "-O1", *flags, "-o", path, FIRMWARE / source], check=True)
+
+    program = cached("host", digest(FIRMWARE / source, *flags), make)
+    return subprocess.run([program], capture_output=True, text=True).stdout
