@@ -48,8 +48,10 @@ static void timer_start(uint32_t ticks)
 
 static uint32_t timer_acknowledge(void)
 {
+    /* In this order: QEMU's counter stands at the match until it is read, and would match again. */
+    uint32_t elapsed = timer_now() - TIMER_COMPARE;
     TIMER_EXPIRED = 0;
-    return timer_now() - TIMER_COMPARE;
+    return elapsed;
 }
 
 static void timer_set_period(uint32_t ticks)

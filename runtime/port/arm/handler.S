@@ -45,6 +45,9 @@ end fwprof_arm_set_control
  */
 function fwprof_cpu_timer_handler
     .cfi_undefined lr
+#ifdef FWPROF_PORTABLE
+    b fwprof_timer_handler
+#endif
     push {r0-r3, r12}
     ldr r0, =fwprof_sampler         /* r0: the sampler */
     mrc p15, 0, r1, c14, c3, 0      /* CNTV_TVAL */

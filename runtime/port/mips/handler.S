@@ -75,6 +75,10 @@ fwprof_timer_handler:
 fwprof_cpu_timer_handler:
     .cfi_startproc
     .cfi_undefined $ra
+#ifdef FWPROF_PORTABLE
+    j fwprof_timer_handler
+    nop
+#endif
     addiu $sp, $sp, -FAST_FRAME_SIZE
     sw $t0, 0($sp)
     sw $t1, 4($sp)

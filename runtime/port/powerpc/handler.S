@@ -84,6 +84,9 @@ fwprof_timer_handler:
 fwprof_cpu_timer_handler:
     .cfi_startproc
     .cfi_undefined lr
+#ifdef FWPROF_PORTABLE
+    b fwprof_timer_handler
+#endif
     stwu %r1, -FAST_FRAME_SIZE(%r1)
     each_fast_register stw
     mfcr %r3

@@ -53,6 +53,9 @@ fwprof_timer_handler:
 fwprof_cpu_timer_handler:
     .cfi_startproc
     .cfi_undefined ra
+#ifdef FWPROF_PORTABLE
+    j fwprof_timer_handler
+#endif
     addi sp, sp, -FAST_FRAME_SIZE
     each_fast_register STORE
     lla a0, fwprof_sampler          /* a0: the sampler */

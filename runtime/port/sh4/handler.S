@@ -45,6 +45,10 @@ fwprof_timer_handler:
 fwprof_cpu_timer_handler:
     .cfi_startproc
     .cfi_undefined pr
+#ifdef FWPROF_PORTABLE
+    bra .Lany_sample
+    nop
+#endif
     mov.l 1f, r1                    /* r1: the sampler */
     mov.l 2f, r2                    /* r2: the timer */
     mov.l @(TMU_COUNT, r2), r3

@@ -61,6 +61,7 @@ const struct fwprof_timer board_timer = {
     .set_period = timer_set_period,
     .is_running = timer_is_running,
     .is_taken = timer_is_taken,
+    .slip = 2,
 };
 
 static void watchdog_stop(void)
@@ -101,6 +102,7 @@ const struct fwprof_timer board_nmi_timer = {
     .set_period = watchdog_set_period,
     .is_running = watchdog_is_running,
     .is_taken = watchdog_is_running,
+    .slip = 20,
 };
 
 #if __has_include("fwprof_tables.h")
