@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "target/memory_cache.h"
+#include "target/tasks.h"
 #include "target/watch.h"
 
 enum {
@@ -12,9 +13,11 @@ enum {
 struct halt_stop {
     struct sampling *sampling;
     const struct image_info *info;
+    struct tasks *tasks;      /* Null where the firmware has none. */
     uint64_t ends[END_COUNT]; /* How many stacks ended in each way. */
 
     struct registers registers;
+    struct running_task task;
     struct unwind_result stack;
     struct memory_cache memory;
 };
@@ -44,7 +47,9 @@ enum status halt_stop_open(struct sampling *sampling, struct halt_stop **out, st
         return error_no_memory(err);
     stop->sampling = sampling;
     stop->info = image_info(sampling->target->image);
-    return sampling->settings->stacks ? warm_up(stop, err) : STATUS_OK;
+    enum status status = tasks_open(sampling->target->image, sampling->capture->profile,
+                                    sampling->target->link->settings.core, &stop->tasks, err);
+    return status == STATUS_OK && sampling->settings->stacks ? warm_up(stop, err) : status;
 }
 
 static enum status warn_of_short_stacks(const struct halt_stop *stop, struct error *err)
@@ -71,13 +76,14 @@ enum status halt_stop_close(struct halt_stop *stop, struct error *err)
     if (!stop)
         return STATUS_OK;
     enum status status = warn_of_short_stacks(stop, err);
+    tasks_close(stop->tasks);
     free(stop);
     return status;
 }
 
 bool halt_stop_needs_only_pc(const struct halt_stop *stop)
 {
-    return !stop->sampling->settings->stacks;
+    return !stop->sampling->settings->stacks && !stop->tasks;
 }
 
 static unsigned exception_of(const struct halt_stop *stop)
@@ -108,22 +114,43 @@ static uint64_t first_registers(const struct halt_stop *stop)
     return wanted | (cpu->cortex_m ? LINK_SLOT(THUMB_FRAME_POINTER) : cpu->preserved);
 }
 
-static enum status unwind(struct halt_stop *stop, struct error *err)
+/* The readers only say that they failed; whether the link broke is in the cache. */
+static enum status with_link_status(const struct halt_stop *stop, enum status status,
+                                    struct error *err)
 {
-    struct memory_reader reader = memory_cache_stack_reader(&stop->memory);
-    enum status status = unwind_stack(stop->sampling->target->image, &stop->registers, &reader,
-                                      stop->memory.top, &stop->stack, err);
     if (stop->memory.status == STATUS_OK)
         return status;
     *err = stop->memory.failure;
     return stop->memory.status;
 }
 
+static enum status read_task(struct halt_stop *stop, struct error *err)
+{
+    struct memory_reader reader = memory_cache_plain_reader(&stop->memory);
+    return with_link_status(stop, tasks_read(stop->tasks, &reader, &stop->task, err), err);
+}
+
+/* Of the stack that SP is in; 0 where unknown. */
+static uint64_t stack_top(const struct halt_stop *stop)
+{
+    uint64_t sp = stop->registers.value[stop->info->cpu->sp];
+    if (sp >= stop->task.stack_bottom && sp < stop->task.stack_top)
+        return stop->task.stack_top;
+    return sp <= stop->info->stack_top ? stop->info->stack_top : 0;
+}
+
+static enum status unwind(struct halt_stop *stop, struct error *err)
+{
+    struct memory_reader reader = memory_cache_stack_reader(&stop->memory);
+    enum status status = unwind_stack(stop->sampling->target->image, &stop->registers, &reader,
+                                      stop->memory.top, &stop->stack, err);
+    return with_link_status(stop, status, err);
+}
+
 static enum status read_stack(struct halt_stop *stop, struct error *err)
 {
     const struct cpu *cpu = stop->info->cpu;
-    uint64_t top = stop->info->stack_top;
-    stop->memory.top = stop->registers.value[cpu->sp] <= top ? top : 0;
+    stop->memory.top = stack_top(stop);
     enum status status =
         read_registers(stop, exception_of(stop) ? LINK_SLOT(CORTEX_M_PSP) : 0, err);
     if (status == STATUS_OK)
@@ -139,6 +166,8 @@ enum status halt_stop_read(struct halt_stop *stop, struct error *err)
     stop->registers = (struct registers){0};
     memory_cache_reset(&stop->memory, stop->sampling->target->link, 0);
     enum status status = read_registers(stop, first_registers(stop), err);
+    if (status == STATUS_OK)
+        status = read_task(stop, err);
     if (status == STATUS_OK && stop->sampling->settings->stacks)
         status = read_stack(stop, err);
     return status;
@@ -152,6 +181,7 @@ enum status halt_stop_add(struct halt_stop *stop, struct error *err)
     if (stop->info->cpu)
         pc &= stop->info->cpu->code_mask;
     struct sample_context context = sampling_context(sampling, pc);
+    context.task = stop->task.number;
     context.interrupt = (uint16_t)exception_of(stop);
     if (watch_is_fault(context.interrupt))
         sampling->fault = context.interrupt;

@@ -1,7 +1,10 @@
 #include "capture/samplers.h"
 
-/* Firmware that has a stream was built to be profiled by it. */
+#include "capture/swo.h"
+
+/* Firmware that has a stream was built to be profiled by it, and SWO applies only if asked for. */
 static const struct sampler *const samplers[] = {
+    &sampler_swo,
     &sampler_pcsr,
     &sampler_halt,
 };

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "capture/sampler.h"
 #include "capture/stream.h"
+#include "capture/swo.h"
 #include "cli/console.h"
 #include "image/image.h"
 #include "link/serial.h"
@@ -44,9 +45,9 @@ const struct option debugger_options[] = {
     {"dap", OPTION_TEXT, "usb[:SERIAL]|HOST:PORT",
      "Use a CMSIS-DAP probe directly, with no server."},
     {"ap", OPTION_INTEGER, "N", "With --dap, the access port that leads to the core."},
-    {"speed", OPTION_COUNT, "HZ", "With --dap, the debug clock."},
+    {"speed", OPTION_COUNT, "HZ", "With --dap, the debug clock. The default is 4000000."},
     {"core", OPTION_INTEGER, "N", "Of several cores, the one to use, counted from 0."},
-    {"baud", OPTION_COUNT, "N", "The speed of a serial port. The default is 115200."},
+    {"baud", OPTION_COUNT, "N", "The speed of a serial port, or of SWO. The default is 115200."},
     {"leave", OPTION_CHOICE, "STATE",
      "How to leave the core. Most GDB servers cannot tell that it was halted before.",
      .choices = leaving_name},
@@ -65,7 +66,7 @@ const struct option recording_options[] = {
      "Halt the core for at most this share of the time. The default is 10; 100 lifts the cap."},
     {"swo", OPTION_TEXT, "HOST:PORT|DEVICE", "Beside a debugger, where the SWO bytes come from."},
     {"cpu-hz", OPTION_COUNT, "HZ",
-     "The core's clock, which gives SWO samples their worth in time."},
+     "The core's clock. With it, fwprof sets the SWO pin's baud rate, and --rate applies to SWO."},
     {0},
 };
 
@@ -79,7 +80,7 @@ static const struct {
     {"monitor", "gdb", 0},     {"attach", "gdb", INT_MAX}, {"ap", "dap", UINT8_MAX},
     {"speed", "dap", INT_MAX}, {"core", NULL, UINT8_MAX},  {"leave", NULL, 0},
     {"stacks", NULL, 0},       {"rate", NULL, 0},          {"max-stopped", NULL, 0},
-    {"swo", NULL, 0},
+    {"swo", NULL, 0},          {"cpu-hz", NULL, 0},
 };
 
 static enum status check_dependents(const struct arguments *arguments, const struct link_kind *kind,
@@ -223,8 +224,9 @@ enum status linking_open_target(const struct arguments *arguments, struct image 
 static struct sampling_settings sampling_of(const struct arguments *arguments)
 {
     size_t method = arguments_choice(arguments, "method", 0);
+    const char *implied = arguments_has(arguments, "swo") ? sampler_swo.name : NULL;
     return (struct sampling_settings){
-        .method = method ? method_name(method) : NULL,
+        .method = method ? method_name(method) : implied,
         .stacks = arguments_has(arguments, "stacks"),
         .rate = arguments_real(arguments, "rate", 0),
         .max_stopped = arguments_real(arguments, "max-stopped", DEFAULT_MAX_STOPPED) / 100,
@@ -261,7 +263,8 @@ static enum status record_bytes(struct capture *capture, const struct arguments 
                                 struct error *err)
 {
     struct sampling_settings sampling = sampling_of(arguments);
-    if (sampling.method && strcmp(sampling.method, "stream") != 0)
+    bool swo = sampling.method && strcmp(sampling.method, sampler_swo.name) == 0;
+    if (sampling.method && !swo && strcmp(sampling.method, "stream") != 0)
         return error_usage(err, "--method %s needs a debugger: --gdb, --openocd or --dap",
                            sampling.method);
     const char *device = arguments_text(arguments, "serial", NULL);
@@ -269,7 +272,7 @@ static enum status record_bytes(struct capture *capture, const struct arguments 
     enum status status = device ? serial_open(device, sampling.baud, &link, err)
                                 : tcp_open(arguments_text(arguments, "tcp", NULL), &link, err);
     if (status == STATUS_OK)
-        status = error_set(err, "%s: no stream decoder yet", image_info(capture->image)->path);
+        status = swo ? swo_capture(capture, link, err) : error_set(err, "no stream decoder yet");
     byte_link_close(link);
     return status;
 }

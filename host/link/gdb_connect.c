@@ -56,9 +56,10 @@ static enum status agree_on_features(struct gdb_link *gdb, struct error *err)
     return status;
 }
 
-static enum status run_monitor(struct gdb_link *gdb, const char *command, double timeout, struct error *err)
+static enum status run_monitor(struct gdb_link *gdb, const char *command, double timeout,
+                               struct error *err)
 {
- struct buffer request = {0};
+    struct buffer request = {0};
     buffer_string(&request, "qRcmd,");
     gdb_hex_append(&request, command, strlen(command));
     enum status status = gdb_exchange(&gdb->session, &request, timeout, err);
@@ -130,7 +131,7 @@ static enum status run_users_command(struct gdb_link *gdb, const char *command, 
     const char *reply = gdb_reply(&gdb->session);
     if (!*reply || gdb_is_error(reply))
         return error_set(err, "%s refused the monitor command '%s'", gdb->link.name, command);
-    
+
     return STATUS_OK;
 }
 

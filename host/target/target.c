@@ -22,10 +22,17 @@ enum status target_open(struct target *target, struct link *link, struct image *
     return STATUS_OK;
 }
 
+static enum status make_reachable(struct target *target, struct error *err)
+{
+    return target->link->reads_while_running ? STATUS_OK : target_hold(target, err);
+}
+
 static enum status set_bits(struct target *target, const struct target_change *change,
                             uint32_t value, uint32_t *before, struct error *err)
 {
-    enum status status = link_read_word(target->link, change->address, before, err);
+    enum status status = make_reachable(target, err);
+    if (status == STATUS_OK)
+        status = link_read_word(target->link, change->address, before, err);
     if (status != STATUS_OK)
         return status;
     uint32_t after = (*before & ~change->mask) | (value & change->mask);
@@ -84,11 +91,11 @@ static enum status leave_core(struct target *target, struct error *err)
 
 static enum status put_back(struct target *target, struct error *err)
 {
-    /* The core comes first: a register that cannot be restored must not leave it stopped. */
+    /* A register that cannot be restored must not leave the core stopped. */
     struct error later;
-    enum status status = leave_core(target, err);
-    enum status undone = undo_changes(target, status == STATUS_OK ? err : &later);
-    return status == STATUS_OK ? undone : status;
+    enum status status = undo_changes(target, err);
+    enum status left = leave_core(target, status == STATUS_OK ? err : &later);
+    return status == STATUS_OK ? left : status;
 }
 
 enum status target_close(struct target *target, enum status status, struct error *err)
@@ -133,11 +140,6 @@ enum status target_run(struct target *target, struct error *err)
         return target_release(target, err);
     target->stopped = false;
     return target->link->operations->resume(target->link, err);
-}
-
-static enum status make_reachable(struct target *target, struct error *err)
-{
-    return target->link->reads_while_running ? STATUS_OK : target_hold(target, err);
 }
 
 enum status target_read(struct target *target, uint64_t address, void *data, size_t size,
