@@ -17,7 +17,7 @@ test("each name is shown as it is, wherever it appears", async () => {
   await page.focus("#functions table");
   for (const name of names) {
     assert.equal(await tab.text("#selected-name"), name);
-    assert.ok((await tab.text("#source")).includes(name));
+    assert.ok((await tab.text("#source")).includes(`${name.split(/[/\\]/).at(-1)}.c`));
     assert.ok((await tab.text("#warnings")).includes(name));
     await tab.press("ArrowDown");
   }
