@@ -85,10 +85,9 @@ FWPROF_NO_HOOKS enum fwprof_status fwprof_start(const struct fwprof_config *conf
         return FWPROF_ERROR_NO_TRANSPORT;
 
     sampler->state = FWPROF_IDLE;
-    uint32_t epoch = sampler->epoch;
-    clear(sampler, offsetof(struct fwprof_sampler, name_task));
+    clear(sampler, offsetof(struct fwprof_sampler, epoch));
     clear(&fwprof_encoder, sizeof fwprof_encoder);
-    sampler->epoch = epoch + 1;
+    sampler->epoch++;
     sampler->config = config;
     enum fwprof_status status = timer ? set_rate(sampler, config) : FWPROF_OK;
     if (status == FWPROF_OK)

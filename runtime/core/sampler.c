@@ -219,9 +219,17 @@ FWPROF_NO_HOOKS void fwprof_sample(uintptr_t pc, unsigned interrupt, const void 
             fwprof_ring_publish(head + 1);
             return;
         }
+        uint32_t tag = sampler->task_tag;
+        if ((uintptr_t)head < (uintptr_t)sampler->task_limit && tag &&
+            !(interrupt | fwprof_high_word(pc))) {
+            head[0] = tag;
+            head[1] = (uint32_t)pc;
+            fwprof_ring_publish(head + 2);
+            return;
+        }
         elapsed = FWPROF_REARMED;
-    } else if (elapsed == FWPROF_REARMED) {
-        elapsed--;
+    } else if (elapsed > INT32_MAX) {
+        elapsed = 0; /* A counter that is read a tick short of its compare value. */
     }
     fwprof_sample_slowly(pc, interrupt, frame, elapsed);
 }

@@ -30,7 +30,7 @@ struct fwprof_sampler {
     uint32_t port_word;
     uint32_t on_time; /* 256 times the least lateness, in ticks, that a fast path must pass on. */
     uint32_t *task_limit;
-    volatile uint32_t epoch; /* A task whose `announced` differs must be named again. */
+    volatile uint32_t task_tag; /* That context; 0 for no task, or one that must be named first. */
     const struct fwprof_timer *timer;
 
     const struct fwprof_config *volatile config;
@@ -50,6 +50,8 @@ struct fwprof_sampler {
     volatile bool timer_lost;
     uint8_t thinning;
 
+    /* A start clears all the above, and none of these. */
+    volatile uint32_t epoch; /* A task whose `announced` differs must be named again. */
     /* Set by the first task switch, which may come before the start. Gives the task's context. */
     uint32_t (*name_task)(struct fwprof_task *task);
 };

@@ -37,6 +37,7 @@ FWPROF_NO_HOOKS static uint32_t name_task(struct fwprof_task *task)
         put_name(sampler, task);
         task->announced = epoch;
     }
+    sampler->task_tag = task->announced == epoch ? task->tag : 0;
     return task->tag;
 }
 
@@ -47,6 +48,7 @@ FWPROF_NO_HOOKS void fwprof_task_switch(struct fwprof_task *task)
     FWPROF_BARRIER();
     fwprof_current_task = task;
     sampler->limit = NULL;
+    sampler->task_tag = task && task->announced == sampler->epoch ? task->tag : 0;
     if (sampler->state != FWPROF_RUNNING)
         return;
     const struct fwprof_tables *tables = sampler->config->tables;

@@ -34,12 +34,10 @@ CHECK_OFFSET(fwprof_sampler, limit, SAMPLER_LIMIT);
 CHECK_OFFSET(fwprof_sampler, port_word, SAMPLER_PORT_WORD);
 CHECK_OFFSET(fwprof_sampler, on_time, SAMPLER_ON_TIME);
 CHECK_OFFSET(fwprof_sampler, task_limit, SAMPLER_TASK_LIMIT);
-CHECK_OFFSET(fwprof_sampler, epoch, SAMPLER_EPOCH);
+CHECK_OFFSET(fwprof_sampler, task_tag, SAMPLER_TASK_TAG);
 CHECK_OFFSET(fwprof_sampler, timer, SAMPLER_TIMER);
 CHECK_OFFSET(fwprof_timer, acknowledge, TIMER_ACKNOWLEDGE);
 CHECK_OFFSET(fwprof_timer, set_period, TIMER_SET_PERIOD);
-CHECK_OFFSET(fwprof_task, tag, TASK_TAG);
-CHECK_OFFSET(fwprof_task, announced, TASK_ANNOUNCED);
 CHECK_OFFSET(exception_frame, pc, FRAME_PC);
 
 FWPROF_INLINE uintptr_t process_sp(void)

@@ -26,6 +26,23 @@
     .size \name, . - \name
 .endm
 
+.macro save_registers
+    push {r4, r5, r6, lr}
+    .cfi_def_cfa_offset 16
+    .cfi_offset r4, -16
+    .cfi_offset r5, -12
+    .cfi_offset r6, -8
+    .cfi_offset lr, -4
+.endm
+
+.macro all_restored
+    .cfi_def_cfa_offset 0
+    .cfi_restore r4
+    .cfi_restore r5
+    .cfi_restore r6
+    .cfi_restore lr
+.endm
+
 /* Leaves for `target` if the interrupted code is of the other security state. Uses `scratch`. */
 .macro check_security scratch, target
 #if __ARM_ARCH >= 8 && WIDE
@@ -37,37 +54,31 @@
 
 #if WIDE
 
-/* r0: the address of `head`; r1: head; r2: limit; r3: the PC. */
-.macro append
-    cmp r1, r2
-    bhs 7f
-    stm r1!, {r3}
-    str r1, [r0]
-    bx lr
-.endm
-
-/* r0 to r2 as above. The flags are those of EXC_RETURN shifted left by 29. */
+/*
+ * r0: the address of `head`; r1: its value. The flags compare that with `limit`. What is stored
+ * at the head stays unseen until the head itself is stored.
+ */
 .macro record_and_return
+    bhs 7f
+5:  check_security r2, 8f
+    lsls r2, lr, #29
     bmi 6f
     bcc 8f
     ldr r3, [sp, #FRAME_PC]
-    append
-6:  mrs r3, psp
-    ldr r3, [r3, #FRAME_PC]
-    append
-7:  ldr r2, [r0, #FROM_HEAD(SAMPLER_TASK_LIMIT)]
-    cmp r1, r2
-    bhs 8f
-    ldr r2, =fwprof_current_task
-    ldr r2, [r2]
-    cbz r2, 8f
-    ldrd r2, r12, [r2, #TASK_TAG]
-    stm r1!, {r2, r3}               @ The reader sees these only if `head` is stored.
-    ldr r2, [r0, #FROM_HEAD(SAMPLER_EPOCH)]
-    cmp r2, r12
-    bne 8f
+    stm r1!, {r3}
     str r1, [r0]
     bx lr
+6:  mrs r3, psp
+    ldr r3, [r3, #FRAME_PC]
+    stm r1!, {r3}
+    str r1, [r0]
+    bx lr
+7:  ldrd r2, r3, [r0, #FROM_HEAD(SAMPLER_TASK_LIMIT)]   @ r3: task_tag
+    cmp r1, r2
+    bhs 8f
+    cbz r3, 8f
+    stm r1!, {r3}
+    b 5b
 8:  mov r1, #-1                     @ FWPROF_REARMED
     b.w fwprof_slow_handler
 .endm
@@ -87,26 +98,17 @@ function fwprof_systick_handler
     bcc 4f
     add r1, r12                     @ What is left of the period; the register ignores bit 24.
     strd r1, r2, [r3, #SYSTICK_RELOAD]  @ Any store to the value restarts the counter.
-#if __ARM_ARCH >= 8
-    check_security r2, 3f
-#endif
-    lsls r2, lr, #29
-1:  ldr r1, [r3, #SYSTICK_VALUE]
-    cbz r1, 3f
-2:  ldm r0, {r1, r2, r12}           @ head, limit, the greatest reload value
+1:  ldm r0, {r1, r2, r12}           @ head, limit, the greatest reload value
+    cmp r1, r2
+    ldr r2, [r3, #SYSTICK_VALUE]
+    cbz r2, 3f
     str r12, [r3, #SYSTICK_RELOAD]
     record_and_return
 
-3:  @ Only an emulator is here before the reload, or a SysTick that has just been stopped.
-    ldr r1, [r3, #SYSTICK_CONTROL]
-    ldr r2, [r3, #SYSTICK_VALUE]
-    lsls r1, #31
-    beq 5f
-    cmp r2, #0
-    beq 3b
-5:  ldr r12, [r0, #FROM_HEAD(SAMPLER_PORT_WORD)]
-    str r12, [r3, #SYSTICK_RELOAD]
-    b 8b
+3:  ldr r2, [r3, #SYSTICK_CONTROL]  @ Not reloaded yet: an emulator, or a SysTick just stopped.
+    lsls r2, #31
+    bne 1b
+    bx lr
 
 4:  negs r1, r1
     bic r1, #0xff000000
@@ -120,37 +122,32 @@ function fwprof_timer_handler
     ldr r0, =fwprof_sampler
     ldr r1, [r0, #SAMPLER_TIMER]
     cbz r1, 3f
-    push {r4, r5, r6, lr}
-    .cfi_remember_state
-    .cfi_def_cfa_offset 16
-    .cfi_offset r4, -16
-    .cfi_offset r5, -12
-    .cfi_offset r6, -8
-    .cfi_offset lr, -4
+    save_registers
     mov r4, r0
     ldrd r0, r5, [r1, #TIMER_ACKNOWLEDGE]   @ r5: set_period
     blx r0
     ldr r1, [r4, #SAMPLER_ON_TIME]
     cmp r0, r1, lsr #8
     bhs 4f
-    ldm r4!, {r1, r2, r3}           @ seed, multiplier, span
-    ldr r0, [r4], #4                @ base
-    muls r1, r2, r1
-    str r1, [r4, #FROM_HEAD(SAMPLER_SEED)]
-    umlal r2, r0, r1, r3
+    ldm r4!, {r0, r1, r2, r3}       @ seed, multiplier, span, base
+    muls r0, r1, r0
+    str r0, [r4, #FROM_HEAD(SAMPLER_SEED)]
+    umlal r1, r3, r0, r2
+    mov r0, r3
     blx r5
     mov r0, r4
     pop {r4, r5, r6, lr}
-    b 1f
-4:  usat r1, #31, r0
-    pop {r4, r5, r6, lr}
-    .cfi_restore_state
-    b.w fwprof_slow_handler
-3:  bx lr
-1:  check_security r2, 8f
-    lsls r2, lr, #29
+    .cfi_remember_state
+    all_restored
     ldrd r1, r2, [r0]
+    cmp r1, r2
     record_and_return
+3:  bx lr
+    .cfi_restore_state
+4:  usat r1, #31, r0                @ A negative lateness is none.
+    pop {r4, r5, r6, lr}
+    all_restored
+    b.w fwprof_slow_handler
     .ltorg
 end fwprof_timer_handler
 
@@ -172,12 +169,7 @@ end fwprof_slow_handler
     .global fwprof_systick_handler
     .thumb_set fwprof_systick_handler, fwprof_timer_handler
 function fwprof_timer_handler
-    push {r4, r5, r6, lr}
-    .cfi_def_cfa_offset 16
-    .cfi_offset r4, -16
-    .cfi_offset r5, -12
-    .cfi_offset r6, -8
-    .cfi_offset lr, -4
+    save_registers
     ldr r4, =fwprof_sampler
     ldr r5, [r4, #SAMPLER_TIMER]
     cmp r5, #0
@@ -227,31 +219,22 @@ function fwprof_timer_handler
 7:  ldr r2, [r6, #SAMPLER_TASK_LIMIT]
     cmp r1, r2
     bhs 8f
-    ldr r2, =fwprof_current_task
-    ldr r2, [r2]
+    ldr r2, [r6, #SAMPLER_TASK_TAG]
+    stm r1!, {r2, r3}               @ Unseen until the head is stored.
     cmp r2, #0
-    beq 8f
-    ldr r0, [r2, #TASK_ANNOUNCED]
-    ldr r2, [r2, #TASK_TAG]
-    stm r1!, {r2, r3}
-    ldr r2, [r6, #SAMPLER_EPOCH]
-    cmp r2, r0
-    beq 2b
+    bne 2b
 8:  movs r1, #0
     mvns r1, r1                     @ FWPROF_REARMED
     b 4f
 
-3:  lsls r1, r0, #1                 @ Never FWPROF_REARMED.
-    lsrs r1, #1
+3:  asrs r2, r0, #31                @ A negative lateness is none.
+    bics r0, r2
+    movs r1, r0
 4:  ldr r0, [sp, #12]
     mov lr, r0
     pop {r4, r5, r6}
     add sp, #4
-    .cfi_def_cfa_offset 0
-    .cfi_restore r4
-    .cfi_restore r5
-    .cfi_restore r6
-    .cfi_restore lr
+    all_restored
     push {r0, lr}                   @ What follows is frame.c's struct saved_registers.
     .cfi_def_cfa_offset 8
     .cfi_offset lr, -4
