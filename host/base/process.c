@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -74,6 +75,8 @@ static void become(const struct process_settings *settings, int (*pipes)[2], int
 #ifdef __linux__
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
+    /* QEMU aborts when its guest locks up, which is no reason to leave a core file. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(SIGPIPE, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
     if (!settings->shares_input || isatty(STDIN_FILENO))

@@ -13,9 +13,17 @@ struct stream_capture;
 
 enum status stream_capture_open(struct capture *capture, struct stream_capture **stream,
                                 struct error *err);
+/* The same, ignoring all after `duration` seconds on the target's clock, unless that is 0. */
+enum status stream_capture_open_timed(struct capture *capture, double duration,
+                                      struct stream_capture **stream, struct error *err);
 /* Takes pieces of any size. */
 enum status stream_capture_feed(struct stream_capture *stream, const uint8_t *data, size_t size,
                                 struct error *err);
+/* Tells the user, once, if no frame has come for some seconds. `now` is on any steady clock. */
+void stream_capture_watch(struct stream_capture *stream, double now);
+bool stream_capture_has_frames(const struct stream_capture *stream);
+/* Whether the firmware has stopped its profiler, and sent all that it had. */
+bool stream_capture_stopped(const struct stream_capture *stream);
 /*
  * Takes in what is left, and frees the stream, which may be null. `status` is the outcome so far: a
  * failure is kept, with its message. Otherwise a stream that gave no data is an error that says

@@ -1,0 +1,285 @@
+#include "capture/emulated.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "capture/guest.h"
+#include "capture/stream.h"
+#include "image/image.h"
+
+#include <string.h>
+
+enum {
+    READ_SIZE = 65536
+};
+
+static const double longest_wait = 0.1;
+static const double tally_interval = 0.25;
+static const double seconds_to_stop = 5;
+/* The runtime sends what it holds four times a second, so by then it has sent the duration's end.
+ */
+static const double stream_lag = 0.5;
+
+struct run {
+    struct capture *capture;
+    const struct emulated_settings *settings;
+    struct guest guest;
+    struct blocks_decoder *blocks;
+    double tallied_at;
+
+    struct stream_capture *stream;
+    struct capture unkept; /* Under --exact, a stream on the console is only told from the text. */
+    struct output stream_copy;
+    bool stream_came;
+
+    double stopped_at; /* When QEMU was asked to stop, or 0. */
+    uint8_t data[READ_SIZE];
+};
+
+static bool has_runtime(const struct image *image)
+{
+    struct image_symbol function;
+    for (size_t i = 0; image_function_nth(image, i, &function); i++) {
+        if (strstr(function.name, "fwprof_"))
+            return true;
+    }
+    return false;
+}
+
+static enum qemu_tracing tracing_for(const struct run *run)
+{
+    if (!run->settings->exact)
+        return QEMU_TRACE_CLOCK;
+    bool stacks = !run->settings->flat && image_info(run->capture->image)->cpu;
+    return stacks ? QEMU_TRACE_STACKS : QEMU_TRACE_BLOCKS;
+}
+
+static enum status open_stream(struct run *run, struct error *err)
+{
+    if (!run->settings->exact)
+        return stream_capture_open_timed(run->capture, run->settings->duration, &run->stream, err);
+    if (run->guest.qemu.streams_by_semihosting || !has_runtime(run->capture->image))
+        return STATUS_OK;
+    struct capture_settings settings = {.force = true, .observer = run->capture->settings.observer};
+    enum status status = capture_open(&run->unkept, run->capture->image, &settings, err);
+    return status == STATUS_OK ? stream_capture_open(&run->unkept, &run->stream, err) : status;
+}
+
+static enum status start(struct run *run, enum qemu_tracing tracing, struct error *err)
+{
+    struct capture *capture = run->capture;
+    struct qemu_settings settings = run->settings->qemu;
+    settings.tracing = tracing;
+    enum status status = qemu_start(&run->guest.qemu, capture->image, &settings, err);
+    if (status != STATUS_OK)
+        return status;
+
+    struct blocks_settings decoding = {capture->image, capture->profile,
+                                       .stacks = tracing == QEMU_TRACE_STACKS};
+    if (run->settings->exact) {
+        decoding.duration = run->settings->duration;
+        decoding.rate = run->guest.qemu.rate;
+        capture->profile->meta.unit = UNIT_INSTRUCTIONS;
+        capture->profile->meta.rate = decoding.rate;
+        capture->profile->meta.has_stacks = capture->profile->meta.has_calls = decoding.stacks;
+    }
+    status = blocks_decoder_create(&decoding, &run->blocks, err);
+    if (status != STATUS_OK)
+        return status;
+    guest_begin(&run->guest, capture, settings.machine, blocks_decoder_progress(run->blocks));
+    struct error source;
+    error_write(&source, "QEMU %s", settings.machine);
+    status = capture_begin(capture, run->settings->exact ? "exact" : "stream", source.text, err);
+    return status == STATUS_OK ? open_stream(run, err) : status;
+}
+
+static bool reached_duration(const struct run *run)
+{
+    double duration = run->settings->duration;
+    if (duration == 0)
+        return false;
+    if (run->settings->exact)
+        return run->guest.progress->reached_duration ||
+               ((run->guest.progress->asleep || run->guest.qemu.rate == 0) &&
+                guest_seconds(&run->guest) >= duration);
+    return profile_seconds(run->capture->profile) >= duration;
+}
+
+static enum status take_stream(struct run *run, size_t size, struct error *err)
+{
+    enum status status = STATUS_OK;
+    if (run->settings->stream_path)
+        status = output_write(&run->stream_copy, run->data, size, err);
+    run->stream_came = true;
+    return status == STATUS_OK && run->stream
+               ? stream_capture_feed(run->stream, run->data, size, err)
+               : status;
+}
+
+static enum status take(struct run *run, enum qemu_pipe pipe, size_t size, struct error *err)
+{
+    if (pipe == QEMU_BLOCKS)
+        return blocks_decoder_feed(run->blocks, run->data, size, err);
+    if (pipe == QEMU_STREAM)
+        return take_stream(run, size, err);
+    guest_note_text(&run->guest, pipe, run->data, size);
+    if (pipe == QEMU_CONSOLE && run->stream && !run->guest.qemu.streams_by_semihosting)
+        return take_stream(run, size, err);
+    if (pipe == QEMU_CONSOLE)
+        capture_log(run->capture, run->data, size);
+    return STATUS_OK;
+}
+
+/* Gives STATUS_END once every pipe has closed. */
+static enum status read_pipes(struct run *run, struct error *err)
+{
+    struct channel *pipes[QEMU_PIPE_COUNT];
+    bool any_open = false;
+    for (size_t i = 0; i < QEMU_PIPE_COUNT; i++) {
+        pipes[i] = &run->guest.qemu.process.pipes[i];
+        any_open |= pipes[i]->open;
+    }
+    if (!any_open)
+        return STATUS_END;
+    /* A program that QEMU started may keep the pipes open after it. */
+    bool had_ended = process_wait(&run->guest.qemu.process, 0);
+    if (!channel_wait_any(pipes, QEMU_PIPE_COUNT, longest_wait))
+        return had_ended ? STATUS_END : STATUS_OK;
+    for (enum qemu_pipe pipe = QEMU_CONSOLE; pipe < QEMU_PIPE_COUNT; pipe++) {
+        size_t size;
+        enum status status = channel_read(pipes[pipe], run->data, READ_SIZE, &size, 0, err);
+        if (status == STATUS_OK)
+            status = take(run, pipe, size, err);
+        else if (status == STATUS_END)
+            channel_close(pipes[pipe]);
+        if (status == STATUS_FAILED)
+            return status;
+    }
+    return STATUS_OK;
+}
+
+static enum status tally(struct run *run, bool last, struct error *err)
+{
+    if (!run->settings->exact || (!last && clock_now() - run->tallied_at < tally_interval))
+        return STATUS_OK;
+    enum status status = blocks_decoder_flush(run->blocks, last, err);
+    run->tallied_at = clock_now();
+    struct profile *profile = run->capture->profile;
+    double slept = guest_slept(&run->guest);
+    if (slept > 0 && profile->meta.rate > 0)
+        profile->meta.seconds = (double)profile->total / profile->meta.rate + slept;
+    if (run->settings->duration > 0 && profile->meta.seconds > run->settings->duration)
+        profile->meta.seconds = run->settings->duration;
+    return status;
+}
+
+static bool should_stop(struct run *run)
+{
+    const struct emulated_settings *settings = run->settings;
+    if (!capture_continues(run->capture) || reached_duration(run))
+        return true;
+    if (!settings->exact && settings->duration > 0 &&
+        guest_seconds(&run->guest) >= settings->duration + stream_lag)
+        return true;
+    run->guest.timed_out =
+        settings->timeout > 0 && capture_elapsed(run->capture) > settings->timeout;
+    return run->guest.timed_out || (settings->duration == 0 && guest_hangs(&run->guest));
+}
+
+static enum status supervise(struct run *run, struct error *err)
+{
+    struct process *process = &run->guest.qemu.process;
+    enum status status;
+    while ((status = read_pipes(run, err)) == STATUS_OK) {
+        guest_watch(&run->guest);
+        if (!run->stopped_at && should_stop(run)) {
+            run->stopped_at = clock_now();
+            guest_stop(&run->guest);
+        }
+        if (run->stopped_at && clock_now() - run->stopped_at > seconds_to_stop)
+            process_kill(process);
+        if (!run->settings->exact && !run->stopped_at)
+            stream_capture_watch(run->stream, guest_seconds(&run->guest));
+        status = tally(run, false, err);
+        if (status == STATUS_OK)
+            status = capture_poll(run->capture, err);
+        if (status != STATUS_OK)
+            return status;
+    }
+    if (status != STATUS_END)
+        return status;
+    if (!process_wait(process, seconds_to_stop))
+        process_kill(process);
+    guest_show_last_errors(&run->guest);
+    return tally(run, true, err);
+}
+
+static enum status conclude(struct run *run, enum status status, struct error *err)
+{
+    bool profiler_stopped = run->stream && stream_capture_stopped(run->stream);
+    struct error ignored;
+    if (run->stream_came && run->settings->stream_path) {
+        enum status saved = output_publish(&run->stream_copy, false, status ? &ignored : err);
+        status = status ? status : saved;
+    }
+    if (status == STATUS_OK)
+        status = guest_verdict(&run->guest, profiler_stopped && !run->settings->exact, err);
+    if (status == STATUS_OK && !run->settings->exact && !stream_capture_has_frames(run->stream))
+        status = error_set(err,
+                           "%s sent no stream; check that it calls fwprof_start, with "
+                           "fwprof_semihosting or on the console UART, or pass --exact",
+                           image_info(run->capture->image)->path);
+    if (run->settings->exact)
+        stream_capture_close(run->stream, STATUS_OK, &ignored);
+    else
+        status = stream_capture_close(run->stream, status, err);
+    capture_close(&run->unkept);
+    output_close(&run->stream_copy);
+    blocks_decoder_free(run->blocks);
+    qemu_close(&run->guest.qemu);
+    return status;
+}
+
+/* Sets `*refused` if QEMU would not load the plugin. */
+static enum status attempt(struct capture *capture, const struct emulated_settings *settings,
+                           bool with_plugin, bool *refused, struct error *err)
+{
+    struct run *run = calloc(1, sizeof *run);
+    if (!run)
+        return error_no_memory(err);
+    run->capture = capture;
+    run->settings = settings;
+    run->guest.show_errors = settings->errors;
+    enum status status = STATUS_OK;
+    if (settings->stream_path)
+        status = output_open(&run->stream_copy, settings->stream_path, err);
+    if (status == STATUS_OK)
+        status = start(run, with_plugin ? tracing_for(run) : QEMU_TRACE_NOTHING, err);
+    if (status == STATUS_OK)
+        status = supervise(run, err);
+    *refused = status == STATUS_OK && with_plugin && guest_refused_plugin(&run->guest);
+    if (*refused)
+        status = error_set(err,
+                           "%s cannot load plugins of this kind, and --exact needs one; use a "
+                           "QEMU from 7.2 on that was built with --enable-plugins",
+                           run->guest.qemu.name);
+    status = conclude(run, status, err);
+    free(run);
+    return status;
+}
+
+enum status emulated_capture(struct capture *capture, const struct emulated_settings *settings,
+                             struct error *err)
+{
+    if (!settings->exact && !has_runtime(capture->image))
+        return error_set(err,
+                         "%s has no fwprof runtime, so it would send nothing; pass --exact to "
+                         "profile it as it is, or link the runtime in",
+                         image_info(capture->image)->path);
+    bool refused = false;
+    enum status status = attempt(capture, settings, true, &refused, err);
+    if (!refused || settings->exact)
+        return status;
+    capture_notice(capture, "this QEMU does not take the plugin, so a hang will go unnoticed");
+    return attempt(capture, settings, false, &refused, err);
+}
