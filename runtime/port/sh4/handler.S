@@ -3,8 +3,9 @@
 #include "../../core/offsets.h"
 
 #define TMU0 0xffd80008
-#define TMU_COUNT 4
-#define TMU_CONTROL 8
+#define TIMER_COUNT 4
+#define TIMER_CONTROL 8
+#define CLOCK_COUNT 16
 #define CONTROL_INTERRUPT 0x20
 
     .cfi_sections .debug_frame
@@ -51,8 +52,10 @@ fwprof_cpu_timer_handler:
 #endif
     mov.l 1f, r1                    /* r1: the sampler */
     mov.l 2f, r2                    /* r2: the timer */
-    mov.l @(TMU_COUNT, r2), r3
-    not r3, r3                      /* r3: ticks since the expiry */
+    mov.l @(SAMPLER_PORT_WORD, r1), r5 /* r5: the expiry, by the clock, which is ~count */
+    mov.l @(CLOCK_COUNT, r2), r3
+    not r3, r3
+    sub r5, r3                      /* r3: ticks since the expiry */
     mov.l @(SAMPLER_ON_TIME, r1), r4
     shlr8 r4
     cmp/hs r4, r3
@@ -78,11 +81,13 @@ fwprof_cpu_timer_handler:
     sts mach, r3
     mov.l @(SAMPLER_BASE, r1), r4
     add r4, r3                      /* r3: the next period */
+    add r3, r5
+    mov.l r5, @(SAMPLER_PORT_WORD, r1)
+    mov.l @(CLOCK_COUNT, r2), r4
+    add r5, r4                      /* r4: the ticks to go, less the one that the underflow takes */
+    mov.l r4, @(TIMER_COUNT, r2)
     mov #CONTROL_INTERRUPT, r0
-    mov.w r0, @(TMU_CONTROL, r2)
-    mov.l @(TMU_COUNT, r2), r4
-    add r3, r4
-    mov.l r4, @(TMU_COUNT, r2)
+    mov.w r0, @(TIMER_CONTROL, r2)
     lds r6, mach
     lds r7, macl
     rte

@@ -1,7 +1,4 @@
-/*
- * TMU0, as the SH7750 and SH7751 wire it. It reloads with all ones on expiry, so its count tells
- * how late the interrupt is.
- */
+/* TMU0, as the SH7750 and SH7751 wire it. The clock, TMU1, tells how late its interrupt is. */
 #include "../../core/offsets.h"
 
 #define TIMER FWPROF_TMU(FWPROF_TMU_TIMER)
@@ -9,6 +6,25 @@
 #define CONTROL_INTERRUPT 0x20u /* Writing it alone clears the underflow flag. */
 #define PRIORITIES (*(volatile uint16_t *)0xffd00004u)
 #define HIGHEST_PRIORITY 0xf000u
+/* It expires again at once, because QEMU overlooks an expiry that falls in a delay slot. */
+#define REMINDER_TICKS 3u
+
+/* When the period ends, by the clock. */
+#define EXPIRY fwprof_sampler.port_word
+
+FWPROF_NO_HOOKS static uint32_t acknowledge(void)
+{
+    TIMER->count = UINT32_MAX;
+    TIMER->control = CONTROL_INTERRUPT;
+    return fwprof_port_clock() - EXPIRY;
+}
+
+FWPROF_NO_HOOKS static void set_period(uint32_t ticks)
+{
+    EXPIRY += ticks;
+    int32_t remaining = (int32_t)(EXPIRY - fwprof_port_clock());
+    TIMER->count = remaining > 0 ? (uint32_t)remaining : 1;
+}
 
 FWPROF_NO_HOOKS static void stop(void)
 {
@@ -19,22 +35,14 @@ FWPROF_NO_HOOKS static void stop(void)
 FWPROF_NO_HOOKS static void start(uint32_t ticks)
 {
     stop();
-    TIMER->reload = UINT32_MAX;
-    TIMER->count = ticks;
+    if (!(FWPROF_TMU_START & 1u << FWPROF_TMU_CLOCK))
+        fwprof_port_clock_start();
+    TIMER->reload = REMINDER_TICKS;
+    EXPIRY = fwprof_port_clock();
+    set_period(ticks);
     TIMER->control = CONTROL_INTERRUPT;
     PRIORITIES |= HIGHEST_PRIORITY;
     FWPROF_TMU_START |= STARTED;
-}
-
-FWPROF_NO_HOOKS static uint32_t acknowledge(void)
-{
-    TIMER->control = CONTROL_INTERRUPT;
-    return ~TIMER->count;
-}
-
-FWPROF_NO_HOOKS static void set_period(uint32_t ticks)
-{
-    TIMER->count += ticks;
 }
 
 FWPROF_NO_HOOKS static bool is_running(void)
@@ -49,4 +57,5 @@ const struct fwprof_timer fwprof_cpu_timer = {
     .set_period = set_period,
     .is_running = is_running,
     .is_taken = is_running,
+    .max_period = INT32_MAX,
 };
