@@ -32,13 +32,9 @@ add_compile_options(
 
 find_package(PkgConfig REQUIRED)
 add_subdirectory(host)
-foreach(folder host/view/web qemu-plugin)
-    if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-        add_subdirectory(${folder})
-    endif()
-endforeach()
-file(GLOB parts CONFIGURE_DEPENDS host/view/web/CMakeLists.tx? qemu-plugin/CMakeLists.tx?
-     tests/sim/CMakeLists.tx?)
+add_subdirectory(host/view/web)
+add_subdirectory(qemu-plugin)
+include(cmake/install.cmake)
 if(FWPROF_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -13,14 +13,13 @@ set_property(TARGET PkgConfig::PACKAGES PROPERTY INTERFACE_COMPILE_OPTIONS "")
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
-if(NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cli/linking.c")
-    list(FILTER sources EXCLUDE REGEX "/command_top\\.c$")
-endif()
 
 # Each cli/command_NAME.c is a row of the command table.
 set(commands ${sources})
 list(FILTER commands INCLUDE REGEX "/cli/command_[a-z]+\\.c$")
-list(TRANSFORM commands REPLACE ".*/command_([a-z]+)\\.c$" "COMMAND(\\1)\n")
+list(TRANSFORM commands REPLACE ".*/command_([a-z]+)\\.c$" "\\1")
+set(FWPROF_COMMANDS ${commands} PARENT_SCOPE)
+list(TRANSFORM commands REPLACE ".+" "COMMAND(\\0)\n")
 string(JOIN "" rows ${commands})
 file(CONFIGURE OUTPUT command_list.inc CONTENT "${rows}")
 

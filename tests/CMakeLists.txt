@@ -26,15 +26,20 @@ foreach(source ${fuzz_targets})
     target_link_libraries(${name} PRIVATE fwprof_host)
 endforeach()
 
+# Small programs through which pytest reaches the library.
+file(GLOB programs CONFIGURE_DEPENDS programs/*.c)
+foreach(source ${programs})
+    get_filename_component(name "${source}" NAME_WE)
+    add_executable(${name} "${source}")
+    target_link_libraries(${name} PRIVATE fwprof_host)
+endforeach()
+
 add_library(renamed_main OBJECT "${PROJECT_SOURCE_DIR}/host/cli/main.c")
 target_compile_definitions(renamed_main PRIVATE main=fwprof_main)
 target_compile_options(renamed_main PRIVATE -Wno-missing-prototypes)
 target_link_libraries(renamed_main PRIVATE fwprof_host)
-add_executable(failing_allocations faults/failing_allocations.c)
-target_link_libraries(failing_allocations PRIVATE renamed_main fwprof_host)
+target_link_libraries(failing_allocations PRIVATE renamed_main)
 target_link_options(failing_allocations PRIVATE
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup)
 
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/sim/CMakeLists.txt")
-    add_subdirectory(sim)
-endif()
+add_subdirectory(sim)

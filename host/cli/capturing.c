@@ -52,11 +52,11 @@ static enum status add_extra_elf(struct image *image, const char *argument, stru
     return status;
 }
 
-enum status capturing_open_image(const struct arguments *arguments, struct image **image,
-                                 struct error *err)
+enum status capturing_open_elf(const struct arguments *arguments, const char *path,
+                               struct image **image, struct error *err)
 {
     *image = NULL;
-    enum status status = image_open(arguments->operands.items[0], image, err);
+    enum status status = image_open(path, image, err);
     if (status != STATUS_OK)
         return status;
     for (size_t i = 0; status == STATUS_OK && arguments_nth(arguments, "extra-elf", i); i++)
@@ -66,6 +66,12 @@ enum status capturing_open_image(const struct arguments *arguments, struct image
         *image = NULL;
     }
     return status;
+}
+
+enum status capturing_open_image(const struct arguments *arguments, struct image **image,
+                                 struct error *err)
+{
+    return capturing_open_elf(arguments, arguments->operands.items[0], image, err);
 }
 
 struct capture_settings capturing_settings(const struct arguments *arguments)

@@ -9,7 +9,10 @@ extern const struct option output_options[];   /* -o */
 extern const struct option firmware_options[]; /* --extra-elf, --force */
 extern const struct option limit_options[];    /* --duration on the host's clock, --samples */
 
-/* Opens the ELF that the first operand names, and each --extra-elf. */
+/* Opens an ELF, and each --extra-elf. */
+enum status capturing_open_elf(const struct arguments *arguments, const char *path,
+                               struct image **image, struct error *err);
+/* The same for the ELF that the first operand names. */
 enum status capturing_open_image(const struct arguments *arguments, struct image **image,
                                  struct error *err);
 /* The settings that the three option lists give, with no observer. */
