@@ -132,7 +132,7 @@ extern const struct fwprof_transport fwprof_rtt;
 extern const struct fwprof_transport fwprof_semihosting;
 
 extern const struct fwprof_stacks fwprof_stacks;
-extern const struct fwprof_rtos fwprof_freertos; /* Needs os/freertos.c in the build. */
+extern const struct fwprof_rtos fwprof_freertos;
 
 /*
  * Starts a new profile. The configuration and the block must outlive it, so make them static.
