@@ -3,18 +3,8 @@
 import subprocess
 from contextlib import contextmanager
 
-from support.fwprof import FWPROF, ROOT, fwprof, report
-
-
-def board_settings(board):
-    lines = (ROOT / "boards" / board / "board.ini").read_text().splitlines()
-    pairs = [line.partition("=") for line in lines if line.startswith("qemu_")]
-    return {key.strip().removeprefix("qemu_"): value.strip() for key, _, value in pairs}
-
-
-def emulated_boards():
-    names = sorted(path.parent.name for path in ROOT.glob("boards/*/board.ini"))
-    return [name for name in names if board_settings(name)]
+from support.boards import qemu_command
+from support.fwprof import FWPROF, fwprof, report
 
 
 def run(elf, *options, board="mps2-an385", output="profile.fwprof", **keywords):
@@ -53,6 +43,4 @@ def fwprof_in_background(*arguments, **options):
 
 def bare_qemu(elf, serial):
     """QEMU's mps2-an385 with its UART on a `-serial` back end, standing in for a real board."""
-    return in_background("qemu-system-arm", "-machine", "mps2-an385", "-display", "none",
-                         "-monitor", "none", "-icount", "shift=5", "-semihosting", "-serial", serial,
-                         "-kernel", elf)
+    return in_background(*qemu_command("mps2-an385", elf, serial))
