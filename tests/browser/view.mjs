@@ -103,6 +103,9 @@ test("everything works by keyboard", async () => {
   assert.equal(await tab.text("#selected-name"), "send");
   await tab.press("Escape");
   assert.equal((await names()).length, 4);
+
+  await tab.press("Home", "Tab", "Tab", "Tab", "Tab", "Tab", "Tab", "ArrowDown", "Enter");
+  assert.equal(await tab.text("#selected-name"), "steer");
 });
 
 test("it follows the system's theme, and fits a narrow window", async () => {

@@ -3,6 +3,7 @@
 "use strict";
 
 const ZOOM_MILLISECONDS = 180;
+const CALLERS_IN_SIGHT = 3;
 const TOOLTIP_GAP = 14;
 
 /**
@@ -60,6 +61,7 @@ class Flame {
     canvas.addEventListener("click", (event) => {
       const frame = this.frameUnder(event);
       if (frame) this.choose(frame);
+      this.tooltip.hidden = true;
     });
   }
 
@@ -73,7 +75,6 @@ class Flame {
   /** @param {Shape} shape */
   reshape(shape) {
     this.tree = new FrameTree(this.stacks, shape);
-    this.element.scrollTop = 0;
     this.span = this.tree.root;
     this.setCursor(null);
     this.zoomTo(this.tree.root);
@@ -100,15 +101,18 @@ class Flame {
   /** @param {Frame} frame */
   zoomTo(frame) {
     const from = this.span;
+    const fromTop = this.element.scrollTop;
+    const top = this.scrollFor(frame);
     const began = performance.now();
     const glides = from !== frame && !matchMedia("(prefers-reduced-motion: reduce)").matches;
     const step = () => {
       const left = glides ? 1 - (performance.now() - began) / ZOOM_MILLISECONDS : 0;
-      const rest = left ** 3;
+      const rest = Math.max(0, left) ** 3;
       this.show(left <= 0 ? frame : {
         start: frame.start + (from.start - frame.start) * rest,
         width: frame.width + (from.width - frame.width) * rest,
       });
+      this.element.scrollTop = top + (fromTop - top) * rest;
       if (left > 0) this.animation = requestAnimationFrame(step);
     };
     this.marks.zoom = frame;
@@ -117,8 +121,18 @@ class Flame {
     step();
   }
 
+  /**
+   * Where to scroll, so that there is room to see what the frame calls.
+   * @param {Frame} frame
+   */
+  scrollFor(frame) {
+    const { scrollTop, clientHeight } = this.element;
+    const y = frame.depth * ROW_HEIGHT - scrollTop;
+    const staysPut = y >= 0 && y < clientHeight / 2;
+    return staysPut ? scrollTop : Math.max(0, frame.depth - CALLERS_IN_SIGHT) * ROW_HEIGHT;
+  }
+
   reset() {
-    this.element.scrollTop = 0;
     this.zoomTo(this.tree.root);
   }
 

@@ -4,13 +4,11 @@
 function showFacts() {
   document.title = `${profile.title} · fwprof`;
   find("#title").textContent = profile.title;
-  for (const { label, text, headline } of profile.facts) {
-    find("#facts").append(make("dt", "", label), make("dd", "", text));
-    if (headline) find("#headline").append(make("span", "", make("i", "", label), " ", text));
-  }
-  if (profile.date) {
-    const date = new Date(1000 * profile.date).toLocaleString();
-    find("#facts").prepend(make("dt", "", "Taken"), make("dd", "", date));
+  const date = new Date(1000 * profile.date).toLocaleString();
+  const taken = profile.date ? [{ label: "Taken", text: date, headline: false }] : [];
+  for (const { label, text, headline } of [...taken, ...profile.facts]) {
+    const list = find(headline ? "#headline" : "#facts");
+    list.append(make("span", "", make("i", "", label), " ", text));
   }
   if (profile.old) {
     const { awakeBefore, awakeNow, withinNoise } = profile.old;

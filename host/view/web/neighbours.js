@@ -17,6 +17,19 @@ class Neighbours {
     this.byCaller = groupBy(edges, (edge) => edge.caller);
     this.byCallee = groupBy(edges, (edge) => edge.callee);
     find("#neighbours").hidden = !edges.length;
+    find("#neighbours").addEventListener("keydown", (event) => this.onKey(event));
+  }
+
+  /**
+   * Tab stops once in each list, and the arrows move inside it.
+   * @param {KeyboardEvent} event
+   */
+  onKey(event) {
+    if (event.key !== "ArrowDown" && event.key !== "ArrowUp") return;
+    event.preventDefault();
+    const item = document.activeElement?.parentElement;
+    const next = event.key === "ArrowDown" ? item?.nextElementSibling : item?.previousElementSibling;
+    next?.querySelector("button")?.focus();
   }
 
   /** @param {number} routine */
@@ -39,6 +52,7 @@ class Neighbours {
       items.push(make("li", "note", more ? `and ${formatCount(more)} more` : "None"));
     }
     list.replaceChildren(...items);
+    list.querySelector("button")?.removeAttribute("tabindex");
     list.scrollTop = 0;
   }
 
@@ -54,6 +68,7 @@ class Neighbours {
     setBar(share, edge.weight / total);
     const button = make("button", "", share, make("span", "name", name),
       make("span", "quiet", edge.calls ? `${formatCount(edge.calls)}×` : ""));
+    button.tabIndex = -1;
     button.title = edge.weight ? `${name}\n${mark}${formatCost(edge.weight)}` : name;
     button.addEventListener("click", () => {
       this.onSelect(edge[end]);

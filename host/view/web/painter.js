@@ -5,7 +5,7 @@
 const ROW_HEIGHT = 19;
 const NARROWEST_BOX = 2;
 const LABEL_PADDING = 4;
-const FEWEST_LETTERS = 3;
+const FEWEST_LETTERS = 4;
 const FADED = 0.3;
 const ABOVE_ZOOM = 0.55;
 
@@ -23,6 +23,24 @@ const ABOVE_ZOOM = 0.55;
 /** @param {Frame} frame */
 function frameName({ routine }) {
   return routine === NO_ROUTINE ? "all" : profile.routines[routine].name;
+}
+
+/**
+ * Drops parameters and template arguments, and then the start: names in firmware share prefixes.
+ * @param {string} name
+ * @param {number} letters
+ */
+function shorten(name, letters) {
+  let short = name;
+  for (let before = ""; short.length > letters && short !== before;) {
+    before = short;
+    short = short.replace(/(\w)(?:<[^<>]*>|\([^()]*\)(?: const)?)/g, "$1");
+  }
+  if (short.length <= letters) return short;
+  const tail = [...short].slice(-letters).join("");
+  const wholeWords = tail.replace(/^[^_:]*[_:]+/, "");
+  const readsWell = wholeWords !== tail && wholeWords.length >= FEWEST_LETTERS;
+  return `…${readsWell ? wholeWords : [...tail].slice(1).join("")}`;
 }
 
 class Painter {
@@ -151,9 +169,8 @@ class Painter {
   paintLabel(name, x, y, width) {
     const room = width - 2 * LABEL_PADDING;
     const letters = Math.floor(room / this.letterWidth);
-    if (letters < Math.min(name.length, FEWEST_LETTERS + 1)) return;
-    const label = name.length > letters ? `${[...name].slice(0, letters - 1).join("")}…` : name;
+    if (letters < Math.min(name.length, FEWEST_LETTERS)) return;
     this.context.fillStyle = this.palette.text;
-    this.context.fillText(label, x + LABEL_PADDING, y + ROW_HEIGHT / 2, room);
+    this.context.fillText(shorten(name, letters), x + LABEL_PADDING, y + ROW_HEIGHT / 2, room);
   }
 }

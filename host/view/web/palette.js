@@ -67,8 +67,8 @@ class Palette {
     if (kind !== "code") return kind === "task" ? this.task : this.neutral;
     const place = scatter(name);
     return this.dark
-      ? `hsl(${6 + 34 * place} ${56 + 14 * place}% ${41 - 8 * place}%)`
-      : `hsl(${10 + 36 * place} 94% ${75 - 7 * place}%)`;
+      ? `hsl(${4 + 28 * place} ${54 + 24 * place}% ${41 - 4 * place}%)`
+      : `hsl(${10 + 34 * place} 95% ${77 - 6 * place}%)`;
   }
 
   /** @param {Frame} frame */

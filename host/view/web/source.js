@@ -4,6 +4,8 @@
 
 const LINES_BEFORE = 2;
 const LINES_AFTER = 3;
+// Behind the text, the colour is paler than behind the figures.
+const CODE_WARMTH = 0.6;
 
 const KEYWORDS = "break case catch class const continue default do else enum extern fn for goto " +
   "if impl inline let loop match mut return sizeof static struct switch template throw try " +
@@ -58,11 +60,14 @@ function blockTitle([{ inlined, file }]) {
   return title;
 }
 
+/** @typedef {{self: Heat, total: Heat}} Peaks The lines with the most of each cost. */
+
 class SourceView {
   constructor() {
     this.element = find("#source");
     this.byRoutine = groupBy(profile.heat, (heat) => heat.routine);
-    this.hasTotals = profile.hasStacks;
+    /** @type {("self" | "total")[]} */
+    this.columns = profile.hasStacks ? ["self", "total"] : ["self"];
   }
 
   /** @param {number} routine */
@@ -76,7 +81,9 @@ class SourceView {
     const blocks = [...groupBy(heats, (heat) => `${heat.file} ${heat.inlined ?? ""}`).values()];
     blocks.sort((a, b) =>
       Number(Boolean(a[0].inlined)) - Number(Boolean(b[0].inlined)) || weightOf(b) - weightOf(a));
-    const hottest = blocks[0].reduce((best, heat) => (heat.total > best.total ? heat : best));
+    const peak = (/** @type {"self" | "total"} */ key) =>
+      blocks[0].reduce((best, heat) => (heat[key] > best[key] ? heat : best));
+    const hottest = { self: peak("self"), total: peak("total") };
     const table = make("table", "", ...blocks.map((block) => this.makeBlock(block, hottest)));
     this.element.replaceChildren(table);
     const top = find("#source .hottest").offsetTop - this.element.clientHeight / 2;
@@ -92,10 +99,10 @@ class SourceView {
 
   /**
    * @param {Heat[]} block
-   * @param {Heat} hottest
+   * @param {Peaks} hottest
    */
   makeBlock(block, hottest) {
-    const heads = this.hasTotals ? ["Self", "Total"] : ["Self"];
+    const heads = this.columns.map((key) => (key === "self" ? "Self" : "Total"));
     const body = make("tbody", "",
       make("tr", "", ...heads.map((head) => make("th", "number", head)), blockTitle(block)));
     const byLine = new Map(block.map((heat) => [heat.line, heat]));
@@ -116,17 +123,21 @@ class SourceView {
    * @param {number} line
    * @param {string} text
    * @param {Heat | undefined} heat
-   * @param {Heat} hottest
+   * @param {Peaks} hottest
    */
   makeLine(line, text, heat, hottest) {
-    const weights = this.hasTotals ? [heat?.self, heat?.total] : [heat?.self];
-    const row = make("tr", heat === hottest ? "hottest" : "",
-      ...weights.map((weight) => make("td", "number", weight ? formatShare(weight) : "")),
-      make("td", "line", String(line)), highlight(text));
-    if (heat) {
-      row.title = formatCost(heat.total);
-      setBar(row, Math.sqrt(heat.total / hottest.total));
-    }
+    const warmthOf = (/** @type {"self" | "total"} */ key) =>
+      (heat?.[key] ? heat[key] / hottest[key][key] : 0);
+    const cells = this.columns.map((key) => {
+      const cell = make("td", "number", heat?.[key] ? formatShare(heat[key]) : "");
+      if (heat?.[key]) cell.title = formatCost(heat[key]);
+      setBar(cell, warmthOf(key));
+      return cell;
+    });
+    const isHottest = heat === (hottest.self.self ? hottest.self : hottest.total);
+    const row = make("tr", isHottest ? "hottest" : "", ...cells, make("td", "line", String(line)),
+      highlight(text));
+    setBar(row, CODE_WARMTH * Math.max(warmthOf("self"), warmthOf("total")));
     return row;
   }
 }
