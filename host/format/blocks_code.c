@@ -90,6 +90,7 @@ struct departure blocks_departure(const struct image *image, uint64_t address, c
         departure.next = address + (last.delay_slot ? 2 * last.size : last.size);
     } else {
         last = (struct instruction){.flow = FLOW_UNKNOWN};
+        departure.is_foreign = !image_code_range_at(image, address);
     }
     departure.kind = kind_of(cpu, &last);
     if (last.flow == FLOW_JUMP_REGISTER && follows_pop(image, address, sizes, count, last.via))
@@ -149,7 +150,7 @@ static void note_trap_return(void *context, const struct image_symbol *function,
     struct handler_search *search = context;
     (void)address;
     if (instruction->flow == FLOW_TRAP_RETURN)
-        search->good &= map_put(search->handlers, function->address, 0, CPU_SOME_INTERRUPT);
+        search->good &= map_put(search->handlers, function->address, 0, LIKELY_HANDLER);
 }
 
 bool blocks_find_handlers(const struct image *image, struct map *handlers)

@@ -8,6 +8,8 @@
 struct image;
 
 #define NO_FUNCTION UINT64_MAX
+/* In place of an interrupt's number: the function only looks like a handler. */
+#define LIKELY_HANDLER 0
 
 /* Where a block begins. */
 struct arrival {
@@ -34,6 +36,7 @@ struct departure {
     uint64_t target;
     uint64_t function;
     enum departure_kind kind;
+    bool is_foreign;  /* It is in no ELF that we have. */
     bool awaits_slot; /* The block ended between it and its delay slot. */
 };
 

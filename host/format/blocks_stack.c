@@ -51,17 +51,22 @@ static enum status push(struct follower *follower, const struct departure *from,
 
 static bool is_handler(const struct follower *follower, const struct arrival *to)
 {
-    return map_get(&follower->handlers, to->address, 0) != MAP_NONE;
+    /* Within an interrupt, a likely one is the second step of that same interrupt. */
+    uint32_t number = map_get(&follower->handlers, to->address, 0);
+    return number != MAP_NONE && (number != LIKELY_HANDLER || follower->running.interrupt == 0);
 }
 
 static enum status enter_interrupt(struct follower *follower, const struct departure *from,
                                    const struct arrival *to, struct error *err)
 {
-    if (!is_handler(follower, to) &&
-        !map_put(&follower->handlers, to->address, 0, CPU_SOME_INTERRUPT))
-        return error_no_memory(err);
+    uint32_t number = map_get(&follower->handlers, to->address, 0);
+    if (number == MAP_NONE || number == LIKELY_HANDLER) {
+        number = CPU_SOME_INTERRUPT;
+        if (!map_put(&follower->handlers, to->address, 0, number))
+            return error_no_memory(err);
+    }
     enum status status = push(follower, from, true, err);
-    follower->running.interrupt = (uint16_t)map_get(&follower->handlers, to->address, 0);
+    follower->running.interrupt = (uint16_t)number;
     if (status != STATUS_OK || !to->is_entry)
         return status;
     return profile_add_call(follower->profile, &(struct call){.callee = to->address, .count = 1},
@@ -143,6 +148,8 @@ static enum status arrive(struct follower *follower, const struct departure *fro
     case DEPART_CALL_INDIRECT:
         return taken || to->is_entry ? call(follower, from, to, err) : STATUS_OK;
     case DEPART_JUMP_INDIRECT:
+        if (from->is_foreign && to->is_entry && !returns_to(strand, to))
+            return call(follower, from, to, err);
         if (stays_in_function(from, to) || !returns_to(strand, to))
             return jump(follower, from, to, err);
         break;
@@ -244,7 +251,8 @@ static enum status go_astray(struct follower *follower, const struct departure *
     if (!to->is_entry && find_suspended(follower, 0, to, &index))
         return resume(follower, from, index, to, err);
     bool may_unwind = from->kind == DEPART_RETURN || from->kind == DEPART_JUMP_INDIRECT;
-    if (to->function == NO_FUNCTION || (stays_in_function(from, to) && !to->is_entry) ||
+    bool enters_unknown_code = to->function == NO_FUNCTION && from->kind == DEPART_JUMP_INDIRECT;
+    if (enters_unknown_code || (stays_in_function(from, to) && !to->is_entry) ||
         (may_unwind && unwind_to_function(&follower->running, to)))
         return STATUS_OK;
     if (find_suspended(follower, 0, to, &index) &&
