@@ -1,2 +1,72 @@
-# For add_subdirectory and FetchContent. It builds nothing: it defines fwprof_add_runtime.
-include("${CMAKE_CURRENT_LIST_DIR}/fwprof-config.cmake")
+# fwprof_add_runtime(TARGET [PORT name] [AUTOSTART])
+#
+# Adds the runtime's sources to a firmware's target, so that they get its flags. PORT names a folder
+# of port/; by default the compiler is asked. AUTOSTART starts the profiler before main.
+#
+# This file builds nothing by itself. add_subdirectory, FetchContent and find_package all read it.
+
+cmake_policy(VERSION 3.18...3.25)
+
+# Which port suits the compiler, given the project's flags and those of the target.
+function(_fwprof_find_port target result)
+    get_target_property(options ${target} COMPILE_OPTIONS)
+    separate_arguments(flags NATIVE_COMMAND "${CMAKE_C_FLAGS}")
+    if(options)
+        list(FILTER options INCLUDE REGEX "^(-m|--target)")
+        list(APPEND flags ${options})
+    endif()
+    if(CMAKE_C_COMPILER_TARGET AND CMAKE_C_COMPILER_ID MATCHES "Clang")
+        list(APPEND flags "--target=${CMAKE_C_COMPILER_TARGET}")
+    endif()
+    execute_process(
+        COMMAND "${CMAKE_C_COMPILER}" ${flags} -ffreestanding -dM -E
+                "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/include/fwprof.h"
+        OUTPUT_VARIABLE macros ERROR_QUIET)
+    # With no CPU among those flags, an Arm compiler describes its default, which nobody uses.
+    if(macros MATCHES "#define __arm__ " AND NOT flags MATCHES "-mcpu|-march|--target")
+        string(APPEND macros "#define FWPROF_SYSTICK_HANDLER(")
+    endif()
+    foreach(row "FWPROF_SYSTICK_HANDLER=cortex-m" "__arm__=arm" "__riscv=riscv" "__PPC__=powerpc"
+            "__mips__=mips" "__mcoldfire__=coldfire" "__sh__=sh4" "__bfin__=blackfin")
+        string(REPLACE "=" ";" row "${row}")
+        list(GET row 0 macro)
+        if(macros MATCHES "#define ${macro}[ (]")
+            list(GET row 1 port)
+            set(${result} ${port} PARENT_SCOPE)
+            return()
+        endif()
+    endforeach()
+    message(FATAL_ERROR "fwprof cannot tell the CPU of ${target} from ${CMAKE_C_COMPILER}; "
+                        "name it, as in fwprof_add_runtime(${target} PORT cortex-m)")
+endfunction()
+
+function(fwprof_add_runtime target)
+    cmake_parse_arguments(PARSE_ARGV 1 given "AUTOSTART" "PORT" "")
+    set(root "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+    if(given_UNPARSED_ARGUMENTS)
+        message(FATAL_ERROR "fwprof_add_runtime takes PORT and AUTOSTART, and not "
+                            "${given_UNPARSED_ARGUMENTS}")
+    endif()
+    if(NOT given_PORT)
+        _fwprof_find_port(${target} given_PORT)
+    endif()
+    set(port "${root}/port/${given_PORT}")
+    if(NOT EXISTS "${port}/fwprof_cpu.h")
+        file(GLOB ports RELATIVE "${root}/port" "${root}/port/*")
+        list(JOIN ports ", " ports)
+        message(FATAL_ERROR "fwprof has no port \"${given_PORT}\"; it has ${ports}")
+    endif()
+
+    file(GLOB sources "${root}/core/*.c" "${root}/transport/*.c" "${root}/os/*.c" "${port}/*.c")
+    if(given_AUTOSTART)
+        list(APPEND sources "${root}/autostart/autostart.c")
+    endif()
+    # The C compiler assembles these, so that the project need not enable ASM or repeat its flags.
+    file(GLOB assembly "${port}/*.S")
+    set_source_files_properties(${assembly} TARGET_DIRECTORY ${target} PROPERTIES
+                                LANGUAGE C COMPILE_OPTIONS "-xassembler-with-cpp")
+    set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES
+                                COMPILE_OPTIONS "-ffunction-sections;-fdata-sections")
+    target_sources(${target} PRIVATE ${sources} ${assembly})
+    target_include_directories(${target} PRIVATE "${root}/include" "${port}")
+endfunction()

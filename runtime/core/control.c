@@ -65,13 +65,13 @@ FWPROF_INLINE enum fwprof_status share_memory(struct fwprof_sampler *sampler,
     return config->transport->open(memory, words);
 }
 
-FWPROF_NO_HOOKS static void clear(volatile void *object, size_t size)
+FWPROF_SMALL static void clear(volatile void *object, size_t size)
 {
     while (size)
         ((volatile uint8_t *)object)[--size] = 0;
 }
 
-FWPROF_NO_HOOKS enum fwprof_status fwprof_start(const struct fwprof_config *config)
+FWPROF_SMALL enum fwprof_status fwprof_start(const struct fwprof_config *config)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     if (sampler->state == FWPROF_RUNNING)
@@ -103,7 +103,7 @@ FWPROF_NO_HOOKS enum fwprof_status fwprof_start(const struct fwprof_config *conf
     return FWPROF_OK;
 }
 
-FWPROF_NO_HOOKS __attribute__((noinline)) enum fwprof_status fwprof_flush(void)
+FWPROF_SMALL enum fwprof_status fwprof_flush(void)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     if (sampler->state == FWPROF_IDLE)
@@ -118,7 +118,7 @@ FWPROF_NO_HOOKS __attribute__((noinline)) enum fwprof_status fwprof_flush(void)
     return lost ? FWPROF_ERROR_TIMER_STOPPED : FWPROF_OK;
 }
 
-FWPROF_NO_HOOKS enum fwprof_status fwprof_stop(void)
+FWPROF_SMALL enum fwprof_status fwprof_stop(void)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     if (sampler->state != FWPROF_RUNNING)

@@ -98,8 +98,7 @@ FWPROF_INLINE uint32_t payload_room(size_t room)
     return room < FWPROF_FRAME_MAX_PAYLOAD ? (uint32_t)room : FWPROF_FRAME_MAX_PAYLOAD;
 }
 
-FWPROF_NO_HOOKS size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_room,
-                                     uint32_t least)
+FWPROF_SMALL size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_room, uint32_t least)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     struct fwprof_encoder *encoder = &fwprof_encoder;

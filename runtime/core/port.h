@@ -18,6 +18,7 @@
  *                                const uintptr_t arguments[3]), for the two operations below.
  *   FWPROF_PORT_CLOCK_BITS       where the clock is narrower than 32 bits.
  *   FWPROF_PORT_NARROW_MULTIPLY  where a 64-bit product would call libgcc.
+ *   FWPROF_PORT_DIVIDES          where a 32-bit division would not.
  *   FWPROF_PORT_FENCE()          where a debugger may see two stores out of order.
  *   FWPROF_PORT_PROCESS_STACK    where `process_sp` tells a task's stack from the main one.
  */
@@ -27,6 +28,13 @@
 #include "../include/fwprof.h"
 
 #define FWPROF_INLINE __attribute__((no_instrument_function, always_inline)) static inline
+
+/* For all but the fast paths: small matters more than quick, whatever the user's -O says. */
+#if defined(__clang__) && defined(__OPTIMIZE__)
+#define FWPROF_SMALL __attribute__((no_instrument_function, noinline, minsize))
+#else
+#define FWPROF_SMALL __attribute__((no_instrument_function, noinline, cold))
+#endif
 
 /* Keeps the compiler from moving memory accesses across it. */
 #define FWPROF_BARRIER() __asm__ volatile("" ::: "memory")

@@ -4,7 +4,7 @@
 #define RESERVE_WORDS (1 + 4 + 1 + FWPROF_SAMPLE_WORDS)
 #define FEWEST_SAMPLES 12u
 
-FWPROF_NO_HOOKS enum fwprof_status fwprof_ring_open(uint32_t *memory, size_t words)
+FWPROF_SMALL enum fwprof_status fwprof_ring_open(uint32_t *memory, size_t words)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     sampler->reserve += RESERVE_WORDS;
@@ -19,19 +19,19 @@ FWPROF_NO_HOOKS enum fwprof_status fwprof_ring_open(uint32_t *memory, size_t wor
     return FWPROF_OK;
 }
 
-FWPROF_NO_HOOKS uint32_t fwprof_ring_count(const uint32_t *from)
+FWPROF_SMALL uint32_t fwprof_ring_count(const uint32_t *from)
 {
     ptrdiff_t words = fwprof_sampler.head - from;
     return (uint32_t)(words < 0 ? words + (fwprof_sampler.end - fwprof_sampler.start) : words);
 }
 
-FWPROF_NO_HOOKS __attribute__((noinline)) uint32_t *fwprof_ring_put(uint32_t *at, uint32_t word)
+FWPROF_SMALL uint32_t *fwprof_ring_put(uint32_t *at, uint32_t word)
 {
     *at++ = word;
     return at == fwprof_sampler.end ? fwprof_sampler.start : at;
 }
 
-FWPROF_NO_HOOKS uint32_t *fwprof_ring_put_sample(uint32_t head, const struct fwprof_event *event)
+FWPROF_SMALL uint32_t *fwprof_ring_put_sample(uint32_t head, const struct fwprof_event *event)
 {
     uint32_t *at = fwprof_ring_put(fwprof_sampler.head, head);
     at = fwprof_ring_put(at, event->context);
@@ -40,7 +40,8 @@ FWPROF_NO_HOOKS uint32_t *fwprof_ring_put_sample(uint32_t head, const struct fwp
     return fwprof_ring_put(at, fwprof_high_word(event->pc));
 }
 
-FWPROF_NO_HOOKS uint32_t fwprof_divide(uint32_t dividend, uint32_t divisor)
+#ifndef FWPROF_PORT_DIVIDES
+FWPROF_SMALL uint32_t fwprof_divide(uint32_t dividend, uint32_t divisor)
 {
     uint32_t quotient = 0;
     for (unsigned bit = 32; dividend >= divisor && bit-- > 0;) {
@@ -51,3 +52,4 @@ FWPROF_NO_HOOKS uint32_t fwprof_divide(uint32_t dividend, uint32_t divisor)
     }
     return quotient;
 }
+#endif

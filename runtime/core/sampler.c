@@ -23,12 +23,12 @@ FWPROF_INLINE uint32_t draw_period(struct fwprof_sampler *sampler)
 #endif
 }
 
-FWPROF_NO_HOOKS __attribute__((noinline)) uint32_t fwprof_next_period(void)
+FWPROF_SMALL uint32_t fwprof_next_period(void)
 {
     return draw_period(&fwprof_sampler);
 }
 
-FWPROF_NO_HOOKS __attribute__((noinline)) bool fwprof_timer_is_lost(void)
+FWPROF_SMALL bool fwprof_timer_is_lost(void)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     const struct fwprof_timer *timer = sampler->timer;
@@ -166,8 +166,8 @@ FWPROF_INLINE uint32_t catch_up(struct fwprof_sampler *sampler, struct fwprof_ev
     return period < sampler->base >> 3 ? sampler->base >> 3 : period;
 }
 
-FWPROF_NO_HOOKS __attribute__((noinline)) void
-fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const void *frame, uint32_t elapsed)
+FWPROF_SMALL void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const void *frame,
+                                       uint32_t elapsed)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     const struct fwprof_config *config = sampler->config;

@@ -68,8 +68,12 @@ void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const void *frame, u
 uint32_t fwprof_next_period(void);
 /* Asks the timer whether it still runs, where that is safe, and gives the opposite. */
 bool fwprof_timer_is_lost(void);
-/* Division, for CPUs that would call libgcc for it. */
+
+#ifdef FWPROF_PORT_DIVIDES
+#define fwprof_divide(dividend, divisor) ((dividend) / (divisor))
+#else
 uint32_t fwprof_divide(uint32_t dividend, uint32_t divisor);
+#endif
 
 /* Makes the ring, and sets `mark` to the words that samples may fill. */
 enum fwprof_status fwprof_ring_open(uint32_t *memory, size_t words);

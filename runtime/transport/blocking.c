@@ -8,8 +8,8 @@
 static uint32_t *buffer;
 static void (*write_bytes)(const void *data, size_t size);
 
-FWPROF_NO_HOOKS enum fwprof_status fwprof_blocking_open(uint32_t *memory, size_t words,
-                                                        void (*write)(const void *, size_t))
+FWPROF_SMALL enum fwprof_status fwprof_blocking_open(uint32_t *memory, size_t words,
+                                                     void (*write)(const void *, size_t))
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     const struct fwprof_config *config = sampler->config;
@@ -24,7 +24,7 @@ FWPROF_NO_HOOKS enum fwprof_status fwprof_blocking_open(uint32_t *memory, size_t
     return status;
 }
 
-FWPROF_NO_HOOKS __attribute__((noinline)) void fwprof_blocking_flush(void)
+FWPROF_SMALL void fwprof_blocking_flush(void)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     uint32_t *out = buffer;
@@ -45,7 +45,7 @@ FWPROF_NO_HOOKS __attribute__((noinline)) void fwprof_blocking_flush(void)
     } while (words);
 }
 
-FWPROF_NO_HOOKS bool fwprof_blocking_drain(void)
+FWPROF_SMALL bool fwprof_blocking_drain(void)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     if ((uint32_t)(sampler->head - sampler->start) < sampler->mark)

@@ -9,7 +9,7 @@ static uintptr_t handle;
 /* `fwprof run` finds these bytes and replaces them, so they must not be merged with a literal. */
 static const char file_name[] = FWPROF_WIRE_FILE;
 
-FWPROF_NO_HOOKS static void write_file(const void *data, size_t size)
+FWPROF_SMALL static void write_file(const void *data, size_t size)
 {
     uintptr_t arguments[3];
     arguments[0] = handle - 1;
@@ -19,7 +19,7 @@ FWPROF_NO_HOOKS static void write_file(const void *data, size_t size)
     fwprof_port_semihost(FWPROF_SEMIHOSTING_WRITE, arguments);
 }
 
-FWPROF_NO_HOOKS static enum fwprof_status open_file(uint32_t *memory, size_t words)
+FWPROF_SMALL static enum fwprof_status open_file(uint32_t *memory, size_t words)
 {
     if (!handle) {
         uintptr_t arguments[3];

@@ -1,5 +1,4 @@
 /* Reads the interrupted code's state: what the core stacked, and what handler.S saved. */
-#include "../../core/sampler.h"
 #include "layout.h"
 
 /* ARMv7-M Architecture Reference Manual, B1.5.7 and B1.5.8; ARMv8-M adds the security bits. */
@@ -26,13 +25,6 @@ struct saved_registers {
     uint32_t exception_return;
 };
 
-#define CHECK_OFFSET(type, field, offset) \
-    typedef char offset##_is_right[offsetof(struct type, field) == (offset) ? 1 : -1]
-CHECK_OFFSET(fwprof_sampler, seed, SAMPLER_SEED);
-CHECK_OFFSET(fwprof_sampler, head, SAMPLER_HEAD);
-CHECK_OFFSET(fwprof_sampler, limit, SAMPLER_LIMIT);
-CHECK_OFFSET(fwprof_sampler, port_word, SAMPLER_PORT_WORD);
-CHECK_OFFSET(fwprof_sampler, on_time, SAMPLER_ON_TIME);
 CHECK_OFFSET(fwprof_sampler, task_limit, SAMPLER_TASK_LIMIT);
 CHECK_OFFSET(fwprof_sampler, task_tag, SAMPLER_TASK_TAG);
 CHECK_OFFSET(fwprof_sampler, timer, SAMPLER_TIMER);
@@ -54,22 +46,33 @@ FWPROF_INLINE const struct exception_frame *find_frame(const struct saved_regist
     return (const struct exception_frame *)(saved + 1);
 }
 
+/* With TrustZone, code of the other security state leaves its frame on a stack of its own. */
+FWPROF_INLINE bool is_of_this_state(const struct saved_registers *saved)
+{
+    return __ARM_ARCH < 8 || !(saved->exception_return & RETURN_SECURE_STACK) ==
+                                 !(saved->exception_return & RETURN_TO_SECURE_HANDLER);
+}
+
 /* For handler.S. */
 void fwprof_port_sample(const struct saved_registers *saved, uint32_t elapsed);
 
-FWPROF_NO_HOOKS __attribute__((used)) void fwprof_port_sample(const struct saved_registers *saved,
-                                                              uint32_t elapsed)
+FWPROF_NO_HOOKS void fwprof_port_sample(const struct saved_registers *saved, uint32_t elapsed)
 {
-#if __ARM_ARCH >= 8
-    /* Code of the other security state left its frame on a stack of its own. */
-    if (!(saved->exception_return & RETURN_SECURE_STACK) !=
-        !(saved->exception_return & RETURN_TO_SECURE_HANDLER)) {
-        fwprof_sample_slowly(0, 0, NULL, elapsed);
-        return;
+    uintptr_t pc = 0;
+    unsigned interrupt = 0;
+    if (is_of_this_state(saved)) {
+        const struct exception_frame *frame = find_frame(saved);
+        pc = frame->pc;
+        interrupt = frame->status & STATUS_EXCEPTION;
+    } else {
+        saved = NULL;
     }
+#ifdef FWPROF_PORTABLE
+    (void)elapsed;
+    fwprof_sample(pc, interrupt, saved);
+#else
+    fwprof_sample_slowly(pc, interrupt, saved, elapsed);
 #endif
-    const struct exception_frame *frame = find_frame(saved);
-    fwprof_sample_slowly(frame->pc, frame->status & STATUS_EXCEPTION, saved, elapsed);
 }
 
 FWPROF_NO_HOOKS void fwprof_port_registers(const void *frame, struct fwprof_registers *registers)

@@ -7,6 +7,8 @@
 #define FWPROF_PORT_FENCE() __asm__ volatile("dmb" ::: "memory")
 #if __ARM_ARCH_ISA_THUMB < 2
 #define FWPROF_PORT_NARROW_MULTIPLY
+#else
+#define FWPROF_PORT_DIVIDES
 #endif
 
 #define FWPROF_REGISTER(address) (*(volatile uint32_t *)(address))

@@ -52,7 +52,51 @@
 #endif
 .endm
 
+/*
+ * Saves frame.c's struct saved_registers, lets the C take the sample, and returns. r1: the
+ * `elapsed` of fwprof_sample_slowly. sp, lr and r4 to r11 are as on entry.
+ */
+.macro call_c
 #if WIDE
+    push {r4-r12, lr}
+    .cfi_def_cfa_offset 40
+    .cfi_offset lr, -4
+    mov r0, sp
+    bl fwprof_port_sample
+    pop {r4-r12, pc}
+#else
+    push {r0, lr}
+    .cfi_def_cfa_offset 8
+    .cfi_offset lr, -4
+    mov r2, r10
+    mov r3, r11
+    push {r2, r3}
+    .cfi_def_cfa_offset 16
+    mov r2, r8
+    mov r3, r9
+    push {r2, r3}
+    .cfi_def_cfa_offset 24
+    push {r4-r7}
+    .cfi_def_cfa_offset 40
+    mov r0, sp
+    bl fwprof_port_sample
+    add sp, #36
+    .cfi_def_cfa_offset 4
+    pop {pc}
+#endif
+.endm
+
+#if defined(FWPROF_PORTABLE)
+
+/* For tests and benchmarks: the C does everything. */
+    .section .text.fwprof_timer_handler, "ax", %progbits
+    .global fwprof_systick_handler
+    .thumb_set fwprof_systick_handler, fwprof_timer_handler
+function fwprof_timer_handler
+    call_c
+end fwprof_timer_handler
+
+#elif WIDE
 
 /*
  * r0: the address of `head`; r1: its value. The flags compare that with `limit`. What is stored
@@ -151,15 +195,9 @@ function fwprof_timer_handler
     .ltorg
 end fwprof_timer_handler
 
-/* r1: the `elapsed` of fwprof_sample_slowly. The stack and r4 to r11 are as on entry. */
     .section .text.fwprof_slow_handler, "ax", %progbits
 function fwprof_slow_handler
-    push {r4-r12, lr}
-    .cfi_def_cfa_offset 40
-    .cfi_offset lr, -4
-    mov r0, sp
-    bl fwprof_port_sample
-    pop {r4-r12, pc}
+    call_c
 end fwprof_slow_handler
 
 #else
@@ -235,24 +273,7 @@ function fwprof_timer_handler
     pop {r4, r5, r6}
     add sp, #4
     all_restored
-    push {r0, lr}                   @ What follows is frame.c's struct saved_registers.
-    .cfi_def_cfa_offset 8
-    .cfi_offset lr, -4
-    mov r2, r10
-    mov r3, r11
-    push {r2, r3}
-    .cfi_def_cfa_offset 16
-    mov r2, r8
-    mov r3, r9
-    push {r2, r3}
-    .cfi_def_cfa_offset 24
-    push {r4-r7}
-    .cfi_def_cfa_offset 40
-    mov r0, sp
-    bl fwprof_port_sample
-    add sp, #36
-    .cfi_def_cfa_offset 4
-    pop {pc}
+    call_c
     .ltorg
 end fwprof_timer_handler
 

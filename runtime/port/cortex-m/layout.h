@@ -2,11 +2,8 @@
 #ifndef FWPROF_LAYOUT_H
 #define FWPROF_LAYOUT_H
 
-#define SAMPLER_SEED 0
-#define SAMPLER_HEAD 16
-#define SAMPLER_LIMIT 20
-#define SAMPLER_PORT_WORD 24
-#define SAMPLER_ON_TIME 28
+#include "../../core/offsets.h"
+
 #define SAMPLER_TASK_LIMIT 32
 #define SAMPLER_TASK_TAG 36
 #define SAMPLER_TIMER 40

@@ -3,7 +3,6 @@
  * register then holds its maximum. So after an expiry the counter measures how late the handler
  * is, even past several periods; and any other reload value shows that SysTick was taken over.
  */
-#include "../../core/sampler.h"
 #include "layout.h"
 
 #define CONTROL FWPROF_REGISTER(SYSTEM_CONTROL_SPACE + SYSTICK_CONTROL)
@@ -33,13 +32,13 @@ FWPROF_INLINE void load(uint32_t ticks)
     RELOAD = MAXIMUM;
 }
 
-FWPROF_NO_HOOKS static void stop(void)
+FWPROF_SMALL static void stop(void)
 {
     CONTROL = 0;
     INTERRUPT_STATE = CLEAR_PENDING_SYSTICK;
 }
 
-FWPROF_NO_HOOKS static void start(uint32_t ticks)
+FWPROF_SMALL static void start(uint32_t ticks)
 {
     uintptr_t state = fwprof_port_mask();
     if (!(CONTROL & ENABLE)) {
@@ -63,12 +62,12 @@ FWPROF_NO_HOOKS static void set_period(uint32_t ticks)
     load((ticks + VALUE) & MAXIMUM);
 }
 
-FWPROF_NO_HOOKS static bool is_running(void)
+FWPROF_SMALL static bool is_running(void)
 {
     return (~CONTROL & ENABLE_ON_CORE_CLOCK_WITH_INTERRUPT) == 0 && RELOAD == MAXIMUM;
 }
 
-FWPROF_NO_HOOKS static bool is_taken(void)
+FWPROF_SMALL static bool is_taken(void)
 {
     return CONTROL & ENABLE;
 }
