@@ -38,7 +38,7 @@ lint: dev
 	@tools/lint
 
 test: lint sanitize
-	@FWPROF_BUILD=build/sanitize $(PYTHON) -m pytest -n $(JOBS)
+	@FWPROF_BUILD=build/sanitize $(PYTHON) -m pytest -n $(JOBS) --dist loadfile
 
 bench: dev
 	@$(PYTHON) bench/run.py

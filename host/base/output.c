@@ -1,5 +1,8 @@
 /* The writing half of base/file.h. */
+#define _GNU_SOURCE /* For O_TMPFILE. */
 #include "base/file.h"
+
+#include "base/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,37 +11,63 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define OWN_DESCRIPTORS "/proc/self/fd"
+
 static enum status write_error(const struct output *output, struct error *err)
 {
     return error_system(err, errno, "cannot write %s",
                         output->stream == stdout ? "standard output" : output->path);
 }
 
-static enum status open_temporary(struct output *output, struct error *err)
+/* Hidden, in the folder of the real name, and this process's own. */
+static char *temporary_name(const char *path, size_t folder_length)
 {
     struct buffer name = {0};
-    const char *slash = strrchr(output->path, '/');
-    buffer_printf(&name, "%.*s.fwprof-XXXXXX", slash ? (int)(slash + 1 - output->path) : 0,
-                  output->path);
-    if (name.failed)
-        return error_no_memory(err);
-    int descriptor = mkstemp((char *)name.data);
-    if (descriptor < 0) {
-        enum status status = write_error(output, err);
-        buffer_free(&name);
-        return status;
-    }
-    output->temporary = (char *)name.data;
+    buffer_printf(&name, "%.*s.fwprof-%ld-%.0f", (int)folder_length, path, (long)getpid(),
+                  clock_now() * 1e9);
+    return (char *)name.data;
+}
 
-    mode_t mask = umask(0);
-    umask(mask);
-    fchmod(descriptor, 0666 & ~mask);
-    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-    output->stream = fdopen(descriptor, "wb");
+/* A file with no name leaves nothing behind when the process is killed. -1 where there is none. */
+static int open_nameless(char *temporary, size_t folder_length)
+{
+    int descriptor = -1;
+#ifdef O_TMPFILE
+    /* The name starts with a dot, so cutting it there leaves "FOLDER/.". */
+    char cut = temporary[folder_length + 1];
+    temporary[folder_length + 1] = '\0';
+    if (file_exists(OWN_DESCRIPTORS))
+        descriptor = open(temporary, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    temporary[folder_length + 1] = cut;
+#endif
+    return descriptor;
+}
+
+static bool give_temporary_name(struct output *output)
+{
+    char own[64];
+    snprintf(own, sizeof own, OWN_DESCRIPTORS "/%d", fileno(output->stream));
+    return !output->nameless ||
+           linkat(AT_FDCWD, own, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static enum status open_temporary(struct output *output, struct error *err)
+{
+    const char *slash = strrchr(output->path, '/');
+    size_t folder_length = slash ? (size_t)(slash + 1 - output->path) : 0;
+    output->temporary = temporary_name(output->path, folder_length);
+    if (!output->temporary)
+        return error_no_memory(err);
+    int descriptor = open_nameless(output->temporary, folder_length);
+    output->nameless = descriptor >= 0;
+    if (descriptor < 0)
+        descriptor = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    output->stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     if (output->stream)
         return STATUS_OK;
     enum status status = write_error(output, err);
-    close(descriptor);
+    if (descriptor >= 0)
+        close(descriptor);
     return status;
 }
 
@@ -110,10 +139,12 @@ static enum status keep_as_old(const char *path, struct error *err)
 enum status output_publish(struct output *output, bool keep_old, struct error *err)
 {
     enum status status = output_sync(output, err);
-    if (status == STATUS_OK && output->temporary && keep_old)
-        status = keep_as_old(output->path, err);
     if (status != STATUS_OK || !output->temporary)
         return status;
+    if (!give_temporary_name(output))
+        return write_error(output, err);
+    if (keep_old && keep_as_old(output->path, err) != STATUS_OK)
+        return STATUS_FAILED;
     if (rename(output->temporary, output->path) != 0)
         return write_error(output, err);
     free(output->temporary);

@@ -85,16 +85,27 @@ void report_footnotes(struct buffer *out, const struct report *report)
                         "same. Call stacks or timed calls measure it.");
 }
 
+/* A row that is listed only for its total or its calls leaves these blank. */
+static void add_self_cells(struct table *table, const struct profile *profile, uint64_t self)
+{
+    if (self == 0) {
+        for (int i = 0; i < 4; i++)
+            table_blank(table);
+        return;
+    }
+    table_share(table, self, profile->total, true);
+    table_cell(table, COLOUR_DIM, "%.2f",
+               100 * summary_margin(profile, self) / (double)profile->total);
+    table_cell(table, COLOUR_PLAIN, "%s", text_count(self).text);
+    report_time_cell(table, profile, self);
+}
+
 static void add_row(struct table *table, const struct report *report, uint32_t index,
                     uint64_t heaviest)
 {
     const struct profile *profile = report->summary->profile;
     const struct row *row = &report->summary->rows.items[index];
-    table_share(table, row->self, profile->total, true);
-    table_cell(table, COLOUR_DIM, "%.2f",
-               100 * summary_margin(profile, row->self) / fmax((double)profile->total, 1));
-    table_cell(table, COLOUR_PLAIN, "%s", text_count(row->self).text);
-    report_time_cell(table, profile, row->self);
+    add_self_cells(table, profile, row->self);
     table_share(table, row->total, profile->total, false);
     table_cell(table, COLOUR_PLAIN, "%s", row->calls ? text_count(row->calls).text : "");
     if (row->calls)

@@ -1,0 +1,187 @@
+"""What happens to captures and earlier files when the process, the disk or memory fails."""
+
+import os
+import random
+import re
+import resource
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support import capture_file
+from support.capture_file import Capture, flat, record
+from support.emulation import fwprof_in_background, run
+from support.fwprof import BUILD, build_firmware, column, fwprof, report, wait_until, warnings
+from support.sim import Chip, OpenOcd, assert_workload_shares, workload
+
+EXPORTS = ["gmon", "pprof", "folded", "callgrind", "csv", "html"]
+PROFILE = Path("profile.fwprof")
+
+
+def disk_of(size):
+    """For preexec_fn: no file can grow past that size."""
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+def stored_total():
+    return report()["total"] if PROFILE.exists() else 0
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_killed_capture_keeps_what_it_had_flushed(seed):
+    with Chip(workload()) as chip, fwprof_in_background(
+            "record", chip.elf, "--dap", chip.dap_address) as recorder:
+        seen = wait_until(stored_total, "the first flush")
+        seen = wait_until(lambda: (total := stored_total()) > max(seen, 500) and total, "another")
+        time.sleep(random.Random(seed).random())
+        recorder.kill()
+    result = report()
+    assert result["total"] >= seen and result["seconds"] > 0
+    assert "incomplete-file" in warnings(result)
+    assert_workload_shares(result)
+    assert os.listdir() == [PROFILE.name]
+
+
+def test_a_capture_killed_before_its_first_sample_leaves_no_trace():
+    PROFILE.write_text("earlier")
+    os.mkfifo("input")
+    with fwprof_in_background("import", workload(), "input") as importer, open("input", "wb"):
+        importer.kill()
+        importer.wait()
+    assert PROFILE.read_text() == "earlier"
+    assert sorted(os.listdir()) == ["input", PROFILE.name]
+
+
+def test_an_earlier_capture_becomes_old_only_when_there_is_a_new_one():
+    PROFILE.write_text("earlier")
+    fwprof("run", build_firmware("gate.c"), "--machine", "no-such-machine", status=1)
+    assert os.listdir() == [PROFILE.name]
+    run(build_firmware("gate.c"), "--exact", "--flat")
+    assert Path("profile.fwprof.old").read_text() == "earlier"
+    assert report()["total"] > 0
+
+
+@pytest.mark.parametrize("path, cause", [
+    ("missing/out", "No such file"), (".", "Is a directory"), ("/dev/full", "No space left")])
+def test_an_unwritable_path_is_an_error_before_the_capture_starts(path, cause):
+    with Chip(workload()) as chip:
+        result = fwprof("record", chip.elf, "--dap", chip.dap_address, "-o", path, status=1)
+        assert f"cannot write {path}: {cause}" in result.stderr and "wrote" not in result.stderr
+        assert chip.stats()["packets"] == 0
+
+
+def test_the_elf_cannot_be_overwritten():
+    elf = Path("app.elf")
+    elf.write_bytes(build_firmware("gate.c").read_bytes())
+    assert "is the ELF itself" in run(elf, "--exact", output=elf, status=2).stderr
+    assert os.listdir() == [elf.name]
+
+
+def test_a_disk_that_is_full_at_the_first_flush_harms_no_earlier_file():
+    PROFILE.write_text("earlier")
+    with Chip(workload()) as chip:
+        result = fwprof("record", chip.elf, "--dap", chip.dap_address, status=1,
+                        preexec_fn=disk_of(100))
+    assert "cannot write profile.fwprof" in result.stderr
+    assert (os.listdir(), PROFILE.read_text()) == ([PROFILE.name], "earlier")
+
+
+def test_a_disk_that_fills_up_ends_the_capture_and_keeps_it():
+    with Chip(workload()) as chip:
+        options = ["record", chip.elf, "--dap", chip.dap_address, "--method", "halt"]
+        fwprof(*options, "--samples", 300, "--max-stopped", 100, "-o", "short")
+        result = fwprof(*options, status=1, preexec_fn=disk_of(os.path.getsize("short") + 300))
+        assert not chip.stats()["halted"]
+    assert "cannot write profile.fwprof" in result.stderr and "holds the capture" in result.stderr
+    assert report()["total"] > 0
+
+
+@pytest.mark.parametrize("format_name", EXPORTS)
+def test_an_export_appears_whole_or_not_at_all(format_name):
+    flat({f"function{i}": i + 1 for i in range(500)}).save()
+    Path("out").write_text("earlier")
+    result = fwprof("export", "--format", format_name, "-o", "out", status=1,
+                    preexec_fn=disk_of(200))
+    assert "cannot write out" in result.stderr
+    assert (sorted(os.listdir()), Path("out").read_text()) == (["out", PROFILE.name], "earlier")
+
+
+def test_a_reader_skips_what_later_releases_may_add():
+    data = flat({"a": 700, "b": 300}).data()
+    added = record(200, b"new kind") + record(capture_file.METADATA, capture_file.encode(999, "x"))
+    PROFILE.write_bytes(data[:8] + added + data[8:])
+    result = report()
+    assert (column(result), result["warnings"]) == ({"a": 700, "b": 300}, [])
+
+
+@pytest.mark.parametrize("data, cause", [
+    (b"", "not an fwprof capture file"),
+    (b"gmon" + bytes(5_000_000), "fwprof import"),
+    (capture_file.SIGNATURE + record(1, b"", version=2), "use a newer fwprof"),
+    (flat({"a": 2**62, "b": 2**62}).data(), "more than 2^63")], ids=range(4))
+def test_a_file_that_cannot_be_read_says_why(data, cause):
+    PROFILE.write_bytes(data)
+    assert cause in fwprof("report", status=1).stderr
+
+
+def test_a_stack_past_the_depth_limit_is_cut_and_keeps_its_weight():
+    Capture().sample(["main"] + ["again"] * 20_000, 500).save()
+    totals = column(report(), "total")
+    assert (totals["again"], totals["[cut short]"]) == (500, 500)
+
+
+def fail_each_allocation(*arguments, repeats_exactly=True):
+    """Every run either fails for want of memory, or prints what a run with no failure does."""
+    result = subprocess.run([BUILD / "failing_allocations", *map(str, arguments)], text=True,
+                            errors="replace", capture_output=True, stdin=subprocess.DEVNULL)
+    assert result.returncode == 0, result.stderr[-6000:]
+    outputs, errors = (re.findall(r"(.*?)\n@@ exit (\d+)\n", text, re.S)
+                       for text in (result.stdout, result.stderr))
+    assert len(outputs) > 10 and outputs[-1][1] == "0", errors[-1]
+    for turn, ((output, status), (error, _)) in enumerate(zip(outputs, errors)):
+        if status == "0":
+            assert output == outputs[-1][0] or not repeats_exactly, turn
+        else:
+            assert status == "1" and "memory" in error, (turn, error)
+    assert not [name for name in os.listdir() if name.startswith(".")]
+
+
+@pytest.mark.parametrize("line", [
+    "report a b --by line", "report a --tree --by task", "report a --bottom-up --json",
+    "report counted --calls", "report a --by address --range 0 0xfffff", "report a --by context",
+    "diff a b --fail-above 500 --function main", "diff a b --json", "help report --man",
+    "export b --format html --base a -o out",
+    *(f"export a --format {name} -o out" for name in EXPORTS)])
+def test_each_allocation_of_a_view_can_fail(line):
+    for name, rate in ("a", 1000), ("b", 3000):
+        (Capture(rate=rate).sample(["main", "f/g@x.h"], 700, task="net").sample([7], 5, cut=True)
+         .sample(["main", "f@y.c"], 300, interrupt=15).call("main", "f", 3).save(name))
+    flat({"f": 500}).call("main", "f", 3).call("f", "main", 1).save("counted")
+    fail_each_allocation(*line.split())
+
+
+def test_each_allocation_of_an_import_can_fail():
+    elf = workload()
+    with Chip(elf) as chip:
+        fwprof("record", elf, "--dap", chip.dap_address, "--samples", 200)
+        Path("addresses").write_text(f"{chip.address('sixty'):#x}\n")
+    fwprof("export", "--format", "gmon", "-o", "gmon")
+    for name in "gmon", "addresses":
+        fail_each_allocation("import", elf, name, "-o", "imported")
+    fail_each_allocation("annotate", "sixty", repeats_exactly=False)
+
+
+@pytest.mark.parametrize("link, options", [
+    ("dap", ["--stacks"]), ("openocd", []), ("gdb", ["--method", "halt"])])
+def test_each_allocation_of_a_recording_can_fail(link, options):
+    with Chip(workload()) as chip:
+        def check(address):
+            fail_each_allocation("record", chip.elf, f"--{link}", address, "--samples", 1, *options)
+            assert not chip.stats()["halted"]
+        if link == "dap":
+            check(chip.dap_address)
+        else:
+            with OpenOcd(chip) as openocd:
+                check(openocd.gdb_address if link == "gdb" else openocd.tcl_address)
