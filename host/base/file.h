@@ -35,7 +35,7 @@ enum status file_read(const char *path, size_t limit, struct buffer *content, st
 struct output {
     char *path;
     char *temporary; /* Null once published, and for devices and pipes, written in place. */
-    bool nameless; /* It takes even its temporary name only when it is published. */
+    bool nameless;   /* It takes even its temporary name only when it is published. */
     FILE *stream;
 };
 
