@@ -9,8 +9,6 @@
  *   PROFILE_STACK_BYTES   how much of the stack a sample holds
  *   PROFILE_KEEP          idle after main
  */
-#include <string.h>
-
 #include "board_profile.h"
 
 #if defined PROFILE_TIMER_SYSTICK
@@ -53,11 +51,6 @@ static const struct fwprof_config config = {
 #endif
 };
 
-static void print(const char *text)
-{
-    board_console_write(text, strlen(text));
-}
-
 void board_before_main(void)
 {
 #ifdef PROFILE_TIMED
@@ -65,11 +58,10 @@ void board_before_main(void)
 #elif defined __ARM_ARCH_PROFILE && __ARM_ARCH_PROFILE == 'M'
     board_yield_to_profiler();
 #endif
-    enum fwprof_status status = fwprof_start(&config);
-    if (status != FWPROF_OK) {
-        print("firmware: the profiler did not start: ");
-        print(fwprof_status_text(status));
-        print("\n");
+    if (fwprof_start(&config) != FWPROF_OK) {
+        /* fwprof_status_text would add its strings to every measure of the runtime's size. */
+        static const char text[] = "firmware: fwprof_start failed; check --rate and --memory\n";
+        board_console_write(text, sizeof text - 1);
         board_exit(BOARD_FAULT_STATUS);
     }
 }

@@ -85,7 +85,12 @@ FUNCTION uint32_t variadic(int count, ...)
 
 FUNCTION uint32_t floating(float a, double b, float c)
 {
-    uint32_t value = (a < c) + 2u * (b > 0);
+    union {
+        float singles[2];
+        double wide;
+        uint32_t words[2];
+    } first = {.singles = {a, c}}, second = {.wide = b};
+    uint32_t value = first.words[0] + 3 * first.words[1] + (second.words[0] ^ second.words[1]);
     STIR(value, 100);
     return value;
 }
@@ -97,7 +102,7 @@ FUNCTION uint32_t one_round(uint32_t value)
         value = callers[i](value);
     value = on_grown_stack(recurse(value, 4));
     struct triple triple = many_arguments(value, 1, 2, 3, 4, 5, 6, (uint64_t)value << 20);
-    return variadic(3, triple.a, triple.b, triple.c) + floating(1.5f, 2.5, 3.5f);
+    return variadic(3, triple.a, triple.b, triple.c) + floating(1.1f, 2.2, 3.3f);
 }
 
 int main(void)
