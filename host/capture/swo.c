@@ -140,9 +140,12 @@ static enum status start(struct sampling *sampling, struct error *err)
         settings->swo
             ? byte_link_open(settings->swo, settings->baud, &receiver->link, err)
             : dap_open_swo(link, settings->baud, &receiver->overran, &receiver->link, err);
-    if (status == STATUS_OK)
-        return swo_set_up(sampling, receiver->link->baud, err);
-    if (settings->swo && channel_is_address(settings->swo))
+    bool from_server = settings->swo && channel_is_address(settings->swo);
+    if (status == STATUS_OK) {
+        unsigned baud = receiver->link->baud ? receiver->link->baud : settings->baud;
+        return swo_set_up(sampling, from_server ? 0 : baud, err);
+    }
+    if (from_server)
         error_append(err, "; OpenOCD serves SWO once its TPIU is configured with -output :PORT, "
                           "and enabled");
     return status;

@@ -155,6 +155,12 @@ static enum status explain(const struct reader *reader, struct error *err)
                               "%s samples were 0 or all ones, and are left out; the PC sample "
                               "register gives those while it is off, or the core is halted",
                               text_count(profile->meta.invalid_reads).text);
+    if (status == STATUS_OK && reader->layout.kind == LAYOUT_HEADER &&
+        reader->layout.count_column < 0 && profile->total == profile->samples.count)
+        status = profile_warn(profile, err, "no-count-column",
+                              "each address in %s occurs once, and counts as one sample; if a "
+                              "column holds counts, name it \"count\"",
+                              name);
     if (status == STATUS_OK && reader->skipped)
         status =
             profile_warn(profile, err, "skipped-lines",
@@ -177,19 +183,21 @@ static enum status read_addresses(struct import *import, struct error *err)
     return status == STATUS_OK || status == STATUS_END ? explain(&reader, err) : status;
 }
 
-static bool has_address(const char *line)
+/* How much a line speaks for a list. A PC by name makes up for a debugger's chatter around it. */
+static size_t weight_of(const char *line)
 {
     enum {
-        SMALLEST_BARE_ADDRESS = 0x100
+        SMALLEST_BARE_ADDRESS = 0x100,
+        NAMED_PC_WEIGHT = 8,
     };
     struct address_scanner scanner = {line};
-    bool bare = false;
+    bool found = false;
     for (struct address_number number; addresses_next_number(&scanner, &number);) {
-        if (number.label == LABEL_PC || number.label == LABEL_OTHER || number.marked_hexadecimal)
-            return true;
-        bare |= number.hexadecimal >= SMALLEST_BARE_ADDRESS;
+        if (number.label == LABEL_PC)
+            return NAMED_PC_WEIGHT;
+        found |= number.marked_hexadecimal || number.hexadecimal >= SMALLEST_BARE_ADDRESS;
     }
-    return bare;
+    return found;
 }
 
 /* There is no signature: a list is text in which most lines have an address. */
@@ -204,10 +212,9 @@ static enum likelihood probe(const uint8_t *data, size_t size)
     bool is_text = true;
     for (const char *line; is_text && lines_next(&lines, &line, &ignored) == STATUS_OK && line;) {
         is_text = !strpbrk(line, "\1\2\3\4\5\6\16\17\20\25\27");
-        if (has_address(line))
-            with++;
-        else
-            without += !is_blank_or_comment(line);
+        size_t weight = weight_of(line);
+        with += weight;
+        without += !weight && !is_blank_or_comment(line);
     }
     lines_free(&lines);
     input_close(&input);

@@ -6,6 +6,7 @@
 
 enum {
     MAX_COLUMNS = 8,
+    MAX_TITLE_LINES = 50,
     MAX_HEADER_WORDS = 3, /* Where only spaces part them; more make a title. */
 };
 
@@ -81,7 +82,7 @@ static bool next_of_all(struct address_row *row, struct address_number *number)
         /* A bare number amid words is no address: "Took 500 samples". */
         struct address_number next;
         addresses_next_number(&rest, &next);
-        if (!rest.met_word || (!layout->marked && number->zero_padded))
+        if (!rest.met_word || (!layout->marked && (number->zero_padded || layout->wordy)))
             return true;
     }
     return false;
@@ -139,20 +140,22 @@ static bool may_be_code(const struct survey *survey, const struct address_number
 /* Sets `marked`, and tells whether addresses have labels. */
 static bool survey_marks(struct survey *survey)
 {
-    size_t with_numbers = 0, bare = 0, marked = 0, labelled = 0;
+    size_t with_numbers = 0, bare = 0, wordy = 0, marked = 0, labelled = 0;
     for (size_t i = 0; i < survey->count; i++) {
         struct address_scanner scanner = {survey->lines[i]};
         bool any = false, any_marked = false, any_labelled = false;
         for (struct address_number number; addresses_next_number(&scanner, &number);) {
-            any |= !scanner.in_caller_frame;
+            any |= number.label != LABEL_OTHER;
             any_marked |= number.marked_hexadecimal;
             any_labelled |= number.label == LABEL_PC;
         }
         with_numbers += any;
         marked += any_marked;
         bare += any && !any_marked && !scanner.met_word;
+        wordy += any && scanner.met_word;
         labelled += any_labelled;
     }
+    survey->layout->wordy = wordy * 2 > with_numbers;
     survey->layout->marked = marked > bare && marked * 8 >= with_numbers;
     return labelled * 8 > with_numbers;
 }
@@ -175,9 +178,6 @@ static bool rows_fit_header(const struct survey *survey, const struct address_la
 /* A title may say "PC" too. The header is the last such line that the lines below bear out. */
 static bool survey_header(struct survey *survey)
 {
-    enum {
-        MAX_TITLE_LINES = 50
-    };
     struct address_layout trial = *survey->layout;
     trial.kind = LAYOUT_HEADER;
     for (size_t i = 0; i < survey->count && i < MAX_TITLE_LINES; i++) {
@@ -195,11 +195,27 @@ static bool survey_header(struct survey *survey)
     return survey->layout->kind == LAYOUT_HEADER;
 }
 
+/* Words, and no number that could be code, before the first line that has one. */
+static size_t count_title_lines(const struct survey *survey)
+{
+    for (size_t i = 0; i < survey->count && i < MAX_TITLE_LINES; i++) {
+        struct address_scanner scanner = {survey->lines[i]};
+        struct numbers numbers = scan(survey->layout, &scanner);
+        bool is_data = numbers.count && !scanner.met_word;
+        for (unsigned j = 0; j < numbers.count && j < MAX_COLUMNS; j++)
+            is_data |=
+                numbers.items[j].marked_hexadecimal || may_be_code(survey, &numbers.items[j]);
+        if (is_data)
+            return i;
+    }
+    return 0;
+}
+
 static unsigned usual_column_count(const struct survey *survey)
 {
     size_t lines_with[MAX_COLUMNS + 2] = {0};
     unsigned usual = 1;
-    for (size_t i = 0; i < survey->count; i++) {
+    for (size_t i = survey->layout->first_line; i < survey->count; i++) {
         unsigned count = numbers_of(survey, i).count;
         count = count > MAX_COLUMNS ? MAX_COLUMNS + 1 : count;
         if (count && ++lines_with[count] >= lines_with[usual])
@@ -230,7 +246,7 @@ static struct column survey_column(const struct survey *survey, unsigned place)
 {
     struct column column = {0};
     uint64_t previous = 0;
-    for (size_t i = 0; i < survey->count; i++) {
+    for (size_t i = survey->layout->first_line; i < survey->count; i++) {
         struct numbers numbers = numbers_of(survey, i);
         const struct address_number *number = &numbers.items[place];
         if (numbers.count != survey->layout->columns)
@@ -286,6 +302,7 @@ static size_t strength(const struct column *column)
 static enum status survey_columns(struct survey *survey, struct error *err)
 {
     struct address_layout *layout = survey->layout;
+    layout->first_line = count_title_lines(survey);
     layout->columns = usual_column_count(survey);
     layout->kind = LAYOUT_ALL;
     if (layout->columns == 1 || layout->columns > MAX_COLUMNS)

@@ -20,6 +20,7 @@ struct address_layout {
     int count_column;
     unsigned columns;
     bool marked;       /* Addresses have 0x, so that what lacks it is none. */
+    bool wordy;        /* Words stand beside the addresses, so a bare number among words is one. */
     bool decimal;      /* Those that lack it are decimal. */
     size_t first_line; /* The index of the first line after titles and the header. */
 };

@@ -36,7 +36,9 @@ static enum address_label label_of(struct word word)
 {
     static const char *const pc[] = {"pc",  "r15",  "pcsr",    "dwt_pcsr",        "ip", "mepc",
                                      "epc", "addr", "address", "program_counter", NULL};
-    static const char *const count[] = {"count", "counts", "samples", "hits", "weight", "n", NULL};
+    static const char *const count[] = {
+        "count", "counts", "samples",   "hits",        "weight",       "n",         "cnt", "num",
+        "total", "freq",   "frequency", "occurrences", "sample_count", "hit_count", NULL};
     static const char *const other[] = {"lr", "ra", "sp", "msp", "psp", "xpsr", "r13", "r14", NULL};
     if (is_one_of(word, pc))
         return LABEL_PC;
@@ -62,8 +64,8 @@ static const char *skip_debugger_mark(struct address_scanner *scanner, const cha
     if (at[0] == '(' && at[1] == '/')
         return end;
     if (at[0] == '#' && *end == ' ') {
-        scanner->in_caller_frame = *digits != '0';
-        scanner->label = LABEL_PC;
+        scanner->in_frame = true;
+        scanner->label = *digits == '0' ? LABEL_PC : LABEL_OTHER;
         return end;
     }
     if (at[0] != '$' || strncmp(end, " = ", 3) != 0)
@@ -157,16 +159,16 @@ bool addresses_next_number(struct address_scanner *scanner, struct address_numbe
         unsigned field = scanner->field;
         scanner->field += !scanner->separator;
         if (!parse_number(word, number)) {
-            scanner->met_word = true;
+            scanner->met_word |= !isdigit((unsigned char)word.text[0]);
             /* A cast may stand between a label and its number. */
             if (label_of(word) || !is_one_of(word, (const char *const[]){"void", NULL}))
-                scanner->label = label_of(word);
+                scanner->label = scanner->in_frame ? LABEL_OTHER : label_of(word);
         } else if (number->hexadecimal == SAMPLE_REGISTER) {
             scanner->label = LABEL_PC;
         } else {
-            number->label = scanner->in_caller_frame ? LABEL_OTHER : scanner->label;
+            number->label = scanner->label;
             number->field = field;
-            scanner->label = LABEL_NONE;
+            scanner->label = scanner->in_frame ? LABEL_OTHER : LABEL_NONE;
             return true;
         }
     }

@@ -10,7 +10,7 @@ enum address_label {
     LABEL_NONE,
     LABEL_PC,    /* After "pc", GDB's "$1 =" or "#0", or the sample register's address. */
     LABEL_COUNT, /* After "count", "samples" or the like. */
-    LABEL_OTHER, /* After another register's name, or in a caller's frame. */
+    LABEL_OTHER, /* After another register's name, or elsewhere in a backtrace. */
 };
 
 /* Without a prefix or a suffix, digits may be of either base. */
@@ -31,9 +31,9 @@ struct address_scanner {
     char separator; /* Of fields; with 0, every word is a field. */
     unsigned field;
     bool in_quotes;
-    bool in_caller_frame;
+    bool in_frame; /* Of a backtrace, where only the first word may be the PC. */
     enum address_label label;
-    bool met_word; /* One that is no number. */
+    bool met_word; /* One that does not start with a digit. */
 };
 
 /* False at the end of the line. Passes over comments, <symbols>, times and fractions. */

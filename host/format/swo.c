@@ -138,7 +138,9 @@ static enum status search(struct swo_decoder *decoder, bool last, struct error *
 {
     struct swo_framing framing;
     long score = swo_framing_guess(decoder->window, decoder->used, &framing);
-    if (score >= (last ? 1 : CONVINCING_SCORE)) {
+    /* Read bare, noise is full of errors. Read as frames, some stream of it may hold a stray PC. */
+    long needed = framing.stream ? CONVINCING_SCORE / 2 : 1;
+    if (score >= (last ? needed : CONVINCING_SCORE)) {
         struct reading reading = read_window(decoder, &framing);
         return commit(decoder, &reading, false, err);
     }

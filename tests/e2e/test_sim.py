@@ -67,6 +67,11 @@ def test_openocd_debugs_it(driver):
         assert chip.stats()["protocol_errors"] == 0
 
 
+def test_openocd_wakes_a_dormant_port():
+    with Chip(workload(), dormant=1) as chip, OpenOcd(chip) as openocd:
+        assert "Cortex-M3 r2p1 processor detected" in openocd.log()
+
+
 def test_it_runs_firmware_for_the_mps2_board():
     elf = build_firmware("sim/greeting.c")
     with Chip(elf, semihosting=1) as chip:

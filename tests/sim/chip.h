@@ -29,29 +29,32 @@
 #define PRIVATE_SIZE 0x100000U
 
 /* Each is a NAME=NUMBER argument, and `set NAME NUMBER` changes it later. */
-#define CHIP_SETTINGS(X)                                                                      \
-    X(seed, 1)                                                                                \
-    X(pace, 1000000) /* Cycles that pass in a second of wall time. */                         \
-    X(jitter, 1000)  /* The most cycles that a round trip adds. */                            \
-    X(pcsr, 1)       /* 0: the PC sample register reads as zero. */                           \
-    X(trace, 1)      /* 0: the DWT has no trace packets, as on a Cortex-M0. */                \
-    X(cpuid, 0x412fc231)                                                                      \
-    X(cache, 0) /* A Cortex-M7, whose RAM is stale unless the access is cacheable. */         \
-    X(start_halted, 0)                                                                        \
-    X(semihosting, 0)    /* The chip serves the calls itself, where no debugger would. */     \
-    X(slow_registers, 0) /* Reads of DHCSR that pass before S_REGRDY is set. */               \
-    X(dpidr, 0x2ba01477) /* 0: nothing answers on the wire. */                                \
-    X(ap, 0)             /* The number of the core's memory port. Those before it are APB. */ \
-    X(locked, 0)         /* Read-out protection: the memory port is disabled. */              \
-    X(swd, 1)            /* 0: the probe has only JTAG. */                                    \
-    X(packet_size, 64)                                                                        \
-    X(packet_count, 4)                                                                        \
-    X(waits, 0)      /* This many of the next accesses get WAIT. */                           \
-    X(wait_every, 0) /* One access in so many, at random, sets `waits` to `wait_burst`. */    \
-    X(wait_burst, 1)                                                                          \
-    X(faults, 0)      /* This many of the next bus accesses fail. */                          \
-    X(fault_every, 0) /* One bus access in so many fails, at random. */                       \
-    X(silent, 0)      /* The probe takes requests, and does not reply. */                     \
+#define CHIP_SETTINGS(X)                                                                          \
+    X(seed, 1)                                                                                    \
+    X(pace, 1000000)    /* Cycles that pass in a second of wall time. */                          \
+    X(outlive_input, 0) /* Takes no commands, and runs until it is killed. */                     \
+    X(jitter, 1000)     /* The most cycles that a round trip adds. */                             \
+    X(pcsr, 1)          /* 0: the PC sample register reads as zero. */                            \
+    X(trace, 1)         /* 0: the DWT has no trace packets, as on a Cortex-M0. */                 \
+    X(cpuid, 0x412fc231)                                                                          \
+    X(cache, 0) /* A Cortex-M7, whose RAM is stale unless the access is cacheable. */             \
+    X(start_halted, 0)                                                                            \
+    X(semihosting, 0)    /* The chip serves the calls itself, where no debugger would. */         \
+    X(slow_registers, 0) /* Reads of DHCSR that pass before S_REGRDY is set. */                   \
+    X(dpidr, 0x2ba01477) /* 0: nothing answers on the wire. */                                    \
+    X(dormant, 0)        /* The port starts dormant, and needs the selection alert. */            \
+    X(glitch_every, 0) /* One transaction in so many is lost, and the port needs a line reset. */ \
+    X(ap, 0)           /* The number of the core's memory port. Those before it are APB. */       \
+    X(locked, 0)       /* Read-out protection: the memory port is disabled. */                    \
+    X(swd, 1)          /* 0: the probe has only JTAG. */                                          \
+    X(packet_size, 64)                                                                            \
+    X(packet_count, 4)                                                                            \
+    X(waits, 0)      /* This many of the next accesses get WAIT. */                               \
+    X(wait_every, 0) /* One access in so many, at random, sets `waits` to `wait_burst`. */        \
+    X(wait_burst, 1)                                                                              \
+    X(faults, 0)      /* This many of the next bus accesses fail. */                              \
+    X(fault_every, 0) /* One bus access in so many fails, at random. */                           \
+    X(silent, 0)      /* The probe takes requests, and does not reply. */                         \
     X(garble, 0)      /* The probe's replies are random bytes. */
 
 /* `stats` prints them, and `clear` sets them to zero. */
@@ -66,6 +69,7 @@
     X(exceptions)                                                                      \
     X(resets)                                                                          \
     X(waits_sent)                                                                      \
+    X(glitches)                                                                        \
     X(faults_sent)                                                                     \
     X(stale_accesses)                                                                  \
     X(protocol_errors) /* Packets too long or too many, and unpredictable requests. */ \
@@ -191,7 +195,7 @@ struct probe {
         WIRE_RESET,
         WIRE_ACTIVE
     } wire;
-    uint64_t history; /* The last bits on SWDIO, the newest at the top. */
+    uint64_t history[3]; /* The last bits on SWDIO, the newest at the top of the first. */
     unsigned ones;
     unsigned idle_cycles, wait_retries, match_retries;
     uint32_t match_mask;
@@ -277,6 +281,7 @@ void semihosting_serve(struct chip *chip);
 
 /* port.c: the debug port and its access ports. `address` is 0, 4, 8 or 12. */
 void port_clock(struct chip *chip, unsigned clocks);
+bool port_one_in(struct chip *chip, uint64_t many);
 bool port_waits(struct chip *chip);
 bool port_has_error(const struct chip *chip);
 uint32_t port_read_dp(struct chip *chip, unsigned address);

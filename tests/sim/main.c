@@ -1,5 +1,5 @@
 /*
- * simulated-chip ELF... [SETTING=NUMBER]...
+ * simulated-chip [ELF]... [SETTING=NUMBER]...
  *
  * Listens on three free loopback ports, and prints them as a line of JSON: remote_bitbang,
  * CMSIS-DAP over TCP, and the SWO pin. The firmware's output goes to standard error. It takes
@@ -177,7 +177,7 @@ static void run(struct rig *rig)
             waits[i].fd = service->client < 0 ? service->listener : service->client;
             waits[i].events = POLLIN;
         }
-        poll(waits, SERVICE_COUNT + 1, TICK_MILLISECONDS);
+        poll(waits, SERVICE_COUNT + !chip->set.outlive_input, TICK_MILLISECONDS);
         double now = wall_seconds();
         double passed = now - before < LONGEST_STEP_SECONDS ? now - before : LONGEST_STEP_SECONDS;
         before = now;
@@ -210,7 +210,7 @@ int main(int count, char **arguments)
     chip->boot_address = UINT32_MAX;
     control_defaults(chip);
     if (count < 2 || !core_create(chip) || !bus_create(chip)) {
-        fputs("usage: simulated-chip ELF... [SETTING=NUMBER]...\n", stderr);
+        fputs("usage: simulated-chip [ELF]... [SETTING=NUMBER]...\n", stderr);
         return 2;
     }
     for (int i = 1; i < count; i++) {
@@ -220,6 +220,8 @@ int main(int count, char **arguments)
             return 2;
         }
     }
+    if (chip->boot_address == UINT32_MAX)
+        chip->boot_address = 0;
     chip->random.state = chip->set.seed;
     core_reset(chip);
     chip->count.resets = 0;

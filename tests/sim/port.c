@@ -33,14 +33,14 @@ void port_clock(struct chip *chip, unsigned clocks)
         chip->count.stopped_clocks += clocks;
 }
 
-static bool one_in(struct chip *chip, uint64_t many)
+bool port_one_in(struct chip *chip, uint64_t many)
 {
     return many && random_below(&chip->random, many) == 0;
 }
 
 bool port_waits(struct chip *chip)
 {
-    if (!chip->set.waits && one_in(chip, chip->set.wait_every))
+    if (!chip->set.waits && port_one_in(chip, chip->set.wait_every))
         chip->set.waits = chip->set.wait_burst;
     if (!chip->set.waits)
         return false;
@@ -98,7 +98,7 @@ static bool access_memory(struct chip *chip, uint32_t address, unsigned size, bo
 static bool injects_fault(struct chip *chip)
 {
     if (!chip->set.faults)
-        return one_in(chip, chip->set.fault_every);
+        return port_one_in(chip, chip->set.fault_every);
     chip->set.faults--;
     return true;
 }

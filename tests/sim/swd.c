@@ -9,17 +9,29 @@ enum {
     TRANSACTION_CLOCKS = 46,
 };
 
+/* The 128 bits of the selection alert, then four zeros and the activation code of SWD. */
+static bool ends_with_wake_up(const uint64_t *history)
+{
+    return history[0] >> 52 == 0x1a0 &&
+           (history[0] << 12 | history[1] >> 52) == UINT64_C(0x19bc0ea2e3ddafe9) &&
+           (history[1] << 12 | history[2] >> 52) == UINT64_C(0x86852d956209f392);
+}
+
 /* The port starts as JTAG. It needs the switch, a line reset and a read of DPIDR, in that order. */
 void swd_send_bit(struct chip *chip, bool bit)
 {
     struct probe *probe = &chip->probe;
+    uint64_t *history = probe->history;
     const uint64_t ones = (UINT64_C(1) << 48) - 1;
     port_clock(chip, 1);
-    probe->history = probe->history >> 1 | (uint64_t)bit << 63;
+    history[2] = history[2] >> 1 | history[1] << 63;
+    history[1] = history[1] >> 1 | history[0] << 63;
+    history[0] = history[0] >> 1 | (uint64_t)bit << 63;
     probe->ones = bit ? probe->ones + 1 : 0;
-    if (probe->history == ((uint64_t)JTAG_TO_SWD << 48 | ones))
+    if (chip->set.dormant ? ends_with_wake_up(history)
+                          : history[0] == ((uint64_t)JTAG_TO_SWD << 48 | ones))
         probe->wire = WIRE_SWITCHED;
-    else if (probe->history == ((uint64_t)SWD_TO_JTAG << 48 | ones))
+    else if (history[0] == ((uint64_t)SWD_TO_JTAG << 48 | ones))
         probe->wire = WIRE_JTAG;
     else if (probe->ones >= LINE_RESET_CLOCKS && probe->wire != WIRE_JTAG)
         probe->wire = WIRE_RESET;
@@ -31,6 +43,10 @@ static enum ack acknowledge(struct chip *chip, bool is_ap, bool read, unsigned a
     bool reads_identity = !is_ap && read && address == DP_IDENTITY;
     if (probe->wire == WIRE_RESET && probe->ones == 0 && reads_identity)
         probe->wire = WIRE_ACTIVE;
+    if (probe->wire == WIRE_ACTIVE && is_ap && port_one_in(chip, chip->set.glitch_every)) {
+        probe->wire = WIRE_SWITCHED;
+        chip->count.glitches++;
+    }
     if (probe->wire != WIRE_ACTIVE || !chip->set.dpidr)
         return ACK_NONE;
     if (!is_ap && (address == DP_IDENTITY || (read && address == DP_CONTROL)))
