@@ -17,7 +17,8 @@ static void read_members(struct dwarf_file *file, Dwarf_Die structure, uint64_t 
                          struct image_member *members, size_t count)
 {
     struct image_member *previous = NULL;
-    for (Dwarf_Die die = dwarf_first_child(file, structure); die; die = dwarf_next_sibling(file, die)) {
+    for (Dwarf_Die die = dwarf_first_child(file, structure); die;
+         die = dwarf_next_sibling(file, die)) {
         const char *name = dwarf_text_of(file, die, DW_AT_name);
         uint64_t offset = member_offset(file, die);
         if (dwarf_tag_of(file, die) != DW_TAG_member || offset >= size)

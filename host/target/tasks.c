@@ -64,7 +64,8 @@ static enum status learn_freertos_layout(struct tasks *tasks, struct error *err)
     static const char *const names[] = {"pcTaskName", "pxStack", "pxEndOfStack", "uxTCBNumber"};
     for (size_t i = 0; i < FREERTOS_MEMBERS; i++)
         tasks->members[i].name = names[i];
-    enum status status = image_find_members(tasks->image, "tskTaskControlBlock", tasks->members, FREERTOS_MEMBERS, err);
+    enum status status = image_find_members(tasks->image, "tskTaskControlBlock", tasks->members,
+                                            FREERTOS_MEMBERS, err);
     if (status != STATUS_OK)
         return status;
 
@@ -81,11 +82,13 @@ static enum status learn_freertos_layout(struct tasks *tasks, struct error *err)
         return STATUS_OK;
     tasks->freertos = 0;
     return profile_warn(tasks->profile, err, "no-task-layout",
-                        "%s has FreeRTOS, but no debug information on its task control block, so samples are not split by task; compile tasks.c with -g",
+                        "%s has FreeRTOS, but no debug information on its task control block, so "
+                        "samples are not split by task; compile tasks.c with -g",
                         image_info(tasks->image)->path);
 }
 
-enum status tasks_open(struct image *image, struct profile *profile, unsigned core, struct tasks **tasks, struct error *err)
+enum status tasks_open(struct image *image, struct profile *profile, unsigned core,
+                       struct tasks **tasks, struct error *err)
 {
     const struct image_info *info = image_info(image);
     struct tasks found = {image, profile, info->address_size, info->big_endian};
@@ -93,7 +96,8 @@ enum status tasks_open(struct image *image, struct profile *profile, unsigned co
     *tasks = NULL;
     if (image_find_symbol(image, "fwprof_current_task", &symbol))
         found.hook = symbol.address;
-    enum status status = find_freertos(&found, core) ? learn_freertos_layout(&found, err) : STATUS_OK;
+    enum status status =
+        find_freertos(&found, core) ? learn_freertos_layout(&found, err) : STATUS_OK;
     if (status != STATUS_OK || (!found.hook && !found.freertos))
         return status;
     *tasks = malloc(sizeof **tasks);
@@ -113,14 +117,16 @@ void tasks_close(struct tasks *tasks)
 }
 
 /* 0 where it cannot be read. */
-static uint64_t read_word(const struct tasks *tasks, const struct memory_reader *memory, uint64_t address)
+static uint64_t read_word(const struct tasks *tasks, const struct memory_reader *memory,
+                          uint64_t address)
 {
     uint8_t bytes[8];
     bool read = memory->read(memory->context, address, bytes, tasks->word_size);
     return read ? bytes_load(bytes, tasks->word_size, tasks->big_endian) : 0;
 }
 
-static void read_name(const struct tasks *tasks, const struct memory_reader *memory, uint64_t address, char *name)
+static void read_name(const struct tasks *tasks, const struct memory_reader *memory,
+                      uint64_t address, char *name)
 {
     /* A constant costs no time with the core stopped. Any other may end at the edge of memory. */
     bool constant = image_is_constant(tasks->image, address);
@@ -137,7 +143,8 @@ static void read_name(const struct tasks *tasks, const struct memory_reader *mem
 }
 
 /* The block is a struct fwprof_task. Gives its address, or 0. */
-static uint64_t describe_hooked(const struct tasks *tasks, const struct memory_reader *memory, struct description *found)
+static uint64_t describe_hooked(const struct tasks *tasks, const struct memory_reader *memory,
+                                struct description *found)
 {
     uint8_t bytes[3 * 8 + 4];
     size_t size = 3 * tasks->word_size + 4;
@@ -158,10 +165,13 @@ static uint64_t describe_hooked(const struct tasks *tasks, const struct memory_r
 static uint64_t member_value(const struct tasks *tasks, const uint8_t *part, unsigned which)
 {
     const struct image_member *member = &tasks->members[which];
-    return member->size ? bytes_load(part + (member->offset - tasks->part_start), member->size, tasks->big_endian) : 0;
+    return member->size ? bytes_load(part + (member->offset - tasks->part_start), member->size,
+                                     tasks->big_endian)
+                        : 0;
 }
 
-static uint64_t describe_freertos(struct tasks *tasks, const struct memory_reader *memory, struct description *found)
+static uint64_t describe_freertos(struct tasks *tasks, const struct memory_reader *memory,
+                                  struct description *found)
 {
     /* Its pointer is set as soon as a task is created, while main still runs. */
     if (!tasks->freertos || (tasks->started && !read_word(tasks, memory, tasks->started)))
@@ -170,33 +180,42 @@ static uint64_t describe_freertos(struct tasks *tasks, const struct memory_reade
 
     uint8_t part[MAX_BLOCK_PART];
     uint64_t block = read_word(tasks, memory, tasks->freertos);
-    if (!block || block % 2 || !memory->read(memory->context, block + tasks->part_start, part, tasks->part_end - tasks->part_start))
+    if (!block || block % 2 ||
+        !memory->read(memory->context, block + tasks->part_start, part,
+                      tasks->part_end - tasks->part_start))
         return 0;
     const struct image_member *name = &tasks->members[FREERTOS_NAME];
     memcpy(found->name, part + (name->offset - tasks->part_start), name->size);
     uint64_t last = member_value(tasks, part, FREERTOS_STACK_END);
-    found->task = (struct running_task){0, member_value(tasks, part, FREERTOS_STACK), last ? last + tasks->word_size : 0};
+    found->task = (struct running_task){0, member_value(tasks, part, FREERTOS_STACK),
+                                        last ? last + tasks->word_size : 0};
     found->serial = member_value(tasks, part, FREERTOS_SERIAL);
     return block;
 }
 
 static bool is_same_task(const struct description *known, const struct description *found)
 {
-    return strcmp(known->name, found->name) == 0 && known->task.stack_bottom == found->task.stack_bottom &&
+    return strcmp(known->name, found->name) == 0 &&
+           known->task.stack_bottom == found->task.stack_bottom &&
            (!known->serial || known->serial == found->serial);
 }
 
-static enum status add_task(struct tasks *tasks, uint64_t block, struct description *found, struct error *err)
+static enum status add_task(struct tasks *tasks, uint64_t block, struct description *found,
+                            struct error *err)
 {
     char unnamed[MAX_NAME + 1];
     snprintf(unnamed, sizeof unnamed, "task at 0x%" PRIx64, block);
-    enum status status = profile_add_task(tasks->profile, found->name[0] ? found->name : unnamed, &found->task.number, err);
-    if (status == STATUS_OK && (!vector_push(&tasks->known, *found) || !map_put(&tasks->by_block, block, 0, (uint32_t)tasks->known.count - 1)))
+    enum status status = profile_add_task(tasks->profile, found->name[0] ? found->name : unnamed,
+                                          &found->task.number, err);
+    if (status == STATUS_OK &&
+        (!vector_push(&tasks->known, *found) ||
+         !map_put(&tasks->by_block, block, 0, (uint32_t)tasks->known.count - 1)))
         return error_no_memory(err);
     return status;
 }
 
-enum status tasks_read(struct tasks *tasks, const struct memory_reader *memory, struct running_task *task, struct error *err)
+enum status tasks_read(struct tasks *tasks, const struct memory_reader *memory,
+                       struct running_task *task, struct error *err)
 {
     struct description found = {0};
     *task = found.task;

@@ -27,7 +27,8 @@ void sources_free(struct sources *sources)
 enum status sources_add_mapping(struct sources *sources, const char *mapping, struct error *err)
 {
     if (!strchr(mapping, '='))
-        return error_usage(err, "--source-map takes FROM=TO, as in /build/app=., and not '%s'", mapping);
+        return error_usage(err, "--source-map takes FROM=TO, as in /build/app=., and not '%s'",
+                           mapping);
     return vector_push(&sources->mappings, mapping) ? STATUS_OK : error_no_memory(err);
 }
 
@@ -79,7 +80,8 @@ static enum status read_lines(struct source_file *file, struct error *err)
         return status;
     struct lines lines = {.input = &input};
     const char *line;
-    while (file->text.size <= SOURCE_MAX_SIZE && (status = lines_next(&lines, &line, err)) == STATUS_OK && line) {
+    while (file->text.size <= SOURCE_MAX_SIZE &&
+           (status = lines_next(&lines, &line, err)) == STATUS_OK && line) {
         file->text.failed |= !vector_push(&file->starts, (uint32_t)file->text.size);
         buffer_append(&file->text, line, strlen(line) + 1);
     }
@@ -88,7 +90,8 @@ static enum status read_lines(struct source_file *file, struct error *err)
     return status == STATUS_OK ? buffer_status(&file->text, err) : status;
 }
 
-static enum status load(struct sources *sources, const char *path, struct source_file **file, struct error *err)
+static enum status load(struct sources *sources, const char *path, struct source_file **file,
+                        struct error *err)
 {
     struct buffer found = {0};
     bool exists = locate(sources, path, &found);
@@ -103,7 +106,8 @@ static enum status load(struct sources *sources, const char *path, struct source
     return read_lines(*file, err);
 }
 
-enum status sources_open(struct sources *sources, const char *path, const struct source_file **file, struct error *err)
+enum status sources_open(struct sources *sources, const char *path, const struct source_file **file,
+                         struct error *err)
 {
     *file = NULL;
     uint32_t number = strings_add(&sources->paths, path);

@@ -10,8 +10,8 @@ enum {
 };
 
 struct source_file {
-    const char *path; /* Where it was found. */
-    double modified;  /* In seconds since 1970. */
+    const char *path;        /* Where it was found. */
+    double modified;         /* In seconds since 1970. */
     VECTOR(uint32_t) starts; /* One for each line. */
     struct buffer text;
 };

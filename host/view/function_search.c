@@ -1,0 +1,110 @@
+#include "view/function_search.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+enum {
+    MAX_CORE = 256,
+    SUGGESTIONS = 5,
+};
+
+struct core {
+    char text[MAX_CORE];
+};
+
+/* A C++ or Rust name with nothing in brackets: "int ns::Map<int>::at(int) const" has "ns::Map::at".
+ */
+static struct core core_of(const char *name)
+{
+    static const char anonymous[] = "(anonymous namespace)::";
+    struct core core = {""};
+    size_t size = 0;
+    int depth = 0;
+    for (const char *at = name; *at && size + 1 < MAX_CORE; at++) {
+        bool in_operator = strstr(core.text, "operator") && !depth;
+        if (!depth && strncmp(at, anonymous, sizeof anonymous - 1) == 0) {
+            at += sizeof anonymous - 2;
+        } else if (!depth && *at == '(' && !strstr(at, ")::") &&
+                   !(in_operator && strncmp(at, "()(", 3) == 0)) {
+            break;
+        } else if (!in_operator && strchr("<([{", *at)) {
+            depth++;
+        } else if (depth) {
+            depth -= strchr(">)]}", *at) != NULL;
+        } else if (*at == ' ' && !in_operator) {
+            size = 0; /* What came so far was the return type. */
+        } else {
+            core.text[size++] = *at;
+        }
+        core.text[size] = '\0';
+    }
+    return core;
+}
+
+/* Whether the text is `tail`, or ends with `separator` and then `tail`. */
+static bool ends_with_part(const char *text, const char *tail, size_t size, char separator)
+{
+    size_t length = strlen(text);
+    return length >= size && strncmp(text + length - size, tail, size) == 0 &&
+           (length == size || text[length - size - 1] == separator);
+}
+
+static bool name_matches(const char *wanted, const char *name, bool exactly)
+{
+    size_t size = strlen(wanted);
+    if (exactly || !size)
+        return strcmp(wanted, name) == 0;
+    return ends_with_part(name, wanted, size, ':') ||
+           (strncmp(name, wanted, size) == 0 && name[size] == '(') ||
+           ends_with_part(core_of(name).text, wanted, size, ':');
+}
+
+bool function_search_matches(const char *wanted, const char *name, const char *file, bool exactly)
+{
+    if (name_matches(wanted, name, exactly))
+        return true;
+    for (const char *colon = wanted; file && (colon = strchr(colon, ':')); colon++)
+        if (ends_with_part(file, wanted, (size_t)(colon - wanted), '/'))
+            return name_matches(colon + 1, name, exactly);
+    return false;
+}
+
+/* Lower is more alike; SIZE_MAX is not alike at all. */
+static size_t unlikeness(const char *wanted, const char *core)
+{
+    const char *last = strrchr(core, ':');
+    size_t whole = text_distance(wanted, core);
+    size_t part = last ? text_distance(wanted, last + 1) : whole;
+    size_t distance = part < whole ? part : whole;
+    if (distance <= strlen(wanted) / 3 + 1)
+        return distance;
+    return strstr(core, wanted) ? MAX_CORE + distance : SIZE_MAX;
+}
+
+void function_search_suggest(const struct profile *profile, const char *wanted, struct error *err)
+{
+    struct {
+        size_t score;
+        struct core core;
+    } best[SUGGESTIONS + 1];
+    size_t count = 0;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        struct core core = core_of(profile->functions.items[i].name);
+        size_t score = unlikeness(wanted, core.text);
+        for (size_t known = 0; known < count; known++)
+            score = strcmp(best[known].core.text, core.text) == 0 ? SIZE_MAX : score;
+        if (score == SIZE_MAX)
+            continue;
+        size_t at = count;
+        for (; at && best[at - 1].score > score; at--)
+            best[at] = best[at - 1];
+        best[at].score = score;
+        best[at].core = core;
+        count += count < SUGGESTIONS;
+    }
+    for (size_t i = 0; i < count; i++)
+        error_append(err, "%s%s", i ? ", " : "; the nearest are ", best[i].core.text);
+    if (!count)
+        error_append(err, "; `fwprof report --inline` lists the names");
+}
