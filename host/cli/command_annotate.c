@@ -14,10 +14,12 @@ enum {
 
 static const struct option options[] = {
     {"elf", OPTION_PATH, "ELF", "The firmware, if it is no longer where the capture found it."},
-    {"source-map", OPTION_TEXT, "FROM=TO", "Look under the folder TO for source files that were built under FROM.", .repeats = true},
+    {"source-map", OPTION_TEXT, "FROM=TO",
+     "Look under the folder TO for source files that were built under FROM.", .repeats = true},
     {"source-only", OPTION_FLAG, NULL, "Leave out the instructions, and so do without the ELF."},
     {"all", OPTION_FLAG, NULL, "Also show long stretches that cost nothing."},
-    {"objdump", OPTION_PATH, "PROGRAM", "The disassembler. The default is the first on the PATH that reads the ELF."},
+    {"objdump", OPTION_PATH, "PROGRAM",
+     "The disassembler. The default is the first on the PATH that reads the ELF."},
     {0},
 };
 
@@ -34,17 +36,21 @@ static int costliest_first(const void *one, const void *other)
     return COMPARE(left->function, right->function);
 }
 
-static enum status add_matches(const struct profile *profile, const char *wanted, bool exactly, struct matches *matches, struct error *err)
+static enum status add_matches(const struct profile *profile, const char *wanted, bool exactly,
+                               struct matches *matches, struct error *err)
 {
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         const struct function *function = &profile->functions.items[i];
         if (!function_search_matches(wanted, function->name, function->file, exactly))
             continue;
         if (matches->list.count == MAX_MATCHES)
-            return error_set(err, "over %d functions are named '%s'; give more of the name, or FILE:NAME", MAX_MATCHES, wanted);
+            return error_set(
+                err, "over %d functions are named '%s'; give more of the name, or FILE:NAME",
+                MAX_MATCHES, wanted);
         struct annotation annotation;
         enum status status = annotation_build(&annotation, profile, i, err);
-        if (status == STATUS_OK && annotation.cost.total && !vector_push(&matches->list, annotation))
+        if (status == STATUS_OK && annotation.cost.total &&
+            !vector_push(&matches->list, annotation))
             status = error_no_memory(err);
         if (status != STATUS_OK || !annotation.cost.total)
             annotation_free(&annotation);
@@ -55,7 +61,8 @@ static enum status add_matches(const struct profile *profile, const char *wanted
     return STATUS_OK;
 }
 
-static enum status explain_no_match(const struct profile *profile, struct image *image, const char *wanted, struct error *err)
+static enum status explain_no_match(const struct profile *profile, struct image *image,
+                                    const char *wanted, struct error *err)
 {
     struct image_symbol symbol;
     for (size_t i = 0; image && image_function_nth(image, i, &symbol); i++) {
@@ -65,18 +72,24 @@ static enum status explain_no_match(const struct profile *profile, struct image 
             return status;
         const struct image_frame *frame = place.depth ? &place.frames[place.depth - 1] : NULL;
         if (frame && function_search_matches(wanted, frame->name, frame->declared_file, false))
-            return error_set(err, "%s is in the firmware, but none of the capture's %s fell in it", wanted, profile_unit_name(profile->meta.unit));
+            return error_set(err, "%s is in the firmware, but none of the capture's %s fell in it",
+                             wanted, profile_unit_name(profile->meta.unit));
     }
-    error_write(err, "the capture has no %s in a function named '%s'", profile_unit_name(profile->meta.unit), wanted);
+    error_write(err, "the capture has no %s in a function named '%s'",
+                profile_unit_name(profile->meta.unit), wanted);
     function_search_suggest(profile, wanted, err);
     return STATUS_FAILED;
 }
 
-static enum status open_firmware(const struct arguments *arguments, const struct profile *profile, struct image **image, struct error *err)
+static enum status open_firmware(const struct arguments *arguments, const struct profile *profile,
+                                 struct image **image, struct error *err)
 {
     const char *path = arguments_text(arguments, "elf", profile->meta.firmware);
     if (!arguments_has(arguments, "elf") && !file_exists(path))
-        return error_set(err, "the capture's firmware, %s, is not there; give it with --elf, or pass --source-only", path);
+        return error_set(
+            err,
+            "the capture's firmware, %s, is not there; give it with --elf, or pass --source-only",
+            path);
     struct arguments with_elf = *arguments;
     with_elf.operands.items = &path;
     with_elf.operands.count = 1;
@@ -85,24 +98,35 @@ static enum status open_firmware(const struct arguments *arguments, const struct
         return status;
     const char *identity = image_info(*image)->identity;
     if (strcmp(identity, profile->meta.identity) != 0)
-        return error_set(err, "%s is not the firmware that was profiled (it is %s, and the capture is of %s); capture again, give the earlier build with --elf, or pass --source-only", path, identity, profile->meta.identity);
+        return error_set(
+            err,
+            "%s is not the firmware that was profiled (it is %s, and the capture is of %s); "
+            "capture again, give the earlier build with --elf, or pass --source-only",
+            path, identity, profile->meta.identity);
     return STATUS_OK;
 }
 
-static void warn_of_gaps(const struct annotate_view *view, const struct profile *profile, bool has_lines)
+static void warn_of_gaps(const struct annotate_view *view, const struct profile *profile,
+                         bool has_lines)
 {
     if (!has_lines)
         console_warning("there are no source lines for this code; compile it with -g");
     if (view->missing_source)
-        console_warning("cannot find %s; say where it is with --source-map FROM=TO", view->missing_source);
-    if (view->newest_source && profile->meta.date > 0 && view->newest_source->modified > profile->meta.date)
-        console_warning("%s was written after the capture began, so its lines may have moved", view->newest_source->path);
+        console_warning("cannot find %s; say where it is with --source-map FROM=TO",
+                        view->missing_source);
+    if (view->newest_source && profile->meta.date > 0 &&
+        view->newest_source->modified > profile->meta.date)
+        console_warning("%s was written after the capture began, so its lines may have moved",
+                        view->newest_source->path);
     if (view->disassembler.did_without)
-        console_warning("found no objdump that reads this %s code, so it is shown as bytes; name the toolchain's with --objdump", profile->meta.cpu);
+        console_warning("found no objdump that reads this %s code, so it is shown as bytes; name "
+                        "the toolchain's with --objdump",
+                        profile->meta.cpu);
     console_profile_warnings(profile);
 }
 
-static enum status print(struct annotate_view *view, const struct matches *matches, struct error *err)
+static enum status print(struct annotate_view *view, const struct matches *matches,
+                         struct error *err)
 {
     struct buffer out = {0};
     enum status status = STATUS_OK;
@@ -125,11 +149,13 @@ static enum status print(struct annotate_view *view, const struct matches *match
     return status;
 }
 
-static enum status annotate(const struct arguments *arguments, const struct profile *profile, struct annotate_view *view, struct error *err)
+static enum status annotate(const struct arguments *arguments, const struct profile *profile,
+                            struct annotate_view *view, struct error *err)
 {
     const char *wanted = arguments->operands.items[0];
     if (profile->meta.unit == UNIT_TICKS)
-        return error_set(err, "this capture timed whole calls, and knows nothing of their lines; annotate a sampled or an exact one");
+        return error_set(err, "this capture timed whole calls, and knows nothing of their lines; "
+                              "annotate a sampled or an exact one");
     enum status status = STATUS_OK;
     if (!arguments_has(arguments, "source-only"))
         status = open_firmware(arguments, profile, &view->image, err);
@@ -139,7 +165,8 @@ static enum status annotate(const struct arguments *arguments, const struct prof
     for (int exactly = 1; exactly >= 0 && status == STATUS_OK && !matches.list.count; exactly--)
         status = add_matches(profile, wanted, exactly, &matches, err);
     if (status == STATUS_OK)
-        status = matches.list.count ? print(view, &matches, err) : explain_no_match(profile, view->image, wanted, err);
+        status = matches.list.count ? print(view, &matches, err)
+                                    : explain_no_match(profile, view->image, wanted, err);
     for (size_t i = 0; i < matches.list.count; i++)
         annotation_free(&matches.list.items[i]);
     vector_free(&matches.list);
@@ -159,7 +186,8 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     for (size_t i = 0; status == STATUS_OK && arguments_nth(arguments, "source-map", i); i++)
         status = sources_add_mapping(&view.sources, arguments_nth(arguments, "source-map", i), err);
     if (status == STATUS_OK)
-        status = loading_read(arguments, arguments->operands.items + 1, arguments->operands.count - 1, &profile, err);
+        status = loading_read(arguments, arguments->operands.items + 1,
+                              arguments->operands.count - 1, &profile, err);
     if (status == STATUS_OK)
         status = annotate(arguments, profile, &view, err);
     sources_free(&view.sources);
@@ -173,15 +201,22 @@ const struct command command_annotate = {
     .name = "annotate",
     .summary = "show a function's source and instructions, with the share of each",
     .usage = "FUNCTION [FILE] [--elf ELF]",
-    .description = "Lists the function's source lines, and then its instructions, each with its share of the function. Inlined code is marked with a >. With call stacks, the Total column adds the time in callees.\n"
-        "FUNCTION may be one that was inlined. In C++ and Rust, parameters, template arguments and outer namespaces may be left out; FILE:NAME chooses among static functions. Every function that fits is shown, the costliest first.",
+    .description = "Lists the function's source lines, and then its instructions, each with its "
+                   "share of the function. Inlined code is marked with a >. With call stacks, the "
+                   "Total column adds the time in callees.\n"
+                   "FUNCTION may be one that was inlined. In C++ and Rust, parameters, template "
+                   "arguments and outer namespaces may be left out; FILE:NAME chooses among static "
+                   "functions. Every function that fits is shown, the costliest first.",
     .min_operands = 1,
     .max_operands = 2,
     .options = {options, filter_options, firmware_options},
-    .examples = (const struct example[]){
-        {"Find the hot lines of crc32 in the last capture.", "fwprof annotate crc32"},
-        {"Read a capture from CI, with the sources in this folder.", "fwprof annotate parser.c:next_token ci.fwprof --elf app.elf --source-map /builds/app=."},
-        {0},
-    },
+    .examples =
+        (const struct example[]){
+            {"Find the hot lines of crc32 in the last capture.", "fwprof annotate crc32"},
+            {"Read a capture from CI, with the sources in this folder.",
+             "fwprof annotate parser.c:next_token ci.fwprof --elf app.elf --source-map "
+             "/builds/app=."},
+            {0},
+        },
     .run = run,
 };

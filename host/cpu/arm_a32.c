@@ -151,4 +151,10 @@ static void decode(const uint8_t *code, uint64_t address, bool big_endian,
     arm_note_jumps(result);
 }
 
-const struct instruction_set a32_instructions = {4, sleep_patterns, decode};
+/* Before ARMv5, a call through a register is `mov lr, pc` and a jump. */
+static bool follows_link(const uint8_t *code, bool big_endian)
+{
+    return (bytes_load(code - 4, 4, big_endian) & 0x0fffffff) == 0x01a0e00f;
+}
+
+const struct instruction_set a32_instructions = {4, sleep_patterns, decode, follows_link};

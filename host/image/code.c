@@ -38,6 +38,10 @@ bool module_decode(const struct module *module, uint64_t address, struct instruc
     set->decode(code, address, module->code_big_endian, result);
     result->target &= module->code_mask;
 
+    if (set->follows_link && address - section->start >= set->alignment && result->flow != FLOW_NEXT && result->flow != FLOW_CALL &&
+        set->follows_link(section->bytes + (address - section->start), module->code_big_endian))
+        result->flow = FLOW_CALL_REGISTER;
+
     uint64_t literal;
     if (result->literal_size) {
         if (!module_load(module, result->literal, result->literal_size, &literal))

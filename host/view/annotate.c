@@ -24,25 +24,31 @@ static double share(uint64_t part, uint64_t whole)
     return whole ? (double)part / (double)whole : 0;
 }
 
-void annotate_heading(struct buffer *out, const struct annotate_view *view, const struct annotation *annotation)
+void annotate_heading(struct buffer *out, const struct annotate_view *view,
+                      const struct annotation *annotation)
 {
     const struct profile *profile = annotation->profile;
     const struct function *function = &profile->functions.items[annotation->function];
     const struct terminal *terminal = &view->terminal;
     struct cost cost = annotation->cost;
     if (function->file && function->line)
-        table_paragraph(out, terminal, COLOUR_BOLD, "%s (%s:%" PRIu32 ")", function->name, path_base_name(function->file), function->line);
+        table_paragraph(out, terminal, COLOUR_BOLD, "%s (%s:%" PRIu32 ")", function->name,
+                        path_base_name(function->file), function->line);
     else
         table_paragraph(out, terminal, COLOUR_BOLD, "%s", function->name);
 
     char total[80] = "";
     if (has_totals(annotation))
-        snprintf(total, sizeof total, "; %.1f%% with %s", 100 * share(cost.total, profile->total), profile->meta.has_stacks ? "callees" : "sleep");
-    table_paragraph(out, terminal, COLOUR_PLAIN, "%s %s, %.1f%% of the profile%s. The shares below are of this function.",
-                    text_count(cost.self).text, profile_unit_name(profile->meta.unit), 100 * share(cost.self, profile->total), total);
+        snprintf(total, sizeof total, "; %.1f%% with %s", 100 * share(cost.total, profile->total),
+                 profile->meta.has_stacks ? "callees" : "sleep");
+    table_paragraph(out, terminal, COLOUR_PLAIN,
+                    "%s %s, %.1f%% of the profile%s. The shares below are of this function.",
+                    text_count(cost.self).text, profile_unit_name(profile->meta.unit),
+                    100 * share(cost.self, profile->total), total);
 }
 
-void listing_begin(struct listing *listing, struct annotate_view *view, const struct annotation *annotation, const char *title, struct error *err)
+void listing_begin(struct listing *listing, struct annotate_view *view,
+                   const struct annotation *annotation, const char *title, struct error *err)
 {
     *listing = (struct listing){
         .view = view,
@@ -50,7 +56,8 @@ void listing_begin(struct listing *listing, struct annotate_view *view, const st
         .columns = {{"Self"}, {has_totals(annotation) ? "Total" : NULL}},
         .err = err,
     };
-    listing->table = (struct table){&view->terminal, listing->columns, ARRAY_COUNT(listing->columns), title};
+    listing->table =
+        (struct table){&view->terminal, listing->columns, ARRAY_COUNT(listing->columns), title};
 }
 
 const struct source_file *listing_open(struct listing *listing, const char *path)
@@ -85,7 +92,9 @@ void listing_append_source(struct listing *listing, const char *line)
 
 static enum colour heat_of(double fraction)
 {
-    return fraction >= HOT_SHARE ? COLOUR_RED : fraction >= WARM_SHARE ? COLOUR_YELLOW : COLOUR_PLAIN;
+    return fraction >= HOT_SHARE    ? COLOUR_RED
+           : fraction >= WARM_SHARE ? COLOUR_YELLOW
+                                    : COLOUR_PLAIN;
 }
 
 static void share_cell(struct table *table, uint64_t part, uint64_t whole)
@@ -108,7 +117,9 @@ void listing_row(struct listing *listing, struct cost cost, enum colour colour)
     share_cell(&listing->table, cost.total, whole.total);
     while (listing->text.size && listing->text.data[listing->text.size - 1] == ' ')
         buffer_truncate(&listing->text, listing->text.size - 1);
-    table_label(&listing->table, colour == COLOUR_PLAIN ? heat_of(self > total ? self : total) : colour, buffer_text(&listing->guide), buffer_text(&listing->text));
+    table_label(&listing->table,
+                colour == COLOUR_PLAIN ? heat_of(self > total ? self : total) : colour,
+                buffer_text(&listing->guide), buffer_text(&listing->text));
     buffer_truncate(&listing->guide, 0);
     buffer_truncate(&listing->text, 0);
 }

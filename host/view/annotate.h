@@ -15,15 +15,19 @@ struct annotate_view {
 
     struct sources sources;
     struct disassembler disassembler;
-    const char *missing_source; /* The first file that was not found, as a profile or image has it. */
+    const char
+        *missing_source; /* The first file that was not found, as a profile or image has it. */
     const struct source_file *newest_source;
 };
 
-void annotate_heading(struct buffer *out, const struct annotate_view *view, const struct annotation *annotation);
+void annotate_heading(struct buffer *out, const struct annotate_view *view,
+                      const struct annotation *annotation);
 /* The lines in the order of the source, with inlined ones below their call. */
-enum status annotate_source(struct buffer *out, struct annotate_view *view, const struct annotation *annotation, struct error *err);
+enum status annotate_source(struct buffer *out, struct annotate_view *view,
+                            const struct annotation *annotation, struct error *err);
 /* The instructions in the order of their addresses, each run of them below its source line. */
-enum status annotate_code(struct buffer *out, struct annotate_view *view, const struct annotation *annotation, struct error *err);
+enum status annotate_code(struct buffer *out, struct annotate_view *view,
+                          const struct annotation *annotation, struct error *err);
 
 /* For the two listings. */
 
@@ -38,7 +42,8 @@ struct listing {
     struct error *err;
 };
 
-void listing_begin(struct listing *listing, struct annotate_view *view, const struct annotation *annotation, const char *title, struct error *err);
+void listing_begin(struct listing *listing, struct annotate_view *view,
+                   const struct annotation *annotation, const char *title, struct error *err);
 /* Null where it cannot be found, or on an error, which sticks. */
 const struct source_file *listing_open(struct listing *listing, const char *path);
 /* Appends a source line to `text`, with its tabs expanded. */

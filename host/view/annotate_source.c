@@ -13,7 +13,8 @@ enum {
     MAX_NESTING = 12,
 };
 
-static const struct annotated_line *first_child(const struct annotation *annotation, uint32_t parent)
+static const struct annotated_line *first_child(const struct annotation *annotation,
+                                                uint32_t parent)
 {
     size_t low = 0;
     for (size_t high = annotation->lines.count; low < high;) {
@@ -26,7 +27,8 @@ static const struct annotated_line *first_child(const struct annotation *annotat
     return annotation->lines.items + low;
 }
 
-static bool is_child(const struct annotation *annotation, const struct annotated_line *line, uint32_t parent)
+static bool is_child(const struct annotation *annotation, const struct annotated_line *line,
+                     uint32_t parent)
 {
     return line < annotation->lines.items + annotation->lines.count && line->parent == parent;
 }
@@ -39,21 +41,25 @@ static void indent(struct listing *listing, unsigned nesting)
     buffer_string(&listing->guide, nesting ? " " : "");
 }
 
-static void write_line(struct listing *listing, const struct source_file *file, uint32_t number, unsigned nesting, struct cost cost)
+static void write_line(struct listing *listing, const struct source_file *file, uint32_t number,
+                       unsigned nesting, struct cost cost)
 {
     const char *text = source_text(file, number);
     indent(listing, nesting);
-    buffer_printf(&listing->guide, "%*" PRIu32 "%s", nesting ? 0 : 5, number, text && *text ? "  " : "");
+    buffer_printf(&listing->guide, "%*" PRIu32 "%s", nesting ? 0 : 5, number,
+                  text && *text ? "  " : "");
     listing_append_source(listing, text && nesting ? text + strspn(text, " \t") : text);
     listing_row(listing, cost, COLOUR_PLAIN);
 }
 
 /* The lines from `first` up to `end`, which cost nothing. */
-static void write_context(struct listing *listing, const struct source_file *file, uint32_t first, uint32_t end)
+static void write_context(struct listing *listing, const struct source_file *file, uint32_t first,
+                          uint32_t end)
 {
     for (uint32_t number = first; number < end && source_text(file, number); number++) {
         uint32_t left = end - number;
-        if (!listing->view->shows_all && number == first + CONTEXT_LINES && left >= SHORTEST_ELISION + CONTEXT_LINES) {
+        if (!listing->view->shows_all && number == first + CONTEXT_LINES &&
+            left >= SHORTEST_ELISION + CONTEXT_LINES) {
             buffer_printf(&listing->text, "       ... %" PRIu32 " lines", left - CONTEXT_LINES);
             listing_row(listing, (struct cost){0}, COLOUR_DIM);
             number = end - CONTEXT_LINES - 1;
@@ -68,7 +74,8 @@ static uint32_t end_of_function(const struct source_file *file, uint32_t start, 
 {
     const char *text = source_text(file, start);
     size_t margin = text ? strspn(text, " \t") : 0;
-    for (uint32_t number = last; number - last < MAX_TAIL && (text = source_text(file, number)); number++) {
+    for (uint32_t number = last; number - last < MAX_TAIL && (text = source_text(file, number));
+         number++) {
         size_t spaces = strspn(text, " \t");
         if (spaces <= margin && (text[spaces] == '}' || (number == start && strchr(text, '}'))))
             return number + 1;
@@ -76,9 +83,11 @@ static uint32_t end_of_function(const struct source_file *file, uint32_t start, 
     return last + 1 + CONTEXT_LINES;
 }
 
-static void write_origin(struct listing *listing, const struct source_line *source, unsigned nesting)
+static void write_origin(struct listing *listing, const struct source_line *source,
+                         unsigned nesting)
 {
-    const struct function *function = &listing->annotation->profile->functions.items[source->function];
+    const struct function *function =
+        &listing->annotation->profile->functions.items[source->function];
     const char *file = source->file ? path_base_name(source->file) : "no source line";
     indent(listing, nesting);
     if (nesting)
@@ -91,7 +100,8 @@ static void write_origin(struct listing *listing, const struct source_line *sour
 static void write_children(struct listing *listing, uint32_t parent, unsigned nesting);
 
 /* Writes the lines from `line` on that share its function and file, and gives the one after. */
-static const struct annotated_line *write_group(struct listing *listing, const struct annotated_line *line, unsigned nesting)
+static const struct annotated_line *write_group(struct listing *listing,
+                                                const struct annotated_line *line, unsigned nesting)
 {
     const struct annotation *annotation = listing->annotation;
     const struct annotated_line *first = line;
@@ -102,7 +112,10 @@ static const struct annotated_line *write_group(struct listing *listing, const s
     if (!at_home || !file || first != annotation->lines.items)
         write_origin(listing, &line->source, nesting);
 
-    for (; is_child(annotation, line, first->parent) && line->source.function == first->source.function && line->source.file == first->source.file; line++) {
+    for (;
+         is_child(annotation, line, first->parent) &&
+         line->source.function == first->source.function && line->source.file == first->source.file;
+         line++) {
         uint32_t number = line->source.line;
         if (!nesting && next)
             write_context(listing, file, next, number);
@@ -123,10 +136,12 @@ static void write_children(struct listing *listing, uint32_t parent, unsigned ne
         line = write_group(listing, line, nesting);
 }
 
-enum status annotate_source(struct buffer *out, struct annotate_view *view, const struct annotation *annotation, struct error *err)
+enum status annotate_source(struct buffer *out, struct annotate_view *view,
+                            const struct annotation *annotation, struct error *err)
 {
     /* Lines with no file sort first, so this is code without any. */
-    if (!annotation->lines.count || !annotation->lines.items[annotation->lines.count - 1].source.file)
+    if (!annotation->lines.count ||
+        !annotation->lines.items[annotation->lines.count - 1].source.file)
         return STATUS_OK;
     struct listing listing;
     listing_begin(&listing, view, annotation, " Line  Source", err);

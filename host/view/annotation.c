@@ -12,7 +12,8 @@ static void add_cost(struct cost *sum, struct cost cost)
 }
 
 /* How many of the address's source lines are the function's or inlined into it; 0 if none is. */
-static size_t depth_inside(const struct annotation *annotation, uint64_t address, const struct source_line **lines)
+static size_t depth_inside(const struct annotation *annotation, uint64_t address,
+                           const struct source_line **lines)
 {
     size_t depth;
     *lines = profile_lines_at(annotation->profile, address, &depth);
@@ -21,12 +22,14 @@ static size_t depth_inside(const struct annotation *annotation, uint64_t address
     return depth;
 }
 
-static bool charge_address(struct annotation *annotation, struct map *index, uint64_t address, struct cost cost)
+static bool charge_address(struct annotation *annotation, struct map *index, uint64_t address,
+                           struct cost cost)
 {
     uint32_t at = map_get(index, address, 0);
     if (at == MAP_NONE) {
         at = (uint32_t)annotation->addresses.count;
-        if (!vector_push(&annotation->addresses, ((struct annotated_address){address})) || !map_put(index, address, 0, at))
+        if (!vector_push(&annotation->addresses, ((struct annotated_address){address})) ||
+            !map_put(index, address, 0, at))
             return false;
     }
     add_cost(&annotation->addresses.items[at].cost, cost);
@@ -43,7 +46,8 @@ static bool charge_samples(struct annotation *annotation)
     for (uint32_t i = STACK_FIRST; fits && i < profile->frames.count; i++) {
         const struct stack_frame *frame = &profile->frames.items[i];
         const struct source_line *lines;
-        innermost.items[i] = depth_inside(annotation, frame->address, &lines) ? i : innermost.items[frame->parent];
+        innermost.items[i] =
+            depth_inside(annotation, frame->address, &lines) ? i : innermost.items[frame->parent];
     }
     for (size_t i = 0; fits && i < profile->samples.count; i++) {
         const struct sample *sample = &profile->samples.items[i];
@@ -51,7 +55,8 @@ static bool charge_samples(struct annotation *annotation)
         if (!frame || !sample->weight || sample->context.flags & SAMPLE_MASKED)
             continue;
         bool own = frame == sample->stack && !(sample->context.flags & SAMPLE_ASLEEP);
-        fits = charge_address(annotation, &index, profile->frames.items[frame].address, (struct cost){own ? sample->weight : 0, sample->weight});
+        fits = charge_address(annotation, &index, profile->frames.items[frame].address,
+                              (struct cost){own ? sample->weight : 0, sample->weight});
     }
     vector_free(&innermost);
     map_free(&index);
@@ -64,17 +69,20 @@ static bool is_same_line(const struct source_line *one, const struct source_line
 }
 
 /* Gives the line's number, or 0 when memory runs out. */
-static uint32_t charge_line(struct annotation *annotation, struct map *index, uint32_t parent, const struct source_line *source, struct cost cost)
+static uint32_t charge_line(struct annotation *annotation, struct map *index, uint32_t parent,
+                            const struct source_line *source, struct cost cost)
 {
     /* Lines that differ only in their file or function are told apart by the second key. */
     uint64_t key = map_pack(parent, source->line);
     uint64_t attempt = 0;
     uint32_t at;
-    while ((at = map_get(index, key, attempt)) != MAP_NONE && !is_same_line(&annotation->lines.items[at].source, source))
+    while ((at = map_get(index, key, attempt)) != MAP_NONE &&
+           !is_same_line(&annotation->lines.items[at].source, source))
         attempt++;
     if (at == MAP_NONE) {
         at = (uint32_t)annotation->lines.count;
-        if (!vector_push(&annotation->lines, ((struct annotated_line){parent, at + 1, *source})) || !map_put(index, key, attempt, at))
+        if (!vector_push(&annotation->lines, ((struct annotated_line){parent, at + 1, *source})) ||
+            !map_put(index, key, attempt, at))
             return 0;
     }
     add_cost(&annotation->lines.items[at].cost, cost);
@@ -114,11 +122,13 @@ static int compare_lines(const void *one, const void *other)
     if (left->source.function != right->source.function)
         return COMPARE(left->source.function, right->source.function);
     if (left->source.file != right->source.file)
-        return strcmp(left->source.file ? left->source.file : "", right->source.file ? right->source.file : "");
+        return strcmp(left->source.file ? left->source.file : "",
+                      right->source.file ? right->source.file : "");
     return COMPARE(left->source.line, right->source.line);
 }
 
-enum status annotation_build(struct annotation *annotation, const struct profile *profile, uint32_t function, struct error *err)
+enum status annotation_build(struct annotation *annotation, const struct profile *profile,
+                             uint32_t function, struct error *err)
 {
     *annotation = (struct annotation){profile, function};
     if (!charge_samples(annotation) || !charge_lines(annotation))

@@ -36,7 +36,9 @@ static void append_tidied(struct buffer *out, const char *text, const char *end)
     for (size_t words = 0, first_size = 0; (text += strspn(text, " \t\r")) < end; words++) {
         size_t size = strcspn(text, " \t\r\n");
         if (words)
-            buffer_repeat(out, ' ', words == 1 && first_size < MNEMONIC_WIDTH ? MNEMONIC_WIDTH - first_size : 1);
+            buffer_repeat(out, ' ',
+                          words == 1 && first_size < MNEMONIC_WIDTH ? MNEMONIC_WIDTH - first_size
+                                                                    : 1);
         buffer_append(out, text, size);
         first_size = size;
         text += size;
@@ -44,14 +46,16 @@ static void append_tidied(struct buffer *out, const char *text, const char *end)
     buffer_u8(out, 0);
 }
 
-void disassembly_parse(struct disassembly *result, const char *text, uint64_t offset, const struct image_symbol *function)
+void disassembly_parse(struct disassembly *result, const char *text, uint64_t offset,
+                       const struct image_symbol *function)
 {
     uint64_t next = function->address;
     for (const char *end; *text; text = end + (*end != '\0')) {
         end = text + strcspn(text, "\n");
         text += strspn(text, " \t");
         const char *colon = text + strspn(text, "0123456789abcdef");
-        if (colon == text || colon - text > 16 || colon[0] != ':' || (colon[1] != ' ' && colon[1] != '\t'))
+        if (colon == text || colon - text > 16 || colon[0] != ':' ||
+            (colon[1] != ' ' && colon[1] != '\t'))
             continue;
         uint64_t address = strtoull(text, NULL, 16) + offset;
         if (address < next || address - function->address >= function->size)
@@ -62,7 +66,9 @@ void disassembly_parse(struct disassembly *result, const char *text, uint64_t of
     }
 }
 
-static enum status run_objdump(const char *program, const struct image_range *range, const struct image_symbol *function, struct disassembly *result, struct error *err)
+static enum status run_objdump(const char *program, const struct image_range *range,
+                               const struct image_symbol *function, struct disassembly *result,
+                               struct error *err)
 {
     char start[40];
     char stop[40];
@@ -73,7 +79,8 @@ static enum status run_objdump(const char *program, const struct image_range *ra
     struct buffer path = {0};
     struct buffer listing = {0};
     path_absolute(&path, range->path);
-    const char *words[] = {program, "-d", "-z", "-C", "--no-show-raw-insn", start, stop, buffer_text(&path), NULL};
+    const char *words[] = {
+        program, "-d", "-z", "-C", "--no-show-raw-insn", start, stop, buffer_text(&path), NULL};
 
     enum status status = buffer_status(&path, err);
     if (status == STATUS_OK)
@@ -106,7 +113,8 @@ static bool name_candidate(const struct image_info *info, size_t index, struct b
 }
 
 /* A program that is missing, or that does not know the CPU, only makes way for the next. */
-static void try_candidates(struct disassembler *disassembler, const struct image_range *range, const struct image_symbol *function, struct disassembly *result)
+static void try_candidates(struct disassembler *disassembler, const struct image_range *range,
+                           const struct image_symbol *function, struct disassembly *result)
 {
     struct buffer *program = &disassembler->program;
     struct error ignored;
@@ -121,17 +129,21 @@ static void try_candidates(struct disassembler *disassembler, const struct image
     result->texts.failed |= program->failed;
 }
 
-static void describe_flow(const struct image *image, const struct instruction *instruction, struct buffer *out)
+static void describe_flow(const struct image *image, const struct instruction *instruction,
+                          struct buffer *out)
 {
     struct image_symbol target;
     if (instruction->flow != FLOW_CALL && instruction->flow != FLOW_JUMP)
         return;
-    buffer_printf(out, " %s %" PRIx64, instruction->flow == FLOW_CALL ? "call" : "jump", instruction->target);
-    if (image_function_at(image, instruction->target, &target) && target.address == instruction->target)
+    buffer_printf(out, " %s %" PRIx64, instruction->flow == FLOW_CALL ? "call" : "jump",
+                  instruction->target);
+    if (image_function_at(image, instruction->target, &target) &&
+        target.address == instruction->target)
         buffer_printf(out, " <%s>", target.name);
 }
 
-static void list_bytes(const struct image *image, const struct image_symbol *function, struct disassembly *result)
+static void list_bytes(const struct image *image, const struct image_symbol *function,
+                       struct disassembly *result)
 {
     for (uint64_t done = 0; done < function->size;) {
         uint64_t address = function->address + done;
@@ -150,7 +162,8 @@ static void list_bytes(const struct image *image, const struct image_symbol *fun
     }
 }
 
-enum status disassemble(struct disassembler *disassembler, const struct image_symbol *function, struct disassembly *result, struct error *err)
+enum status disassemble(struct disassembler *disassembler, const struct image_symbol *function,
+                        struct disassembly *result, struct error *err)
 {
     const struct image_range *range = image_code_range_at(disassembler->image, function->address);
     if (!range)
