@@ -56,7 +56,8 @@ struct instruction_set {
     /* Fills in a zeroed `result`. `code` holds INSTRUCTION_MAX_SIZE bytes. */
     void (*decode)(const uint8_t *code, uint64_t address, bool big_endian,
                    struct instruction *result);
-    /* Whether the unit before `code` sets the link register, so that a jump there is a call. Optional. */
+    /* Whether the unit before `code` sets the link register, so that a jump there is a call.
+     * Optional. */
     bool (*follows_link)(const uint8_t *code, bool big_endian);
 };
 

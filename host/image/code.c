@@ -38,7 +38,8 @@ bool module_decode(const struct module *module, uint64_t address, struct instruc
     set->decode(code, address, module->code_big_endian, result);
     result->target &= module->code_mask;
 
-    if (set->follows_link && address - section->start >= set->alignment && result->flow != FLOW_NEXT && result->flow != FLOW_CALL &&
+    if (set->follows_link && address - section->start >= set->alignment &&
+        result->flow != FLOW_NEXT && result->flow != FLOW_CALL &&
         set->follows_link(section->bytes + (address - section->start), module->code_big_endian))
         result->flow = FLOW_CALL_REGISTER;
 

@@ -145,13 +145,39 @@ static bool note_symbols(struct module *module)
     return true;
 }
 
+/* GCC places some functions at their prototype in a header, as it does newlib's memmove. */
+static void move_to_definitions(struct module *module)
+{
+    const struct debug_info *debug = module->debug;
+    for (size_t i = 0; i < module->functions.count; i++) {
+        uint64_t start = module->functions.items[i].start;
+        uint32_t index = spans_find(&debug->scope_spans, start);
+        const struct scope *scope = index == MAP_NONE ? NULL : &debug->scopes.items[index];
+        struct declaration *declaration =
+            scope && scope->live ? declaration_of(debug, scope) : NULL;
+        const struct line_row *row = line_table_find(&debug->lines, start);
+        /* One with an origin shares its place with clones and inlined copies. */
+        if (!declaration || declaration->origin || declaration->linkage_name ||
+            !declaration->file || !row || !row->file)
+            continue;
+        const char *suffix = strrchr(declaration->file, '.');
+        if (row->file != declaration->file && suffix && strcmp(suffix, ".h") == 0) {
+            declaration->file = row->file;
+            declaration->line = row->line;
+        }
+    }
+}
+
 static bool index_entries(struct module *module)
 {
     const struct module_function *first = module_function_at(module, 0);
     struct code_at_zero zero = {MAP_NONE, 0, first ? first->end : 0};
-    return drop_dead_ranges(module, &zero) && note_symbols(module) &&
-           spans_flatten(&module->debug->scope_spans) &&
-           line_table_finish(&module->debug->lines, &zero);
+    if (!drop_dead_ranges(module, &zero) || !note_symbols(module) ||
+        !spans_flatten(&module->debug->scope_spans) ||
+        !line_table_finish(&module->debug->lines, &zero))
+        return false;
+    move_to_definitions(module);
+    return true;
 }
 
 enum status debug_info_read(struct module *module, struct error *err)
