@@ -17,7 +17,9 @@ from support.browser import run_in_browser
 from support.capture_file import ASLEEP, MASKED, Capture
 from support.consumers import (callgrind_annotate, callgrind_costs, flamegraph_boxes, pprof,
                                pprof_top, without_zeros)
+from support.emulation import run
 from support.fwprof import FWPROF, column, fwprof, report
+from support.workloads import duktape, ledger
 
 PROTO = Path("/usr/share/gocode/src/github.com/google/pprof/proto/profile.proto")
 FORMATS = ["gmon", "pprof", "folded", "callgrind", "csv", "html"]
@@ -76,9 +78,8 @@ def csv_rows(*options):
         return list(csv.DictReader(file, strict=True))
 
 
-def but_parse(counts):
-    """Two functions have that name, and a reader that goes by names takes them for one."""
-    return {name: count for name, count in counts.items() if name != "parse"}
+def without(counts, names):
+    return {name: count for name, count in counts.items() if name not in names}
 
 
 def test_pprof_totals(any_profile):
@@ -86,7 +87,8 @@ def test_pprof_totals(any_profile):
     for theirs, options in [(pprof_top(path), ["--inline"]), (pprof_top(path, "-noinlines"), [])]:
         assert theirs[0] == ours("self", *options)
         if any_profile in ("stacks", "exact"):
-            assert but_parse(theirs[1]) == but_parse(ours("total", *options))
+            # Two functions are named parse, and pprof takes them for one.
+            assert without(theirs[1], {"parse"}) == without(ours("total", *options), {"parse"})
     if any_profile in ("calls", "exact"):
         assert pprof_top(path, "-sample_index=calls")[0] == ours("calls")
 
@@ -118,9 +120,7 @@ def test_callgrind_totals(any_profile):
     path = export("callgrind")
     assert callgrind_costs(path) == ours("self")
     if any_profile != "lone-pcs":
-        inclusive = callgrind_costs(path, inclusive=True)
-        inclusive.pop("[root]", None)
-        assert inclusive == ours("total")
+        assert without(callgrind_costs(path, inclusive=True), {"[root]"}) == ours("total")
 
 
 def test_callgrind_has_lines_and_calls():
@@ -249,3 +249,27 @@ def test_mistakes_are_explained(arguments, status, cause):
     saved = Path(counted().save()).read_bytes()
     assert cause in fwprof("export", *arguments, status=status).stderr
     assert Path("profile.fwprof").read_bytes() == saved
+
+
+@pytest.mark.parametrize("workload, profile, options", [(duktape, "stacks", []),
+                                                        (ledger, "none", ["--exact"])])
+def test_a_real_program_through_every_reader(workload, profile, options):
+    elf = workload(profile=profile)
+    run(elf, *options)
+    result = report()
+    own, total, calls = (without_zeros(column(result, key)) for key in ["self", "total", "calls"])
+    # Readers go by names, so for them two functions of one name are one, with a smaller total.
+    shared = {name for name, count in Counter(row["name"] for row in result["rows"]).items()
+              if count > 1}
+    assert len(own) > 40 and total["main"] > 0.9 * result["total"]
+
+    flat, cumulative = pprof_top(export("pprof"), "-noinlines")
+    assert flat == own and without(cumulative, shared) == without(total, shared)
+    assert pprof_top("out.pprof")[0] == ours("self", "--inline")
+    assert callgrind_costs(export("callgrind")) == own
+    assert without(callgrind_costs("out.callgrind", inclusive=True), {"[root]"}) == total
+    assert ("all", result["total"]) in flamegraph_boxes(export("folded"))
+
+    fwprof("import", elf, export("gmon"), "-o", "again.fwprof")
+    assert ours("self", "again.fwprof", "--by", "address") == ours("self", "--by", "address")
+    assert ours("calls", "again.fwprof") == calls
