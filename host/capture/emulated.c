@@ -32,7 +32,6 @@ struct run {
     struct output stream_copy;
     bool stream_came;
 
-    double stopped_at; /* When QEMU was asked to stop, or 0. */
     uint8_t data[READ_SIZE];
 };
 
@@ -192,13 +191,11 @@ static enum status supervise(struct run *run, struct error *err)
     enum status status;
     while ((status = read_pipes(run, err)) == STATUS_OK) {
         guest_watch(&run->guest);
-        if (!run->stopped_at && should_stop(run)) {
-            run->stopped_at = clock_now();
+        if (!run->guest.stopping && should_stop(run))
             guest_stop(&run->guest);
-        }
-        if (run->stopped_at && clock_now() - run->stopped_at > seconds_to_stop)
+        if (run->guest.stopping && clock_now() - run->guest.stopped_at > seconds_to_stop)
             process_kill(process);
-        if (!run->settings->exact && !run->stopped_at)
+        if (!run->settings->exact && !run->guest.stopping)
             stream_capture_watch(run->stream, guest_seconds(&run->guest));
         status = tally(run, false, err);
         if (status == STATUS_OK)

@@ -44,7 +44,7 @@ void guest_show_last_errors(struct guest *guest)
     /* QEMU remarks on having no network and on being stopped, and both are our doing. */
     struct text_tail *line = &guest->error_line;
     bool is_remark = strstr(line->text, " has no peer\n") ||
-                     (guest->stopped_at && strstr(line->text, ": terminating on signal "));
+                     (guest->stopping && strstr(line->text, ": terminating on signal "));
     if (line->size && !is_remark)
         guest->show_errors(guest->capture, (const uint8_t *)line->text, line->size);
     *line = (struct text_tail){0};
@@ -67,7 +67,7 @@ void guest_note_text(struct guest *guest, enum qemu_pipe pipe, const uint8_t *da
 /* Of the sleep that it is in now, which the plugin reports only once it is over. */
 static double asleep_for(const struct guest *guest)
 {
-    double now = guest->stopped_at ? guest->stopped_at : clock_now();
+    double now = guest->stopping ? guest->stopped_at : clock_now();
     return guest->progress->asleep && now > guest->seen_at ? now - guest->seen_at : 0;
 }
 
@@ -110,7 +110,7 @@ void guest_watch(struct guest *guest)
         guest->seen_at = clock_now();
     }
     bool sleeps = asleep_for(guest) > stuck_seconds;
-    if (guest->noticed || guest->stopped_at || (!sleeps && unmoved_for(guest) < 2 * stuck_seconds))
+    if (guest->noticed || guest->stopping || (!sleeps && unmoved_for(guest) < 2 * stuck_seconds))
         return;
     guest->noticed = true;
     capture_notice(
@@ -122,6 +122,7 @@ void guest_watch(struct guest *guest)
 
 void guest_stop(struct guest *guest)
 {
+    guest->stopping = true;
     guest->stopped_at = clock_now();
     process_ask_to_stop(&guest->qemu.process);
 }
@@ -183,7 +184,7 @@ static enum status judge_failed_start(const struct guest *guest, struct error *e
 enum status guest_verdict(struct guest *guest, bool may_idle, struct error *err)
 {
     const struct process *process = &guest->qemu.process;
-    if (guest->stopped_at)
+    if (guest->stopping)
         return judge_stopped(guest, may_idle, err);
     if (process->signal && strstr(guest->errors.text, "Lockup"))
         return error_set(err,

@@ -29,6 +29,7 @@ struct guest {
     double seen_at;
     bool noticed;
     bool hung;
+    bool stopping; /* We asked it to, at the next field's time. */
     double stopped_at;
 };
 

@@ -12,6 +12,11 @@
 #define ROUNDS 10
 #endif
 
+// Each use of one throws an exception.
+#ifndef UNKNOWN_ACCOUNTS
+#define UNKNOWN_ACCOUNTS 1
+#endif
+
 namespace ledger
 {
 
@@ -60,7 +65,7 @@ __attribute__((noinline)) std::unique_ptr<Formula> make_formula(int depth)
 {
     if (depth == 0) {
         auto balance = std::make_unique<Balance>();
-        balance->name = account_name(random(101));
+        balance->name = account_name(random(100 + UNKNOWN_ACCOUNTS));
         return balance;
     }
     auto combination = std::make_unique<Combination>();
