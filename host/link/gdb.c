@@ -118,7 +118,7 @@ static enum status take_event(struct gdb_link *gdb, bool asked, struct error *er
     struct gdb_session *session = &gdb->session;
     if (session->event.size == 0)
         return STATUS_OK;
-    session->expects_event = false;
+    
     struct gdb_stop stop;
     if (!gdb_stop_parse(buffer_text(&session->event), &stop))
         return serve_call(gdb, buffer_text(&session->event), err);

@@ -95,7 +95,7 @@ static bool take_unasked(struct gdb_session *session)
         gdb_log_hex(session, packet + 1);
         return true;
     }
-    if (!session->expects_event || !(gdb_is_call(packet) || gdb_stop_parse(packet, &stop)))
+    if (session->asks_for_stop || !(gdb_is_call(packet) || gdb_stop_parse(packet, &stop)))
         return false;
     buffer_truncate(&session->event, 0);
     buffer_string(&session->event, packet);
@@ -196,7 +196,7 @@ enum status gdb_request(struct gdb_session *session, struct error *err, const ch
 enum status gdb_start(struct gdb_session *session, struct error *err, const char *format, ...)
 {
     buffer_truncate(&session->event, 0);
-    session->expects_event = true;
+    
     va_list arguments;
     va_start(arguments, format);
     enum status status = send_formatted(session, AWAIT_ACK, err, format, arguments);

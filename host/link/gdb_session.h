@@ -11,9 +11,9 @@ struct gdb_session {
     struct link *link; /* For its name, its log and its `broken` flag. */
     struct byte_link *bytes;
     bool no_acks;
-    bool expects_event; /* A stop reply or a system call may come unasked. */
+    bool asks_for_stop; /* The reply to the request is a stop reply, which is otherwise an event. */
 
-    struct buffer event;  /* That packet, once it has come. */
+    struct buffer event;  /* A stop reply or a system call that came unasked. */
     struct buffer packet; /* The last one sent. */
     struct buffer output;
     bool ack_owed;

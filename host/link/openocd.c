@@ -360,7 +360,6 @@ enum status openocd_open(const struct link_settings *settings, struct link **lin
 {
     struct byte_link *bytes;
     enum status status = tcp_open(settings->address, &bytes, err);
-    if (status == STATUS_FAILED)
-        error_append(err, "; start OpenOCD first, and give its Tcl port (6666 by default)");
+    
     return status == STATUS_OK ? openocd_open_over(bytes, settings, link, err) : status;
 }

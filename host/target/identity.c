@@ -17,8 +17,8 @@ enum {
 struct comparison {
     struct target *target;
     enum identity_verdict verdict;
-    struct error *err;
-};
+    bool tried; /* To read any code. */
+ struct error *err; };
 
 static void append_hex(struct error *err, const uint8_t *bytes, size_t size)
 {
@@ -75,7 +75,7 @@ static bool difference_counts(const struct target *target, uint64_t start, const
 static enum status compare_block(struct comparison *comparison, const struct image_range *range,
                                  uint64_t start)
 {
-    uint8_t found[BLOCK_SIZE];
+    comparison->tried = true; uint8_t found[BLOCK_SIZE];
     size_t size = range->end - start < BLOCK_SIZE ? (size_t)(range->end - start) : BLOCK_SIZE;
     bool got;
     enum status status = try_read(comparison, start, found, size, &got);
@@ -137,8 +137,7 @@ enum status identity_check(struct target *target, enum identity_verdict *verdict
     if (status == STATUS_OK && comparison.verdict == IDENTITY_UNKNOWN)
         status = compare_ranges(&comparison, false, false);
     /* Code that start-up copies may not be there yet, so it counts only where there is no other. */
-    if (status == STATUS_OK && comparison.verdict == IDENTITY_UNKNOWN)
-        status = compare_ranges(&comparison, false, true);
+    if (status == STATUS_OK && comparison.verdict == IDENTITY_UNKNOWN && !comparison.tried) status = compare_ranges(&comparison, false, true);
     if (status == STATUS_OK && comparison.verdict == IDENTITY_SAME)
         status = compare_ranges(&comparison, true, false);
 

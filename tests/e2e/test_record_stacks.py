@@ -1,0 +1,58 @@
+"""`record --stacks`: on every board through QEMU's stub, and what it costs through a probe."""
+
+import pytest
+
+from support.boards import BOARDS, board_settings
+from support.fwprof import fwprof, shares, warnings
+from support.gdb_proxy import GdbProxy
+from support.recording import UNCAPPED, busy, guest_runs, qemu, record
+from support.sim import Chip, OpenOcd, workload
+
+
+@pytest.mark.parametrize("board", [name for name in BOARDS if "qemu_program" in board_settings(name)])
+def test_every_board_through_the_stub(board):
+    elf = busy(board)
+    with qemu(elf, board=board) as address:
+        record(elf, "--gdb", address, "--duration", 0.1)
+        result = record(elf, "--gdb", address, "--stacks", "--samples", 100, *UNCAPPED)
+        assert guest_runs()
+    assert shares(result)["shared"] > 0.7
+    assert shares(result, "total")["main"] == 1
+    assert shares(result, "total")["heavy"] > 0.6
+    assert "short-stacks" not in warnings(result)
+
+
+@pytest.mark.parametrize("stack", ["0", "0x40004000", "0x90000000", "0xfffffffc"])
+def test_a_corrupt_or_endless_stack_is_marked_and_no_device_is_read(stack):
+    elf = busy("mps2-an385", f"-DCORRUPT={stack}")
+    with qemu(elf) as address:
+        record(elf, "--gdb", address, "--duration", 0.1)
+        with GdbProxy(address) as proxy:
+            result = record(elf, "--gdb", proxy.address, "--stacks", "--samples", 10, *UNCAPPED)
+    assert shares(result, "total")["[cut short]"] == 1
+    assert "10 of 10 stacks were cut short" in warnings(result)["short-stacks"]
+    reads = [int(request[1:].split(b",")[0], 16) for request in proxy.requests
+             if request.startswith(b"m")]
+    assert not [address for address in reads if 0x40000000 <= address < 0x60000000]
+
+
+def test_a_stack_takes_one_block_read():
+    with qemu(busy()) as address, GdbProxy(address) as proxy:
+        record(busy(), "--gdb", proxy.address, "--stacks", "--samples", 50, *UNCAPPED)
+    sampling = proxy.requests[proxy.requests.index(b"c"):]
+    assert sum(request.startswith(b"m") for request in sampling) <= 50
+
+
+def test_through_openocd_a_stop_is_shorter_than_its_own_for_the_pc_alone():
+    with Chip(workload()) as chip, OpenOcd(chip) as openocd:
+        chip.command("clear")
+        result = record(chip.elf, "--openocd", openocd.tcl_address, "--stacks", "--samples", 50,
+                        *UNCAPPED)
+        assert chip.stats()["stopped_clocks"] / 50 < 4000
+    assert shares(result, "total")["main"] == 1
+
+
+def test_stacks_need_halting():
+    with qemu(busy()) as address:
+        result = fwprof("record", busy(), "--gdb", address, "--stacks", "--method", "pcsr", status=1)
+    assert "--stacks needs --method halt" in result.stderr
