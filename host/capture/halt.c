@@ -8,6 +8,7 @@
 
 /* The mean time to run with no cap. A core that is stopped again at once gets nowhere. */
 #define SHORTEST_RUN 0.00015
+#define LONGEST_PAUSE 0.25
 /* The aim is under the cap, so that chance does not take the share over it. */
 #define CAP_MARGIN 0.9
 /* The part of any excess of stopped time that one run makes up for. */
@@ -17,6 +18,7 @@ struct halting {
     struct halt_stop *stop;
     bool in_one_trip;
     uint64_t halts;
+ double pause; /* After finding the core stopped; it grows, to give the server time to notice. */
 };
 
 static bool applies(struct sampling *sampling, struct error *why)
@@ -80,8 +82,9 @@ static enum status take_in_steps(struct sampling *sampling, enum core_state *sta
     if (status == STATUS_OK)
         status = link->operations->resume(link, err);
     *stopped = clock_now() - began;
-    *state = CORE_RUNNING;
-    return status == STATUS_OK ? halt_stop_add(halting->stop, err) : status;
+    /* A server may take a core that waits at a breakpoint or a call for one that it has stopped. */
+    *state = halt_stop_was_at_breakpoint(halting->stop) ? CORE_STOPPED : CORE_RUNNING;
+    return status == STATUS_OK && *state == CORE_RUNNING ? halt_stop_add(halting->stop, err) : status;
 }
 
 /*
@@ -111,11 +114,11 @@ static enum status take(struct sampling *sampling, uint64_t limit, struct error 
                                               : take_in_steps(sampling, &state, &stopped, err);
     if (state != CORE_RUNNING) {
         sampling->look_now = true;
-        sampling->not_before =
-            clock_now() + SHORTEST_RUN * (0.5 + random_fraction(&sampling->random));
+        halting->pause = fmin(2 * halting->pause + SHORTEST_RUN, LONGEST_PAUSE);
+sampling->not_before = clock_now() + halting->pause * (0.5 + random_fraction(&sampling->random));
         return status;
     }
-    halting->halts++;
+    halting->pause = 0; halting->halts++;
     sampling->stopped_seconds += stopped;
     sampling->not_before = clock_now() + time_to_run(sampling);
     return status;

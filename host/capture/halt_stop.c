@@ -1,6 +1,7 @@
 #include "capture/halt_stop.h"
 
 #include "base/text.h"
+#include "link/cortex_m.h"
 #include "target/memory_cache.h"
 #include "target/tasks.h"
 #include "target/watch.h"
@@ -171,6 +172,15 @@ enum status halt_stop_read(struct halt_stop *stop, struct error *err)
     if (status == STATUS_OK && stop->sampling->settings->stacks)
         status = read_stack(stop, err);
     return status;
+}
+
+bool halt_stop_was_at_breakpoint(const struct halt_stop *stop)
+{
+    const struct target *target = stop->sampling->target;
+    if (!target_is_cortex_m(target))
+        return false;
+    const uint8_t *code = image_code(target->image, stop->registers.value[CORTEX_M_PC], 2);
+    return code && code[1] == CORTEX_M_BKPT_HIGH_BYTE;
 }
 
 enum status halt_stop_add(struct halt_stop *stop, struct error *err)

@@ -15,5 +15,7 @@ bool halt_stop_needs_only_pc(const struct halt_stop *stop);
 /* Call the first while the core is held, and the second once it runs again. */
 enum status halt_stop_read(struct halt_stop *stop, struct error *err);
 enum status halt_stop_add(struct halt_stop *stop, struct error *err);
+/* Whether the last stop was at a breakpoint instruction, where the core may have been waiting. */
+bool halt_stop_was_at_breakpoint(const struct halt_stop *stop);
 
 #endif

@@ -4,6 +4,7 @@
 
 /* Firmware that has a stream was built to be profiled by it, and SWO applies only if asked for. */
 static const struct sampler *const samplers[] = {
+    &sampler_rtt,
     &sampler_swo,
     &sampler_pcsr,
     &sampler_halt,

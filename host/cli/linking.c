@@ -272,7 +272,7 @@ static enum status record_bytes(struct capture *capture, const struct arguments 
     enum status status = device ? serial_open(device, sampling.baud, &link, err)
                                 : tcp_open(arguments_text(arguments, "tcp", NULL), &link, err);
     if (status == STATUS_OK)
-        status = swo ? swo_capture(capture, link, err) : error_set(err, "no stream decoder yet");
+        status = swo ? swo_capture(capture, link, err) : stream_capture_link(capture, link, err);
     byte_link_close(link);
     return status;
 }

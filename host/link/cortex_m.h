@@ -41,6 +41,8 @@
 
 #define ICSR_VECTACTIVE UINT32_C(0x1ff)
 
+#define CORTEX_M_BKPT_HIGH_BYTE 0xbe
+
 /* Operations for a link's table. */
 enum status cortex_m_state(struct link *link, enum core_state *state, struct error *err);
 enum status cortex_m_halt(struct link *link, enum core_state *state, struct error *err);

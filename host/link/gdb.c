@@ -118,7 +118,7 @@ static enum status take_event(struct gdb_link *gdb, bool asked, struct error *er
     struct gdb_session *session = &gdb->session;
     if (session->event.size == 0)
         return STATUS_OK;
-    
+
     struct gdb_stop stop;
     if (!gdb_stop_parse(buffer_text(&session->event), &stop))
         return serve_call(gdb, buffer_text(&session->event), err);
@@ -128,7 +128,7 @@ static enum status take_event(struct gdb_link *gdb, bool asked, struct error *er
     return STATUS_OK;
 }
 
-static enum status read_state(struct link *link, enum core_state *state, struct error *err)
+static enum status take_news(struct link *link, enum core_state *state, struct error *err)
 {
     struct gdb_link *gdb = (struct gdb_link *)link;
     enum status status = STATUS_OK;
@@ -140,11 +140,21 @@ static enum status read_state(struct link *link, enum core_state *state, struct 
     return status;
 }
 
+static enum status read_state(struct link *link, enum core_state *state, struct error *err)
+{
+    struct gdb_link *gdb = (struct gdb_link *)link;
+    enum status status = STATUS_OK;
+    /* OpenOCD looks at the core ten times a second, and before any command, even a blank one. */
+    if (gdb->server == GDB_SERVER_OPENOCD && gdb->state == CORE_RUNNING)
+        status = gdb_request(&gdb->session, err, "qRcmd,%x", ' ');
+    return status == STATUS_OK ? take_news(link, state, err) : status;
+}
+
 static enum status halt(struct link *link, enum core_state *state, struct error *err)
 {
     struct gdb_link *gdb = (struct gdb_link *)link;
     double deadline = clock_now() + LINK_TIMEOUT;
-    enum status status = read_state(link, state, err);
+    enum status status = take_news(link, state, err);
     /* An interrupt that crosses a system call is lost, and must be sent again. */
     while (status == STATUS_OK && gdb->state == CORE_RUNNING) {
         if (clock_now() >= deadline) {
@@ -198,7 +208,7 @@ static void take_leave(struct gdb_link *gdb)
     struct gdb_session *session = &gdb->session;
     struct error ignored;
     enum core_state state = gdb->state;
-    bool detaches = gdb->server == GDB_SERVER_QEMU || session->bytes->baud;
+    bool detaches = gdb->server == GDB_SERVER_QEMU || !channel_is_address(gdb->link.settings.address);
     if (!gdb->link.broken && state == CORE_RUNNING && detaches &&
         halt(&gdb->link, &state, &ignored) == STATUS_OK && state == CORE_HELD &&
         gdb_request(session, &ignored, "D") == STATUS_OK && strcmp(gdb_reply(session), "OK") == 0) {

@@ -38,9 +38,9 @@ static enum status agree_on_features(struct gdb_link *gdb, struct error *err)
 {
     struct gdb_session *session = &gdb->session;
     session->ack_owed = true; /* Frees a server that still waits for an earlier client's. */
-    
+
     enum status status = gdb_request(session, err, "qSupported:swbreak+;hwbreak+");
-    
+
     if (status == STATUS_END)
         error_append(err, "; most servers take one GDB at a time, and say why in their own log");
     if (status != STATUS_OK)
@@ -136,7 +136,8 @@ static enum status run_users_command(struct gdb_link *gdb, const char *command, 
 }
 
 /* `*stopped` is false where the server has no target, or refuses. */
-static enum status ask_for_stop(struct gdb_link *gdb, const char *request, struct gdb_stop *stop, bool *stopped, struct error *err)
+static enum status ask_for_stop(struct gdb_link *gdb, const char *request, struct gdb_stop *stop,
+                                bool *stopped, struct error *err)
 {
     gdb->session.asks_for_stop = true;
     enum status status = gdb_request(&gdb->session, err, "%s", request);
@@ -150,9 +151,11 @@ static enum status ask_for_stop(struct gdb_link *gdb, const char *request, struc
 static enum status attach(struct gdb_link *gdb, struct error *err)
 {
     const struct link_settings *settings = &gdb->link.settings;
-    struct gdb_stop stop; bool stopped; char request[32];
-snprintf(request, sizeof request, "vAttach;%x", settings->attach);
-enum status status = gdb_request(&gdb->session, err, "!");
+    struct gdb_stop stop;
+    bool stopped;
+    char request[32];
+    snprintf(request, sizeof request, "vAttach;%x", settings->attach);
+    enum status status = gdb_request(&gdb->session, err, "!");
     if (status == STATUS_OK)
         status = ask_for_stop(gdb, request, &stop, &stopped, err);
     if (status == STATUS_OK && !stopped)
@@ -173,14 +176,17 @@ static bool was_stopped_before(const struct gdb_link *gdb, const struct gdb_stop
 
 static enum status learn_state(struct gdb_link *gdb, struct error *err)
 {
-    struct gdb_stop stop; bool stopped; enum status status = ask_for_stop(gdb, "?", &stop, &stopped, err);
+    struct gdb_stop stop;
+    bool stopped;
+    enum status status = ask_for_stop(gdb, "?", &stop, &stopped, err);
     if (status != STATUS_OK)
         return status;
     if (!stopped)
         return error_set(err,
                          "%s has no target; a Black Magic Probe needs --monitor swdp_scan "
                          "--attach 1",
-                         gdb->link.name); gdb->state = was_stopped_before(gdb, &stop) ? CORE_STOPPED : CORE_HELD;
+                         gdb->link.name);
+    gdb->state = was_stopped_before(gdb, &stop) ? CORE_STOPPED : CORE_HELD;
     gdb->link.held = gdb->state == CORE_HELD;
     buffer_truncate(&gdb->session.event, 0);
     /* OpenOCD can be set to leave the core running, and then reports a stop only after a `c`. */
@@ -264,6 +270,6 @@ enum status gdb_open(const struct link_settings *settings, struct link **link, s
 {
     struct byte_link *bytes;
     enum status status = byte_link_open(settings->address, settings->baud, &bytes, err);
-    
+
     return status == STATUS_OK ? gdb_open_over(bytes, settings, link, err) : status;
 }

@@ -196,7 +196,7 @@ enum status gdb_request(struct gdb_session *session, struct error *err, const ch
 enum status gdb_start(struct gdb_session *session, struct error *err, const char *format, ...)
 {
     buffer_truncate(&session->event, 0);
-    
+
     va_list arguments;
     va_start(arguments, format);
     enum status status = send_formatted(session, AWAIT_ACK, err, format, arguments);

@@ -360,6 +360,6 @@ enum status openocd_open(const struct link_settings *settings, struct link **lin
 {
     struct byte_link *bytes;
     enum status status = tcp_open(settings->address, &bytes, err);
-    
+
     return status == STATUS_OK ? openocd_open_over(bytes, settings, link, err) : status;
 }

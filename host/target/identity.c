@@ -1,6 +1,7 @@
 #include "target/identity.h"
 
 #include "image/image.h"
+#include "link/cortex_m.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,14 +12,15 @@ enum {
     MAX_BLOCKS_BY_PROBE = 32,
     MAX_BLOCKS_BY_EMULATOR = 2048,
     MAX_BUILD_ID = 64,
-    THUMB_BREAKPOINT_HIGH_BYTE = 0xbe,
+    
 };
 
 struct comparison {
     struct target *target;
     enum identity_verdict verdict;
     bool tried; /* To read any code. */
- struct error *err; };
+    struct error *err;
+};
 
 static void append_hex(struct error *err, const uint8_t *bytes, size_t size)
 {
@@ -67,7 +69,7 @@ static bool difference_counts(const struct target *target, uint64_t start, const
     struct image_symbol function;
     size_t high_byte = offset | 1;
     if (target_is_cortex_m(target) && high_byte < size &&
-        found[high_byte] == THUMB_BREAKPOINT_HIGH_BYTE)
+        found[high_byte] == CORTEX_M_BKPT_HIGH_BYTE)
         return false;
     return image_function_at(target->image, start + offset, &function);
 }
@@ -75,7 +77,8 @@ static bool difference_counts(const struct target *target, uint64_t start, const
 static enum status compare_block(struct comparison *comparison, const struct image_range *range,
                                  uint64_t start)
 {
-    comparison->tried = true; uint8_t found[BLOCK_SIZE];
+    comparison->tried = true;
+    uint8_t found[BLOCK_SIZE];
     size_t size = range->end - start < BLOCK_SIZE ? (size_t)(range->end - start) : BLOCK_SIZE;
     bool got;
     enum status status = try_read(comparison, start, found, size, &got);
@@ -137,7 +140,8 @@ enum status identity_check(struct target *target, enum identity_verdict *verdict
     if (status == STATUS_OK && comparison.verdict == IDENTITY_UNKNOWN)
         status = compare_ranges(&comparison, false, false);
     /* Code that start-up copies may not be there yet, so it counts only where there is no other. */
-    if (status == STATUS_OK && comparison.verdict == IDENTITY_UNKNOWN && !comparison.tried) status = compare_ranges(&comparison, false, true);
+    if (status == STATUS_OK && comparison.verdict == IDENTITY_UNKNOWN && !comparison.tried)
+        status = compare_ranges(&comparison, false, true);
     if (status == STATUS_OK && comparison.verdict == IDENTITY_SAME)
         status = compare_ranges(&comparison, true, false);
 

@@ -163,9 +163,9 @@ def test_a_lockup_ends_the_capture(method):
 def test_a_semihosting_call_is_no_breakpoint(port, method, served_by_openocd):
     commands = ["arm semihosting enable"] * served_by_openocd
     with rig(workload("SEMIHOSTING"), commands=commands, start_halted=1,
-             pace=10000000) as (chip, openocd):
+             pace=5000000) as (chip, openocd):
         result = fwprof("record", chip.elf, *link(openocd, port), *method, "--leave", "running",
-                        "--samples", 10000 if method == PCSR else 300)
+                        "--samples", 5000 if method == PCSR else 500)
         calls = chip.word("rounds") // 64
         printed = openocd.log().count("..") * 2 if served_by_openocd else len(result.stdout)
     assert calls >= 2
