@@ -18,7 +18,7 @@ struct halting {
     struct halt_stop *stop;
     bool in_one_trip;
     uint64_t halts;
- double pause; /* After finding the core stopped; it grows, to give the server time to notice. */
+    double pause; /* After finding the core stopped; it grows, to give the server time to notice. */
 };
 
 static bool applies(struct sampling *sampling, struct error *why)
@@ -84,7 +84,8 @@ static enum status take_in_steps(struct sampling *sampling, enum core_state *sta
     *stopped = clock_now() - began;
     /* A server may take a core that waits at a breakpoint or a call for one that it has stopped. */
     *state = halt_stop_was_at_breakpoint(halting->stop) ? CORE_STOPPED : CORE_RUNNING;
-    return status == STATUS_OK && *state == CORE_RUNNING ? halt_stop_add(halting->stop, err) : status;
+    return status == STATUS_OK && *state == CORE_RUNNING ? halt_stop_add(halting->stop, err)
+                                                         : status;
 }
 
 /*
@@ -115,10 +116,12 @@ static enum status take(struct sampling *sampling, uint64_t limit, struct error 
     if (state != CORE_RUNNING) {
         sampling->look_now = true;
         halting->pause = fmin(2 * halting->pause + SHORTEST_RUN, LONGEST_PAUSE);
-sampling->not_before = clock_now() + halting->pause * (0.5 + random_fraction(&sampling->random));
+        sampling->not_before =
+            clock_now() + halting->pause * (0.5 + random_fraction(&sampling->random));
         return status;
     }
-    halting->pause = 0; halting->halts++;
+    halting->pause = 0;
+    halting->halts++;
     sampling->stopped_seconds += stopped;
     sampling->not_before = clock_now() + time_to_run(sampling);
     return status;

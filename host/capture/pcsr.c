@@ -105,11 +105,11 @@ static enum status take(struct sampling *sampling, uint64_t limit, struct error 
     struct pcsr_values *values = &reading->values;
     values->words.count = 0;
     bool in_rounds = reading->windows.count > 0;
-enum status status = in_rounds ? pcsr_windows_take(&reading->windows, sampling, values, err)
-                             : read_values(sampling->target->link, limit, values, err);
-    thin(values, in_rounds ? capture_samples_left(sampling->capture) : limit,
-         &sampling->random);
-    for (size_t i = 0; status == STATUS_OK && i < values->words.count; i++) status = add_value (sampling, values->words.items[i], err);
+    enum status status = in_rounds ? pcsr_windows_take(&reading->windows, sampling, values, err)
+                                   : read_values(sampling->target->link, limit, values, err);
+    thin(values, in_rounds ? capture_samples_left(sampling->capture) : limit, &sampling->random);
+    for (size_t i = 0; status == STATUS_OK && i < values->words.count; i++)
+        status = add_value(sampling, values->words.items[i], err);
 
     if (status == STATUS_OK && !reading->gave_address &&
         capture_elapsed(sampling->capture) > PATIENCE)

@@ -6,7 +6,8 @@
 enum {
     ALIGNMENT = 4,
     SINGLE_READS = 8,
-    SMALLEST_USEFUL_BATCH = 64, ROUNDS_FOR_EACH_SPOILT = 20,
+    SMALLEST_USEFUL_BATCH = 64,
+    ROUNDS_FOR_EACH_SPOILT = 20,
 };
 
 /* The lowest address of code at or above `floor`; UINT64_MAX where there is none. */
@@ -119,11 +120,15 @@ enum status pcsr_windows_take(struct pcsr_windows *windows, struct sampling *sam
         whole = whole && batch > 0;
     }
     windows->rounds++;
-if (!whole) {
-    /* It would favour the windows whose turn came while the core ran. */
-    if (windows->count > 1) values->words.count = before;
-    if (windows->spoilt_rounds++ * ROUNDS_FOR_EACH_SPOILT > windows->rounds) windows->count = 0;
-    sampling->look_now = true; return STATUS_OK; }
+    if (!whole) {
+        /* It would favour the windows whose turn came while the core ran. */
+        if (windows->count > 1)
+            values->words.count = before;
+        if (windows->spoilt_rounds++ * ROUNDS_FOR_EACH_SPOILT > windows->rounds)
+            windows->count = 0;
+        sampling->look_now = true;
+        return STATUS_OK;
+    }
     if (batch < SMALLEST_USEFUL_BATCH) {
         windows->count = 0;
         return STATUS_OK;

@@ -25,13 +25,14 @@ struct pcsr_windows {
         uint32_t high;
     } windows[PCSR_MAX_WINDOWS];
     uint64_t rounds;
- uint64_t spoilt_rounds; /* The core stood still for a part of them. */
- uint64_t unplaced; /* Samples that fell outside the only window, and have no address yet. */
+    uint64_t spoilt_rounds; /* The core stood still for a part of them. */
+    uint64_t unplaced; /* Samples that fell outside the only window, and have no address yet. */
 };
 
 /* Covers the image's code, or leaves no windows where that takes too many. */
 void pcsr_windows_plan(struct pcsr_windows *windows, const struct image *image);
-/* Appends one round's values. Gives up all windows where batches prove too small, or are often spoilt. */
+/* Appends one round's values. Gives up all windows where batches prove too small, or are often
+ * spoilt. */
 enum status pcsr_windows_take(struct pcsr_windows *windows, struct sampling *sampling,
                               struct pcsr_values *values, struct error *err);
 

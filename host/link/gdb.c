@@ -208,7 +208,8 @@ static void take_leave(struct gdb_link *gdb)
     struct gdb_session *session = &gdb->session;
     struct error ignored;
     enum core_state state = gdb->state;
-    bool detaches = gdb->server == GDB_SERVER_QEMU || !channel_is_address(gdb->link.settings.address);
+    bool detaches =
+        gdb->server == GDB_SERVER_QEMU || !channel_is_address(gdb->link.settings.address);
     if (!gdb->link.broken && state == CORE_RUNNING && detaches &&
         halt(&gdb->link, &state, &ignored) == STATUS_OK && state == CORE_HELD &&
         gdb_request(session, &ignored, "D") == STATUS_OK && strcmp(gdb_reply(session), "OK") == 0) {

@@ -12,7 +12,6 @@ enum {
     MAX_BLOCKS_BY_PROBE = 32,
     MAX_BLOCKS_BY_EMULATOR = 2048,
     MAX_BUILD_ID = 64,
-    
 };
 
 struct comparison {
