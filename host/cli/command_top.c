@@ -113,10 +113,10 @@ static enum status draw(struct top *top, struct error *err)
     const struct terminal *terminal = &top->screen.terminal;
     struct buffer bottom = {0};
     text_append_fitted(&bottom, top->message.text, terminal->width - 1);
-    buffer_printf(&bottom, "\n%s%s%s%s%s\n", top->paused ? "PAUSED  " : "",
-                  terminal_colour(terminal, COLOUR_DIM), top->paused ? "p resume" : "p pause",
-                  "  r reset  g regroup  i inline  t total  s save  q quit",
-                  terminal_colour(terminal, COLOUR_PLAIN));
+    buffer_printf(
+        &bottom, "\n%s%s%s%s%s\n", top->paused ? "PAUSED  " : "",
+        terminal_colour(terminal, COLOUR_DIM), top->paused ? "q quit  p resume" : "q quit  p pause",
+        "  r reset  g regroup  i inline  t total  s save", terminal_colour(terminal, COLOUR_PLAIN));
     screen_draw(&top->screen, buffer_text(&top->picture), buffer_text(&bottom));
     enum status status = buffer_status(&bottom, err);
     buffer_free(&bottom);

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from support import capture_file
+from support.boards import gdb_stub
 from support.capture_file import Capture, flat, record
 from support.emulation import fwprof_in_background, run
 from support.fwprof import BUILD, build_firmware, column, fwprof, report, wait_until, warnings
@@ -132,14 +133,18 @@ def test_a_stack_past_the_depth_limit_is_cut_and_keeps_its_weight():
     assert (totals["again"], totals["[cut short]"]) == (500, 500)
 
 
-def fail_each_allocation(*arguments, repeats_exactly=True):
-    """Every run either fails for want of memory, or prints what a run with no failure does."""
-    result = subprocess.run([BUILD / "failing_allocations", *map(str, arguments)], text=True,
+def fail_each_allocation(*arguments, repeats_exactly=True, step=1):
+    """Every run either fails for want of memory, or prints what a run with no failure does.
+
+    Where a run is slow, only every `step`th allocation fails, unless FWPROF_THOROUGH is set.
+    """
+    words = [1 if os.environ.get("FWPROF_THOROUGH") else step, *arguments]
+    result = subprocess.run([BUILD / "failing_allocations", *map(str, words)], text=True,
                             errors="replace", capture_output=True, stdin=subprocess.DEVNULL)
     assert result.returncode == 0, result.stderr[-6000:]
     outputs, errors = (re.findall(r"(.*?)\n@@ exit (\d+)\n", text, re.S)
                        for text in (result.stdout, result.stderr))
-    assert len(outputs) > 10 and outputs[-1][1] == "0", errors[-1]
+    assert len(outputs) > 5 and outputs[-1][1] == "0", errors[-1]
     for turn, ((output, status), (error, _)) in enumerate(zip(outputs, errors)):
         if status == "0":
             assert output == outputs[-1][0] or not repeats_exactly, turn
@@ -169,19 +174,29 @@ def test_each_allocation_of_an_import_can_fail():
         Path("addresses").write_text(f"{chip.address('sixty'):#x}\n")
     fwprof("export", "--format", "gmon", "-o", "gmon")
     for name in "gmon", "addresses":
-        fail_each_allocation("import", elf, name, "-o", "imported")
+        fail_each_allocation("import", elf, name, "--format", name)
     fail_each_allocation("annotate", "sixty", repeats_exactly=False)
 
 
-@pytest.mark.parametrize("link, options", [
-    ("dap", ["--stacks"]), ("openocd", []), ("gdb", ["--method", "halt"])])
-def test_each_allocation_of_a_recording_can_fail(link, options):
+@pytest.mark.parametrize("options", [["--stacks"], ["--method", "pcsr"]], ids=["halt", "pcsr"])
+def test_each_allocation_of_a_recording_can_fail(options):
     with Chip(workload()) as chip:
-        def check(address):
-            fail_each_allocation("record", chip.elf, f"--{link}", address, "--samples", 1, *options)
-            assert not chip.stats()["halted"]
-        if link == "dap":
-            check(chip.dap_address)
-        else:
-            with OpenOcd(chip) as openocd:
-                check(openocd.gdb_address if link == "gdb" else openocd.tcl_address)
+        words = ["record", chip.elf, "--samples", 1, *options]
+        fail_each_allocation(*words, "--dap", chip.dap_address)
+        assert not chip.stats()["halted"]
+        with OpenOcd(chip) as openocd:
+            fail_each_allocation(*words, "--openocd", openocd.tcl_address)
+        assert not chip.stats()["halted"]
+
+
+def test_each_allocation_of_a_gdb_client_can_fail():
+    elf = build_firmware("gate.c", flags=["-DEXTRA_PERCENT=10000000"])
+    with gdb_stub("mps2-an385", elf) as address:
+        fail_each_allocation("record", elf, "--gdb", address, "--samples", 1, "--leave", "running",
+                             step=5)
+
+
+@pytest.mark.parametrize("options, step", [([], 13), (["--exact"], 29)], ids=["stream", "exact"])
+def test_each_allocation_of_a_run_can_fail(options, step):
+    elf = build_firmware("gate.c", profile="stacks", flags=["-DEXTRA_PERCENT=-99"])
+    fail_each_allocation("run", elf, "--machine", "mps2-an385", *options, step=step)

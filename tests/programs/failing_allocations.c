@@ -1,7 +1,10 @@
 /*
- * Runs one fwprof command line over and over, with its first allocation failing, then its second,
- * and so on until one run has none fail. After each run it writes a mark with the exit status to
- * both output streams. The build renames the program's main, and routes its allocations here.
+ * failing_allocations STEP ARGUMENTS...
+ *
+ * Runs one fwprof command line over and over, with its first allocation failing, then the one STEP
+ * later, and so on until one run has none fail. After each run it writes a mark with the exit
+ * status to both output streams. The build renames the program's main, and routes its allocations
+ * here.
  */
 #include <errno.h>
 #include <stdbool.h>
@@ -51,10 +54,11 @@ char *__wrap_strdup(const char *text)
 
 int main(int argc, char **argv)
 {
-    bool failed_one = true;
-    for (long turn = 0; failed_one; turn++) {
+    long step = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
+    bool failed_one = step > 0;
+    for (long turn = 0; failed_one; turn += step) {
         until_failure = turn;
-        int status = fwprof_main(argc, argv);
+        int status = fwprof_main(argc - 1, argv + 1);
         failed_one = until_failure < 0;
         printf("\n@@ exit %d\n", status);
         fflush(stdout);

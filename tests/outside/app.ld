@@ -1,0 +1,7 @@
+ENTRY(reset)
+SECTIONS
+{
+    .text 0 : { KEEP(*(.vectors)) *(.text*) *(.rodata*) }
+    .data 0x20000000 : { *(.data*) *(.bss*) }
+    stack_top = 0x20010000;
+}
