@@ -14,7 +14,7 @@ enum {
 };
 
 static const double longest_wait = 0.1;
-static const double tally_interval = 0.25;
+static const double tally_interval = 0.5;
 static const double seconds_to_stop = 5;
 /* The runtime sends what it holds four times a second, so by then it has sent the duration's end.
  */

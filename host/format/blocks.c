@@ -26,6 +26,7 @@ struct tally {
     uint32_t stack;
     uint32_t block;
     uint32_t length;
+    uint32_t successor; /* The tally that came after it last time. */
     uint16_t interrupt;
     uint8_t core;
 };
@@ -49,6 +50,7 @@ struct blocks_decoder {
     VECTOR(struct tally) tallies;
     VECTOR(uint32_t) unflushed;
     struct map tally_index;
+    uint32_t last_tally;
 
     struct core *cores[MAX_CORES];
     uint8_t core;
@@ -95,6 +97,7 @@ enum status blocks_decoder_create(const struct blocks_settings *settings,
         return error_no_memory(err);
     (*decoder)->settings = *settings;
     (*decoder)->running = NO_BLOCK;
+    (*decoder)->last_tally = MAP_NONE;
     set_limit(*decoder);
     enum status status = select_core(*decoder, 0, err);
     if (status != STATUS_OK) {
@@ -169,23 +172,39 @@ static uint32_t find_tally(struct blocks_decoder *decoder, const struct tally *w
     return added ? index : MAP_NONE;
 }
 
+static bool is_tally(const struct blocks_decoder *decoder, uint32_t index,
+                     const struct tally *wanted)
+{
+    if (index == MAP_NONE)
+        return false;
+    const struct tally *tally = &decoder->tallies.items[index];
+    return tally->block == wanted->block && tally->stack == wanted->stack &&
+           tally->length == wanted->length && tally->interrupt == wanted->interrupt &&
+           tally->core == wanted->core;
+}
+
+/* The index is too large for any cache, and programs repeat themselves: so guess first. */
 static bool count_run(struct blocks_decoder *decoder, struct block *block, uint32_t length)
 {
     const struct strand *strand = &decoder->cores[decoder->core]->follower.running;
-    struct tally *tally =
-        block->last_tally == MAP_NONE ? NULL : &decoder->tallies.items[block->last_tally];
-    if (!tally || tally->stack != strand->stack || tally->length != length ||
-        tally->interrupt != strand->interrupt || tally->core != decoder->core) {
-        block->last_tally = find_tally(decoder, &(struct tally){.stack = strand->stack,
-                                                                .block = decoder->running,
-                                                                .length = length,
-                                                                .interrupt = strand->interrupt,
-                                                                .core = decoder->core});
-        if (block->last_tally == MAP_NONE)
+    struct tally wanted = {.stack = strand->stack,
+                           .block = decoder->running,
+                           .length = length,
+                           .successor = MAP_NONE,
+                           .interrupt = strand->interrupt,
+                           .core = decoder->core};
+    uint32_t previous = decoder->last_tally;
+    uint32_t index = previous == MAP_NONE ? MAP_NONE : decoder->tallies.items[previous].successor;
+    if (!is_tally(decoder, index, &wanted)) {
+        index = is_tally(decoder, block->last_tally, &wanted) ? block->last_tally
+                                                              : find_tally(decoder, &wanted);
+        if (index == MAP_NONE)
             return false;
-        tally = &decoder->tallies.items[block->last_tally];
+        if (previous != MAP_NONE)
+            decoder->tallies.items[previous].successor = index;
     }
-    return tally->runs++ > 0 || vector_push(&decoder->unflushed, block->last_tally);
+    decoder->last_tally = block->last_tally = index;
+    return decoder->tallies.items[index].runs++ > 0 || vector_push(&decoder->unflushed, index);
 }
 
 static void note_departure(struct blocks_decoder *decoder, const struct block *block,
@@ -333,9 +352,12 @@ static enum status flush_tally(struct blocks_decoder *decoder, struct tally *tal
     struct sample_context context = {.interrupt = tally->interrupt, .core = tally->core};
     uint64_t address = block->start.address;
     enum status status = STATUS_OK;
+    uint32_t stack = STACK_FIRST - 1;
     for (uint32_t i = 0; i < tally->length && status == STATUS_OK; i++) {
-        uint32_t stack;
-        status = profile_add_frame(profile, tally->stack, address, &stack, err);
+        /* A block's frames were most likely added one after the other. */
+        if (++stack >= profile->frames.count || profile->frames.items[stack].address != address ||
+            profile->frames.items[stack].parent != tally->stack)
+            status = profile_add_frame(profile, tally->stack, address, &stack, err);
         if (status == STATUS_OK)
             status = profile_add_sample(profile, stack, context, tally->runs, err);
         address += decoder->sizes.items[block->first_size + i];
