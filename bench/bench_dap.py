@@ -34,7 +34,7 @@ def through_openocd(pcsr: bool, packet_size: int = 64) -> Counters:
 def main() -> None:
     halting = ["--method", "halt", "--max-stopped", 100]
     pcsr, peer_pcsr = direct(300_000), through_openocd(True)
-    large, peer_large = direct(300_000, packet_size=512), through_openocd(True, 512)
+    large, peer_large = direct(300_000, packet_size=1024), through_openocd(True, 1024)
     halt, peer_halt = direct(10_000, *halting), through_openocd(False)
     stacks = direct(2000, *halting, "--stacks")
 
@@ -51,7 +51,7 @@ def main() -> None:
         ["For each sample", "`--dap`", "Target", "OpenOCD"],
         [row("PCSR: debug clocks", "clocks", 1, pcsr, peer_pcsr, "at most 50"),
          row("PCSR: packets", "packets", 4, pcsr, peer_pcsr, "at most 0.07"),
-         row("PCSR: packets of 512 bytes", "packets", 4, large, peer_large),
+         row("PCSR: packets of 1,024 bytes", "packets", 4, large, peer_large),
          row("Halting: clocks with the core stopped", "stopped_clocks", 0, halt, peer_halt,
              "at most 300"),
          row("Halting: debug clocks", "clocks", 0, halt, peer_halt),

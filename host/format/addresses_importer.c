@@ -5,6 +5,7 @@
 #include "format/importer.h"
 #include "image/image.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -54,7 +55,9 @@ static enum status add_address(struct reader *reader, uint64_t address, uint64_t
 static bool is_blank_or_comment(const char *line)
 {
     line += strspn(line, " \t,;\"[]{}");
-    return !*line || *line == '#' || strncmp(line, "//", 2) == 0;
+    /* A spreadsheet's #N/A is a cell. */
+    return !*line || (*line == '#' && !isupper((unsigned char)line[1])) ||
+           strncmp(line, "//", 2) == 0;
 }
 
 static enum status add_row(struct reader *reader, const char *line, struct error *err)
@@ -190,7 +193,7 @@ static size_t weight_of(const char *line)
         SMALLEST_BARE_ADDRESS = 0x100,
         NAMED_PC_WEIGHT = 8,
     };
-    struct address_scanner scanner = {line};
+    struct address_scanner scanner = {line, line[strcspn(line, ",;")]};
     bool found = false;
     for (struct address_number number; addresses_next_number(&scanner, &number);) {
         if (number.label == LABEL_PC)

@@ -62,6 +62,8 @@ static struct entry find_entry(const struct address_layout *layout, struct addre
         entry.counts++;
     if (layout->marked && !entry.address.marked_hexadecimal && scanner->met_word)
         entry.addresses = 0;
+    if (layout->kind == LAYOUT_HEADER && entry.addresses > 1 && !entry.address.marked_hexadecimal)
+        entry.addresses = 0;
     return entry;
 }
 
@@ -166,7 +168,7 @@ static bool rows_fit_header(const struct survey *survey, const struct address_la
     for (size_t i = trial->first_line; i < survey->count; i++) {
         struct address_scanner scanner = {survey->lines[i], trial->separator};
         struct entry entry = find_entry(trial, &scanner);
-        if (entry.addresses == 1 && (trial->count_column < 0 || entry.counts) &&
+        if (entry.addresses == 1 && (trial->separator || trial->count_column < 0 || entry.counts) &&
             (!trial->marked || entry.address.marked_hexadecimal))
             fitting++;
         else

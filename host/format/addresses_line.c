@@ -153,12 +153,22 @@ static bool parse_number(struct word word, struct address_number *number)
     return number->marked_hexadecimal || digits || letters == 8;
 }
 
+/* Spreadsheets and pandas write 12 as 12.0; but 12.000 may be twelve thousand. */
+static struct word strip_empty_fraction(struct word word)
+{
+    for (size_t size = 2; size <= 3 && size < word.size; size++) {
+        if (strncmp(word.text + word.size - size, ".00", size) == 0)
+            return (struct word){word.text, word.size - size};
+    }
+    return word;
+}
+
 bool addresses_next_number(struct address_scanner *scanner, struct address_number *number)
 {
     for (struct word word; next_word(scanner, &word);) {
         unsigned field = scanner->field;
         scanner->field += !scanner->separator;
-        if (!parse_number(word, number)) {
+        if (!parse_number(scanner->separator ? strip_empty_fraction(word) : word, number)) {
             scanner->met_word |= !isdigit((unsigned char)word.text[0]);
             /* A cast may stand between a label and its number. */
             if (label_of(word) || !is_one_of(word, (const char *const[]){"void", NULL}))

@@ -224,8 +224,8 @@ def serial_port(chip):
 
 def test_a_serial_port_beside_a_gdb_server():
     with Chip(workload(), pace=FAST) as chip, OpenOcd(chip) as openocd, serial_port(chip) as device:
-        link = ["record", chip.elf, "--gdb", openocd.gdb_address, "--method", "swo", "--swo", device,
-                "--baud", 2_000_000]
+        link = ["record", chip.elf, "--gdb", openocd.gdb_address, "--method", "swo", "--swo",
+                device, "--baud", 2_000_000]
         assert "give the core's clock with --cpu-hz" in fwprof(*link, status=1).stderr
         assert "cannot send SWO at" in fwprof(*link, "--cpu-hz", 3_000_000, status=1).stderr
         fwprof(*link, "--cpu-hz", 16_000_000, "--samples", 2000)

@@ -58,7 +58,7 @@ void reset_handler(void);
 void fault_handler(void);
 void tick_handler(void);
 void sixty(void);
-void thirty(void) __attribute__((long_call));
+void thirty(void);
 void ten(void);
 void work(void);
 void idle(void);
@@ -90,8 +90,10 @@ __attribute__((noinline, section(".text.c"))) void ten(void)
 
 __attribute__((noinline)) void work(void)
 {
+    /* RAM is out of a branch's reach, and the linker's veneer would be one more function. */
+    void (*volatile in_ram)(void) = thirty;
     sixty();
-    thirty();
+    in_ram();
     ten();
     rounds++;
 }
