@@ -1,6 +1,8 @@
 #include "format/addresses_line.h"
 
 #include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -153,6 +155,20 @@ static bool parse_number(struct word word, struct address_number *number)
     return number->marked_hexadecimal || digits || letters == 8;
 }
 
+/* NumPy and R write whole numbers as 1.234e+03. */
+static bool parse_scientific(struct word word, struct address_number *number)
+{
+    if (!isdigit((unsigned char)word.text[0]) || !memchr(word.text, '+', word.size) ||
+        strspn(word.text, "0123456789.eE+") != word.size)
+        return false;
+    char *end;
+    double value = strtod(word.text, &end);
+    if (end != word.text + word.size || value >= 0x1p53 || value != floor(value))
+        return false;
+    *number = (struct address_number){UINT64_MAX, (uint64_t)value, .may_be_decimal = true};
+    return true;
+}
+
 /* Spreadsheets and pandas write 12 as 12.0; but 12.000 may be twelve thousand. */
 static struct word strip_empty_fraction(struct word word)
 {
@@ -168,7 +184,8 @@ bool addresses_next_number(struct address_scanner *scanner, struct address_numbe
     for (struct word word; next_word(scanner, &word);) {
         unsigned field = scanner->field;
         scanner->field += !scanner->separator;
-        if (!parse_number(scanner->separator ? strip_empty_fraction(word) : word, number)) {
+        if (!parse_number(scanner->separator ? strip_empty_fraction(word) : word, number) &&
+            !parse_scientific(word, number)) {
             scanner->met_word |= !isdigit((unsigned char)word.text[0]);
             /* A cast may stand between a label and its number. */
             if (label_of(word) || !is_one_of(word, (const char *const[]){"void", NULL}))

@@ -14,9 +14,14 @@ enum {
     DP_IDENTITY = 0x00,
     DP_ABORT = 0x00,
     DP_CONTROL = 0x04,
+    DP_TARGET = 0x04,
+    BANK_TARGET = 2,
+    TARGET_PART_MASK = 0x0fffffff,
+    TARGET_RP2040 = 0x01002927,
     ABORT_TRANSFER = 0x01,
     ABORT_CLEAR_ERRORS = 0x1e,
     VERSION_SHIFT = 12,
+    MULTIDROP_VERSION = 2,
     FIRST_ADIV6_VERSION = 3,
     MAX_POWER_POLLS = 1000,
     /* A chip that is being reset, or is waking, refuses accesses for a moment. */
@@ -52,6 +57,22 @@ static enum status wake(struct dap_port *port, const uint8_t *sequence, size_t s
     return status == STATUS_OK ? exchange(port, &request, 1, identity, &outcome, err) : status;
 }
 
+/* Its three ports share the wire, and a request for power to one of them resets the chip. */
+static enum status refuse_rp2040(struct dap_port *port, struct error *err)
+{
+    const struct dap_request requests[] = {
+        {DP_ABORT, ABORT_CLEAR_ERRORS}, {DP_SELECT, BANK_TARGET}, {DAP_READ | DP_TARGET}};
+    uint32_t target;
+    enum dap_outcome outcome;
+    enum status status = exchange(port, requests, ARRAY_COUNT(requests), &target, &outcome, err);
+    if (status == STATUS_OK && (target & TARGET_PART_MASK) == TARGET_RP2040)
+        return error_set(err,
+                         "the chip behind %s is an RP2040, whose multidrop SWD --dap cannot "
+                         "drive; use --openocd",
+                         port->probe.transport->name);
+    return status;
+}
+
 static enum status identify(struct dap_port *port, struct error *err)
 {
     const char *name = port->probe.transport->name;
@@ -67,12 +88,13 @@ static enum status identify(struct dap_port *port, struct error *err)
                          "--speed. A chip that needs JTAG or multidrop SWD (RP2040) is out of "
                          "reach of --dap: use --openocd",
                          name);
-    if ((identity >> VERSION_SHIFT & 0xf) >= FIRST_ADIV6_VERSION)
+    uint32_t version = identity >> VERSION_SHIFT & 0xf;
+    if (version >= FIRST_ADIV6_VERSION)
         return error_set(err,
                          "the chip behind %s has an ADIv6 debug port (DPIDR 0x%08" PRIx32
                          "), as the RP2350 has, which --dap cannot drive; use --openocd or --gdb",
                          name, identity);
-    return STATUS_OK;
+    return version == MULTIDROP_VERSION ? refuse_rp2040(port, err) : STATUS_OK;
 }
 
 static enum status power_up(struct dap_port *port, bool *was_powered, struct error *err)

@@ -51,6 +51,7 @@ HISTOGRAMS = {
     "semicolons": ("Run 3\nAddress;Share;Samples\n", "{a:08X};12,5;{n}"),
     "tabs": ("# pc\ttask\thits\n", "{a}\t7\t{n}"),
     "pandas": (",pc,count\n", "#N/A,{a}.0,{n}.0"),
+    "numpy": ("", "{a:.18e} {n:.18e}"),
     "labels": ("", "pc={a:#x} count={n}"),
     "with shares": ("", "12.5% {n} {a:#x}"),
 }
@@ -140,7 +141,7 @@ def test_huge_counts_are_exact():
     ("0x8000050\n0x1" + "0" * 20, "line 2: the address has more than 64 bits"),
     ('pc,count\n0x8000050,5\n0x8000052,"1,234"\n', "line 3: the count is missing"),
     ("pc,count\n0x8000050,5\n0x8000050,6\n0x8000052,-4\n", "line 4: the count is missing"),
-    ("pc,count\n0x8000050,1.2e3\n", "line 2: the count is missing"),
+    ("pc,count\n0x8000050,12.5\n", "line 2: the count is missing"),
     ("0x8000050 0x8000060\n" * 5, "not clear which is the PC; name the columns"),
     ("0x8000050 3\n0x8000050 1\n0x8000052 2\n", "not clear whether one is a count"),
     ("0x8000050 " * 7000, "line 1: longer than"),

@@ -148,6 +148,7 @@ def test_a_mishap_ends_the_capture_and_keeps_the_samples(kind, mishap, message):
 @pytest.mark.parametrize("settings, options, message", [
     ({"dpidr": 0}, [], "multidrop SWD (RP2040)"),
     ({"dpidr": 0x4c013477, "dormant": 1}, [], "ADIv6 debug port (DPIDR 0x4c013477)"),
+    ({"dpidr": 0x0bc12477, "targetid": 0x01002927, "dormant": 1}, [], "is an RP2040"),
     ({"swd": 0}, [], "has no SWD"),
     ({"locked": 1}, [], "read-protected"),
     ({"cpuid": 0}, [], "shows no Cortex-M"),
@@ -164,7 +165,7 @@ def test_what_cannot_be_reached_is_refused(settings, options, message):
 
 
 @pytest.mark.parametrize("settings, options", [({"ap": 2}, []), ({"ap": 40}, ["--ap", 40]),
-                                               ({"dormant": 1}, [])])
+                                               ({"dormant": 1, "dpidr": 0x6ba02477}, [])])
 def test_the_core_is_found(settings, options):
     with Chip(workload(), **settings) as chip:
         record(chip, *options, "--samples", 3000)

@@ -42,7 +42,8 @@
     X(semihosting, 0)    /* The chip serves the calls itself, where no debugger would. */         \
     X(slow_registers, 0) /* Reads of DHCSR that pass before S_REGRDY is set. */                   \
     X(dpidr, 0x2ba01477) /* 0: nothing answers on the wire. */                                    \
-    X(dormant, 0)        /* The port starts dormant, and needs the selection alert. */            \
+    X(targetid, 0)                                                                                \
+    X(dormant, 0)      /* The port starts dormant, and needs the selection alert. */              \
     X(glitch_every, 0) /* One transaction in so many is lost, and the port needs a line reset. */ \
     X(ap, 0)           /* The number of the core's memory port. Those before it are APB. */       \
     X(locked, 0)       /* Read-out protection: the memory port is disabled. */                    \

@@ -17,6 +17,7 @@
 #define ROM_TABLE_ENTRY 0xe00ff003U
 
 enum {
+    BANK_TARGETID = 2,
     AP_CSW = 0x00,
     AP_TAR = 0x04,
     AP_DRW = 0x0c,
@@ -61,6 +62,8 @@ uint32_t port_read_dp(struct chip *chip, unsigned address)
     const struct debug_port *port = &chip->port;
     if (address == DP_IDENTITY)
         return (uint32_t)chip->set.dpidr;
+    if (address == DP_CONTROL && (port->select & 15) == BANK_TARGETID)
+        return (uint32_t)chip->set.targetid;
     if (address == DP_CONTROL)
         return port->select & 15 ? 0 : port->control | (port->control & DP_POWER_REQUESTS) << 1;
     return port->read_buffer;
