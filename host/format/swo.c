@@ -195,11 +195,12 @@ static enum status explain_losses(struct swo_decoder *decoder, struct error *err
 {
     enum status status = STATUS_OK;
     if (decoder->overflows)
-        status = profile_warn(decoder->profile, err, "swo-overflow",
-                              "the chip's trace buffer overflowed %s times, each losing an unknown "
-                              "number of samples, so code that sends other trace reads too low; "
-                              "raise the SWO baud rate, sample less often, or trace less",
-                              text_count(decoder->overflows).text);
+        status = profile_warn(
+            decoder->profile, err, "swo-overflow",
+            "the chip's trace buffer overflowed %s times, each losing an unknown number "
+            "of samples, so sleep reads too high and code that sends other trace too low; "
+            "raise the SWO baud rate, sample less often, or trace less",
+            text_count(decoder->overflows).text);
     if (status == STATUS_OK && decoder->damaged_places)
         status = profile_warn(decoder->profile, err, "swo-damaged",
                               "SWO bytes were lost or garbled in %s places, and samples with them; "
