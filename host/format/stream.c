@@ -128,8 +128,7 @@ static enum status begin_run(struct stream_decoder *decoder, const struct frame 
     set_rate(decoder, header->words);
 
     /* A ring that filled while nobody read it holds a few old samples of great weight. */
-    decoder->catching_up =
-        !first && header->thinning > 0 && header->words[FWPROF_HEADER_OVERFLOWED];
+    decoder->catching_up = !first && header->words[FWPROF_HEADER_OVERFLOWED];
     if (decoder->catching_up)
         records->skip = header->words[FWPROF_HEADER_BACKLOG];
     if (first || decoder->catching_up)

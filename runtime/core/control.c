@@ -109,13 +109,17 @@ FWPROF_SMALL enum fwprof_status fwprof_flush(void)
     if (sampler->state == FWPROF_IDLE)
         return FWPROF_OK;
     const struct fwprof_transport *transport = sampler->config->transport;
-    bool lost = fwprof_timer_is_lost();
+    enum fwprof_status status = fwprof_timer_is_lost() ? FWPROF_ERROR_TIMER_STOPPED : FWPROF_OK;
     sampler->reading = true;
-    sampler->flush_wanted = true;
-    if (transport && transport->flush)
+    if (sampler->state == FWPROF_RUNNING)
+        sampler->flush_wanted = true;
+    if (transport && transport->flush) {
         transport->flush();
+        if (sampler->flush_wanted || fwprof_encoder.step != FWPROF_NOT_FLUSHING)
+            status = FWPROF_ERROR_UNSENT;
+    }
     sampler->reading = false;
-    return lost ? FWPROF_ERROR_TIMER_STOPPED : FWPROF_OK;
+    return status;
 }
 
 FWPROF_SMALL enum fwprof_status fwprof_stop(void)
@@ -132,5 +136,6 @@ FWPROF_SMALL enum fwprof_status fwprof_stop(void)
         sampler->timer->stop();
     if (sampler->config->tables)
         sampler->config->tables->stop();
+    sampler->flush_wanted = true;
     return fwprof_flush();
 }

@@ -13,7 +13,8 @@ FWPROF_NO_HOOKS const char *fwprof_status_text(enum fwprof_status status)
     case FWPROF_ERROR_NO_TRANSPORT:
         return "the samples have nowhere to go; name a transport or a histogram";
     case FWPROF_ERROR_RATE:
-        return "the timer cannot make that rate; check clock_hz and rate_hz";
+        return "the timer cannot make that rate; check clock_hz and rate_hz (timed calls take no "
+               "timer)";
     case FWPROF_ERROR_TIMER_IN_USE:
         return "something else uses the timer; pick a spare one";
     case FWPROF_ERROR_RUNNING:
@@ -23,11 +24,13 @@ FWPROF_NO_HOOKS const char *fwprof_status_text(enum fwprof_status status)
     case FWPROF_ERROR_TRANSPORT:
         return "the host refused the file, or the RTT channel is not free";
     case FWPROF_ERROR_NO_CLOCK:
-        return "timed calls need a clock; name one";
+        return "this CPU's cycle counter does not run; give timed calls a clock";
     case FWPROF_ERROR_BAD_CLOCK:
-        return "the clock does not run; start it, or name another";
+        return "the clock does not run, or has not 8 to 32 bits; start it, or name another";
     case FWPROF_ERROR_TIMER_STOPPED:
         return "the timer was stopped or taken over; pick a spare one";
+    case FWPROF_ERROR_UNSENT:
+        return "the RTT buffer is full; flush again once the debugger has read it";
     }
     return "unknown status";
 }

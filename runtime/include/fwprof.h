@@ -38,9 +38,10 @@ enum fwprof_status {
     FWPROF_ERROR_RUNNING,       /* Started already. */
     FWPROF_ERROR_UNPRIVILEGED,  /* Only privileged code can set a timer up. */
     FWPROF_ERROR_TRANSPORT,     /* The host refused the file, or the RTT channel is not free. */
-    FWPROF_ERROR_NO_CLOCK,      /* Timed calls need a clock. */
-    FWPROF_ERROR_BAD_CLOCK,     /* The clock does not run. */
-    FWPROF_ERROR_TIMER_STOPPED, /* The timer was stopped, or taken over, or never fired. */
+    FWPROF_ERROR_NO_CLOCK,      /* Timed calls need a clock, and the cycle counter is still. */
+    FWPROF_ERROR_BAD_CLOCK,     /* The clock does not run, or has not 8 to 32 bits. */
+    FWPROF_ERROR_TIMER_STOPPED, /* The timer was stopped, or taken over. */
+    FWPROF_ERROR_UNSENT,        /* The RTT buffer is full; flush again once it has been read. */
 };
 
 /*
@@ -143,7 +144,7 @@ enum fwprof_status fwprof_start(const struct fwprof_config *config);
 /*
  * Sends what has been recorded, tables included, without waiting for a full frame; with
  * fwprof_pull, call fwprof_read until it gives 0. Not from an interrupt, nor from two tasks at
- * once. Gives FWPROF_ERROR_TIMER_STOPPED if samples have ceased to come.
+ * once. After a stop, it only goes on with what the stop could not send.
  */
 enum fwprof_status fwprof_flush(void);
 
@@ -213,6 +214,10 @@ void fwprof_cpu_timer_handler(void);
 
 #ifdef __cplusplus
 }
+#endif
+
+#if __has_include("fwprof_tables.h")
+#include "fwprof_tables.h"
 #endif
 
 #endif
