@@ -82,16 +82,16 @@ def test_stacks(settings):
     assert shares(report(), "total")["work"] > 0.97
 
 
-@pytest.mark.parametrize("method, count", [(["--method", "pcsr"], 20000), (HALT, 1500)],
-                         ids=["pcsr", "halt"])
-def test_waits_faults_and_glitches_change_no_sample(method, count):
+@pytest.mark.parametrize("method, count, burst",
+                         [(["--method", "pcsr"], 20000, 15), (HALT, 1500, 1)], ids=["pcsr", "halt"])
+def test_waits_faults_and_glitches_change_no_sample(method, count, burst):
     with Chip(workload(), jitter=5000, wait_every=60, wait_burst=150, fault_every=70,
               glitch_every=200) as chip:
         record(chip, *method, "--speed", 10000, "--samples", count)
         cost = chip.stats()
     assert min(cost["waits_sent"], cost["faults_sent"], cost["glitches"]) > 20
     assert (cost["halted"], cost["clock_hz"]) == (0, 10000)
-    assert_workload_shares(report())
+    assert_workload_shares(report(), burst)
     assert "[unknown]" not in shares(report())
     assert report()["total"] == count
 

@@ -34,16 +34,21 @@ def workload(*defines, flash=0x08000000, cpu="cortex-m3", name="workload"):
     return cached(f"{name}.elf", digest(source, script, *flags), make)
 
 
-def assert_shares(result, expected, slack=0.004):
-    """Each share is within 4.5 standard errors, and `slack` for the callers' own time."""
+def assert_shares(result, expected, slack=0.004, burst=None):
+    """Each share is within 4.5 standard errors, and `slack` for the callers' own time.
+
+    PCSR reads come in bursts, so `burst` of them are worth one independent sample. The default
+    suits the chip's default jitter; with long pauses between packets, it is the reads in a packet.
+    """
     found = shares(result)
+    draws = result["total"] / (burst or (3 if result["method"] == "pcsr" else 1))
     for name, share in expected.items():
-        allowed = 4.5 * math.sqrt(share * (1 - share) / result["total"]) + slack
+        allowed = 4.5 * math.sqrt(share * (1 - share) / draws) + slack
         assert abs(found.get(name, 0) - share) <= allowed, (name, share, found)
 
 
-def assert_workload_shares(result):
-    assert_shares(result, WORKLOAD_SHARES)
+def assert_workload_shares(result, burst=None):
+    assert_shares(result, WORKLOAD_SHARES, burst=burst)
 
 
 def symbol_address(elf, name):
