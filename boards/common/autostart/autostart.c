@@ -5,11 +5,15 @@
  *   PROFILE_MEMORY        the size of the runtime's block
  *   PROFILE_RATE          samples in a second, with PROFILE_TIMER_SYSTICK, _CPU, _TIMER or _NMI
  *   PROFILE_TRANSPORT     a struct fwprof_transport
- *   PROFILE_TABLES        a struct fwprof_tables, with PROFILE_TIMED if they need the clock
+ *   PROFILE_TABLES        a struct fwprof_tables, with FWPROF_TIMED if they need the clock
  *   PROFILE_STACK_BYTES   how much of the stack a sample holds
  *   PROFILE_KEEP          idle after main
  */
 #include "board_profile.h"
+
+#ifndef PROFILE_MEMORY
+#define PROFILE_MEMORY 1024
+#endif
 
 #if defined PROFILE_TIMER_SYSTICK
 #define TIMER .timer = &fwprof_systick, .clock_hz = BOARD_CPU_HZ
@@ -41,7 +45,7 @@ static const struct fwprof_config config = {
 #ifdef PROFILE_TABLES
     .tables = &PROFILE_TABLES,
 #endif
-#ifdef PROFILE_TIMED
+#ifdef FWPROF_TIMED
     .clock = &board_clock,
 #endif
 #ifdef PROFILE_STACK_BYTES
@@ -53,7 +57,7 @@ static const struct fwprof_config config = {
 
 void board_before_main(void)
 {
-#ifdef PROFILE_TIMED
+#ifdef FWPROF_TIMED
     board_clock_start();
 #elif defined __ARM_ARCH_PROFILE && __ARM_ARCH_PROFILE == 'M'
     board_yield_to_profiler();
