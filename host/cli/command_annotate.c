@@ -90,10 +90,7 @@ static enum status open_firmware(const struct arguments *arguments, const struct
             err,
             "the capture's firmware, %s, is not there; give it with --elf, or pass --source-only",
             path);
-    struct arguments with_elf = *arguments;
-    with_elf.operands.items = &path;
-    with_elf.operands.count = 1;
-    enum status status = capturing_open_image(&with_elf, image, err);
+    enum status status = capturing_open_elf(arguments, path, image, err);
     if (status != STATUS_OK || arguments_has(arguments, "force") || !profile->meta.identity[0])
         return status;
     const char *identity = image_info(*image)->identity;

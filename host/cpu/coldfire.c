@@ -102,7 +102,7 @@ static struct operand take_operand(struct decoder *decoder, unsigned mode, unsig
     struct instruction *result = decoder->result;
     struct operand operand = {mode, number, CPU_NONE, CPU_NONE};
     unsigned slot = A0 + number;
-    int64_t step = slot == SP && size == 1 ? 2 : size;
+    int64_t step = size; /* Even for a byte on the stack, where a 68000 would take two. */
     if (mode <= ADDRESS_REGISTER)
         operand.slot = (int)(8 * mode + number);
     else if (mode <= DISPLACED)

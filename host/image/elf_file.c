@@ -2,7 +2,6 @@
 #include "image/module.h"
 
 #include "base/cursor.h"
-#include "base/file.h"
 
 #include <gelf.h>
 #include <stdio.h>
@@ -211,9 +210,7 @@ static enum status choose_cpu(struct module *module, const GElf_Ehdr *header, st
 enum status module_read_elf(struct module *module, struct error *err)
 {
     GElf_Ehdr header;
-    enum status status = file_read(module->info.path, IMAGE_MAX_FILE_SIZE, &module->file, err);
-    if (status == STATUS_OK)
-        status = read_header(module, &header, err);
+    enum status status = read_header(module, &header, err);
     if (status == STATUS_OK)
         status = read_sections(module, err);
     return status == STATUS_OK ? choose_cpu(module, &header, err) : status;
@@ -224,12 +221,6 @@ void module_close_elf(struct module *module)
     elf_end(module->elf);
     vector_free(&module->sections);
     buffer_free(&module->file);
-}
-
-bool module_has_section(const struct module *module, const char *name)
-{
-    GElf_Shdr header;
-    return find_section(module, name, &header);
 }
 
 const struct section *module_section_at(const struct module *module, uint64_t address)

@@ -40,13 +40,13 @@ static void found_return(struct search *search, const struct machine *from,
 {
     const struct cpu *cpu = from->cpu;
     struct term sp = from->registers[cpu->sp];
-    bool on_stack = sp.kind == TERM_SUM && sp.base != CPU_NONE &&
-                    (sp.base == (int)cpu->sp ? sp.offset >= 0 : cpu->preserved >> sp.base & 1);
-    /* PowerPC keeps the return address in the caller's frame, just above its stack pointer. */
-    bool popped = return_address.kind == TERM_LOAD && return_address.base != CPU_NONE &&
+    bool on_stack =
+        sp.kind == TERM_SUM && sp.base != CPU_NONE && (sp.base != (int)cpu->sp || sp.offset >= 0);
+    bool popped = return_address.kind == TERM_LOAD &&
                   (return_address.base == sp.base || return_address.base == (int)cpu->sp);
-    if (!on_stack ||
-        !(popped || (cpu->link != CPU_NONE && term_is_register(return_address, cpu->link)))) {
+    bool held =
+        return_address.base != CPU_NONE && term_is_register(return_address, return_address.base);
+    if (!on_stack || !(popped || held)) {
         search->unclear = true;
         return;
     }
@@ -126,6 +126,11 @@ static uint64_t execute(struct search *search, struct machine *machine,
     machine_execute(machine, instruction);
     *target = machine->registers[instruction->via];
     machine->registers[machine->cpu->pc] = (struct term){0};
+    /* Once the link register is saved, the paths that this one stands for may overwrite it. */
+    int link = machine->cpu->link;
+    if (search->aim == SEEK_ADDRESS && link != CPU_NONE && instruction->stores >> link & 1 &&
+        instruction->base == machine->cpu->sp)
+        machine->registers[link] = (struct term){0};
     uint64_t next = machine->pc + instruction->size;
     if (!instruction->delay_slot)
         return next;

@@ -15,6 +15,22 @@ struct unwind_cache {
     struct map trap_handlers; /* By the function's start. */
 };
 
+/* False where there is none in the same function. Sound only where all sizes are equal. */
+static bool decode_previous(const struct module *module, uint64_t address,
+                            struct instruction *previous)
+{
+    struct instruction own;
+    return module_decode(module, address, &own) &&
+           module_function_at(module, address - own.size) == module_function_at(module, address) &&
+           module_decode(module, address - own.size, previous) && previous->size == own.size;
+}
+
+static bool moves_sp_perhaps(const struct cpu *cpu, const struct instruction *instruction)
+{
+    return instruction->conditional && instruction->flow == FLOW_NEXT && instruction->adds &&
+           instruction->sum == cpu->sp;
+}
+
 /* The compiler's tables are silent on epilogues for many CPUs, and on inline assembly for all. */
 static bool choose_for_pc(struct module *module, uint64_t address, struct frame_rule *rule)
 {
@@ -26,6 +42,18 @@ static bool choose_for_pc(struct module *module, uint64_t address, struct frame_
     *rule = table;
     if (table.state == RULE_OUTERMOST)
         return true;
+    struct instruction previous;
+    if (decode_previous(module, address, &previous)) {
+        /* Only the flags could tell whether the frame is still there. */
+        if (moves_sp_perhaps(module->info.cpu, &previous)) {
+            rule->state = RULE_MISSING;
+            return true;
+        }
+        /* In a delay slot, the jump is still to come. */
+        if (previous.delay_slot && previous.flow != FLOW_CALL &&
+            previous.flow != FLOW_CALL_REGISTER)
+            address -= previous.size;
+    }
     if (!frame_from_exit(module, address, false, rule, &unclear))
         return false;
     bool untold = blank || table.state == RULE_MISSING;

@@ -1,11 +1,12 @@
 #include "image/image.h"
 
+#include "base/file.h"
 #include "cpu/instruction.h"
 #include "image/debug_info.h"
 #include "image/frame_rule.h"
 #include "image/names.h"
 
-static void free_module(struct module *module)
+void module_clear(struct module *module)
 {
     frame_table_free(module);
     debug_info_free(module->debug);
@@ -15,6 +16,11 @@ static void free_module(struct module *module)
     vector_free(&module->function_spans.list);
     vector_free(&module->sleep_spans.list);
     module_close_elf(module);
+}
+
+static void free_module(struct module *module)
+{
+    module_clear(module);
     free(module);
 }
 
@@ -23,7 +29,7 @@ static enum status read_module(struct module *module, struct error *err)
     static enum status (*const steps[])(struct module *, struct error *) = {
         module_read_elf, module_read_symbols, module_identify, module_find_sleeps, debug_info_read,
     };
-    enum status status = STATUS_OK;
+    enum status status = file_read(module->info.path, IMAGE_MAX_FILE_SIZE, &module->file, err);
     for (size_t i = 0; status == STATUS_OK && i < ARRAY_COUNT(steps); i++)
         status = steps[i](module, err);
     return status;

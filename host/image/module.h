@@ -85,13 +85,14 @@ struct image {
     struct unwind_cache *unwind_cache;
 };
 
+/* Frees all that it holds. */
+void module_clear(struct module *module);
 /* The module that has code at an address of the image, or null. */
 struct module *image_module_at(const struct image *image, uint64_t address);
 
-/* elf_file.c: fills `file`, `elf`, `sections`, and what `info` takes from the headers. */
+/* elf_file.c: from `file`, fills `elf`, `sections`, and what `info` takes from the headers. */
 enum status module_read_elf(struct module *module, struct error *err);
 void module_close_elf(struct module *module);
-bool module_has_section(const struct module *module, const char *name);
 const struct section *module_section_at(const struct module *module, uint64_t address);
 const uint8_t *module_bytes(const struct module *module, uint64_t address, size_t size);
 /* An integer of the file's byte order; false where the file does not hold it. */

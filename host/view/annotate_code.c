@@ -83,14 +83,14 @@ static void choose_rows(struct code *code, bool all)
     }
 }
 
-static void write_source_row(struct listing *listing, const struct code_row *row)
+static void write_source_row(struct listing *listing, const struct code_row *row, bool enters)
 {
     const struct image_frame *source = &row->source;
     const char *text = source_text(listing_open(listing, source->file), source->line);
     buffer_printf(&listing->text, "%s%s:%" PRIu32, row->nesting ? "> " : "",
                   path_base_name(source->file), source->line);
-    if (row->nesting && !text)
-        buffer_printf(&listing->text, "  inlined %s", source->name);
+    if (row->nesting && enters)
+        buffer_printf(&listing->text, " (inlined %s)", source->name);
     buffer_string(&listing->text, "  ");
     listing_append_source(listing, text ? text + strspn(text, " \t") : NULL);
     listing_row(listing, (struct cost){0}, COLOUR_CYAN);
@@ -115,7 +115,7 @@ static void write_rows(struct listing *listing, const struct code *code)
         }
         if (row->source.file && (!previous || previous->source.file != row->source.file ||
                                  previous->source.line != row->source.line))
-            write_source_row(listing, row);
+            write_source_row(listing, row, !previous || previous->source.name != row->source.name);
         buffer_printf(&listing->guide, "%s %8" PRIx64 "  ", row->nesting ? ">" : " ", row->address);
         buffer_string(&listing->text, row->text);
         listing_row(listing, row->cost, COLOUR_PLAIN);

@@ -4,7 +4,7 @@ import pytest
 
 from support.boards import gdb_stub
 from support.fwprof import build_firmware
-from support.image import functions, output_of, resolve, symbols, tool, unwind
+from support.image import address_of, functions, output_of, resolve, symbols, tool, unwind
 from support.stepping import Stub
 
 BUILDS = [
@@ -27,12 +27,12 @@ def return_address(stub, registers):
 def trace(board, elf):
     """Steps from main to `finished`. Gives each stop, and the return addresses pending there."""
     known = functions(elf)
-    entries = {value & ~1 for _, value, _ in symbols(elf, "FUNC")}
+    entries = {value & ~1 for name, value, _ in symbols(elf) if name[0] not in "$."}
     stops, truths, pending = [], [], []
     with gdb_stub(board, elf, "-S") as address, Stub(address, board) as stub:
         stub.run_to(known["main"].start)
         registers = stub.registers()
-        top = registers[stub.layout.sp] + 16
+        top = min(registers[stub.layout.sp] + 16, address_of(elf, "board_stack_top"))
         while (pc := registers["pc"]) != known["finished"].start:
             sp = registers[stub.layout.sp]
             stops.append((registers, {sp: stub.read(sp, top)}))
@@ -62,6 +62,6 @@ def test_every_instruction(board, flags, tmp_path):
         for (end, found), truth in zip(unwind(image, stops), truths):
             if found[:len(truth)] != truth:
                 cut = found == truth[:len(found)] and end != "complete"
-                (short if cut else wrong).append(f"{truth[0]:x} {resolve(elf, truth[:1])[0][-1][0]} {end} {len(found)}/{len(truth)}")
+                (short if cut else wrong).append(f"{truth[0]:x} {resolve(elf, truth[:1])[0][-1][0]} {end} {list(map(hex,found))}/{list(map(hex,truth))}")
         assert not wrong, f"{image}: {wrong}"
         assert not short, f"{image}: {len(short)}/{len(stops)} {short}"

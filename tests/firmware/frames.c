@@ -7,7 +7,6 @@
 #define KEEP __attribute__((noipa))
 
 static volatile unsigned sink = 3;
-static volatile double real = 1.5;
 static char text[48];
 
 KEEP static unsigned leaf(unsigned value)
@@ -107,7 +106,10 @@ KEEP static void library(size_t size)
     memset(text, 1, size);
     memcpy(text + 24, text + 1, size);
     sink = (unsigned)strlen(text);
-    real = real * 3.25 + sink;
+#if defined(__arm__) && !defined(__ARM_ARCH_6M__)
+    static volatile double real = 1.5;
+    real = real * 3.25 + sink; /* Here the helpers are assembly. */
+#endif
     sink = 1000 / sink;
 }
 

@@ -1,0 +1,82 @@
+/* The input is a CPU, registers, a stack and code: any code must unwind to a bounded stack. */
+#include "fuzz.h"
+
+#include "base/cursor.h"
+#include "image/debug_info.h"
+#include "image/unwind.h"
+
+enum {
+    CODE = 0x1000,
+    FUNCTION_SIZE = 0x40,
+    STACK = 0x8000,
+    STACK_SIZE = 128,
+};
+
+/* The stack repeats without end. */
+static bool read_stack(void *context, uint64_t address, void *data, size_t size)
+{
+    const uint8_t *const *stack = context;
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)data)[i] = (*stack)[(address + i) % STACK_SIZE];
+    return address >= STACK;
+}
+
+static void *must(void *memory)
+{
+    if (!memory)
+        abort();
+    return memory;
+}
+
+static struct image *image_of(const struct cpu *cpu, unsigned flags, struct cursor code)
+{
+    static const struct symbol symbol = {.name = "function"};
+    struct image *image = must(calloc(1, sizeof *image));
+    struct module *module = must(calloc(1, sizeof *module));
+    module->info = (struct image_info){"fuzz", cpu, cpu->name, flags & 1, cpu->address_size};
+    module->code_big_endian = flags & 1;
+    module->code_mask = cpu->code_mask;
+    module->debug = must(calloc(1, sizeof *module->debug));
+
+    struct section section = {CODE, CODE + code.left, code.data, .code = true};
+    struct mark mark = {CODE, flags & 2 ? MARK_ODD_CODE : MARK_CODE};
+    bool fits = vector_push(&image->modules, module) && vector_push(&module->sections, section) &&
+                vector_push(&module->marks, mark);
+    for (uint64_t start = CODE; fits && start < section.end; start += FUNCTION_SIZE) {
+        struct module_function function = {start, start + FUNCTION_SIZE, &symbol};
+        struct span span = {start, function.end, (uint32_t)module->functions.count};
+        fits = vector_push(&module->functions, function) &&
+               vector_push(&module->function_spans.list, span);
+    }
+    struct error err;
+    return must(fits && module_find_sleeps(module, &err) == STATUS_OK ? image : NULL);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct cursor input = cursor_over(data, size, false);
+    const struct cpu *cpu = cpu_at(cursor_u8(&input) % 16);
+    unsigned flags = cursor_u8(&input);
+    uint64_t pc = CODE + cursor_u8(&input);
+    uint64_t link = CODE + cursor_u8(&input);
+    const uint8_t *stack = cursor_take(&input, STACK_SIZE);
+    if (!cpu || !stack || !input.left)
+        return 0;
+
+    struct registers registers = {0};
+    for (unsigned slot = 0; slot < cpu->register_count; slot++)
+        registers_set(&registers, slot,
+                      slot == cpu->pc          ? pc
+                      : (int)slot == cpu->link ? link
+                                               : STACK);
+    struct image *image = image_of(cpu, flags, input);
+    struct unwind_result result;
+    struct error err;
+    if (unwind_stack(image, &registers, &(struct memory_reader){&stack, read_stack},
+                     flags & 4 ? STACK + STACK_SIZE : 0, &result, &err) != STATUS_OK ||
+        !result.depth || result.depth > UNWIND_MAX_DEPTH ||
+        result.addresses[0] != (pc & cpu->code_mask))
+        abort();
+    image_close(image);
+    return 0;
+}
