@@ -28,6 +28,14 @@ static const struct cpu_register m_registers[] = {
 };
 static const struct cpu_register classic_registers[] = {GENERAL_REGISTERS, {"cpsr", 25, 164}};
 
+static const struct cpu_helper helpers[] = {
+    {"gnu_thumb1_case_", HELPER_SWITCHES},
+    {"Unwind_RaiseException", HELPER_THROWS},
+    {"Unwind_Resume", HELPER_THROWS},
+    {"Unwind_ForcedUnwind", HELPER_THROWS},
+    {0},
+};
+
 static const char *const tool_prefixes[] = {
     "arm-none-eabi-",       "arm-zephyr-eabi-",   "arm-eabi-",
     "arm-linux-gnueabihf-", "arm-linux-gnueabi-", NULL,
@@ -94,7 +102,7 @@ static void name_exception(unsigned number, char *text, size_t size)
 #define COMMON_FIELDS                                                                          \
     .elf_machine = EM_ARM, .address_size = 4, .general_count = 16, .pc = ARM_PC, .sp = ARM_SP, \
     .link = ARM_LR, .status = CORTEX_M_XPSR, .preserved = PRESERVED, .code_mask = 0xfffffffe,  \
-    .odd_instructions = &thumb_instructions, .tool_prefixes = tool_prefixes,                   \
+    .odd_instructions = &thumb_instructions, .helpers = helpers, .tool_prefixes = tool_prefixes,                   \
     .qemu = {"qemu-system-arm", "qemu-system-arm"}
 
 const struct cpu cpu_cortex_m = {

@@ -44,6 +44,16 @@ int cpu_register_slot(const struct cpu *cpu, const char *name)
     return CPU_NONE;
 }
 
+const struct cpu_helper *cpu_helper_named(const struct cpu *cpu, const char *name)
+{
+    static const struct cpu_helper none = {0};
+    size_t underscores = strspn(name, "_");
+    for (const struct cpu_helper *at = cpu->helpers; underscores && at && at->prefix; at++)
+        if (strncmp(name + underscores, at->prefix, strlen(at->prefix)) == 0)
+            return at;
+    return &none;
+}
+
 void cpu_interrupt_name(const struct cpu *cpu, unsigned number, char *text, size_t size)
 {
     if (number == CPU_SOME_INTERRUPT)

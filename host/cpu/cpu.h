@@ -61,6 +61,20 @@ struct instruction_set {
     bool (*follows_link)(const uint8_t *code, bool big_endian);
 };
 
+/* A routine of the compiler's library that breaks the calling convention. */
+struct cpu_helper {
+    const char *prefix; /* Of its name, without leading underscores. Null ends a list. */
+    enum cpu_helper_kind {
+        HELPER_NONE,
+        HELPER_SWITCHES, /* Returns to a case of its caller's switch. */
+        HELPER_SAVES,    /* Makes its caller's frame, and returns through `link`. */
+        HELPER_RESTORES, /* Is jumped to, and takes its caller's frame down. */
+        /* Starts its frame with every general register, and rewrites them as it unwinds. */
+        HELPER_THROWS,
+    } kind;
+    unsigned link;
+};
+
 struct cpu {
     const char *name; /* cortex-m, arm, riscv32, riscv64, powerpc, mips, coldfire, sh4, blackfin */
     uint16_t elf_machine;
@@ -81,6 +95,7 @@ struct cpu {
     const struct instruction_set *instructions;
     /* The set that bit 0 of a code address selects, such as Thumb; null where there is none. */
     const struct instruction_set *odd_instructions;
+    const struct cpu_helper *helpers; /* May be null. */
     char symbol_prefix; /* What the compiler puts before C names, or 0. */
 
     const char *const *tool_prefixes; /* Such as "arm-none-eabi-", likeliest first; null ends it. */
@@ -96,6 +111,8 @@ const struct cpu *cpu_for_elf(unsigned machine, unsigned address_size, bool m_pr
 
 /* The slot of the register with that name, in any case, or CPU_NONE. */
 int cpu_register_slot(const struct cpu *cpu, const char *name);
+/* Never null: an ordinary function has HELPER_NONE. */
+const struct cpu_helper *cpu_helper_named(const struct cpu *cpu, const char *name);
 /* On Cortex-M, `number` is the exception number: "SysTick", "IRQ 8". `cpu` may be null. */
 void cpu_interrupt_name(const struct cpu *cpu, unsigned number, char *text, size_t size);
 

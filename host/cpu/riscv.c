@@ -34,6 +34,13 @@ enum {
 static const struct cpu_register registers_32[] = {REGISTERS(4)};
 static const struct cpu_register registers_64[] = {REGISTERS(8)};
 
+/* Those of -msave-restore. */
+static const struct cpu_helper helpers[] = {
+    {"riscv_save_", HELPER_SAVES, T0},
+    {"riscv_restore_", HELPER_RESTORES},
+    {0},
+};
+
 static const char *const tool_prefixes[] = {"riscv64-unknown-elf-",
                                             "riscv32-unknown-elf-",
                                             "riscv-none-elf-",
@@ -237,7 +244,7 @@ static const struct instruction_set instructions_64 = {2, sleep_patterns, decode
 
 #define COMMON_FIELDS                                                                           \
     .elf_machine = EM_RISCV, .register_count = PC + 1, .general_count = 32, .pc = PC, .sp = SP, \
-    .link = RA, .status = CPU_NONE, .preserved = PRESERVED, .tool_prefixes = tool_prefixes
+    .link = RA, .status = CPU_NONE, .preserved = PRESERVED, .helpers = helpers, .tool_prefixes = tool_prefixes
 
 const struct cpu cpu_riscv32 = {
     .name = "riscv32",

@@ -115,14 +115,28 @@ static bool is_start_up(const struct module *module, const struct module_functio
     return info->entry == function->start;
 }
 
-static bool describe_function(struct unwind_cache *cache, struct module *module,
-                              const struct module_function *function, struct frame_facts *facts)
+static void allow_for_helper(const struct cpu *cpu, const struct cpu_helper *helper, bool exact, struct frame_facts *facts)
 {
-    static const char switch_helper[] = "__gnu_thumb1_case_";
+    struct frame_rule *rule = &facts->rule;
+    if (rule->state != RULE_FOUND || (helper->kind == HELPER_THROWS && exact))
+        return;
+    facts->helper = helper->kind;
+    if (helper->kind == HELPER_SAVES)
+        rule->return_address = term_make(TERM_SUM, (int)helper->link, 0);
+    if (helper->kind != HELPER_THROWS)
+        return;
+    for (unsigned slot = 0; slot < cpu->general_count; slot++)
+        rule->preserved[slot] = term_make(TERM_LOAD, rule->caller_sp.base, rule->caller_sp.offset - (int64_t)(cpu->general_count - slot) * cpu->address_size);
+    rule->return_address = rule->preserved[cpu->link];
+    facts->saved_sp = rule->preserved[cpu->sp];
+}
+
+static bool describe_function(struct unwind_cache *cache, struct module *module, const struct module_function *function, bool exact, struct frame_facts *facts)
+{
     const char *name = function->symbol->name;
     facts->function = function->start + module->offset;
     facts->in_main = strcmp(name, "main") == 0;
-    facts->jumps_on_return = strncmp(name, switch_helper, sizeof switch_helper - 1) == 0;
+    allow_for_helper(module->info.cpu, cpu_helper_named(module->info.cpu, name), exact, facts);
 
     bool handles_traps = false;
     if (is_start_up(module, function))
@@ -156,7 +170,7 @@ static bool gather_facts(struct unwind_cache *cache, struct module *module, stru
             return false;
     }
     const struct module_function *function = module_function_at(module, address - !site.exact);
-    return !function || describe_function(cache, module, function, facts);
+    return !function || describe_function(cache, module, function, site.exact, facts);
 }
 
 const struct frame_facts *frame_facts_at(struct image *image, struct frame_site site)

@@ -70,7 +70,8 @@ struct frame_facts {
     uint64_t function; /* Its start. */
     bool in_code;      /* Nothing below is set without it. */
     bool in_main;
-    bool jumps_on_return; /* A helper that returns to a case of its caller's switch. */
+    enum cpu_helper_kind helper;
+    struct term saved_sp; /* Where HELPER_THROWS keeps the SP that goes with its return address. */
 
     /* Of a return address. */
     bool follows_call;
