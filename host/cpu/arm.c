@@ -99,10 +99,10 @@ static void name_exception(unsigned number, char *text, size_t size)
         snprintf(text, size, "exception %u", number);
 }
 
-#define COMMON_FIELDS                                                                          \
-    .elf_machine = EM_ARM, .address_size = 4, .general_count = 16, .pc = ARM_PC, .sp = ARM_SP, \
-    .link = ARM_LR, .status = CORTEX_M_XPSR, .preserved = PRESERVED, .code_mask = 0xfffffffe,  \
-    .odd_instructions = &thumb_instructions, .helpers = helpers, .tool_prefixes = tool_prefixes,                   \
+#define COMMON_FIELDS                                                                            \
+    .elf_machine = EM_ARM, .address_size = 4, .general_count = 16, .pc = ARM_PC, .sp = ARM_SP,   \
+    .link = ARM_LR, .status = CORTEX_M_XPSR, .preserved = PRESERVED, .code_mask = 0xfffffffe,    \
+    .odd_instructions = &thumb_instructions, .helpers = helpers, .tool_prefixes = tool_prefixes, \
     .qemu = {"qemu-system-arm", "qemu-system-arm"}
 
 const struct cpu cpu_cortex_m = {

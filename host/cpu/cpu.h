@@ -96,7 +96,7 @@ struct cpu {
     /* The set that bit 0 of a code address selects, such as Thumb; null where there is none. */
     const struct instruction_set *odd_instructions;
     const struct cpu_helper *helpers; /* May be null. */
-    char symbol_prefix; /* What the compiler puts before C names, or 0. */
+    char symbol_prefix;               /* What the compiler puts before C names, or 0. */
 
     const char *const *tool_prefixes; /* Such as "arm-none-eabi-", likeliest first; null ends it. */
     const char *qemu[2]; /* The emulator, for little-endian and big-endian code; or null. */

@@ -74,7 +74,8 @@ static bool is_entry(struct search *search, uint64_t address)
 {
     const struct cpu *cpu = search->module->info.cpu;
     const struct module_function *function = module_function_at(search->module, address);
-    if (!function || function->start != address || strstr(function->symbol->name, ".cold") || cpu_helper_named(cpu, function->symbol->name)->kind == HELPER_RESTORES)
+    if (!function || function->start != address || strstr(function->symbol->name, ".cold") ||
+        cpu_helper_named(cpu, function->symbol->name)->kind == HELPER_RESTORES)
         return false;
     struct frame_rule rule;
     bool blank;

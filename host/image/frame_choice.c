@@ -50,8 +50,7 @@ static bool choose_for_pc(struct module *module, uint64_t address, struct frame_
             return true;
         }
         /* In a delay slot, the jump is still to come. */
-        if (previous.delay_slot && previous.flow != FLOW_CALL &&
-            previous.flow != FLOW_CALL_REGISTER)
+        if (previous.delay_slot)
             address -= previous.size;
     }
     if (!frame_from_exit(module, address, false, rule, &unclear))
@@ -77,7 +76,11 @@ static bool choose_for_call(struct module *module, uint64_t return_address,
     bool keeps_link = call->clobbers & slot_bit(cpu->sp);
     bool overwritten = rule->state == RULE_FOUND && !keeps_link && cpu->link != CPU_NONE &&
                        term_is_register(rule->return_address, cpu->link);
-    if (rule->state != RULE_MISSING && !overwritten)
+    /* GCC's tables for SuperH count a delay slot only once the call has returned. */
+    struct instruction slot;
+    bool lags = call->delay_slot && module_decode(module, return_address - call->size, &slot) &&
+                slot.adds && slot.sum == cpu->sp;
+    if (rule->state != RULE_MISSING && !overwritten && !lags)
         return true;
 
     uint64_t address = return_address - call->size * (call->delay_slot ? 2 : 1);
@@ -115,7 +118,8 @@ static bool is_start_up(const struct module *module, const struct module_functio
     return info->entry == function->start;
 }
 
-static void allow_for_helper(const struct cpu *cpu, const struct cpu_helper *helper, bool exact, struct frame_facts *facts)
+static void allow_for_helper(const struct cpu *cpu, const struct cpu_helper *helper, bool exact,
+                             struct frame_facts *facts)
 {
     struct frame_rule *rule = &facts->rule;
     if (rule->state != RULE_FOUND || (helper->kind == HELPER_THROWS && exact))
@@ -126,12 +130,16 @@ static void allow_for_helper(const struct cpu *cpu, const struct cpu_helper *hel
     if (helper->kind != HELPER_THROWS)
         return;
     for (unsigned slot = 0; slot < cpu->general_count; slot++)
-        rule->preserved[slot] = term_make(TERM_LOAD, rule->caller_sp.base, rule->caller_sp.offset - (int64_t)(cpu->general_count - slot) * cpu->address_size);
+        rule->preserved[slot] = term_make(
+            TERM_LOAD, rule->caller_sp.base,
+            rule->caller_sp.offset - (int64_t)(cpu->general_count - slot) * cpu->address_size);
     rule->return_address = rule->preserved[cpu->link];
     facts->saved_sp = rule->preserved[cpu->sp];
 }
 
-static bool describe_function(struct unwind_cache *cache, struct module *module, const struct module_function *function, bool exact, struct frame_facts *facts)
+static bool describe_function(struct unwind_cache *cache, struct module *module,
+                              const struct module_function *function, bool exact,
+                              struct frame_facts *facts)
 {
     const char *name = function->symbol->name;
     facts->function = function->start + module->offset;

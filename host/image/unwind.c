@@ -43,7 +43,8 @@ struct walk {
     struct registers registers;
     uint64_t unread;
     struct frame_site site;
-    bool stalled; /* The last step did not move SP. */
+    bool stalled;      /* The last step did not move SP. */
+    size_t sure_depth; /* Where a throw was passed; else 0. */
     bool passed_main;
     bool out_of_memory;
 };
@@ -244,6 +245,23 @@ static bool find_return_address(struct walk *walk, struct term term, uint64_t ca
     return term.kind != TERM_LOAD || read_word(walk, *value, value);
 }
 
+/*
+ * A C++ exception in flight has replaced the frames that it has passed with the one that it is at.
+ * If it is in the middle of that step, what follows is nonsense, so it counts only if all is well.
+ */
+static bool follow_throw(struct walk *walk, struct term saved_sp, uint64_t *caller_sp)
+{
+    uint64_t sp;
+    if (!add_up(walk, saved_sp, &sp) || !read_word(walk, sp, &sp))
+        return false;
+    if (sp < *caller_sp)
+        return stop(walk, UNWIND_CORRUPT);
+    if (sp > *caller_sp && !walk->sure_depth)
+        walk->sure_depth = walk->result->depth;
+    *caller_sp = sp;
+    return true;
+}
+
 static bool step(struct walk *walk)
 {
     const struct frame_facts *facts = facts_at(walk, walk->site);
@@ -268,9 +286,11 @@ static bool step(struct walk *walk)
         return stop(walk, UNWIND_CORRUPT);
     if (!find_return_address(walk, rule->return_address, caller_sp, &return_address))
         return false;
+    if (facts->helper == HELPER_THROWS && !follow_throw(walk, facts->saved_sp, &caller_sp))
+        return false;
     walk->stalled = stalls;
     restore_registers(walk, rule, caller_sp);
-    return return_to(walk, return_address, facts->function, facts->jumps_on_return);
+    return return_to(walk, return_address, facts->function, facts->helper == HELPER_SWITCHES);
 }
 
 enum status unwind_stack(struct image *image, const struct registers *registers,
@@ -299,6 +319,10 @@ enum status unwind_stack(struct image *image, const struct registers *registers,
     /* Start-up code keeps to no convention, and a stack that holds main lacks nothing of note. */
     if (walk.passed_main && result->end != UNWIND_NO_MEMORY && result->end != UNWIND_TOO_DEEP)
         result->end = UNWIND_COMPLETE;
+    if (walk.sure_depth && result->end != UNWIND_COMPLETE) {
+        result->depth = walk.sure_depth;
+        result->end = result->end == UNWIND_NO_MEMORY ? UNWIND_NO_MEMORY : UNWIND_NO_RULE;
+    }
     return walk.out_of_memory ? error_no_memory(err) : STATUS_OK;
 }
 

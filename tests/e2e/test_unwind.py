@@ -11,17 +11,13 @@ from support import workloads
 from support.boards import gdb_stub
 from support.emulation import exact, run, stacks
 from support.fwprof import ROOT, build_firmware, column, fwprof, report, shares
-from support.image import address_of, functions, output_of, resolve, unwind
+from support.image import address_of, functions, names_of, output_of, unwind
 from support.statistics import share_margin
 from support.stepping import Stub
 
 BOARD = "mps2-an385"
 PROGRAMS = {"duktape": workloads.duktape, "c++": workloads.ledger}
 STOPS = 200
-
-
-def names_of(elf, addresses):
-    return [place[-1][0] for place in resolve(elf, addresses)]
 
 
 def halt(elf, samples, *options):

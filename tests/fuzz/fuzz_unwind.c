@@ -1,13 +1,11 @@
 /* The input is a CPU, registers, a stack and code: any code must unwind to a bounded stack. */
+#include "bare_image.h"
 #include "fuzz.h"
 
 #include "base/cursor.h"
-#include "image/debug_info.h"
 #include "image/unwind.h"
 
 enum {
-    CODE = 0x1000,
-    FUNCTION_SIZE = 0x40,
     STACK = 0x8000,
     STACK_SIZE = 128,
 };
@@ -19,37 +17,6 @@ static bool read_stack(void *context, uint64_t address, void *data, size_t size)
     for (size_t i = 0; i < size; i++)
         ((uint8_t *)data)[i] = (*stack)[(address + i) % STACK_SIZE];
     return address >= STACK;
-}
-
-static void *must(void *memory)
-{
-    if (!memory)
-        abort();
-    return memory;
-}
-
-static struct image *image_of(const struct cpu *cpu, unsigned flags, struct cursor code)
-{
-    static const struct symbol symbol = {.name = "function"};
-    struct image *image = must(calloc(1, sizeof *image));
-    struct module *module = must(calloc(1, sizeof *module));
-    module->info = (struct image_info){"fuzz", cpu, cpu->name, flags & 1, cpu->address_size};
-    module->code_big_endian = flags & 1;
-    module->code_mask = cpu->code_mask;
-    module->debug = must(calloc(1, sizeof *module->debug));
-
-    struct section section = {CODE, CODE + code.left, code.data, .code = true};
-    struct mark mark = {CODE, flags & 2 ? MARK_ODD_CODE : MARK_CODE};
-    bool fits = vector_push(&image->modules, module) && vector_push(&module->sections, section) &&
-                vector_push(&module->marks, mark);
-    for (uint64_t start = CODE; fits && start < section.end; start += FUNCTION_SIZE) {
-        struct module_function function = {start, start + FUNCTION_SIZE, &symbol};
-        struct span span = {start, function.end, (uint32_t)module->functions.count};
-        fits = vector_push(&module->functions, function) &&
-               vector_push(&module->function_spans.list, span);
-    }
-    struct error err;
-    return must(fits && module_find_sleeps(module, &err) == STATUS_OK ? image : NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -29,6 +29,10 @@ def resolve(elf, addresses):
     return [list(zip(fields[0::3], fields[1::3], map(int, fields[2::3]))) for fields in answers]
 
 
+def names_of(elf, addresses):
+    return [place[-1][0] for place in resolve(elf, addresses)]
+
+
 def unwind(elf, stops, top=0):
     """For each (registers by name, bytes by address): how the stack ended, and its addresses."""
     questions = (" ".join([f"unwind {top:x}",
