@@ -110,11 +110,13 @@ enum status pcsr_windows_take(struct pcsr_windows *windows, struct sampling *sam
     size_t before = values->words.count;
     uint64_t batch = 0;
     bool whole = true;
+    /* Several windows must take turns often, to see the same work. */
+    bool may_be_long = windows->count == 1 && sampling->settings->rate == 0;
     shuffle(windows, &sampling->random);
     for (size_t i = 0; i < windows->count; i++) {
         const struct pcsr_window *window = &windows->windows[i];
-        enum status status = link->operations->sample_window(link, window->low, window->high,
-                                                             add_copies, values, &batch, err);
+        enum status status = link->operations->sample_window(
+            link, window->low, window->high, may_be_long, add_copies, values, &batch, err);
         if (status != STATUS_OK)
             return status;
         whole = whole && batch > 0;

@@ -7,6 +7,7 @@
 
 /* Short, because the buffer may hold only a few milliseconds of samples. */
 #define IDLE_PAUSE 0.002
+/* For the firmware to start its profiler, or to start it again. */
 #define PATIENCE 1.0
 
 struct reading {
@@ -14,6 +15,7 @@ struct reading {
     struct stream_capture *stream;
     bool was_found;
     bool said_waiting;
+    double bytes_came_at;
     uint8_t bytes[4096];
 };
 
@@ -43,6 +45,25 @@ static enum status start(struct sampling *sampling, struct error *err)
     return stream_capture_open(sampling->capture, &reading->stream, err);
 }
 
+/* Tells the user of a silence, and ends a capture with no duration once the firmware has. */
+static void follow(struct sampling *sampling, bool bytes_came)
+{
+    struct reading *reading = sampling->state;
+    struct capture *capture = sampling->capture;
+    double now = capture_elapsed(capture);
+    reading->was_found |= reading->rtt.descriptor != 0;
+    if (bytes_came)
+        reading->bytes_came_at = now;
+    if (now - reading->bytes_came_at < PATIENCE)
+        return;
+    if (stream_capture_stopped(reading->stream) && capture->settings.duration == 0)
+        capture->stop = true;
+    if (!reading->was_found && !reading->said_waiting) {
+        reading->said_waiting = true;
+        capture_notice(capture, "waiting for the firmware to call fwprof_start");
+    }
+}
+
 static enum status take(struct sampling *sampling, uint64_t limit, struct error *err)
 {
     (void)limit; /* The stream knows it. */
@@ -51,12 +72,8 @@ static enum status take(struct sampling *sampling, uint64_t limit, struct error 
     enum status status = rtt_read(&reading->rtt, reading->bytes, sizeof reading->bytes, &got, err);
     if (status != STATUS_OK)
         return status;
-    reading->was_found |= reading->rtt.descriptor != 0;
-    if (!reading->was_found && !reading->said_waiting &&
-        capture_elapsed(sampling->capture) > PATIENCE) {
-        reading->said_waiting = true;
-        capture_notice(sampling->capture, "waiting for the firmware to call fwprof_start");
-    }
+
+    follow(sampling, got > 0);
     if (got < reading->rtt.size / 4 || got == 0)
         sampling->not_before = clock_now() + IDLE_PAUSE;
     return got ? stream_capture_feed(reading->stream, reading->bytes, got, err) : STATUS_OK;

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 
-#include <ctype.h>
 #include <expat.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,7 +19,6 @@ struct reading {
     enum status status;
     unsigned documents;
     uint64_t next_number;
-    bool in_architecture;
 };
 
 static enum status read_document(struct reading *reading, const char *name);
@@ -58,7 +56,6 @@ static void start_element(void *context, const XML_Char *name, const XML_Char **
 {
     struct reading *reading = context;
     const char *included = attribute(attributes, "href");
-    reading->in_architecture = strcmp(name, "architecture") == 0;
     if (reading->status != STATUS_OK)
         return;
     if (strcmp(name, "reg") == 0)
@@ -67,31 +64,13 @@ static void start_element(void *context, const XML_Char *name, const XML_Char **
         reading->status = read_document(reading, included);
 }
 
-static void end_element(void *context, const XML_Char *name)
-{
-    (void)name;
-    ((struct reading *)context)->in_architecture = false;
-}
-
-static void add_text(void *context, const XML_Char *text, int size)
-{
-    struct reading *reading = context;
-    char *name = reading->description->architecture;
-    size_t used = strlen(name);
-    for (int i = 0; reading->in_architecture && i < size; i++) {
-        if (isgraph((unsigned char)text[i]) && used + 1 < sizeof reading->description->architecture)
-            name[used++] = text[i];
-    }
-}
-
 static enum status parse_document(struct reading *reading, const char *name, const char *text)
 {
     XML_Parser parser = XML_ParserCreate(NULL);
     if (!parser)
         return error_no_memory(reading->err);
     XML_SetUserData(parser, reading);
-    XML_SetElementHandler(parser, start_element, end_element);
-    XML_SetCharacterDataHandler(parser, add_text);
+    XML_SetStartElementHandler(parser, start_element);
     bool parsed = XML_Parse(parser, text, (int)strlen(text), XML_TRUE) == XML_STATUS_OK;
     enum status status = reading->status;
     if (status == STATUS_OK && !parsed)

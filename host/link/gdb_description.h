@@ -21,7 +21,6 @@ struct gdb_register {
 /* All zeros is an empty one. */
 struct gdb_description {
     VECTOR(struct gdb_register) registers; /* By number. */
-    char architecture[48];
 };
 
 /* Appends the document of that name. */

@@ -123,9 +123,10 @@ struct link_operations {
     /*
      * Has the server read one batch of the Cortex-M PC sample register. It tells only of the
      * samples in [low, high), a span of at most LINK_WINDOW_SIZE; `*taken` counts all of them,
-     * or is 0 where the core was stopped for some.
+     * or is 0 where the core was stopped for some. With `may_be_long`, a fast server may make the
+     * batch many times as long, up to a quarter of a second.
      */
-    enum status (*sample_window)(struct link *link, uint32_t low, uint32_t high,
+    enum status (*sample_window)(struct link *link, uint32_t low, uint32_t high, bool may_be_long,
                                  link_count_sink *sink, void *context, uint64_t *taken,
                                  struct error *err);
     /* Stops the core for good, in a way that the server and its other clients know of. */

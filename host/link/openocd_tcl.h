@@ -11,7 +11,11 @@ struct openocd_link {
     struct byte_link *bytes;
     bool polls;  /* OpenOCD was found polling its targets, as it does by default. */
     bool leased; /* We hold the core, and OpenOCD resumes it unless it hears from us. */
-    uint64_t batch_size;
+
+    /* `profile 0` takes a short batch, and `profile 1` a long one. Sizes are 0 until known. */
+    uint64_t batch_sizes[2];
+    unsigned short_batches;
+    bool long_batches_pay;
 
     struct buffer script; /* For the caller to fill before openocd_run. */
     struct buffer request;
@@ -31,7 +35,7 @@ enum status openocd_call(struct openocd_link *openocd, struct error *err, const 
 /* Takes the next number from `result`. Anything else there breaks the link. */
 enum status openocd_take_number(struct openocd_link *openocd, uint64_t *value, struct error *err);
 
-enum status openocd_sample_window(struct link *link, uint32_t low, uint32_t high,
+enum status openocd_sample_window(struct link *link, uint32_t low, uint32_t high, bool may_be_long,
                                   link_count_sink *sink, void *context, uint64_t *taken,
                                   struct error *err);
 

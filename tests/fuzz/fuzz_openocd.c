@@ -1,0 +1,37 @@
+/* A whole session on OpenOCD's Tcl port. The input is what the server says. */
+#include "fuzz.h"
+#include "link/openocd.h"
+#include "scripted_server.h"
+
+#include <stdlib.h>
+
+enum {
+    WINDOW_LOW = 0x100,
+    WINDOW_HIGH = 0x200,
+};
+
+static enum status check_count(void *context, uint64_t address, uint64_t count, struct error *err)
+{
+    (void)context, (void)err;
+    if (address < WINDOW_LOW || address >= WINDOW_HIGH || count == 0)
+        abort();
+    return STATUS_OK;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct link_settings settings = {.address = ":1", .cpu = cpu_find("cortex-m")};
+    struct scripted_server server = scripted_server(data, size, 0x1a);
+    struct link *link;
+    struct error err;
+    if (size == 0 || openocd_open_over(&server.link, &settings, &link, &err) != STATUS_OK)
+        return 0;
+    uint64_t value;
+    enum core_state state;
+    link->operations->sample_window(link, WINDOW_LOW, WINDOW_HIGH, true, check_count, NULL, &value,
+                                    &err);
+    link->operations->sample_pc(link, &value, &state, &err);
+    scripted_take_sample(link);
+    link->operations->close(link);
+    return 0;
+}
