@@ -12,6 +12,7 @@ enum {
     /* gprof's time grows with the square of the number of histograms, so short gaps are filled. */
     LONGEST_GAP = 128,
     LARGEST_FILE = 256 * 1024 * 1024,
+    SMALLEST_HISTOGRAM = 35,
 };
 
 static const double rate_tolerance = 0.005;
@@ -29,6 +30,7 @@ struct writer {
     uint32_t rate;
     uint8_t factor;
     VECTOR(struct bin) bins;
+    bool too_large;
 };
 
 /* The file's rate is an integer, so a low one is multiplied, and every count with it. */
@@ -152,28 +154,32 @@ static bool write_histogram(const struct writer *writer, struct bin *bins, size_
     return more;
 }
 
-static bool has_room(const struct buffer *out)
+/* Whether the file can take that many more bytes. */
+static bool has_room(struct writer *writer, uint64_t size)
 {
-    return !out->failed && out->size <= LARGEST_FILE;
+    writer->too_large |= writer->out->size + size > LARGEST_FILE;
+    return !writer->too_large && !writer->out->failed;
 }
 
 /* Histograms of the same range add up, which is how a count passes 16 bits. */
-static void write_histograms(const struct writer *writer)
+static void write_histograms(struct writer *writer)
 {
     for (size_t first = 0, length; first < writer->bins.count; first += length) {
         struct bin *bins = &writer->bins.items[first];
         length = run_length(bins, writer->bins.count - first);
-        for (bool more = true; more && has_room(writer->out);)
+        bool more = true;
+        while (more && has_room(writer, bins->count / GMON_BIN_MAX * SMALLEST_HISTOGRAM))
             more = write_histogram(writer, bins, length);
     }
 }
 
 /* The site goes in as it is: a return address may lie past the end of the caller. */
-static void write_arcs(const struct writer *writer)
+static void write_arcs(struct writer *writer)
 {
     for (size_t i = 0; i < writer->profile->calls.count; i++) {
         const struct call *call = &writer->profile->calls.items[i];
-        for (uint64_t left = call->count, part; left && has_room(writer->out); left -= part) {
+        for (uint64_t left = call->count, part; left && has_room(writer, left / UINT32_MAX);
+             left -= part) {
             part = left < UINT32_MAX ? left : UINT32_MAX;
             buffer_u8(writer->out, GMON_TAG_ARC);
             buffer_uint(writer->out, call->site, writer->address_size);
@@ -197,7 +203,7 @@ enum status gmon_write(struct buffer *out, const struct profile *profile, struct
     vector_free(&writer.bins);
     if (!collected || out->failed)
         return error_no_memory(err);
-    if (!has_room(out))
+    if (writer.too_large)
         return error_set(err,
                          "these counts would make a gmon.out of more than %s bytes, as its bins "
                          "have only 16 bits; export to pprof or callgrind instead",

@@ -144,6 +144,14 @@ test("the differential graph is red for growth, blue for savings and grey for no
   assert.match(await tab.point(2, 0.98), /^legacy .*gone/);
 });
 
+test("a long C++ name is brief in lists, and whole where it is selected", async () => {
+  await tab.open("template.html");
+  assert.deepEqual(await names(), ["app::tree::insert"]);
+  assert.equal(await tab.text("#selected-name"), readJson("template.json"));
+  await tab.point(1, 0.5);
+  assert.equal(await tab.text("#tooltip b"), readJson("template.json"));
+});
+
 test("a profile with calls and no samples shows the calls", async () => {
   await tab.open("calls.html");
   assert.deepEqual(await tab.tableRows(), [["1,234", "crc"], ["", "main"]]);

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import subprocess
 import unicodedata
 from pathlib import Path
 
@@ -11,7 +12,9 @@ import pytest
 from support.browser import run_in_browser
 from support.capture_file import Capture
 from support.consumers import callgrind_costs, flamegraph_boxes, pprof, pprof_top
-from support.fwprof import column, fwprof, report
+from support.fwprof import FWPROF, column, fwprof, report
+from support.sim import Chip, workload
+from support.terminal import Tmux
 
 # Each name, and how a person should see it where that differs.
 HOSTILE = {
@@ -80,6 +83,32 @@ def test_in_json():
     text = fwprof("diff", "--json", "profile.fwprof", "profile.fwprof").stdout
     assert {row["name"] for row in json.loads(text)["rows"]} >= set(names)
     assert_harmless(text.replace("\ufffd", ""))
+
+
+def test_in_top():
+    name = "\x1b]2;taken\x07\x1b[2J<b>%s%n'größe"
+    subprocess.run(["arm-none-eabi-objcopy", "--strip-debug", f"--redefine-sym=sixty={name}",
+                    workload(), "renamed.elf"], check=True)
+    with Chip(workload()) as chip, Tmux([FWPROF, "top", "renamed.elf", "--dap", chip.dap_address],
+                                        columns=120) as tmux:
+        tmux.wait_for(r"\x1b]2;taken\x07\x1b[2J<b>%s%n'größe")
+        assert "taken" not in tmux.run("display", "-p", "#{pane_title}")
+
+
+def test_in_annotate():
+    Path("\x1b[2Jgröße.c").write_text("""
+        __attribute__((noipa)) int callee(int x) { return x + 1; }
+        int caller(int x) { return callee(x) * 3; /* \x07\x9b2J\u202e%s%n */ }""")
+    subprocess.run(["arm-none-eabi-gcc", "-mcpu=cortex-m3", "-O1", "-g", "-nostdlib", "-ecaller",
+                    "-Ttext=0x1000", "\x1b[2Jgröße.c", "-o", "app.elf"], check=True)
+    subprocess.run(["arm-none-eabi-objcopy", "--redefine-sym=callee=\x1b[2J\x9b<b>", "app.elf"],
+                   check=True)
+    fwprof("import", "app.elf", "-", "--format", "addresses", input="0x1004\n0x1006\n")
+    for name, status in [("caller", 0), ("\x1b[2Jcaller", 1)]:
+        result = fwprof("annotate", name, status=status)
+        assert_harmless(result.stdout + result.stderr)
+        assert r"\x1b[2J" in result.stdout + result.stderr
+    assert r"\x07\xc2\x9b2J\xe2\x80\xae%s%n" in fwprof("annotate", "caller").stdout
 
 
 def test_in_an_error():

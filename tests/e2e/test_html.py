@@ -47,11 +47,14 @@ def test_in_the_browser():
     old = small(1000, 500, 500, 2000, 505, folder="before/", rate=500)
     old.sample([old.place(("main", "moved.c", 1, 2)), "legacy"], 250, task="net").save("old.fwprof")
     Capture(rate=0).call("main", "crc", 1234).save("calls.fwprof")
+    template = "app::tree<" + "std::pair<int, char>, " * 40 + "int>::insert(int&) const"
+    Capture().sample(template, 1).save("template.fwprof")
+    Path("template.json").write_text(json.dumps(template))
     many_stacks(100_000).save("large.fwprof")
     hottest = report("large.fwprof")["rows"][0]
     Path("large.json").write_text(json.dumps({"hottest": hottest["name"],
                                               "count": f"{hottest['self']:,}"}))
-    for name in ["small", "calls", "large"]:
+    for name in ["small", "calls", "template", "large"]:
         fwprof("export", f"{name}.fwprof", "-o", f"{name}.html")
     fwprof("export", "small.fwprof", "--base", "old.fwprof", "-o", "change.html")
     run_in_browser("view.mjs")

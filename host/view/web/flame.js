@@ -17,7 +17,8 @@ function describeFrame(frame) {
     lines.push(`${formatChange(frame.old, frame.now)} from ${formatTime(frame.old)}${doubt}`);
   }
   if (frame.parent?.parent) {
-    lines.push(`${formatShare(frame.width, frame.parent.width)} of ${frameName(frame.parent)}`);
+    const parent = briefName(frameName(frame.parent));
+    lines.push(`${formatShare(frame.width, frame.parent.width)} of ${parent}`);
   }
   return lines;
 }
@@ -149,7 +150,7 @@ class Flame {
     this.tooltip.hidden = true;
     const status = find("#status");
     if (frame) {
-      status.replaceChildren(make("b", "name", frameName(frame)), " ",
+      status.replaceChildren(make("b", "name", briefName(frameName(frame))), " ",
         describeFrame(frame).join(" · "));
     } else if (profile.hasStacks) {
       status.textContent = "Click a frame to zoom. Arrow keys move, Enter zooms in, Esc resets.";

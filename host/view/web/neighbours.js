@@ -66,7 +66,7 @@ class Neighbours {
     const mark = profile.totals === "estimated" ? "~" : "";
     const share = make("span", "number bar", edge.weight ? mark + formatShare(edge.weight) : "");
     setBar(share, edge.weight / total);
-    const button = make("button", "", share, make("span", "name", name),
+    const button = make("button", "", share, make("span", "name", briefName(name)),
       make("span", "quiet", edge.calls ? `${formatCount(edge.calls)}×` : ""));
     button.tabIndex = -1;
     button.title = edge.weight ? `${name}\n${mark}${formatCost(edge.weight)}` : name;

@@ -26,16 +26,12 @@ function frameName({ routine }) {
 }
 
 /**
- * Drops parameters and template arguments, and then the start: names in firmware share prefixes.
+ * What is still too long loses its start, because names in firmware share prefixes.
  * @param {string} name
  * @param {number} letters
  */
 function shorten(name, letters) {
-  let short = name;
-  for (let before = ""; short.length > letters && short !== before;) {
-    before = short;
-    short = short.replace(/(\w)(?:<[^<>]*>|\([^()]*\)(?: const)?)/g, "$1");
-  }
+  const short = briefName(name, letters);
   if (short.length <= letters) return short;
   const tail = [...short].slice(-letters).join("");
   const wholeWords = tail.replace(/^[^_:]*[_:]+/, "");

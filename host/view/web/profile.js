@@ -1,5 +1,6 @@
 // The data that view/html.c writes, and how its numbers read.
 /* exported profile, formatShare, formatCount, formatTime, formatCost, formatChange, formatPlace */
+/* exported briefName */
 "use strict";
 
 /**
@@ -75,7 +76,21 @@
 const profile = JSON.parse(document.getElementById("profile")?.textContent ?? "");
 
 const COUNT_FORMAT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const LONGEST_LISTED_NAME = 40;
 const TIME_UNITS = ["s", "ms", "µs", "ns"];
+
+/**
+ * A long name without its template arguments, and if need be its parameters.
+ * @param {string} name
+ */
+function briefName(name, letters = LONGEST_LISTED_NAME) {
+  let brief = name;
+  for (let before = ""; brief.length > letters && brief !== before;) {
+    before = brief;
+    brief = brief.replace(/(\w)(?:<[^<>]*>|\([^()]*\)(?: const)?)/g, "$1");
+  }
+  return brief;
+}
 
 /** @param {number} count */
 function formatCount(count) {

@@ -40,8 +40,13 @@ function linesToShow(block) {
   const { start, file } = block[0];
   const first = start && start <= hot[0] ? start : hot[0] - LINES_BEFORE;
   const last = hot[hot.length - 1] + LINES_AFTER;
-  const held = Object.keys(profile.files[file].lines ?? {}).map(Number);
-  const lines = new Set([...hot, ...held.filter((line) => line >= first && line <= last)]);
+  const texts = profile.files[file].lines ?? {};
+  const lines = new Set(hot);
+  // A set's loop reaches what is added during it.
+  for (const line of first in texts ? lines.add(first) : lines) {
+    if (line > first && line - 1 in texts) lines.add(line - 1);
+    if (line < last && line + 1 in texts) lines.add(line + 1);
+  }
   return [...lines].sort((a, b) => a - b);
 }
 
@@ -50,7 +55,7 @@ function blockTitle([{ inlined, file }]) {
   const { path, lines, modified = 0 } = profile.files[file];
   const name = make("span", "", formatPlace({ file, line: 0 }));
   name.title = path;
-  const title = make("th", "", inlined ? make("b", "name", `inlined ${inlined}`) : "", name);
+  const title = make("th", "", inlined ? make("b", "name", `inlined ${briefName(inlined)}`) : "", name);
   if (!lines && profile.hasSource) {
     name.textContent = `${path} (not found; see export --source-map)`;
   } else if (profile.date && modified > profile.date) {

@@ -65,7 +65,8 @@ function tableColumns() {
       { title: "Longest", hint: "Its longest call", style: "number wide optional",
         value: (r) => r.longest, text: (r) => (r.longest ? formatTime(r.longest) : "") }],
     [true,
-      { title: "Function", hint: "", style: "text name", value: (r) => r.name, text: (r) => r.name }],
+      { title: "Function", hint: "", style: "text name", value: (r) => r.name,
+        text: (r) => briefName(r.name) }],
   ];
   return groups.flatMap(([shown, ...columns]) => (shown ? columns : []));
 }
