@@ -1,0 +1,7 @@
+CC = arm-none-eabi-gcc
+CFLAGS = -mcpu=cortex-m3 -mthumb -Os -g -Wall -Wextra -ffunction-sections -fdata-sections
+LDFLAGS = -nostartfiles -T../link.ld -Wl,--gc-sections
+SOURCES = main.c ../control.c ../hal.c ../startup.c
+
+thermostat.elf: $(SOURCES) ../link.ld
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SOURCES) -o $@

@@ -1,0 +1,92 @@
+/* Child processes, and byte links over a pseudo-terminal. */
+#include "unit.h"
+
+#include "base/process.h"
+#include "base/scratch.h"
+#include "link/bytes.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    PATIENCE = 120
+};
+
+static void output_is_collected_and_words_stay_whole(void **state)
+{
+    (void)state;
+    struct buffer output = {0};
+    struct scratch scratch;
+    struct error err;
+    assert_ok(scratch_create(&scratch, "kept", 4, &err));
+    assert_ok(process_run((const char *[]){"printf", "[%s]", "a; $b 'c'", NULL}, PATIENCE, 100,
+                          &output, &err));
+    assert_ok(
+        process_run((const char *[]){"cat", scratch.path, NULL}, PATIENCE, 100, &output, &err));
+    assert_string_equal(buffer_text(&output), "[a; $b 'c']kept");
+    scratch_close(&scratch);
+    buffer_free(&output);
+}
+
+static void assert_fails(const char *const *words, double timeout, const char *message)
+{
+    struct buffer output = {0};
+    struct error err;
+    assert_int_equal(process_run(words, timeout, 1000, &output, &err), STATUS_FAILED);
+    assert_non_null(strstr(err.text, message));
+    buffer_free(&output);
+}
+
+static void each_failure_names_its_cause(void **state)
+{
+    (void)state;
+    assert_fails((const char *[]){"no-such-program", NULL}, PATIENCE, "cannot find");
+    assert_fails((const char *[]){"sh", "-c", "echo why >&2; exit 1", NULL}, PATIENCE,
+                 "failed: why");
+    assert_fails((const char *[]){"yes", NULL}, PATIENCE, "more than 1000 bytes");
+    assert_fails((const char *[]){"sleep", "600", NULL}, 0.05, "did not finish");
+
+    struct process process;
+    struct process_settings settings = {(const char *[]){PROJECT_ROOT "/LICENSE", NULL}, 2};
+    struct error err;
+    assert_int_equal(process_start(&process, &settings, &err), STATUS_FAILED);
+    assert_non_null(strstr(err.text, "cannot start"));
+}
+
+static void a_pseudo_terminal_passes_every_byte_both_ways(void **state)
+{
+    (void)state;
+    int master = posix_openpt(O_RDWR | O_NOCTTY);
+    assert_true(master >= 0 && grantpt(master) == 0 && unlockpt(master) == 0);
+    struct byte_link *links[2];
+    struct channel channel;
+    struct error err;
+    assert_ok(byte_link_open(ptsname(master), BYTE_LINK_DEFAULT_BAUD, &links[0], &err));
+    channel_adopt(&channel, master, "master");
+    assert_ok(byte_link_over_channel(&channel, &links[1], &err));
+
+    uint8_t byte;
+    size_t got;
+    for (unsigned sent = 0; sent < 512; sent++) {
+        size_t from = sent / 256;
+        assert_ok(byte_link_write(links[from], &(uint8_t){(uint8_t)sent}, 1, PATIENCE, &err));
+        assert_ok(byte_link_read(links[1 - from], &byte, 1, &got, PATIENCE, &err));
+        assert_int_equal(byte, sent % 256);
+    }
+    assert_int_equal(byte_link_read(links[0], &byte, 1, &got, 0.01, &err), STATUS_TIMEOUT);
+    byte_link_close(links[1]);
+    assert_int_equal(byte_link_read(links[0], &byte, 1, &got, PATIENCE, &err), STATUS_END);
+    byte_link_close(links[0]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(output_is_collected_and_words_stay_whole),
+        cmocka_unit_test(each_failure_names_its_cause),
+        cmocka_unit_test(a_pseudo_terminal_passes_every_byte_both_ways),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
