@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "board_profile.h"
+#include "rtt_reader.h"
 #include "work.h"
 
 #ifndef MILLISECONDS
@@ -53,23 +54,9 @@ FWPROF_TIMER_HANDLER(NMI_Handler)
 FWPROF_TIMER_HANDLER(BOARD_TIMER1_HANDLER)
 #endif
 
-struct rtt_channel {
-    const char *name;
-    const uint8_t *buffer;
-    uint32_t size;
-    volatile uint32_t write;
-    volatile uint32_t read;
-    uint32_t flags;
-};
-
 /* As SEGGER's code leaves it, with the terminal on channel 0. */
-static struct rtt_control {
-    char id[16];
-    uint32_t up_count;
-    uint32_t down_count;
-    struct rtt_channel up[3];
-} segger = {"SEGGER RTT", 3, 0, {{"Terminal", (const uint8_t *)"log", 4, 0, 0, 0}}};
-extern struct rtt_control *volatile fwprof_rtt_control;
+static struct rtt_control segger = {
+    "SEGGER RTT", 3, 0, {{"Terminal", (const uint8_t *)"log", 4, 0, 0, 0}}};
 
 static uint32_t memory[MEMORY / 4];
 static struct fwprof_timer counting_timer;
@@ -99,20 +86,11 @@ static uint32_t count_and_acknowledge(void)
     return TIMER.acknowledge();
 }
 
-static size_t read_rtt(uint8_t *to, size_t size)
-{
-    struct rtt_channel *up = &fwprof_rtt_control->up[config.rtt_channel];
-    size_t count = 0;
-    for (; count < size && up->read != up->write; up->read = (up->read + 1) % up->size)
-        to[count++] = up->buffer[up->read];
-    return count;
-}
-
 static size_t take_bytes(void)
 {
     static uint32_t chunk[READ_SIZE / 4 + 2];
     uint8_t *bytes = (uint8_t *)chunk + READ_OFFSET;
-    size_t size = config.transport == &fwprof_rtt ? read_rtt(bytes, READ_SIZE)
+    size_t size = config.transport == &fwprof_rtt ? read_rtt(config.rtt_channel, bytes, READ_SIZE)
                                                   : fwprof_read(bytes, READ_SIZE);
     if (wire_size + size + 32 > sizeof wire)
         abort();
