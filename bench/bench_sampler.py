@@ -46,7 +46,7 @@ def measure(core: str = "M3", timer: str = "systick", wire: str = "semihosting",
                    check=True)
     fwprof("import", elf, "fwprof.stream")
     result = report()
-    assert not any(result["losses"].values())
+    assert not any(result["losses"].values()), (core, timer, wire, result["warnings"])
     ours = [row for row in rows if is_profiler(row["name"], row["file"] or "")]
     return SampleCost(
         sum(row["self"] for row in ours if row["name"].endswith(FAST_PATH)) / result["total"],

@@ -2,6 +2,7 @@
 
 import contextlib
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy
@@ -43,7 +44,9 @@ def row(elf: Path, run: bytes, samples: int) -> list[str]:
 
 def main() -> None:
     elf = duktape(profile="sample")
-    run = one_run(elf)
+    # Elsewhere, since a child's peak memory counts that of its parent.
+    with ProcessPoolExecutor(1) as pool:
+        run = pool.submit(one_run, elf).result()
     print_section(
         "Long streams", f"""CPU time to import a binary stream of {DISTINCT:,} distinct addresses in
         Duktape, in 256-byte frames, and to report it.""",

@@ -86,8 +86,9 @@ static bool continues_run(const struct stream_decoder *decoder, const struct fra
                                                     FWPROF_HEADER_ANCHOR, FWPROF_HEADER_BUILD_ID};
     static const enum fwprof_header_word rising[] = {FWPROF_HEADER_SENT, FWPROF_HEADER_THINNED,
                                                      FWPROF_HEADER_OVERFLOWED};
+    const struct frame *next = decoder->held_count ? decoder->held : header;
     bool same = decoder->progress.has_header && !is_first_of_run(header) &&
-                frames_between(decoder->next_sequence, header->sequence) <= FRAME_SEQUENCE_MASK / 2;
+                frames_between(decoder->next_sequence, next->sequence) <= FRAME_SEQUENCE_MASK / 2;
     for (size_t i = 0; i < ARRAY_COUNT(fixed); i++)
         same = same && header->words[fixed[i]] == decoder->header[fixed[i]];
     for (size_t i = 0; i < ARRAY_COUNT(rising); i++)
@@ -164,8 +165,8 @@ static enum status read_header(struct stream_decoder *decoder, const struct fram
                          "the stream is in version %" PRIu32 " of the format, and this fwprof "
                          "reads version %u; use the fwprof that came with the firmware's runtime",
                          format & 0xff, FWPROF_WIRE_VERSION);
-    bool continues = continues_run(decoder, header);
     check_held(decoder, header);
+    bool continues = continues_run(decoder, header);
     enum status status = continues ? STATUS_OK : begin_run(decoder, header, err);
     for (size_t i = 0; status == STATUS_OK && i < decoder->held_count; i++)
         status = read_frame(decoder, &decoder->held[i], err);

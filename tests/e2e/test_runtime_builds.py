@@ -42,9 +42,10 @@ def test_no_warnings_and_no_library_from_cpp(compiler, board, flags):
     sources = [source for folder in ["core", "transport", "os", "port/cortex-m"]
                for source in sorted((RUNTIME / folder).glob("*.[cS]"))]
     quietly(*command, "-c", "-fno-exceptions", "-Wno-main", "-Wno-pedantic", BARE / "aware.cpp")
-    quietly(*command, *C_WARNINGS, "-nostdlib", f"-T{BARE}/link.ld", "-o", "app.elf", "aware.o",
-            *["-Wl,--gc-sections"] * ("sections" in flags), *["-fuse-ld=lld"] * (compiler == CLANG),
-            BARE / "startup.c", *sources)
+    quietly(*command, *C_WARNINGS, "-c", BARE / "startup.c", *sources)
+    linker = ["ld.lld"] if compiler == CLANG else [*command, "-nostdlib", "-Xlinker"]
+    quietly(*linker, "--gc-sections" if "sections" in flags else "--no-gc-sections",
+            f"-T{BARE}/link.ld", "-o", "app.elf", *sorted(Path().glob("*.o")))
     assert_profiles("app.elf", board)
 
 
