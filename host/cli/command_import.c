@@ -42,7 +42,10 @@ static enum status read_input(struct capture *capture, const struct importer *im
         capture->profile->meta.rate = import->options.rate;
         capture->profile->meta.seconds = 0;
     }
-    return STATUS_OK;
+    if (capture_continues(capture))
+        return STATUS_OK;
+    return profile_warn(capture->profile, err, "import-stopped",
+                        "the import was interrupted, so this may be only the start of %s", name);
 }
 
 static enum status import_file(struct capture *capture, const struct arguments *arguments,

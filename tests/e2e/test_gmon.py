@@ -1,7 +1,10 @@
 """gmon.out both ways, against real gprof and against files laid out as other programs do."""
 
+import contextlib
+import os
 import random
 import re
+import signal
 import struct
 import subprocess
 from dataclasses import dataclass
@@ -11,7 +14,9 @@ import pytest
 
 from support.capture_file import ASLEEP, MASKED, Capture
 from support.consumers import gprof, output_of
-from support.fwprof import cached, column, digest, fwprof, report, warnings
+from support.emulation import fwprof_in_background
+from support.fwprof import cached, column, digest, fwprof, report, wait_until, warnings
+from support.sim import Chip, OpenOcd, assert_workload_shares, workload
 
 SIZE = 64
 LONG_NAME = "_ZN3app4tree" + "I3box" * 40 + "Ii" + "E" * 41 + "6insertEv"
@@ -225,6 +230,13 @@ def test_import_of_what_glibc_writes():
     assert (calls["main"], calls["middle"], calls["leaf"]) == (0, 1000, 7000)
 
 
+def test_import_of_what_openocd_writes():
+    with Chip(workload("ALL_IN_FLASH")) as chip, OpenOcd(chip) as server:
+        server.tcl(f"profile 600 {Path('gmon.out').resolve()}")
+    fwprof("import", chip.elf, "gmon.out")
+    assert_workload_shares(report())
+
+
 def test_a_call_that_ends_a_function_belongs_to_it():
     result = imported(ARM, ARM.gnu(ARM.arc(ARM.at("second"), ARM.at("third"), 4)))
     assert column(result, "calls") == {"first": 0, "third": 4}
@@ -288,6 +300,21 @@ def test_import_reads_standard_input_and_takes_a_rate():
     with subprocess.Popen(["cat", "input.out"], stdout=subprocess.PIPE) as source:
         fwprof("import", ARM.elf(), "-", "--rate", 2, stdin=source.stdout)
     assert (report()["total"], report()["seconds"]) == (3, 1.5)
+
+
+def test_an_interrupted_import_keeps_what_it_has_and_says_so():
+    with fwprof_in_background("import", ARM.elf(), "-", stdin=subprocess.PIPE) as importer:
+        def feed_until(condition):
+            with contextlib.suppress(BrokenPipeError):
+                os.write(importer.stdin.fileno(), GOOD[len(ARM.gnu()):] * 2000)
+            return condition()
+
+        os.write(importer.stdin.fileno(), ARM.gnu())
+        wait_until(lambda: feed_until(Path("profile.fwprof").exists), "the first flush")
+        importer.send_signal(signal.SIGINT)
+        wait_until(lambda: feed_until(lambda: importer.poll() is not None), "the import to end")
+    assert importer.returncode == 0
+    assert column(report())["first"] > 0 and "import-stopped" in warnings(report())
 
 
 def test_import_explains_files_given_by_mistake():
