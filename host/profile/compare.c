@@ -68,9 +68,7 @@ struct matcher {
     VECTOR(bool) taken;        /* For each old row. */
 };
 
-enum {
-    AMBIGUOUS = MAP_NONE - 1
-};
+#define AMBIGUOUS (MAP_NONE - 1)
 
 static bool key_of(struct matcher *matcher, const struct row *row, enum likeness likeness,
                    uint64_t *key)

@@ -31,7 +31,7 @@ struct profile_metadata {
     double rate;    /* Weight that one second of the target's time yields; 0 where unknown. */
     double seconds; /* The target's time that the capture covers; 0 means total / rate. */
     double date;    /* When it began, in seconds since 1970. */
-    /* The mean weight of a real sample, where merging has scaled them; else 0. */
+    /* The weight that tells as much as one independent sample, for margins; 0 means 1. */
     double sample_weight;
 
     uint64_t dropped_samples;

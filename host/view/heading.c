@@ -53,8 +53,10 @@ static void append_amounts(struct buffer *out, const struct profile *profile)
 {
     const struct profile_metadata *meta = &profile->meta;
     buffer_printf(out, "%s %s", text_count(profile->total).text, profile_unit_name(meta->unit));
-    if (meta->sample_weight > 1)
-        buffer_string(out, " (weighted by rate)");
+    if (meta->unit == UNIT_SAMPLES && meta->sample_weight > 1.05)
+        buffer_printf(
+            out, " (worth %s independent ones)",
+            text_count(saturating_round((double)profile->total / meta->sample_weight)).text);
     if (meta->unit != UNIT_INSTRUCTIONS && meta->rate >= 100)
         buffer_printf(out, " at %s Hz", text_count(saturating_round(meta->rate)).text);
     else if (meta->unit != UNIT_INSTRUCTIONS && meta->rate > 0)
