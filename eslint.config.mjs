@@ -4,7 +4,15 @@ import globals from "globals";
 export default [
   { ignores: ["build*/"] },
   js.configs.recommended,
-  { rules: { eqeqeq: "error", "no-shadow": "error", "no-var": "error", "prefer-const": "error" } },
+  {
+    rules: {
+      eqeqeq: "error",
+      "max-len": ["error", 100],
+      "no-shadow": "error",
+      "no-var": "error",
+      "prefer-const": "error",
+    },
+  },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
   {
     // Scripts that Duktape runs.

@@ -46,7 +46,8 @@ export class Tab {
   }
 
   settle() {
-    return this.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))");
+    return this.page.evaluate(
+      "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))");
   }
 
   assertNoProblems() {

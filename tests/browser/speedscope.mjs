@@ -17,6 +17,7 @@ test("its totals by function are ours", async () => {
   const count = (text) => Number(text.split(" ")[0].replaceAll(",", ""));
   const rows = await page.$$eval("tr:has(td)", (found) =>
     found.map((row) => [...row.children].map((cell) => cell.textContent)));
-  const theirs = Object.fromEntries(rows.map(([total, self, name]) => [name, [count(self), count(total)]]));
+  const theirs = Object.fromEntries(
+    rows.map(([total, self, name]) => [name, [count(self), count(total)]]));
   assert.deepEqual(theirs, readJson("expected.json"));
 });

@@ -14,7 +14,8 @@ const names = async () => (await tab.tableRows()).map((cells) => cells.at(-1));
 test("the header has the capture's facts and warnings", async () => {
   await tab.open("small.html");
   assert.equal(await page.title(), "app.elf · fwprof");
-  assert.match(await tab.text("#headline"), /Samples 10,000Rate 1,000 HzDuration 10.0 s.*3 samples dropped/);
+  assert.match(await tab.text("#headline"),
+    /Samples 10,000Rate 1,000 HzDuration 10.0 s.*3 samples dropped/);
   assert.match(await tab.text("#warnings"), /the timer was stopped/);
   await page.click("#show-facts");
   assert.match(await page.innerText("#facts"), /Identity\s+1234/);
@@ -72,7 +73,8 @@ test("the table sorts, and leads to callers, callees and source", async () => {
   await page.click("th:has-text('Function')");
   assert.deepEqual(await names(), ["steer", "send", "main", "crc"]);
 
-  assert.deepEqual(await tab.cells("#callers button"), [["60.0%", "send", ""], ["10.0%", "steer", ""]]);
+  assert.deepEqual(await tab.cells("#callers button"),
+    [["60.0%", "send", ""], ["10.0%", "steer", ""]]);
   const lines = await page.$$eval("#source tr", (rows) => rows.map((row) => row.innerText));
   assert.ok(lines.includes("50.0%\t50.0%\t3\t    while (n--) sum = mix(sum, *p++);"), lines);
   assert.ok(lines.includes("20.0%\t20.0%\t4\t    return sum; /* <b>done</b> */"), lines);
@@ -139,7 +141,8 @@ test("the differential graph is red for growth, blue for savings and grey for no
   assert.match(await tab.point(3, 0.75), /^crc .*−0.99% from 1.01 s, within noise/);
   const changes = (await tab.tableRows()).map((cells) => [cells.at(-1), cells[0], cells[1]]);
   assert.deepEqual(changes.filter(([, change]) => change), [
-    ["crc", "+2.99 s", "+74.6%"], ["steer", "−2.00 s", "−50.0%"], ["legacy", "−500 ms", "gone"]]);
+    ["crc", "+2.99 s", "+74.6%"], ["steer", "−2.00 s", "−50.0%"],
+    ["legacy", "−500 ms", "gone"]]);
   await page.click("#old-widths");
   assert.match(await tab.point(2, 0.98), /^legacy .*gone/);
 });

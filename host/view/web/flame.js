@@ -178,7 +178,8 @@ class Flame {
     tooltip.replaceChildren(make("b", "name", frameName(frame)), make("p", "quiet", place),
       ...describeFrame(frame).map((line) => make("p", "", line)));
     tooltip.hidden = false;
-    const left = Math.min(event.clientX + TOOLTIP_GAP, innerWidth - tooltip.offsetWidth - TOOLTIP_GAP);
+    const rightmost = innerWidth - tooltip.offsetWidth - TOOLTIP_GAP;
+    const left = Math.min(event.clientX + TOOLTIP_GAP, rightmost);
     const top = Math.min(event.clientY + TOOLTIP_GAP, innerHeight - tooltip.offsetHeight);
     tooltip.style.translate = `${Math.max(0, left)}px ${Math.max(0, top)}px`;
   }

@@ -28,7 +28,7 @@ class Neighbours {
     if (event.key !== "ArrowDown" && event.key !== "ArrowUp") return;
     event.preventDefault();
     const item = document.activeElement?.parentElement;
-    const next = event.key === "ArrowDown" ? item?.nextElementSibling : item?.previousElementSibling;
+    const next = event.key === "ArrowUp" ? item?.previousElementSibling : item?.nextElementSibling;
     next?.querySelector("button")?.focus();
   }
 

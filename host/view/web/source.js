@@ -11,7 +11,7 @@ const KEYWORDS = "break case catch class const continue default do else enum ext
   "if impl inline let loop match mut return sizeof static struct switch template throw try " +
   "typedef union unsigned void volatile while";
 
-// A line that opens with "* " is taken for the inside of a comment: its start may not be in the page.
+// A line that opens with "* " counts as a comment, whose start may not be in the page.
 const TOKENS = new RegExp([
   /(?<comment>\/\/.*|\/\*.*?(?:\*\/|$)|^\s*\*(?:\/|\s.*|$))/.source,
   /(?<literal>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|\b\d[\w.]*)/.source,
@@ -55,7 +55,8 @@ function blockTitle([{ inlined, file }]) {
   const { path, lines, modified = 0 } = profile.files[file];
   const name = make("span", "", formatPlace({ file, line: 0 }));
   name.title = path;
-  const title = make("th", "", inlined ? make("b", "name", `inlined ${briefName(inlined)}`) : "", name);
+  const title = make("th", "", name);
+  if (inlined) title.prepend(make("b", "name", `inlined ${briefName(inlined)}`));
   if (!lines && profile.hasSource) {
     name.textContent = `${path} (not found; see export --source-map)`;
   } else if (profile.date && modified > profile.date) {
@@ -99,7 +100,7 @@ class SourceView {
   whyNoLines({ kind, self, file }) {
     if (kind !== "code") return "This row stands for no one function, so it has no source.";
     if (file < 0) return "The ELF has no line numbers for this function. Build it with -g.";
-    return self ? "No line is known for this function's samples." : "No time was seen in its lines.";
+    return self ? "No line is known for its samples." : "No time was seen in its lines.";
   }
 
   /**

@@ -57,7 +57,8 @@ function tableColumns() {
     [profile.total && profile.totals !== "unknown",
       { title: "Total", style: "number bar",
         hint: estimated ? "With its callees, estimated from call counts" : "With its callees",
-        value: (r) => r.total, text: (r) => (r.total ? (estimated ? "~" : "") + formatShare(r.total) : "") }],
+        value: (r) => r.total,
+        text: (r) => (r.total ? (estimated ? "~" : "") + formatShare(r.total) : "") }],
     [profile.hasCalls,
       { title: "Calls", hint: "How often it was called", style: "number wide",
         value: (r) => r.calls, text: (r) => (r.calls ? formatCount(r.calls) : "") }],
@@ -118,7 +119,8 @@ class FunctionTable {
     this.sortColumn = index;
     const sign = this.ascending ? 1 : -1;
     const values = profile.routines.map(value);
-    this.sorted.sort((a, b) => sign * (Number(values[a] > values[b]) - Number(values[a] < values[b])));
+    this.sorted.sort((a, b) =>
+      sign * (Number(values[a] > values[b]) - Number(values[a] < values[b])));
     for (const head of this.heads) head.removeAttribute("aria-sort");
     this.heads[index].setAttribute("aria-sort", this.ascending ? "ascending" : "descending");
     this.filter(this.matches);
