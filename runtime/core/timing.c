@@ -1,0 +1,458 @@
+/* The hooks of timed calls. */
+#include "timing.h"
+
+#ifdef FWPROF_TIMED
+
+#define SLACK FWPROF_PORT_STACK_SLACK
+#define LONGEST_SEARCH (256 * sizeof(uintptr_t))
+/* Two stack pointers this far apart may be on two stacks. */
+#define STACK_DISTANCE (32 * sizeof(uintptr_t))
+
+struct event {
+    uintptr_t callee;
+    uintptr_t site;
+    uintptr_t sp;
+    uintptr_t hook;
+};
+
+FWPROF_NO_HOOKS __attribute__((noinline)) uint32_t fwprof_timing_read(struct fwprof_timing *timing)
+{
+    if (timing->counter)
+        return *timing->counter;
+    timing->reading = true;
+    uint32_t ticks = timing->read();
+    timing->reading = false;
+    return ticks;
+}
+
+FWPROF_INLINE void advance(struct fwprof_timing *timing, int64_t time)
+{
+    timing->now += time;
+    timing->top->times->self += time;
+}
+
+FWPROF_INLINE void charge(struct fwprof_timing *timing, intptr_t bias)
+{
+    uint32_t reading = timing->counter ? *timing->counter : fwprof_timing_read(timing);
+    uint32_t ticks = reading - (uint32_t)timing->last;
+    timing->last = reading;
+    if (timing->counts_down)
+        ticks = -ticks;
+    advance(timing, ((int64_t)(ticks & timing->mask) << FWPROF_TICK_SHIFT) +
+                        (int32_t)(bias - timing->slow_head));
+}
+
+/* Ends a slow path, whose time is left out. Assembly takes over where it can. */
+FWPROF_NO_HOOKS static void carry_on(struct fwprof_timing *timing)
+{
+    if (timing->task != timing->next_task && !timing->boundaries)
+        fwprof_shadow_switch(timing);
+    bool fast = timing->assembly_may_run && !timing->excess &&
+                timing->number == fwprof_port_interrupt();
+    timing->fast_context = fast ? timing->context : 0;
+    advance(timing, -timing->slow_tail);
+    timing->last = fwprof_timing_read(timing);
+}
+
+/* Unprivileged code cannot mask interrupts, and perhaps not read the clock. */
+FWPROF_INLINE bool can_time(struct fwprof_timing *timing)
+{
+    if (!fwprof_port_is_privileged()) {
+        timing->fast_context = 0;
+        timing->unprivileged = 1;
+    }
+    return !timing->unprivileged;
+}
+
+/* Null where nothing is to be timed now. */
+FWPROF_INLINE struct fwprof_timing *attend(void)
+{
+    uintptr_t gate = fwprof_root.gate;
+    if (gate == FWPROF_GATE_SHUT)
+        return NULL;
+    struct fwprof_timing *timing = fwprof_timing_of(fwprof_tables_header());
+    if (timing && timing->reading)
+        return NULL;
+    if (timing && gate != FWPROF_GATE_TIME)
+        return fwprof_timing_of(fwprof_tables_attend());
+    /* Another build left the gate open, or start-up is clearing the block. */
+    if (!timing && gate == FWPROF_GATE_TIME)
+        fwprof_root.gate = FWPROF_GATE_SHUT;
+    return timing;
+}
+
+/* The exit of such a call must not reach assembly, which would take it for the top frame's. */
+FWPROF_NO_HOOKS static void count_only(struct fwprof_timing *timing, uintptr_t caller,
+                                       uintptr_t callee)
+{
+    timing->fast_context = 0;
+    fwprof_tally(&timing->untimed);
+    caller = caller > 2 ? caller & ~(uintptr_t)1 : 2;
+    fwprof_arc_add((uintptr_t)&timing->pairs->arc, caller, callee, 1);
+}
+
+FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_count(uintptr_t callee, uintptr_t site)
+{
+    struct fwprof_timing *timing = fwprof_timing_of(fwprof_tables_header());
+    if (timing && !fwprof_root.holds)
+        count_only(timing, fwprof_caller_at(site), callee);
+}
+
+/* Whether the event's return address is on its stack, below `end`. It gives up with a yes. */
+FWPROF_NO_HOOKS static bool has_return_address(const struct event *event, uintptr_t end)
+{
+    uintptr_t start = (event->sp + FWPROF_PORT_HOOK_PUSH) & ~(uintptr_t)(sizeof(uintptr_t) - 1);
+    for (uintptr_t at = start; at < end + FWPROF_PORT_HOOK_PUSH; at += sizeof(uintptr_t))
+        if (*(const uintptr_t *)at == event->site || at - start >= LONGEST_SEARCH)
+            return true;
+    return false;
+}
+
+FWPROF_INLINE bool is_ordinary(const struct fwprof_frame *frame)
+{
+    return frame->sp != 0 && frame->sp != FWPROF_BOUNDARY;
+}
+
+FWPROF_INLINE struct fwprof_function *function_of(const struct fwprof_frame *frame)
+{
+    bool spare = frame->active == (uintptr_t *)((uintptr_t)frame->times -
+                                                offsetof(struct fwprof_pair, times) +
+                                                offsetof(struct fwprof_pair, padding));
+    uintptr_t function = (uintptr_t)frame->active - offsetof(struct fwprof_function, active);
+    return spare ? NULL : (struct fwprof_function *)function;
+}
+
+/* Whether the function on top must have been left by longjmp, for this one to be entered. */
+FWPROF_NO_HOOKS static bool was_left(const struct fwprof_frame *top, const struct event *event)
+{
+    if (event->sp > top->sp + SLACK)
+        return true;
+    /* A function keeps its return address below the stack pointer of any that it is inside. */
+    if (event->site != top->site)
+        return !has_return_address(event, top->sp + SLACK);
+    /* An inlined function has its host's stack pointer and site, and so has the host over again. */
+    for (const struct fwprof_frame *frame = top; frame->sp == event->sp; frame = frame->parent) {
+        const struct fwprof_function *function = function_of(frame);
+        if (frame->callee == event->callee && function && function->hook == event->hook)
+            return true;
+    }
+    return false;
+}
+
+FWPROF_NO_HOOKS static void abandon(struct fwprof_timing *timing)
+{
+    fwprof_tally(&timing->unwound);
+    fwprof_shadow_pop(timing);
+}
+
+/* Ends the handlers that never returned. False if this is an interrupt that has no frame yet. */
+FWPROF_NO_HOOKS static bool return_to_context(struct fwprof_timing *timing)
+{
+    uintptr_t number = fwprof_port_interrupt();
+    const struct fwprof_frame *frame = timing->top;
+    if (number == timing->number)
+        return true;
+    if (!timing->boundaries)
+        return false;
+    while (frame->sp && !(frame->sp == FWPROF_BOUNDARY && ~frame->site == number))
+        frame = frame->parent;
+    if (!frame->sp)
+        return false;
+    timing->excess = 0;
+    while (timing->number != number)
+        abandon(timing);
+    return true;
+}
+
+/* False if the event is above a full shadow stack. */
+FWPROF_INLINE bool is_below_excess(struct fwprof_timing *timing, const struct event *event)
+{
+    if (is_ordinary(timing->top) && event->sp > timing->top->sp + SLACK)
+        timing->excess = 0;
+    return !timing->excess;
+}
+
+FWPROF_INLINE void push(struct fwprof_timing *timing, struct fwprof_frame *frame, uintptr_t site,
+                        uintptr_t sp)
+{
+    frame->site = site;
+    frame->sp = sp;
+    frame->parent = timing->top;
+    frame->start = timing->now;
+    frame->outer = *frame->active;
+    *frame->active = timing->context;
+    FWPROF_BARRIER();
+    timing->top = frame;
+}
+
+/* False if there is no frame for it. */
+FWPROF_NO_HOOKS static bool enter_interrupt(struct fwprof_timing *timing, uintptr_t caller,
+                                            uintptr_t callee)
+{
+    struct fwprof_frame *frame = timing->top->child;
+    if (!frame || timing->excess) {
+        if (!timing->deepest)
+            timing->deepest = 1;
+        count_only(timing, caller, callee);
+        return false;
+    }
+    uintptr_t interrupted = timing->number;
+    timing->boundaries++;
+    fwprof_shadow_set_context(timing, fwprof_port_interrupt());
+    frame->callee = callee;
+    fwprof_shadow_bind(timing, frame, caller, 1);
+    push(timing, frame, ~interrupted, FWPROF_BOUNDARY);
+    return true;
+}
+
+FWPROF_NO_HOOKS static void enter_function(struct fwprof_timing *timing, const struct event *event)
+{
+    if (is_below_excess(timing, event))
+        while (is_ordinary(timing->top) && was_left(timing->top, event))
+            abandon(timing);
+    struct fwprof_frame *top = timing->top, *frame = top->child;
+    if (!frame || timing->excess) {
+        if (++timing->excess > timing->deepest)
+            timing->deepest = timing->excess;
+        count_only(timing, fwprof_caller_at(event->site), event->callee);
+        return;
+    }
+    frame->callee = event->callee;
+    fwprof_shadow_bind(timing, frame, top->sp ? top->callee : fwprof_caller_at(event->site), 1);
+    struct fwprof_function *function = function_of(frame);
+    if (function && function->active != timing->context)
+        function->hook = event->hook;
+    push(timing, frame, event->site, event->sp);
+}
+
+FWPROF_NO_HOOKS __attribute__((used, noinline)) void
+fwprof_timed_enter_charged(uintptr_t callee, uintptr_t site, uintptr_t sp, uintptr_t hook)
+{
+    struct fwprof_timing *timing = fwprof_timing_of(fwprof_tables_header());
+    struct event event = {callee, site, sp, hook};
+    if (!timing) {
+        fwprof_root.gate = FWPROF_GATE_SHUT;
+    } else if (!can_time(timing)) {
+        count_only(timing, fwprof_caller_at(site), callee);
+    } else {
+        if (return_to_context(timing))
+            enter_function(timing, &event);
+        else
+            enter_interrupt(timing, fwprof_caller_at(site), callee);
+        carry_on(timing);
+    }
+}
+
+/* The usual call, as a port's assembly does it too. False leaves everything as it was. */
+FWPROF_INLINE bool enter_quickly(struct fwprof_timing *timing, uintptr_t callee, uintptr_t site,
+                                 uintptr_t sp)
+{
+    struct fwprof_frame *top = timing->top, *frame = top->child;
+    if (sp > top->sp || !frame)
+        return false;
+    uint32_t hash = fwprof_hash(top->callee, callee);
+    for (unsigned probe = 0; probe < FWPROF_MAX_PROBES; probe++) {
+        struct fwprof_pair *pair = &timing->pairs[fwprof_probe(&hash, (uint32_t)timing->slots)];
+        if (pair->arc.caller != top->callee || pair->arc.callee != callee)
+            continue;
+        if (!pair->active || pair->arc.count == UINTPTR_MAX ||
+            (sp == top->sp && *pair->active == timing->context))
+            return false;
+        pair->arc.count++;
+        frame->callee = callee;
+        frame->active = pair->active;
+        frame->times = &pair->times;
+        push(timing, frame, site, sp);
+        return true;
+    }
+    return false;
+}
+
+/* Where assembly runs, it hands over only what is not usual. */
+FWPROF_INLINE bool is_usual(const struct fwprof_timing *timing)
+{
+    return !timing->assembly_may_run && !timing->excess &&
+           timing->number == fwprof_port_interrupt();
+}
+
+FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_enter(uintptr_t callee, uintptr_t site,
+                                                              uintptr_t sp, uintptr_t hook)
+{
+    struct fwprof_timing *timing = attend();
+    if (!timing) {
+        fwprof_count_call(site, callee);
+        return;
+    }
+    uintptr_t state = fwprof_port_mask();
+    if (!can_time(timing)) {
+        count_only(timing, fwprof_caller_at(site), callee);
+    } else if (!fwprof_root.holds) {
+        charge(timing, timing->enter_bias);
+        if (!is_usual(timing) || !enter_quickly(timing, callee, site, sp))
+            fwprof_timed_enter_charged(callee, site, sp, hook);
+    }
+    fwprof_port_unmask(state);
+}
+
+/*
+ * The function on top returns with a lower stack pointer than it came with. Either it has used
+ * alloca, or this is another call of it, on another task's stack.
+ */
+FWPROF_INLINE bool is_on_another_stack(const struct fwprof_frame *top, const struct event *event)
+{
+    if (event->hook == event->site)
+        return event->sp < top->sp;
+    return event->sp + STACK_DISTANCE < top->sp &&
+           has_return_address(event, event->sp + STACK_DISTANCE);
+}
+
+FWPROF_NO_HOOKS static void exit_function(struct fwprof_timing *timing, const struct event *event)
+{
+    struct fwprof_frame *frame = timing->top;
+    if (frame->callee == event->callee) {
+        if (is_ordinary(frame) && is_on_another_stack(frame, event))
+            fwprof_tally(&timing->switches);
+        fwprof_shadow_pop(timing);
+        return;
+    }
+    /* A scheduler tells of a switch before it makes it. */
+    if (fwprof_shadow_pop_parked(timing, event->callee))
+        return;
+    while (is_ordinary(frame) && frame->callee != event->callee)
+        frame = frame->parent;
+    if (frame->callee == event->callee) {
+        while (timing->top != frame)
+            abandon(timing);
+        fwprof_shadow_pop(timing);
+        return;
+    }
+    /* It was entered before timing began, unless it is deeper than one that was entered since. */
+    while (is_ordinary(timing->top) && event->sp > timing->top->sp)
+        abandon(timing);
+    if (is_ordinary(timing->top))
+        fwprof_tally(&timing->switches);
+}
+
+FWPROF_NO_HOOKS __attribute__((noinline)) static void exit_slowly(struct fwprof_timing *timing,
+                                                                  const struct event *event)
+{
+    if (return_to_context(timing)) {
+        if (is_below_excess(timing, event))
+            exit_function(timing, event);
+        else
+            timing->excess--;
+    }
+    carry_on(timing);
+}
+
+FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_exit(uintptr_t callee, uintptr_t site,
+                                                             uintptr_t sp, uintptr_t hook)
+{
+    struct fwprof_timing *timing = attend();
+    if (!timing)
+        return;
+    uintptr_t state = fwprof_port_mask();
+    if (can_time(timing) && !fwprof_root.holds) {
+        charge(timing, timing->exit_bias);
+        if (is_usual(timing) && timing->top->callee == callee && sp >= timing->top->sp) {
+            fwprof_shadow_pop(timing);
+        } else {
+            struct event event = {callee, site, sp, hook};
+            exit_slowly(timing, &event);
+        }
+    }
+    fwprof_port_unmask(state);
+}
+
+FWPROF_NO_HOOKS __attribute__((noinline)) void fwprof_interrupt_enter(void)
+{
+    struct fwprof_timing *timing = attend();
+    uintptr_t state = fwprof_port_mask();
+    if (timing && can_time(timing) && !fwprof_root.holds) {
+        charge(timing, timing->enter_bias);
+        uintptr_t handler = fwprof_caller_at((uintptr_t)__builtin_return_address(0));
+        /* With no numbers from the port, a handler that has no frame is one more call too many. */
+        if (!enter_interrupt(timing, FWPROF_NO_CALLER, handler) && !fwprof_port_interrupt())
+            timing->excess++;
+        carry_on(timing);
+    }
+    fwprof_port_unmask(state);
+}
+
+FWPROF_NO_HOOKS void fwprof_interrupt_leave(void)
+{
+    struct fwprof_timing *timing = attend();
+    uintptr_t state = fwprof_port_mask();
+    if (timing && can_time(timing) && !fwprof_root.holds) {
+        charge(timing, timing->exit_bias);
+        uintptr_t boundaries = timing->boundaries;
+        if (timing->number == fwprof_port_interrupt()) {
+            if (timing->excess)
+                timing->excess--;
+            else
+                while (boundaries && timing->boundaries == boundaries)
+                    fwprof_shadow_pop(timing);
+        }
+        carry_on(timing);
+    }
+    fwprof_port_unmask(state);
+}
+
+FWPROF_NO_HOOKS void fwprof_timing_switch(struct fwprof_task *task)
+{
+    struct fwprof_timing *timing = fwprof_timing_of(fwprof_tables_header());
+    if (!timing)
+        return;
+    uintptr_t state = fwprof_port_mask();
+    timing->next_task = task;
+    if (fwprof_root.holds) {
+        timing->stale = true;
+    } else if (can_time(timing)) {
+        charge(timing, timing->enter_bias);
+        carry_on(timing);
+    }
+    fwprof_port_unmask(state);
+}
+
+FWPROF_NO_HOOKS void fwprof_timing_held(volatile struct fwprof_tables_header *header,
+                                        uintptr_t before, uintptr_t after)
+{
+    struct fwprof_timing *timing = fwprof_timing_of(header);
+    if (!timing || !can_time(timing))
+        return;
+    if (after & FWPROF_HOLD_OFF)
+        timing->stale = true;
+    if (after && !before) {
+        timing->fast_context = 0;
+        charge(timing, timing->enter_bias);
+    } else if (before && !after) {
+        if (timing->stale)
+            fwprof_shadow_end_all(timing);
+        timing->stale = false;
+        carry_on(timing);
+    }
+}
+
+/* Frames under a handler cannot be parked, so a clear waits for it to return. */
+FWPROF_NO_HOOKS bool fwprof_timing_may_clear(volatile struct fwprof_tables_header *header)
+{
+    struct fwprof_timing *timing = fwprof_timing_of(header);
+    if (timing && (timing->stale || timing->unprivileged))
+        fwprof_shadow_end_all(timing);
+    return !timing || !timing->boundaries;
+}
+
+FWPROF_NO_HOOKS void fwprof_timing_cleared(volatile struct fwprof_tables_header *header)
+{
+    struct fwprof_timing *timing = fwprof_timing_of(header);
+    if (!timing)
+        return;
+    timing->unwound = 0;
+    timing->switches = 0;
+    timing->untimed = 0;
+    timing->deepest = 0;
+    timing->lost.times.self = 0;
+    fwprof_shadow_rebind(timing);
+}
+
+#endif

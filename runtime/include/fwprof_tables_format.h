@@ -1,0 +1,78 @@
+/*
+ * The tables' format, which the runtime, its assembly and the host share; docs/tables-format.md
+ * specifies it. Everything is in the target's byte order.
+ */
+#ifndef FWPROF_TABLES_FORMAT_H
+#define FWPROF_TABLES_FORMAT_H
+
+#define FWPROF_TABLES_MAGIC 0xf7b1e5f5
+#define FWPROF_TABLES_VERSION 1
+#define FWPROF_TABLES_MAX_SIZE 0x1000000
+
+/* The variable through which the hooks and a debugger find the tables, and its first word. */
+#define FWPROF_ROOT_SYMBOL "fwprof_root"
+#define FWPROF_GATE_SHUT 0
+#define FWPROF_GATE_LOOK 1 /* A debugger asks the target to look at the header. */
+#define FWPROF_GATE_COUNT 0x00b700b7
+#define FWPROF_GATE_TIME 0x00d300d3
+
+/* Bits of the header's format word, above the address size (15-8) and the version (7-0). */
+#define FWPROF_TABLES_TIMED 0x10000
+#define FWPROF_TABLES_HAS_CODE 0x20000
+
+#define FWPROF_CLEAR_ASKED 1
+#define FWPROF_CLEAR_BEGUN 2
+
+/* Times are in these parts of the clock's tick, as the hooks' overhead is no whole number. */
+#define FWPROF_TICK_SHIFT 8
+/* A caller in timed tables, where there is none. */
+#define FWPROF_NO_CALLER 1
+/* In a histogram's address: the samples came late. */
+#define FWPROF_BIN_LATE 1
+/* In the `outer` field of the frames of a task that is not running. */
+#define FWPROF_PARKED_OUTERMOST 1
+#define FWPROF_PARKED_RECURSIVE 2
+
+/* A snapshot is a run of records: a word with an offset (31-8) and a length (7-0), then words. */
+#define FWPROF_SNAPSHOT_MAX_WORDS 12
+/* The offset of the last record. It holds the number of earlier ones, and their check. */
+#define FWPROF_SNAPSHOT_END 0xffffff
+#define FWPROF_DUMP_MARK "fwprof1:"
+
+#ifndef __ASSEMBLER__
+
+#include <stdint.h>
+
+#define FWPROF_SKETCH_REGISTERS 16
+
+/* The aligned word of code that holds an address's byte. */
+struct fwprof_witness {
+    uint32_t address;
+    uint32_t address_high;
+    uint32_t code;
+};
+
+struct fwprof_tables_header {
+    uint32_t magic;
+    uint32_t format;
+    uint32_t size;       /* From the header's start to the last table's end. */
+    uint32_t block_size; /* As the user gave it. */
+    uint32_t frame_slots;
+    uint32_t call_slots;
+    uint32_t bin_slots;
+    uint32_t clock_hz;
+    uint32_t period; /* Between samples, in ticks. */
+    uint32_t clears;
+    uint32_t clear_request;
+    uint32_t dropped_calls; /* It stays at all ones, as does the next. */
+    uint32_t merged_bins;
+    uint32_t snapshots;
+    /* A HyperLogLog sketch of the pairs that found no room. */
+    uint8_t sketch[FWPROF_SKETCH_REGISTERS];
+    struct fwprof_witness anchor;  /* In the runtime. */
+    struct fwprof_witness highest; /* Of the addresses counted. */
+};
+
+#endif
+
+#endif

@@ -1,0 +1,256 @@
+/*
+ * The hooks that time calls: the usual paths of fwprof_timed_enter and fwprof_timed_exit in
+ * core/timing.c, which get all else. Both have the callee in r0 and the call site in r1.
+ * core/timing.h has the layouts that the multiple loads and stores follow.
+ */
+#ifdef FWPROF_TIMED
+
+#include "../../include/fwprof_tables_format.h"
+#include "fwprof_cpu_calls.h"
+#include "hook_macros.inc"
+
+#define EXCEPTION_NMI 2
+#define EXCEPTION_HARD_FAULT 3
+
+/*
+ * Goes to `label` in an exception that masking does not keep out, if interrupts are masked: it may
+ * have come inside a hook. Uses r2.
+ */
+.macro if_inside_hook label
+    mrs r2, ipsr
+    subs r2, #EXCEPTION_NMI
+    cmp r2, #EXCEPTION_HARD_FAULT - EXCEPTION_NMI
+    bhi .Lsafe\@
+    mrs r2, primask
+    cmp r2, #0
+    bne \label
+.Lsafe\@:
+.endm
+
+#ifdef FWPROF_PORT_FAST_TIMING
+
+#define FRAME_SITE 4
+#define FRAME_SP 8
+#define FRAME_PARENT 12
+#define FRAME_ACTIVE 24
+#define FRAME_TIMES 32
+#define FRAME_CHILD 36
+#define SAVED_LR (FWPROF_PORT_HOOK_PUSH - 4)
+/* From the state's `multiplier`. */
+#define STATE_TOP (-12)
+#define STATE_PAIRS 8
+#define STATE_STRIDE 16
+
+/*
+ * Leaves the carry set, and r3: the state, from `last`; lr: the earlier mask; r2: the context;
+ * r4: the counter; r5: step; r6: scale; r7: the exit's bias; r8: the entry's; r9: all ones.
+ */
+.macro begin shut
+    ldr r2, =fwprof_root
+    ldrd r2, r3, [r2]
+    cmp r2, #FWPROF_GATE_TIME
+    bne \shut
+    push {r4-r11, lr}
+    saved 9
+    .irp number, 4, 5, 6, 7, 8, 9, 10, 11
+    .cfi_rel_offset r\number, 4 * (\number - 4)
+    .endr
+    mrs lr, primask
+    cpsid i
+    ldm r3!, {r2, r4-r9}
+.endm
+
+.macro finish
+    msr primask, lr
+    pop {r4-r11, pc}
+.endm
+
+/* Calls the C with the stack pointer as the fast path sees it, and returns. */
+.macro hand_over function
+    mov r2, sp
+    ldr r3, [sp, #SAVED_LR]
+    sub sp, #4
+    .cfi_adjust_cfa_offset 4
+    bl \function
+    add sp, #4
+    .cfi_adjust_cfa_offset -4
+.endm
+
+/* For a gate that is not open; r2 holds it. */
+.macro shut_or_slow slow
+    .cfi_def_cfa_offset 0
+    .cfi_restore lr
+    cbnz r2, .Llook\@
+    bx lr
+.Llook\@:
+    push {r4-r11, lr}
+    saved 9
+    b \slow
+.endm
+
+/*
+ * Pushes the frame and counts the call. r2: sp; r4: the clock; r5: the caller; r6: the new frame;
+ * r7: the old one; r10, r11: now; ip: the context. With `level`, the two frames have one sp.
+ */
+.macro push_frame level
+    cbz r6, 4f
+    stm r6, {r0-r2, r7, r10, r11}
+    stm r3!, {r4, r6, r10, r11}
+    ldm r3, {r2, r4, r7, r9, r10} /* r2: the hash; r4: probes; r7: pairs; r9: slots; r10: stride */
+    add r1, r5, r0, lsl #9
+    mul r2, r1, r2
+1:  umull r2, r1, r2, r9
+    mla r1, r1, r10, r7
+    ldm r1!, {r7, r9-r11} /* r7: active; r9, r10: the key; r11: the count; r1: the times */
+    cmp r9, r5
+    bne 2f
+    cmp r10, r0
+    bne 2f
+    ldr r9, [r7]
+.if \level
+    cmp r9, ip
+    beq .Lenter_take_back
+.endif
+    adds r11, #1
+    bcs .Lenter_take_back
+    str r11, [r1, #-4]
+    str ip, [r7]
+    strd r7, r9, [r6, #FRAME_ACTIVE]
+    str r1, [r6, #FRAME_TIMES]
+    finish
+2:  ldrd r7, r9, [r3, #STATE_PAIRS]
+    ldr r10, [r3, #STATE_STRIDE]
+    subs r4, #1
+    bne 1b
+    b .Lenter_take_back
+4:  b .Lenter_charged
+.endm
+
+hook __cyg_profile_func_enter
+    begin .Lenter_shut
+    mrs r7, ipsr
+    mvn ip, r7
+    cmp ip, r2
+    bne .Lenter_uncharged
+    ldm r3, {r2, r7, r10, r11} /* r2: last; r7: top; r10, r11: now */
+    ldr r4, [r4]
+    subs r2, r4, r2
+    muls r2, r5, r2
+    umlal r8, r9, r2, r6 /* r8, r9: the time to charge */
+    ldr r2, [r7, #FRAME_TIMES]
+    ldrd r5, r6, [r2]
+    adds r5, r5, r8
+    adc r6, r6, r9
+    strd r5, r6, [r2]
+    adds r10, r10, r8
+    adc r11, r11, r9
+    ldm r7, {r5, r6, r8} /* r8: the top frame's sp */
+    ldr r6, [r7, #FRAME_CHILD]
+    mov r2, sp
+    cmp r2, r8
+    bhs .Lenter_level
+    push_frame 0
+.Lenter_level:
+    bne .Lenter_charged
+    push_frame 1
+
+.Lenter_charged:
+    stm r3, {r4, r7, r10, r11}
+    b 1f
+.Lenter_take_back:
+    ldr r1, [r6, #FRAME_PARENT]
+    str r1, [r3, #STATE_TOP]
+    ldr r1, [r6, #FRAME_SITE]
+1:  mov r4, lr
+    hand_over fwprof_timed_enter_charged
+    mov lr, r4
+    finish
+
+.Lenter_uncharged:
+    msr primask, lr
+.Lenter_slow:
+    if_inside_hook 2f
+    hand_over fwprof_timed_enter
+    pop {r4-r11, pc}
+2:  hand_over fwprof_timed_count
+    pop {r4-r11, pc}
+.Lenter_shut:
+    shut_or_slow .Lenter_slow
+end __cyg_profile_func_enter
+
+/* It need not ask which exception runs: an entry that made no frame has zeroed the context. */
+hook __cyg_profile_func_exit
+    begin .Lexit_shut
+    cbz r2, .Lexit_uncharged
+    ldm r3, {r8, r10, r11, ip} /* r8: last; r10: top; r11, ip: now */
+    ldr r4, [r4]
+    sub r8, r4, r8
+    mul r8, r5, r8
+    umlal r7, r9, r8, r6 /* r7, r9: the time to charge */
+    ldm r10!, {r5, r6, r8} /* r5: the top frame's callee; r8: its sp */
+    cmp r5, r0
+    bne .Lexit_uncharged
+    cmp sp, r8
+    blo .Lexit_uncharged
+    adds r11, r11, r7
+    adc ip, ip, r9
+    mov r0, r4
+    ldm r10, {r1, r4-r6, r8, r10} /* r1: parent; r4, r5: start; r6: active; r8: outer; r10: times */
+    stm r3, {r0, r1, r11, ip}
+    str r8, [r6]
+    subs r11, r11, r4
+    sbc ip, ip, r5 /* r11, ip: the call's time */
+    ldm r10, {r0, r1, r3-r6} /* r0, r1: self; r3, r4: total; r5, r6: longest */
+    adds r0, r0, r7
+    adc r1, r1, r9
+    cmp r8, r2
+    beq 1f
+    adds r3, r3, r11
+    adc r4, r4, ip
+1:  stm r10!, {r0, r1, r3, r4}
+    cmp r5, r11
+    sbcs r6, r6, ip
+    blt 2f
+    finish
+2:  strd r11, ip, [r10]
+    finish
+
+.Lexit_uncharged:
+    msr primask, lr
+.Lexit_slow:
+    if_inside_hook 3f
+    hand_over fwprof_timed_exit
+3:  pop {r4-r11, pc}
+.Lexit_shut:
+    shut_or_slow .Lexit_slow
+end __cyg_profile_func_exit
+
+#else
+
+.macro hand_over function
+    add r2, sp, #8
+    mov r3, lr
+    bl \function
+.endm
+
+hook __cyg_profile_func_enter
+    push {r4, lr}
+    saved 2
+    if_inside_hook 1f
+    hand_over fwprof_timed_enter
+    pop {r4, pc}
+1:  bl fwprof_timed_count
+    pop {r4, pc}
+end __cyg_profile_func_enter
+
+hook __cyg_profile_func_exit
+    push {r4, lr}
+    saved 2
+    if_inside_hook 1f
+    hand_over fwprof_timed_exit
+1:  pop {r4, pc}
+end __cyg_profile_func_exit
+
+#endif
+
+#endif
