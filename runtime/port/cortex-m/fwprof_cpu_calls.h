@@ -8,8 +8,8 @@
 #if __ARM_ARCH_ISA_THUMB >= 2
 #define FWPROF_PORT_ATOMICS
 #define FWPROF_PORT_CLOCK_REGISTER (&FWPROF_DWT_CYCLES)
-/* FWPROF_PORTABLE_HOOKS leaves every call to the C, for tests to compare the two. */
-#ifndef FWPROF_PORTABLE_HOOKS
+/* FWPROF_PORTABLE leaves every call to the C, for tests to compare the two. */
+#ifndef FWPROF_PORTABLE
 #define FWPROF_PORT_FAST_COUNTING
 #define FWPROF_PORT_FAST_TIMING
 #define FWPROF_PORT_HOOK_PUSH 36

@@ -30,7 +30,6 @@
 #ifdef FWPROF_PORT_FAST_TIMING
 
 #define FRAME_SITE 4
-#define FRAME_SP 8
 #define FRAME_PARENT 12
 #define FRAME_ACTIVE 24
 #define FRAME_TIMES 32
@@ -89,38 +88,38 @@
 .endm
 
 /*
- * Pushes the frame and counts the call. r2: sp; r4: the clock; r5: the caller; r6: the new frame;
- * r7: the old one; r10, r11: now; ip: the context. With `level`, the two frames have one sp.
+ * Pushes the frame and counts the call. r2: the context; r4: the clock; r5: the caller; r6: the new
+ * frame; r7: sp; r10: the old frame; r11, ip: now. With `level`, the two frames have one sp.
  */
 .macro push_frame level
     cbz r6, 4f
-    stm r6, {r0-r2, r7, r10, r11}
-    stm r3!, {r4, r6, r10, r11}
-    ldm r3, {r2, r4, r7, r9, r10} /* r2: the hash; r4: probes; r7: pairs; r9: slots; r10: stride */
+    stm r6, {r0, r1, r7, r10, r11, ip}
+    stm r3!, {r4, r6, r11, ip}
+    ldm r3, {r4, r7-r10} /* r4: the hash; r7: probes; r8: pairs; r9: slots; r10: stride */
     add r1, r5, r0, lsl #9
-    mul r2, r1, r2
-1:  umull r2, r1, r2, r9
-    mla r1, r1, r10, r7
-    ldm r1!, {r7, r9-r11} /* r7: active; r9, r10: the key; r11: the count; r1: the times */
+    mul r4, r1, r4
+1:  umull r4, r1, r4, r9
+    mla r1, r1, r10, r8
+    ldm r1!, {r8-r11} /* r8: active; r9, r10: the key; r11: the count; r1: the times */
     cmp r9, r5
     bne 2f
     cmp r10, r0
     bne 2f
-    ldr r9, [r7]
+    ldr r9, [r8]
 .if \level
-    cmp r9, ip
+    cmp r9, r2
     beq .Lenter_take_back
 .endif
     adds r11, #1
     bcs .Lenter_take_back
     str r11, [r1, #-4]
-    str ip, [r7]
-    strd r7, r9, [r6, #FRAME_ACTIVE]
+    str r2, [r8]
+    strd r8, r9, [r6, #FRAME_ACTIVE]
     str r1, [r6, #FRAME_TIMES]
     finish
-2:  ldrd r7, r9, [r3, #STATE_PAIRS]
+2:  ldrd r8, r9, [r3, #STATE_PAIRS]
     ldr r10, [r3, #STATE_STRIDE]
-    subs r4, #1
+    subs r7, #1
     bne 1b
     b .Lenter_take_back
 4:  b .Lenter_charged
@@ -128,26 +127,25 @@
 
 hook __cyg_profile_func_enter
     begin .Lenter_shut
-    mrs r7, ipsr
-    mvn ip, r7
-    cmp ip, r2
+    mrs ip, ipsr
+    adcs ip, ip, r2 /* Zero if the context is the complement of the exception's number. */
     bne .Lenter_uncharged
-    ldm r3, {r2, r7, r10, r11} /* r2: last; r7: top; r10, r11: now */
+    ldm r3, {r7, r10, r11, ip} /* r7: last; r10: top; r11, ip: now */
     ldr r4, [r4]
-    subs r2, r4, r2
-    muls r2, r5, r2
-    umlal r8, r9, r2, r6 /* r8, r9: the time to charge */
-    ldr r2, [r7, #FRAME_TIMES]
-    ldrd r5, r6, [r2]
+    subs r7, r4, r7
+    muls r7, r5, r7
+    umlal r8, r9, r7, r6 /* r8, r9: the time to charge */
+    ldr r7, [r10, #FRAME_TIMES]
+    ldrd r5, r6, [r7]
     adds r5, r5, r8
     adc r6, r6, r9
-    strd r5, r6, [r2]
-    adds r10, r10, r8
-    adc r11, r11, r9
-    ldm r7, {r5, r6, r8} /* r8: the top frame's sp */
-    ldr r6, [r7, #FRAME_CHILD]
-    mov r2, sp
-    cmp r2, r8
+    strd r5, r6, [r7]
+    adds r11, r11, r8
+    adc ip, ip, r9
+    ldm r10, {r5, r6, r8} /* r8: the top frame's sp */
+    ldr r6, [r10, #FRAME_CHILD]
+    mov r7, sp
+    cmp r7, r8
     bhs .Lenter_level
     push_frame 0
 .Lenter_level:
@@ -155,7 +153,7 @@ hook __cyg_profile_func_enter
     push_frame 1
 
 .Lenter_charged:
-    stm r3, {r4, r7, r10, r11}
+    stm r3, {r4, r10, r11, ip}
     b 1f
 .Lenter_take_back:
     ldr r1, [r6, #FRAME_PARENT]
