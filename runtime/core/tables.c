@@ -8,8 +8,8 @@
 #endif
 #define MIN_SLOTS 3u
 
-struct fwprof_root fwprof_root;
-const char fwprof_build_mark = 0;
+__attribute__((used)) struct fwprof_root fwprof_root;
+__attribute__((used)) const char fwprof_build_mark = 0;
 
 /* Bit by bit, because some CPUs divide only through libgcc. */
 FWPROF_NO_HOOKS static uint32_t slots_in(size_t size, size_t slot_size)

@@ -11,6 +11,7 @@
 
 /* The variable through which the hooks and a debugger find the tables, and its first word. */
 #define FWPROF_ROOT_SYMBOL "fwprof_root"
+#define FWPROF_BUILD_MARK_SYMBOL "fwprof_build_mark"
 #define FWPROF_GATE_SHUT 0
 #define FWPROF_GATE_LOOK 1 /* A debugger asks the target to look at the header. */
 #define FWPROF_GATE_COUNT 0x00b700b7
