@@ -2,6 +2,7 @@
 #ifndef CAPTURE_TABLES_H
 #define CAPTURE_TABLES_H
 
+#include "base/buffer.h"
 #include "capture/capture.h"
 #include "target/target.h"
 
