@@ -87,7 +87,8 @@ static enum status locate(struct target *target, struct location *location, stru
     enum status status = find_header(target, location, err);
     if (status == STATUS_OK)
         status = target_read(target, location->header, header, sizeof header, err);
-    return status == STATUS_OK ? tables_parse_header(&location->tables, header, &meta, err) : status;
+    return status == STATUS_OK ? tables_parse_header(&location->tables, header, &meta, err)
+                               : status;
 }
 
 static enum status fetch(struct target *target, struct capture *capture, struct error *err)

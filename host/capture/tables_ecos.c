@@ -48,7 +48,8 @@ static enum status append(struct target *target, const char *name, size_t size, 
 {
     struct image_symbol symbol;
     enum status status = find(target, name, &symbol, err);
-    return status == STATUS_OK ? tables_read_block(target, symbol.address, size, dump, err) : status;
+    return status == STATUS_OK ? tables_read_block(target, symbol.address, size, dump, err)
+                               : status;
 }
 
 static enum status append_table(struct target *target, uint64_t address, uint64_t count,

@@ -64,8 +64,8 @@ static void note_code_size(struct reader *reader, const char *line)
 {
     const char *text = scan_find(line, "0x");
     uint64_t size;
-    if (!text || !scan_prefix(&text) || scan_hexadecimal(&text, SIZE_DIGITS, &size) != SIZE_DIGITS ||
-        *scan_skip_spaces(text))
+    if (!text || !scan_prefix(&text) ||
+        scan_hexadecimal(&text, SIZE_DIGITS, &size) != SIZE_DIGITS || *scan_skip_spaces(text))
         return;
     if (reader->dumps == 0)
         reader->code_size = size;
@@ -96,7 +96,8 @@ static enum status read_line(struct reader *reader, const struct lines *lines, c
         return STATUS_OK;
     }
     if (reader->arcs.count == MAX_ARCS)
-        return error_set(err, "%s has more than %d calls in one dump", lines->input->name, MAX_ARCS);
+        return error_set(err, "%s has more than %d calls in one dump", lines->input->name,
+                         MAX_ARCS);
     if (!vector_push(&reader->arcs, arc))
         return error_no_memory(err);
     if (!lines->unterminated)

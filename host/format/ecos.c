@@ -11,7 +11,8 @@ enum {
 
 bool ecos_is_dump(const uint8_t *data, size_t size)
 {
-    return size >= sizeof ECOS_DUMP_MARK && memcmp(data, ECOS_DUMP_MARK, sizeof ECOS_DUMP_MARK) == 0;
+    return size >= sizeof ECOS_DUMP_MARK &&
+           memcmp(data, ECOS_DUMP_MARK, sizeof ECOS_DUMP_MARK) == 0;
 }
 
 static void copy(struct buffer *to, struct cursor *from, size_t size)
@@ -21,7 +22,8 @@ static void copy(struct buffer *to, struct cursor *from, size_t size)
         buffer_append(to, data, size);
 }
 
-/* The package keeps the parts of a gmon.out as they are, apart from the tags and the arcs' links. */
+/* The package keeps the parts of a gmon.out as they are, apart from the tags and the arcs' links.
+ */
 static enum status assemble(struct buffer *gmon, struct cursor *dump, unsigned word,
                             bool *overflowed, struct error *err)
 {
@@ -37,7 +39,8 @@ static enum status assemble(struct buffer *gmon, struct cursor *dump, unsigned w
         buffer_u8(gmon, TAG_ARC);
         copy(gmon, dump, ECOS_ARC_SIZE(word) - ECOS_ARC_RECORD_AT);
     }
-    return dump->failed ? error_set(err, "the eCos tables are cut short") : buffer_status(gmon, err);
+    return dump->failed ? error_set(err, "the eCos tables are cut short")
+                        : buffer_status(gmon, err);
 }
 
 enum status ecos_decode(const uint8_t *data, size_t size, const struct tables_sink *sink,

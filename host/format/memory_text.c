@@ -107,7 +107,8 @@ enum status memory_text_read(struct input *input, size_t limit, struct buffer *m
         else if (verdict == NO_RECORD)
             read_values(line, &last, memory);
         else
-            status = error_set(err, "line %" PRIu64 " has a wrong length or checksum", lines.number);
+            status =
+                error_set(err, "line %" PRIu64 " has a wrong length or checksum", lines.number);
         if (memory->size > limit)
             status = error_set(err, "it holds more than %zu bytes", limit);
         if (status != STATUS_OK)

@@ -144,9 +144,9 @@ FWPROF_NO_HOOKS static void set_up(struct fwprof_timing *timing, uint32_t frame_
     timing->lost.active = &timing->lost.padding;
     timing->root.times = &timing->lost.times;
     timing->top = &timing->root;
-    struct fwprof_frame *last = &timing->root;
-    for (struct fwprof_frame *frame = (struct fwprof_frame *)timing->pairs - frame_slots;
-         frame < (struct fwprof_frame *)timing->pairs; frame++) {
+    struct fwprof_call *last = &timing->root;
+    for (struct fwprof_call *frame = (struct fwprof_call *)timing->pairs - frame_slots;
+         frame < (struct fwprof_call *)timing->pairs; frame++) {
         last->child = frame;
         last = frame;
     }
@@ -162,8 +162,8 @@ FWPROF_NO_HOOKS static enum fwprof_status start(const struct fwprof_config *conf
         return FWPROF_ERROR_UNPRIVILEGED;
     struct fwprof_layout layout;
     layout.state_size = (sizeof(struct fwprof_timing) + 7) & ~(size_t)7;
-    layout.frame_slots = size < MAX_FRAMES * BYTES_PER_FRAME ? (uint32_t)(size / BYTES_PER_FRAME)
-                                                             : MAX_FRAMES;
+    layout.frame_slots =
+        size < MAX_FRAMES * BYTES_PER_FRAME ? (uint32_t)(size / BYTES_PER_FRAME) : MAX_FRAMES;
     layout.call_size = sizeof(struct fwprof_pair);
     layout.has_bins = false;
     if (layout.frame_slots < 2 || !fwprof_tables_open(config, memory, size, &layout))

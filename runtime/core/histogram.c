@@ -33,7 +33,8 @@ merge(volatile struct fwprof_tables_header *header, volatile struct fwprof_bin *
     return freed;
 }
 
-/* The bin that has the address and room for the count, or else an empty one; null if all is full. */
+/* The bin that has the address and room for the count, or else an empty one; null if all is full.
+ */
 FWPROF_NO_HOOKS static volatile struct fwprof_bin *
 find(volatile struct fwprof_tables_header *header, uintptr_t address, uint32_t count)
 {
@@ -77,8 +78,8 @@ FWPROF_NO_HOOKS static void sample(const struct fwprof_event *event)
     fwprof_port_unmask(state);
 }
 
-FWPROF_NO_HOOKS static enum fwprof_status
-start_alone(const struct fwprof_config *config, void *memory, size_t size, uint32_t period)
+FWPROF_NO_HOOKS static enum fwprof_status start_alone(const struct fwprof_config *config,
+                                                      void *memory, size_t size, uint32_t period)
 {
     static const struct fwprof_layout layout = {.has_bins = true};
     return fwprof_tables_start(config, memory, size, period, &layout);

@@ -22,7 +22,7 @@ FWPROF_NO_HOOKS static struct fwprof_function *find_function(struct fwprof_timin
     return NULL;
 }
 
-FWPROF_NO_HOOKS void fwprof_shadow_bind(struct fwprof_timing *timing, struct fwprof_frame *frame,
+FWPROF_NO_HOOKS void fwprof_shadow_bind(struct fwprof_timing *timing, struct fwprof_call *frame,
                                         uintptr_t caller, uintptr_t count)
 {
     struct fwprof_arc *arc =
@@ -55,7 +55,7 @@ FWPROF_INLINE void credit(struct fwprof_times *times, int64_t elapsed, bool oute
 
 FWPROF_NO_HOOKS void fwprof_shadow_pop(struct fwprof_timing *timing)
 {
-    struct fwprof_frame *frame = timing->top;
+    struct fwprof_call *frame = timing->top;
     timing->top = frame->parent;
     FWPROF_BARRIER();
     credit(frame->times, timing->now - frame->start, frame->outer != timing->context);
@@ -70,11 +70,11 @@ FWPROF_NO_HOOKS void fwprof_shadow_pop(struct fwprof_timing *timing)
 /* There is no boundary among the frames. */
 FWPROF_NO_HOOKS static void park(struct fwprof_timing *timing)
 {
-    struct fwprof_frame *top = timing->top, *root = &timing->root;
+    struct fwprof_call *top = timing->top, *root = &timing->root;
     if (top != root) {
         timing->top = root;
         FWPROF_BARRIER();
-        for (struct fwprof_frame *frame = top; frame != root; frame = frame->parent) {
+        for (struct fwprof_call *frame = top; frame != root; frame = frame->parent) {
             *frame->active = frame->outer;
             frame->start -= timing->now;
             FWPROF_BARRIER();
@@ -91,12 +91,12 @@ FWPROF_NO_HOOKS static void park(struct fwprof_timing *timing)
 }
 
 /* Takes a task off the list, while none is running. */
-FWPROF_NO_HOOKS static void unpark(struct fwprof_timing *timing, struct fwprof_frame **link)
+FWPROF_NO_HOOKS static void unpark(struct fwprof_timing *timing, struct fwprof_call **link)
 {
-    struct fwprof_frame *top = *link, *root = &timing->root;
+    struct fwprof_call *top = *link, *root = &timing->root;
     *link = top->child;
     top->child = root->child;
-    for (struct fwprof_frame *frame = top; frame != root; frame = frame->parent) {
+    for (struct fwprof_call *frame = top; frame != root; frame = frame->parent) {
         frame->outer = frame->outer == FWPROF_PARKED_RECURSIVE ? timing->context : 0;
         FWPROF_BARRIER();
         frame->start += timing->now;
@@ -112,7 +112,7 @@ FWPROF_NO_HOOKS void fwprof_shadow_switch(struct fwprof_timing *timing)
 {
     park(timing);
     timing->task = timing->next_task;
-    struct fwprof_frame **link = &timing->parked;
+    struct fwprof_call **link = &timing->parked;
     while (*link && (*link)->task != timing->task)
         link = &(*link)->child;
     if (*link)
@@ -147,11 +147,11 @@ FWPROF_NO_HOOKS void fwprof_shadow_end_all(struct fwprof_timing *timing)
 
 FWPROF_NO_HOOKS void fwprof_shadow_rebind(struct fwprof_timing *timing)
 {
-    struct fwprof_frame *root = &timing->root;
+    struct fwprof_call *root = &timing->root;
     park(timing);
-    for (struct fwprof_frame *top = timing->parked; top; top = top->child) {
-        for (struct fwprof_frame *frame = top; frame != root; frame = frame->parent) {
-            struct fwprof_frame *parent = frame->parent;
+    for (struct fwprof_call *top = timing->parked; top; top = top->child) {
+        for (struct fwprof_call *frame = top; frame != root; frame = frame->parent) {
+            struct fwprof_call *parent = frame->parent;
             frame->start = 0;
             fwprof_shadow_bind(timing, frame,
                                parent == root ? fwprof_caller_at(frame->site) : parent->callee, 0);

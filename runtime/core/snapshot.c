@@ -17,14 +17,14 @@ FWPROF_NO_HOOKS static void find_unit(struct fwprof_snapshot *snapshot,
     if (snapshot->offset == 0) {
         header->snapshots++;
         snapshot->unit_end =
-            (uint32_t)(calls - header->frame_slots * sizeof(struct fwprof_frame) - start);
+            (uint32_t)(calls - header->frame_slots * sizeof(struct fwprof_call) - start);
         return;
     }
     while (snapshot->offset < header->size) {
         uintptr_t unit = start + snapshot->offset;
         size_t size = unit >= bins    ? sizeof(struct fwprof_bin)
                       : unit >= calls ? fwprof_root.stride
-                                      : sizeof(struct fwprof_frame);
+                                      : sizeof(struct fwprof_call);
         snapshot->unit_end = snapshot->offset + (uint32_t)size;
         if (((volatile uintptr_t *)unit)[1])
             return;

@@ -54,7 +54,7 @@ FWPROF_NO_HOOKS bool fwprof_tables_open(const struct fwprof_config *config, void
 
     size_t skipped = -(uintptr_t)memory & (sizeof(int64_t) - 1);
     size_t fixed = sizeof(struct fwprof_tables_header) + layout->state_size +
-                   layout->frame_slots * sizeof(struct fwprof_frame);
+                   layout->frame_slots * sizeof(struct fwprof_call);
     if (size > FWPROF_TABLES_MAX_SIZE)
         size = FWPROF_TABLES_MAX_SIZE;
     if (size < skipped + fixed)

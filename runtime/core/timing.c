@@ -47,8 +47,8 @@ FWPROF_NO_HOOKS static void carry_on(struct fwprof_timing *timing)
 {
     if (timing->task != timing->next_task && !timing->boundaries)
         fwprof_shadow_switch(timing);
-    bool fast = timing->assembly_may_run && !timing->excess &&
-                timing->number == fwprof_port_interrupt();
+    bool fast =
+        timing->assembly_may_run && !timing->excess && timing->number == fwprof_port_interrupt();
     timing->fast_context = fast ? timing->context : 0;
     advance(timing, -timing->slow_tail);
     timing->last = fwprof_timing_read(timing);
@@ -108,22 +108,22 @@ FWPROF_NO_HOOKS static bool has_return_address(const struct event *event, uintpt
     return false;
 }
 
-FWPROF_INLINE bool is_ordinary(const struct fwprof_frame *frame)
+FWPROF_INLINE bool is_ordinary(const struct fwprof_call *frame)
 {
     return frame->sp != 0 && frame->sp != FWPROF_BOUNDARY;
 }
 
-FWPROF_INLINE struct fwprof_function *function_of(const struct fwprof_frame *frame)
+FWPROF_INLINE struct fwprof_function *function_of(const struct fwprof_call *frame)
 {
-    bool spare = frame->active == (uintptr_t *)((uintptr_t)frame->times -
-                                                offsetof(struct fwprof_pair, times) +
-                                                offsetof(struct fwprof_pair, padding));
+    bool spare = frame->active ==
+                 (uintptr_t *)((uintptr_t)frame->times - offsetof(struct fwprof_pair, times) +
+                               offsetof(struct fwprof_pair, padding));
     uintptr_t function = (uintptr_t)frame->active - offsetof(struct fwprof_function, active);
     return spare ? NULL : (struct fwprof_function *)function;
 }
 
 /* Whether the function on top must have been left by longjmp, for this one to be entered. */
-FWPROF_NO_HOOKS static bool was_left(const struct fwprof_frame *top, const struct event *event)
+FWPROF_NO_HOOKS static bool was_left(const struct fwprof_call *top, const struct event *event)
 {
     if (event->sp > top->sp + SLACK)
         return true;
@@ -131,7 +131,7 @@ FWPROF_NO_HOOKS static bool was_left(const struct fwprof_frame *top, const struc
     if (event->site != top->site)
         return !has_return_address(event, top->sp + SLACK);
     /* An inlined function has its host's stack pointer and site, and so has the host over again. */
-    for (const struct fwprof_frame *frame = top; frame->sp == event->sp; frame = frame->parent) {
+    for (const struct fwprof_call *frame = top; frame->sp == event->sp; frame = frame->parent) {
         const struct fwprof_function *function = function_of(frame);
         if (frame->callee == event->callee && function && function->hook == event->hook)
             return true;
@@ -149,7 +149,7 @@ FWPROF_NO_HOOKS static void abandon(struct fwprof_timing *timing)
 FWPROF_NO_HOOKS static bool return_to_context(struct fwprof_timing *timing)
 {
     uintptr_t number = fwprof_port_interrupt();
-    const struct fwprof_frame *frame = timing->top;
+    const struct fwprof_call *frame = timing->top;
     if (number == timing->number)
         return true;
     if (!timing->boundaries)
@@ -172,7 +172,7 @@ FWPROF_INLINE bool is_below_excess(struct fwprof_timing *timing, const struct ev
     return !timing->excess;
 }
 
-FWPROF_INLINE void push(struct fwprof_timing *timing, struct fwprof_frame *frame, uintptr_t site,
+FWPROF_INLINE void push(struct fwprof_timing *timing, struct fwprof_call *frame, uintptr_t site,
                         uintptr_t sp)
 {
     frame->site = site;
@@ -189,7 +189,7 @@ FWPROF_INLINE void push(struct fwprof_timing *timing, struct fwprof_frame *frame
 FWPROF_NO_HOOKS static bool enter_interrupt(struct fwprof_timing *timing, uintptr_t caller,
                                             uintptr_t callee)
 {
-    struct fwprof_frame *frame = timing->top->child;
+    struct fwprof_call *frame = timing->top->child;
     if (!frame || timing->excess) {
         if (!timing->deepest)
             timing->deepest = 1;
@@ -210,7 +210,7 @@ FWPROF_NO_HOOKS static void enter_function(struct fwprof_timing *timing, const s
     if (is_below_excess(timing, event))
         while (is_ordinary(timing->top) && was_left(timing->top, event))
             abandon(timing);
-    struct fwprof_frame *top = timing->top, *frame = top->child;
+    struct fwprof_call *top = timing->top, *frame = top->child;
     if (!frame || timing->excess) {
         if (++timing->excess > timing->deepest)
             timing->deepest = timing->excess;
@@ -247,7 +247,7 @@ fwprof_timed_enter_charged(uintptr_t callee, uintptr_t site, uintptr_t sp, uintp
 FWPROF_INLINE bool enter_quickly(struct fwprof_timing *timing, uintptr_t callee, uintptr_t site,
                                  uintptr_t sp)
 {
-    struct fwprof_frame *top = timing->top, *frame = top->child;
+    struct fwprof_call *top = timing->top, *frame = top->child;
     if (sp > top->sp || !frame)
         return false;
     uint32_t hash = fwprof_hash(top->callee, callee);
@@ -298,7 +298,7 @@ FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_enter(uintptr_t callee, 
  * The function on top returns with a lower stack pointer than it came with. Either it has used
  * alloca, or this is another call of it, on another task's stack.
  */
-FWPROF_INLINE bool is_on_another_stack(const struct fwprof_frame *top, const struct event *event)
+FWPROF_INLINE bool is_on_another_stack(const struct fwprof_call *top, const struct event *event)
 {
     if (event->hook == event->site)
         return event->sp < top->sp;
@@ -308,7 +308,7 @@ FWPROF_INLINE bool is_on_another_stack(const struct fwprof_frame *top, const str
 
 FWPROF_NO_HOOKS static void exit_function(struct fwprof_timing *timing, const struct event *event)
 {
-    struct fwprof_frame *frame = timing->top;
+    struct fwprof_call *frame = timing->top;
     if (frame->callee == event->callee) {
         if (is_ordinary(frame) && is_on_another_stack(frame, event))
             fwprof_tally(&timing->switches);

@@ -37,23 +37,24 @@ struct fwprof_pair {
     uintptr_t padding;
 };
 
-/* The `sp` of the first frame of an interrupt. The root's is 0. Either sends a hook the slow way. */
+/* The `sp` of the first frame of an interrupt. The root's is 0. Either sends a hook the slow way.
+ */
 #define FWPROF_BOUNDARY UINTPTR_MAX
 
 /*
  * Frames are linked, so that all tasks draw on one pool: the free ones hang from the top frame of
  * the running task. The other tasks' frames are parked, and `child` lists their top frames.
  */
-struct fwprof_frame {
+struct fwprof_call {
     uintptr_t callee;
     uintptr_t site; /* At a boundary: the complement of the interrupted context's number. */
     uintptr_t sp;
-    struct fwprof_frame *parent;
+    struct fwprof_call *parent;
     int64_t start; /* On the virtual clock; while parked, less the time on it. */
     uintptr_t *active;
     uintptr_t outer; /* What `*active` held before. */
     struct fwprof_times *times;
-    struct fwprof_frame *child;
+    struct fwprof_call *child;
     struct fwprof_task *task; /* In a parked top frame, as is the next. */
     uintptr_t excess;
 };
@@ -70,7 +71,7 @@ struct fwprof_timing {
     intptr_t enter_bias;
     intptr_t bias_high;
     uintptr_t last; /* The clock's last reading. */
-    struct fwprof_frame *top;
+    struct fwprof_call *top;
     int64_t now;
     uintptr_t multiplier;
     uintptr_t probes;
@@ -79,15 +80,15 @@ struct fwprof_timing {
     uintptr_t stride;
 
     /* Counts for the host, which stay at all ones. */
-    uintptr_t unwound;       /* Functions that were left without returning. */
-    uintptr_t switches;      /* Signs of a task switch that nobody told of. */
-    uintptr_t untimed;       /* Calls that were only counted. */
-    uintptr_t deepest;       /* The most that `excess` has been. */
-    uintptr_t unprivileged;  /* Not 0 once such code has run; from then on calls are only counted. */
+    uintptr_t unwound;      /* Functions that were left without returning. */
+    uintptr_t switches;     /* Signs of a task switch that nobody told of. */
+    uintptr_t untimed;      /* Calls that were only counted. */
+    uintptr_t deepest;      /* The most that `excess` has been. */
+    uintptr_t unprivileged; /* Not 0 once such code has run; from then on calls are only counted. */
     struct fwprof_pair lost; /* Takes the time that belongs to no pair. */
 
-    struct fwprof_frame root;
-    struct fwprof_frame *parked; /* The latest first. */
+    struct fwprof_call root;
+    struct fwprof_call *parked; /* The latest first. */
     struct fwprof_task *task;
     struct fwprof_task *next_task; /* Takes over once the handlers have returned. */
     uintptr_t context;             /* Not 0, and not the same in any two nested ones. */
@@ -141,7 +142,7 @@ void fwprof_timing_switch(struct fwprof_task *task);
 
 /* shadow.c: the shadow stack. */
 /* Gives the frame its pair, and adds `count` to that. */
-void fwprof_shadow_bind(struct fwprof_timing *timing, struct fwprof_frame *frame, uintptr_t caller,
+void fwprof_shadow_bind(struct fwprof_timing *timing, struct fwprof_call *frame, uintptr_t caller,
                         uintptr_t count);
 void fwprof_shadow_pop(struct fwprof_timing *timing);
 void fwprof_shadow_set_context(struct fwprof_timing *timing, uintptr_t number);
