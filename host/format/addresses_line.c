@@ -165,7 +165,7 @@ static bool parse_scientific(struct word word, struct address_number *number)
     double value = strtod(word.text, &end);
     if (end != word.text + word.size || value >= 0x1p53 || value != floor(value))
         return false;
-    *number = (struct address_number){UINT64_MAX, (uint64_t)value, .may_be_decimal = true};
+    *number = (struct address_number){(uint64_t)value, (uint64_t)value, .may_be_decimal = true};
     return true;
 }
 
