@@ -6,7 +6,7 @@
 
 struct halt_stop;
 
-enum status halt_stop_open(struct sampling *sampling, struct halt_stop **stop, struct error *err);
+enum status halt_stop_open(struct sampling *sampling, struct halt_stop **out, struct error *err);
 /* Warns of stacks that were cut short, and frees `stop`, which may be null. */
 enum status halt_stop_close(struct halt_stop *stop, struct error *err);
 

@@ -71,25 +71,35 @@ static enum status run_monitor(struct gdb_link *gdb, const char *command, double
     return status;
 }
 
-static void keep_banner(void *context, const uint8_t *data, size_t size)
+static void keep_output(void *context, const uint8_t *data, size_t size)
 {
     buffer_append(context, data, size);
 }
 
-static enum status ask_for_openocd(struct gdb_link *gdb, struct error *err)
+/* Runs a monitor command of our own, and tells whether its output holds `text`. */
+static enum status ask_monitor(struct gdb_link *gdb, const char *command, const char *text, bool *found, struct error *err)
 {
     struct link_settings settings = gdb->link.settings;
-    struct buffer banner = {0};
-    gdb->link.settings.log = keep_banner;
-    gdb->link.settings.log_context = &banner;
-    enum status status = run_monitor(gdb, "version", LINK_TIMEOUT, err);
+    struct buffer output = {0};
+    gdb->link.settings.log = keep_output;
+    gdb->link.settings.log_context = &output;
+    enum status status = run_monitor(gdb, command, LINK_TIMEOUT, err);
     gdb->link.settings = settings;
-    if (strstr(buffer_text(&banner), "Open On-Chip Debugger"))
-        gdb->server = GDB_SERVER_OPENOCD;
+    *found = strstr(buffer_text(&output), text) != NULL;
     if (status == STATUS_OK)
-        status = buffer_status(&banner, err);
-    buffer_free(&banner);
+        status = buffer_status(&output, err);
+    buffer_free(&output);
     return status;
+}
+
+static enum status ask_for_openocd(struct gdb_link *gdb, struct error *err)
+{
+    bool is_openocd;
+    enum status status = ask_monitor(gdb, "version", "Open On-Chip Debugger", &is_openocd, err);
+    if (status != STATUS_OK || !is_openocd)
+        return status;
+    gdb->server = GDB_SERVER_OPENOCD;
+    return ask_monitor(gdb, "concat < [[target current] cget -event gdb-attach] >", "< >", &gdb->connects_quietly, err);
 }
 
 static void name_link(struct gdb_link *gdb)
@@ -171,7 +181,7 @@ static bool was_stopped_before(const struct gdb_link *gdb, const struct gdb_stop
 {
     if (gdb->server == GDB_SERVER_QEMU)
         return gdb->session.event.size == 0; /* It tells of stopping a guest that ran. */
-    return gdb->server == GDB_SERVER_OPENOCD && stop->code == GDB_SIGNAL_TRAP;
+    return gdb->connects_quietly || (gdb->server == GDB_SERVER_OPENOCD && stop->code == GDB_SIGNAL_TRAP);
 }
 
 static enum status learn_state(struct gdb_link *gdb, struct error *err)
@@ -223,13 +233,11 @@ static enum status pick_core(struct gdb_link *gdb, struct error *err)
 static enum status set_up(struct gdb_link *gdb, struct error *err)
 {
     const struct link_settings *settings = &gdb->link.settings;
-    enum status status = agree_on_features(gdb, err);
-    if (status == STATUS_OK)
-        status = identify_server(gdb, err);
-    if (status != STATUS_OK)
-        return status;
-    /* So that a failure from here on resumes a core that our connecting stopped. */
-    gdb->link.held = gdb->server != GDB_SERVER_QEMU || gdb->session.event.size;
+    enum status status = agree_on_features(gdb, err); if (status != STATUS_OK) return status;
+status = identify_server(gdb, err);
+/* So that a failure from here on resumes a core that our connecting stopped. */
+gdb->link.held = gdb->server == GDB_SERVER_QEMU ? gdb->session.event.size > 0 : !gdb->connects_quietly;
+    
 
     for (size_t i = 0; status == STATUS_OK && i < settings->monitor_count; i++)
         status = run_users_command(gdb, settings->monitor[i], err);

@@ -219,7 +219,8 @@ def test_a_cut_link_keeps_the_samples(cut):
     assert_workload_shares(report())
 
 
-@pytest.mark.parametrize("other", [lambda: workload("VARIANT=1"), lambda: workload(flash=0x1000000)])
+@pytest.mark.parametrize("other", [
+    lambda: workload("VARIANT=1"), lambda: workload(flash=0x1000000)])
 def test_other_firmware_is_refused_unless_forced(other):
     with rig() as (chip, openocd):
         for port in "tcl", "gdb":
@@ -250,6 +251,28 @@ def test_code_outside_the_elf_is_unknown_until_an_extra_elf_names_it():
         assert any(name.startswith("0x2000") for name in shares(report("--by", "address")))
         assert_workload_shares(record(flash_only, *link(openocd), "--samples", 20000,
                                       "--extra-elf", f"{moved}@0x10000000"))
+
+
+@pytest.mark.parametrize("halted", [False, True])
+def test_a_gdb_port_that_does_not_halt_for_a_client(halted):
+    commands = ["sim.cpu configure -event gdb-attach {}", *["halt"] * halted]
+    with rig(commands=commands) as (chip, openocd):
+        assert record(chip.elf, *link(openocd, "gdb"), "--samples", 50)["method"] == "pcsr"
+        assert chip.stats()["halted"] == chip.stats()["halts"] == halted
+
+
+def test_another_cpu_is_halted_by_openocds_own_commands():
+    """Marked as classic Arm, the firmware is not known to have the Cortex-M debug registers."""
+    classic = workload(cpu="cortex-m0")
+    attributes = b"aeabi\0\x01\x09\0\0\0\x06\x0a\x07A"
+    Path("attributes").write_bytes(b"A" + (len(attributes) + 4).to_bytes(4, "little") + attributes)
+    part_of(classic, "classic.elf", "--update-section", ".ARM.attributes=attributes")
+    with rig(classic) as (chip, openocd):
+        result = record("classic.elf", *link(openocd), *STACKS, "--samples", 100)
+        assert openocd.tcl("sim.cpu curstate") == "running"
+    assert result["cpu"] == "arm"
+    assert shares(result, "total")["main"] == 1
+    assert_workload_shares(result)
 
 
 def test_a_target_is_picked_by_number():

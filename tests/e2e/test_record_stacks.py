@@ -9,7 +9,8 @@ from support.recording import UNCAPPED, busy, guest_runs, qemu, record
 from support.sim import Chip, OpenOcd, workload
 
 
-@pytest.mark.parametrize("board", [name for name in BOARDS if "qemu_program" in board_settings(name)])
+@pytest.mark.parametrize("board", [
+    name for name in BOARDS if "qemu_program" in board_settings(name)])
 def test_every_board_through_the_stub(board):
     elf = busy(board)
     with qemu(elf, board=board) as address:
@@ -54,5 +55,6 @@ def test_through_openocd_a_stop_is_shorter_than_its_own_for_the_pc_alone():
 
 def test_stacks_need_halting():
     with qemu(busy()) as address:
-        result = fwprof("record", busy(), "--gdb", address, "--stacks", "--method", "pcsr", status=1)
+        result = fwprof("record", busy(), "--gdb", address, "--stacks", "--method", "pcsr",
+                        status=1)
     assert "--stacks needs --method halt" in result.stderr
