@@ -1,5 +1,6 @@
 /* Reads the Cortex-M PC sample register, which never stops the core. */
 #include "base/text.h"
+#include "capture/correlation.h"
 #include "capture/pcsr_windows.h"
 #include "capture/samplers.h"
 #include "link/cortex_m.h"
@@ -20,7 +21,7 @@ enum {
 struct reading {
     struct pcsr_windows windows;
     struct pcsr_values values;
-    bool gave_address;
+    struct correlation correlation; bool gave_address;
 };
 
 static bool register_answers(struct target *target, struct error *why)
@@ -96,7 +97,8 @@ static enum status add_value(struct sampling *sampling, uint32_t value, struct e
     }
     reading->gave_address = true;
     uint32_t pc = value & ~UINT32_C(1);
-    return profile_add_pc(profile, pc, sampling_context(sampling, pc), 1, err);
+    correlation_add(&reading->correlation, sampling->target->image, pc);
+return profile_add_pc(profile, pc, sampling_context(sampling, pc), 1, err);
 }
 
 static enum status take(struct sampling *sampling, uint64_t limit, struct error *err)
@@ -110,6 +112,7 @@ static enum status take(struct sampling *sampling, uint64_t limit, struct error 
     thin(values, in_rounds ? capture_samples_left(sampling->capture) : limit, &sampling->random);
     for (size_t i = 0; status == STATUS_OK && i < values->words.count; i++)
         status = add_value(sampling, values->words.items[i], err);
+sampling->capture->profile->meta.sample_weight = correlation_end_burst(&reading->correlation);
 
     if (status == STATUS_OK && !reading->gave_address &&
         capture_elapsed(sampling->capture) > PATIENCE)

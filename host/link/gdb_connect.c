@@ -77,7 +77,8 @@ static void keep_output(void *context, const uint8_t *data, size_t size)
 }
 
 /* Runs a monitor command of our own, and tells whether its output holds `text`. */
-static enum status ask_monitor(struct gdb_link *gdb, const char *command, const char *text, bool *found, struct error *err)
+static enum status ask_monitor(struct gdb_link *gdb, const char *command, const char *text,
+                               bool *found, struct error *err)
 {
     struct link_settings settings = gdb->link.settings;
     struct buffer output = {0};
@@ -99,7 +100,8 @@ static enum status ask_for_openocd(struct gdb_link *gdb, struct error *err)
     if (status != STATUS_OK || !is_openocd)
         return status;
     gdb->server = GDB_SERVER_OPENOCD;
-    return ask_monitor(gdb, "concat < [[target current] cget -event gdb-attach] >", "< >", &gdb->connects_quietly, err);
+    return ask_monitor(gdb, "concat < [[target current] cget -event gdb-attach] >", "< >",
+                       &gdb->connects_quietly, err);
 }
 
 static void name_link(struct gdb_link *gdb)
@@ -181,7 +183,8 @@ static bool was_stopped_before(const struct gdb_link *gdb, const struct gdb_stop
 {
     if (gdb->server == GDB_SERVER_QEMU)
         return gdb->session.event.size == 0; /* It tells of stopping a guest that ran. */
-    return gdb->connects_quietly || (gdb->server == GDB_SERVER_OPENOCD && stop->code == GDB_SIGNAL_TRAP);
+    return gdb->connects_quietly ||
+           (gdb->server == GDB_SERVER_OPENOCD && stop->code == GDB_SIGNAL_TRAP);
 }
 
 static enum status learn_state(struct gdb_link *gdb, struct error *err)
@@ -233,11 +236,13 @@ static enum status pick_core(struct gdb_link *gdb, struct error *err)
 static enum status set_up(struct gdb_link *gdb, struct error *err)
 {
     const struct link_settings *settings = &gdb->link.settings;
-    enum status status = agree_on_features(gdb, err); if (status != STATUS_OK) return status;
-status = identify_server(gdb, err);
-/* So that a failure from here on resumes a core that our connecting stopped. */
-gdb->link.held = gdb->server == GDB_SERVER_QEMU ? gdb->session.event.size > 0 : !gdb->connects_quietly;
-    
+    enum status status = agree_on_features(gdb, err);
+    if (status != STATUS_OK)
+        return status;
+    status = identify_server(gdb, err);
+    /* So that a failure from here on resumes a core that our connecting stopped. */
+    gdb->link.held =
+        gdb->server == GDB_SERVER_QEMU ? gdb->session.event.size > 0 : !gdb->connects_quietly;
 
     for (size_t i = 0; status == STATUS_OK && i < settings->monitor_count; i++)
         status = run_users_command(gdb, settings->monitor[i], err);

@@ -19,8 +19,8 @@ struct gdb_link {
     enum core_state state;
     bool
         interrupts_by_sigint; /* So that a SIGTRAP is a breakpoint. Some servers use it for both. */
-    bool connects_quietly; /* The server is set not to stop the core for a new client. */
-bool has_description;
+    bool connects_quietly;    /* The server is set not to stop the core for a new client. */
+    bool has_description;
     size_t transfer_size; /* The most bytes of memory in one packet. */
     char thread[40];      /* The one that --core picks, or "". */
 

@@ -1,5 +1,7 @@
 """`record` through stock OpenOCD on the simulated chip, by its Tcl port and by its GDB port."""
 
+import re
+import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -7,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from support.fwprof import column, fwprof, report, shares, wait_until, warnings
+from support.fwprof import ROOT, column, fwprof, report, shares, wait_until, warnings
 from support.recording import UNCAPPED, Recording, record
-from support.sim import (BREAKPOINT, FAULT, SPIN, Chip, OpenOcd, assert_shares,
+from support.sim import (BREAKPOINT, FAULT, SPIN, WORKLOAD_SHARES, Chip, OpenOcd, assert_shares,
                          assert_workload_shares, symbol_address, workload)
 
 DEMCR = 0xE000EDFC
@@ -44,6 +46,18 @@ def test_known_shares_in_flash_and_ram(port, method, samples, driver):
         assert chip.stats()["protocol_errors"] == 0
         assert chip.word(DEMCR) == demcr
         assert "polling: on" in openocd.tcl("poll")
+
+
+def test_margins_allow_for_samples_that_come_in_bursts():
+    misses = []
+    with rig(jitter=5000) as (chip, openocd):
+        for way in [link(openocd), ("--dap", chip.dap_address)] * 5:
+            result = record(chip.elf, *way, "--samples", 20000)
+            misses += [abs(row["self"] - WORKLOAD_SHARES[row["name"]] * 0.997 * result["total"])
+                       / row["margin"] for row in result["rows"] if row["name"] in WORKLOAD_SHARES]
+    print(sorted(misses))
+    # With true 95% margins, the mean miss is 0.4 of a margin.
+    assert 0.1 < sum(misses) / len(misses) < 0.8
 
 
 def instruction_addresses(elf):
@@ -273,6 +287,20 @@ def test_another_cpu_is_halted_by_openocds_own_commands():
     assert result["cpu"] == "arm"
     assert shares(result, "total")["main"] == 1
     assert_workload_shares(result)
+
+
+def test_the_manuals_record_commands():
+    page = (ROOT / "docs" / "debuggers.md").read_text()
+    lines = re.findall(r"^\$ fwprof (re.*)", page, re.MULTILINE)
+    assert len(lines) >= 3
+    with rig() as (chip, openocd):
+        for name in "app.elf", "boot.elf":
+            shutil.copy(chip.elf, name)
+        part_of(chip.elf, "overlay.elf", "--strip-debug", "--change-addresses", "-0x2000000")
+        for line in lines:
+            words = line.replace(":6666", openocd.tcl_address).split()
+            fwprof(*words, *["--samples", 5000] * (words[0] == "record"))
+    assert_workload_shares(report())
 
 
 def test_a_target_is_picked_by_number():
