@@ -21,7 +21,8 @@ enum {
 struct reading {
     struct pcsr_windows windows;
     struct pcsr_values values;
-    struct correlation correlation; bool gave_address;
+    struct correlation correlation;
+    bool gave_address;
 };
 
 static bool register_answers(struct target *target, struct error *why)
@@ -98,7 +99,7 @@ static enum status add_value(struct sampling *sampling, uint32_t value, struct e
     reading->gave_address = true;
     uint32_t pc = value & ~UINT32_C(1);
     correlation_add(&reading->correlation, sampling->target->image, pc);
-return profile_add_pc(profile, pc, sampling_context(sampling, pc), 1, err);
+    return profile_add_pc(profile, pc, sampling_context(sampling, pc), 1, err);
 }
 
 static enum status take(struct sampling *sampling, uint64_t limit, struct error *err)
@@ -112,7 +113,7 @@ static enum status take(struct sampling *sampling, uint64_t limit, struct error 
     thin(values, in_rounds ? capture_samples_left(sampling->capture) : limit, &sampling->random);
     for (size_t i = 0; status == STATUS_OK && i < values->words.count; i++)
         status = add_value(sampling, values->words.items[i], err);
-sampling->capture->profile->meta.sample_weight = correlation_end_burst(&reading->correlation);
+    sampling->capture->profile->meta.sample_weight = correlation_end_burst(&reading->correlation);
 
     if (status == STATUS_OK && !reading->gave_address &&
         capture_elapsed(sampling->capture) > PATIENCE)
