@@ -5,7 +5,8 @@
 const ROW_HEIGHT = 19;
 const NARROWEST_BOX = 2;
 const LABEL_PADDING = 4;
-const FEWEST_LETTERS = 4;
+const FEWEST_LETTERS = 3;
+const SHORTEST_FRAGMENT = 6;
 const FADED = 0.3;
 const ABOVE_ZOOM = 0.55;
 
@@ -35,8 +36,8 @@ function shorten(name, letters) {
   if (short.length <= letters) return short;
   const tail = [...short].slice(-letters).join("");
   const wholeWords = tail.replace(/^[^_:]*[_:]+/, "");
-  const readsWell = wholeWords !== tail && wholeWords.length >= FEWEST_LETTERS;
-  return `…${readsWell ? wholeWords : [...tail].slice(1).join("")}`;
+  if (wholeWords !== tail && wholeWords.length >= FEWEST_LETTERS) return `…${wholeWords}`;
+  return letters < SHORTEST_FRAGMENT ? "" : `…${[...tail].slice(1).join("")}`;
 }
 
 class Painter {

@@ -45,7 +45,8 @@ function linesToShow(block) {
   // A set's loop reaches what is added during it.
   for (const line of first in texts ? lines.add(first) : lines) {
     if (line > first && line - 1 in texts) lines.add(line - 1);
-    if (line < last && line + 1 in texts) lines.add(line + 1);
+    const endsFunction = line >= last - LINES_AFTER && texts[line]?.startsWith("}");
+    if (line < last && line + 1 in texts && !endsFunction) lines.add(line + 1);
   }
   return [...lines].sort((a, b) => a - b);
 }

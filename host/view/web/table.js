@@ -4,6 +4,8 @@
 
 const TABLE_ROW_HEIGHT = 24;
 const SPARE_ROWS = 8;
+const MEAN_COLUMN_WIDTH = 80;
+const NARROWEST_NAMES = 200;
 
 /**
  * @typedef {object} Column
@@ -30,7 +32,7 @@ function changeColumns() {
       style: "number wide", tone: toneOfChange,
       // The clear changes come first, whichever way they go.
       value: (r) => Math.abs(difference(r)) * (r.withinNoise ? Number.EPSILON : 1),
-      text: (r) => (difference(r) ? (r.withinNoise ? "~" : "") + signed(difference(r)) : "") },
+      text: (r) => (difference(r) ? (r.withinNoise ? "~ " : "") + signed(difference(r)) : "") },
     { title: "By", hint: "The change, against its own cost before", style: "number",
       value: (r) => difference(r) / Math.max(r.oldSelf ?? 0, Number.EPSILON), tone: toneOfChange,
       text: (r) => (difference(r) ? formatChange(r.oldSelf ?? 0, r.self) : "") },
@@ -97,7 +99,7 @@ class FunctionTable {
     find("#functions thead tr").append(...this.heads);
     this.table.addEventListener("keydown", (event) => this.onKey(event));
     this.scroller.addEventListener("scroll", () => this.render());
-    new ResizeObserver(() => this.render()).observe(this.scroller);
+    new ResizeObserver(() => this.fit()).observe(this.scroller);
     this.sortBy(0);
   }
 
@@ -142,6 +144,16 @@ class FunctionTable {
     const top = this.shown.indexOf(routine) * TABLE_ROW_HEIGHT;
     const lowest = top + 3 * TABLE_ROW_HEIGHT - scroller.clientHeight;
     if (top >= 0) scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, lowest));
+    this.render();
+  }
+
+  /** Where room is short, the optional columns go first, and then the table scrolls sideways. */
+  fit() {
+    const widthOf = (/** @type {Column[]} */ columns) =>
+      (columns.length - 1) * MEAN_COLUMN_WIDTH + NARROWEST_NAMES;
+    const needed = this.columns.filter(({ style }) => !style.includes("optional"));
+    this.table.classList.toggle("cramped", this.scroller.offsetWidth < widthOf(this.columns));
+    this.table.style.minWidth = `${widthOf(needed)}px`;
     this.render();
   }
 
