@@ -39,14 +39,15 @@ def is_profiler(name: str, file: str) -> bool:
 def measure(core: str = "M3", timer: str = "systick", wire: str = "semihosting",
             profile: str = "sample", flags: Sequence[str] = ()) -> SampleCost:
     elf = build_firmware("sampling/metered.c", board=CORES[core], profile=profile,
-                         options=["--timer", timer, "--transport", wire],
+                         options=["--timer", timer, "--transport", wire,
+                                  *(["--memory", 4096] if profile == "sample" else [])],
                          flags=[f"-D{wire.upper()}", *flags])
     rows = exact(elf, "--flat", board=CORES[core])["rows"]
     subprocess.run(qemu_command(CORES[core], elf), stdin=subprocess.DEVNULL, capture_output=True,
                    check=True)
     fwprof("import", elf, "fwprof.stream")
     result = report()
-    assert not any(result["losses"].values()), (core, timer, wire, result["warnings"])
+    assert not any(result["losses"].values())
     ours = [row for row in rows if is_profiler(row["name"], row["file"] or "")]
     return SampleCost(
         sum(row["self"] for row in ours if row["name"].endswith(FAST_PATH)) / result["total"],
@@ -76,7 +77,7 @@ def print_instructions() -> SampleCost:
     rows.append(["M3", "Peer: a classic histogram, no dither", "none", f"{classic_handler():.1f}",
                  "", "", ""])
     print_section(
-        "A timer sample", """Mean instructions a sample at 10,000 Hz, counted by `run --exact`,
+        "A timer sample", """Mean instructions a sample at 10,000 Hz in a 4 KB block, by `run --exact`,
         without the core's own exception entry and exit. "Handler" is the assembly path, with the
         jump from the vector and the timer's own functions. "In all" adds the slow samples, framing,
         the check and the flush. The peer is our own model of the handler in the gprof ports.""",
