@@ -43,8 +43,9 @@ struct walk {
     struct registers registers;
     uint64_t unread;
     struct frame_site site;
-    bool stalled;      /* The last step did not move SP. */
-    size_t sure_depth; /* Where a throw was passed; else 0. */
+    bool stalled;            /* The last step did not move SP. */
+    size_t sure_depth;       /* Where a throw was passed; else 0. */
+    bool throw_freed_locals; /* The second guess at how far it is with its present frame. */
     bool passed_main;
     bool out_of_memory;
 };
@@ -256,10 +257,22 @@ static bool follow_throw(struct walk *walk, struct term saved_sp, uint64_t *call
         return false;
     if (sp < *caller_sp)
         return stop(walk, UNWIND_CORRUPT);
-    if (sp > *caller_sp && !walk->sure_depth)
+    if (!walk->sure_depth)
         walk->sure_depth = walk->result->depth;
     *caller_sp = sp;
     return true;
+}
+
+/* A throw frees a frame's locals first, which leaves its SP at the lowest saved register. */
+static void put_locals_back(struct walk *walk, const struct frame_rule *rule)
+{
+    const struct cpu *cpu = walk->info->cpu;
+    struct term lowest = rule->return_address;
+    for (unsigned slot = 0; slot < cpu->general_count; slot++)
+        if (rule->preserved[slot].kind == TERM_LOAD && rule->preserved[slot].offset < lowest.offset)
+            lowest = rule->preserved[slot];
+    if (lowest.kind == TERM_LOAD && lowest.base == (int)cpu->sp)
+        walk->registers.value[cpu->sp] -= (uint64_t)(int64_t)lowest.offset;
 }
 
 static bool step(struct walk *walk)
@@ -274,6 +287,8 @@ static bool step(struct walk *walk)
         return stop(walk, UNWIND_COMPLETE);
     if (rule->state == RULE_MISSING)
         return stop(walk, UNWIND_NO_RULE);
+    if (walk->throw_freed_locals && walk->sure_depth && walk->result->depth == walk->sure_depth + 1)
+        put_locals_back(walk, rule);
 
     uint64_t caller_sp;
     uint64_t return_address;
@@ -293,6 +308,26 @@ static bool step(struct walk *walk)
     return return_to(walk, return_address, facts->function, facts->helper == HELPER_SWITCHES);
 }
 
+/* Takes a copy, so that the same start can serve again. */
+static struct walk walk_from(struct walk walk)
+{
+    struct unwind_result *result = walk.result;
+    const struct cpu *cpu = walk.info->cpu;
+    result->depth = 0;
+    result->missing_address = 0;
+    add_frame(&walk, (struct frame_site){walk.registers.value[cpu->pc] & cpu->code_mask, true});
+    while (step(&walk))
+        continue;
+    /* Start-up code keeps to no convention, and a stack that holds main lacks nothing of note. */
+    if (walk.passed_main && result->end != UNWIND_NO_MEMORY && result->end != UNWIND_TOO_DEEP)
+        result->end = UNWIND_COMPLETE;
+    if (walk.sure_depth && result->end != UNWIND_COMPLETE) {
+        result->depth = walk.sure_depth;
+        result->end = result->end == UNWIND_NO_MEMORY ? UNWIND_NO_MEMORY : UNWIND_NO_RULE;
+    }
+    return walk;
+}
+
 enum status unwind_stack(struct image *image, const struct registers *registers,
                          const struct memory_reader *memory, uint64_t stack_top,
                          struct unwind_result *result, struct error *err)
@@ -310,20 +345,12 @@ enum status unwind_stack(struct image *image, const struct registers *registers,
         .registers = *registers,
     };
     walk.stack_top = stack_pointer(&walk) <= stack_top ? stack_top : 0;
-    result->depth = 0;
-    result->missing_address = 0;
-    add_frame(&walk,
-              (struct frame_site){registers->value[info->cpu->pc] & info->cpu->code_mask, true});
-    while (step(&walk))
-        continue;
-    /* Start-up code keeps to no convention, and a stack that holds main lacks nothing of note. */
-    if (walk.passed_main && result->end != UNWIND_NO_MEMORY && result->end != UNWIND_TOO_DEEP)
-        result->end = UNWIND_COMPLETE;
-    if (walk.sure_depth && result->end != UNWIND_COMPLETE) {
-        result->depth = walk.sure_depth;
-        result->end = result->end == UNWIND_NO_MEMORY ? UNWIND_NO_MEMORY : UNWIND_NO_RULE;
+    struct walk ended = walk_from(walk);
+    if (ended.sure_depth && result->end != UNWIND_COMPLETE && !ended.out_of_memory) {
+        walk.throw_freed_locals = true;
+        ended = walk_from(walk);
     }
-    return walk.out_of_memory ? error_no_memory(err) : STATUS_OK;
+    return ended.out_of_memory ? error_no_memory(err) : STATUS_OK;
 }
 
 const char *unwind_end_text(enum unwind_end end)

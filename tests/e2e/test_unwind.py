@@ -17,6 +17,7 @@ from support.stepping import Stub
 
 BOARD = "mps2-an385"
 PROGRAMS = {"duktape": workloads.duktape, "c++": workloads.ledger}
+ROUNDS = {"duktape": 6, "c++": 40}
 STOPS = 200
 
 
@@ -66,11 +67,11 @@ def assert_stacks_reach_main(capture, least):
 
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_timer_stacks_reach_main_and_totals_are_exact(program):
-    elf = PROGRAMS[program](profile="stacks", options=["--rate", 2000])
+    elf = PROGRAMS[program](ROUNDS[program], profile="stacks", options=["--rate", 4000])
     run(elf)
     assert_stacks_reach_main("profile.fwprof", 1000)
 
-    sampled, truth = report(), exact(PROGRAMS[program]())
+    sampled, truth = report(), exact(PROGRAMS[program](ROUNDS[program]))
     measured, count = shares(sampled, "total"), column(sampled, "total")["main"]
     expected = shares(truth, "total")
     large = [name for name, share in expected.items() if 0.02 < share < 0.98]

@@ -70,5 +70,6 @@ def test_every_instruction(board, flags, tmp_path):
                 short.add(hex(truth[0]))
                 truth = truth[:len(found)]
             assert list(map(hex, found[:len(truth)])) == list(map(hex, truth)), image
-        # Between a conditional pop and its return, only the flags know where the frame is.
-        assert len(short) <= (2 if board == "versatilepb" else 0), image
+        # Between a conditional pop and its return, only the flags know where the frame is; and
+        # libgcc's tables for RISC-V's saving helpers are wrong at two instructions.
+        assert len(short) <= (2 if board == "versatilepb" or "-msave-restore" in flags else 0), image

@@ -66,6 +66,7 @@ KEEP static void thread(void)
             real += 1.0F;
         trap();
         trap_padded();
+        sink++;
     }
 }
 
