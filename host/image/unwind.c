@@ -46,6 +46,7 @@ struct walk {
     bool stalled;            /* The last step did not move SP. */
     size_t sure_depth;       /* Where a throw was passed; else 0. */
     bool throw_freed_locals; /* The second guess at how far it is with its present frame. */
+    bool in_handler;         /* Known only on Cortex-M. */
     bool passed_main;
     bool out_of_memory;
 };
@@ -186,6 +187,7 @@ static bool leave_exception(struct walk *walk, uint64_t exc_return)
     frame += exc_return & EXC_RETURN_BASIC_FRAME ? FRAME_BASIC_SIZE : FRAME_EXTENDED_SIZE;
     registers_set(&walk->registers, CORTEX_M_SP, frame + (xpsr & XPSR_PADDED ? 4 : 0));
     walk->stalled = false;
+    walk->in_handler = !to_thread;
     return add_frame(walk, (struct frame_site){pc & walk->info->cpu->code_mask, true});
 }
 
@@ -198,7 +200,8 @@ static const struct frame_facts *facts_at(struct walk *walk, struct frame_site s
 
 static bool near_top(const struct walk *walk, uint64_t sp)
 {
-    return walk->stack_top && sp + TOP_SLACK >= walk->stack_top &&
+    /* A handler has a caller even at the top of the main stack: the task that it interrupted. */
+    return !walk->in_handler && walk->stack_top && sp + TOP_SLACK >= walk->stack_top &&
            sp <= walk->stack_top + walk->info->address_size;
 }
 
@@ -211,7 +214,8 @@ static bool return_to(struct walk *walk, uint64_t value, uint64_t function, bool
         return leave_exception(walk, value);
     /* What resets and schedulers leave for a return address. A wiped stack looks the same. */
     if (value == 0 || value == walk->address_mask)
-        return stop(walk, at_top || !walk->stack_top ? UNWIND_COMPLETE : UNWIND_CORRUPT);
+        return stop(walk, at_top || !(walk->stack_top || walk->in_handler) ? UNWIND_COMPLETE
+                                                                           : UNWIND_CORRUPT);
 
     struct frame_site site = {value & cpu->code_mask, false};
     const struct frame_facts *facts = facts_at(walk, site);
@@ -344,6 +348,8 @@ enum status unwind_stack(struct image *image, const struct registers *registers,
         .address_mask = UINT64_MAX >> (64 - 8 * info->address_size),
         .registers = *registers,
     };
+    walk.in_handler = info->cpu->cortex_m && registers_has(registers, CORTEX_M_XPSR) &&
+                      registers->value[CORTEX_M_XPSR] & CORTEX_M_EXCEPTION_MASK;
     walk.stack_top = stack_pointer(&walk) <= stack_top ? stack_top : 0;
     struct walk ended = walk_from(walk);
     if (ended.sure_depth && result->end != UNWIND_COMPLETE && !ended.out_of_memory) {

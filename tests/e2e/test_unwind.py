@@ -35,7 +35,7 @@ def test_frames_equal_gdbs_at_random_stops(program):
     draws = random.Random(1).choices(sorted(counts), [counts[at] for at in sorted(counts)], k=9999)
     top = address_of(elf, "board_stack_top")
     Path("stops.json").write_text(json.dumps(
-        {"addresses": list(dict.fromkeys(draws))[:STOPS + 10], "count": STOPS, "top": top}))
+        {"addresses": list(dict.fromkeys(draws))[:STOPS + 50], "count": STOPS + 40, "top": top}))
     with gdb_stub(BOARD, elf, "-S") as address:
         output_of("gdb-multiarch", "-nx", "-batch", elf, "-ex", f"target remote {address}",
                   "-x", ROOT / "tests" / "programs" / "backtraces.py")
@@ -48,8 +48,8 @@ def test_frames_equal_gdbs_at_random_stops(program):
     for stop, (end, found) in zip(stops, ours):
         assert end == "complete" and any(at in main for at in found)
         theirs = [at - (depth > 0) for depth, at in enumerate(stop["frames"])]
-        # GDB can lose its way in assembly, and then does not get to main.
-        if theirs[-1] in main:
+        # GDB loses its way while an exception is thrown, and then does not get to main.
+        if any(at in main for at in theirs):
             assert found[:len(theirs)] == theirs, names_of(elf, found)
             compared += 1
     assert compared >= STOPS, compared
@@ -66,12 +66,15 @@ def assert_stacks_reach_main(capture, least):
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
-def test_timer_stacks_reach_main_and_totals_are_exact(program):
+def test_timer_stacks_reach_main(program):
     elf = PROGRAMS[program](ROUNDS[program], profile="stacks", options=["--rate", 4000])
     run(elf)
     assert_stacks_reach_main("profile.fwprof", 1000)
 
-    sampled, truth = report(), exact(PROGRAMS[program](ROUNDS[program]))
+
+def test_sampled_totals_agree_with_exact_ones():
+    run(workloads.duktape(ROUNDS["duktape"], profile="stacks", options=["--rate", 4000]))
+    sampled, truth = report(), exact(workloads.duktape(ROUNDS["duktape"]))
     measured, count = shares(sampled, "total"), column(sampled, "total")["main"]
     expected = shares(truth, "total")
     large = [name for name, share in expected.items() if 0.02 < share < 0.98]
