@@ -14,19 +14,8 @@ extern const struct importer importer_addresses;
 
 /* Of two that are equally likely, the earlier wins. */
 static const struct importer *const importers[] = {
-    &importer_stream,
-#if __has_include("format/memory_importer.c")
-    &importer_memory,
-#endif
-#if __has_include("format/console_importer.c")
-    &importer_console,
-#endif
-    &importer_gmon,
-    &importer_swo,
-#if __has_include("format/cygprofile_importer.c")
-    &importer_cygprofile,
-#endif
-    &importer_addresses,
+    &importer_stream, &importer_memory,     &importer_console,   &importer_gmon,
+    &importer_swo,    &importer_cygprofile, &importer_addresses,
 };
 
 /* Files that are easily given by mistake. */
