@@ -59,7 +59,7 @@ static void append_row(struct buffer *out, const struct summary *summary, const 
     append_ratio(out, has_total, 100.0 * (double)row->total, (double)profile->total, 4);
     append_count(out, has_total, summary->totals == TOTALS_ESTIMATED);
     append_count(out, summary->has_calls, row->calls);
-    append_count(out, summary->has_calls && profile->meta.has_call_times, row->longest);
+    append_count(out, profile->meta.has_call_times && row->calls, row->longest);
     buffer_u8(out, ',');
     append_text(out, row->function);
     buffer_string(out, "\r\n");

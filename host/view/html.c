@@ -44,7 +44,8 @@ static void write_measures(const struct page *page)
     const struct profile *profile = page->summary->profile;
     struct buffer *out = page->out;
     json_text(out, "unit", profile_unit_name(profile->meta.unit));
-    json_real(out, "rate", profile->meta.rate, true);
+    /* An emulator's time is no board's, so instructions stay instructions. */
+    json_real(out, "rate", profile->meta.unit == UNIT_INSTRUCTIONS ? 0 : profile->meta.rate, true);
     json_count(out, "total", profile->total, true);
     json_real(out, "sampleWeight", sample_weight_of(profile), true);
     json_text(out, "totals", totals[page->summary->totals]);
@@ -73,6 +74,8 @@ static void start_routine(struct page *page, const struct row *row)
               true);
     json_count(out, "calls", row->calls, true);
     json_count(out, "longest", row->longest, true);
+    if (row->too_short)
+        json_flag(out, "tooShort", true);
 }
 
 static void write_routines(struct page *page)

@@ -49,8 +49,10 @@ static void write_amounts(struct buffer *out, const struct profile *profile)
         [UNIT_TICKS] = "Ticks",
     };
     const struct profile_metadata *meta = &profile->meta;
-    fact(out, HEADLINE, labels[meta->unit], "%s%s", text_count(profile->total).text,
-         meta->sample_weight > 1 ? " (weighted by rate)" : "");
+    fact(out, HEADLINE, labels[meta->unit], "%s", text_count(profile->total).text);
+    if (meta->unit == UNIT_SAMPLES && meta->sample_weight > 1)
+        fact(out, DETAIL, "Worth", "%s independent samples",
+             text_count(saturating_round((double)profile->total / meta->sample_weight)).text);
     if (meta->unit != UNIT_INSTRUCTIONS && meta->rate >= 100)
         fact(out, HEADLINE, "Rate", "%s Hz", text_count(saturating_round(meta->rate)).text);
     else if (meta->unit != UNIT_INSTRUCTIONS && meta->rate > 0)

@@ -162,6 +162,13 @@ test("a profile with calls and no samples shows the calls", async () => {
   assert.doesNotMatch(await page.innerText("body"), /NaN|Infinity|undefined/);
 });
 
+test("timed calls show their longest, and a doubt about short ones", async () => {
+  await tab.open("timed.html");
+  assert.deepEqual((await tab.tableRows())[0],
+    ["100.0%", "300 µs", "100.0%", "100", "7.00 µs", "crc"]);
+  assert.match(await tab.text("#functions [aria-selected=true]"), /too short to time/);
+});
+
 test("with 100,000 stacks, the figures hold and the work follows the screen", async () => {
   await tab.open("large.html");
   const { hottest, count } = readJson("large.json");

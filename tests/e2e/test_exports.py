@@ -50,11 +50,18 @@ def counted():
     return capture.call("main", "left", 2).call("left", "leaf", 30).call("main", "leaf", 10)
 
 
+def timed():
+    capture = Capture(unit="ticks", rate=25e6, has_call_times=True)
+    capture.sample("left", 200).sample("leaf", 900).call("main", "left", 2, 200, 900, 500)
+    return capture.call("left", "leaf", 30, 700, 700, 40).call("main", "leaf", 1, 200, 200, 200)
+
+
 PROFILES = {
     "stacks": lambda: tangle(9),
     "lone-pcs": lambda: tangle(1),
     "exact": lambda: tangle(4, unit="instructions", rate=0).call("main", "f", 7),
     "calls": counted,
+    "timed": timed,
 }
 
 
@@ -89,7 +96,7 @@ def test_pprof_totals(any_profile):
         if any_profile in ("stacks", "exact"):
             # Two functions are named parse, and pprof takes them for one.
             assert without(theirs[1], {"parse"}) == without(ours("total", *options), {"parse"})
-    if any_profile in ("calls", "exact"):
+    if any_profile in ("calls", "timed", "exact"):
         assert pprof_top(path, "-sample_index=calls")[0] == ours("calls")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from support.browser import run_in_browser
 from support.capture_file import Capture
-from support.fwprof import fwprof, report
+from support.fwprof import column, fwprof, report
 from support.large_profile import many_stacks
 
 SOURCE = """\
@@ -47,6 +47,8 @@ def test_in_the_browser():
     old = small(1000, 500, 500, 2000, 505, folder="before/", rate=500)
     old.sample([old.place(("main", "moved.c", 1, 2)), "legacy"], 250, task="net").save("old.fwprof")
     Capture(rate=0).call("main", "crc", 1234).save("calls.fwprof")
+    timed = Capture(unit="ticks", rate=1e6, has_call_times=True).sample("crc", 300)
+    timed.call("main", "crc", 100, 300, 300, 7, flags=1).save("timed.fwprof")
     template = "app::tree<" + "std::pair<int, char>, " * 40 + "int>::insert(int&) const"
     Capture().sample(template, 1).save("template.fwprof")
     Path("template.json").write_text(json.dumps(template))
@@ -54,7 +56,7 @@ def test_in_the_browser():
     hottest = report("large.fwprof")["rows"][0]
     Path("large.json").write_text(json.dumps({"hottest": hottest["name"],
                                               "count": f"{hottest['self']:,}"}))
-    for name in ["small", "calls", "template", "large"]:
+    for name in ["small", "calls", "timed", "template", "large"]:
         fwprof("export", f"{name}.fwprof", "-o", f"{name}.html")
     fwprof("export", "small.fwprof", "--base", "old.fwprof", "-o", "change.html")
     run_in_browser("view.mjs")
@@ -89,6 +91,13 @@ def test_inlined_functions_can_have_rows_of_their_own():
         lines = [heat for heat in data["heat"] if heat["routine"] == number]
         assert sum(heat["self"] for heat in lines) == routine["self"]
     assert {routine["name"]: routine["self"] for routine in data["routines"]}["mix"] == 5
+
+
+def test_estimated_totals_are_the_reports_though_there_are_tasks():
+    capture = Capture().sample("leaf", 100, task="net").sample("other", 900, interrupt=15)
+    capture.call("left", "leaf", 1).call("right", "leaf", 3).save()
+    assert {routine["name"]: routine["total"] for routine in data_of()["routines"]
+            if routine["kind"] == "code"} == column(report(), "total")
 
 
 def test_a_base_in_another_unit_is_refused():

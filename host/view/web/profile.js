@@ -14,6 +14,7 @@
  * @property {number} margin The 95% margin of `self`.
  * @property {number} calls
  * @property {number} longest
+ * @property {boolean} [tooShort] To be timed well.
  * @property {number} [oldSelf] In the older profile, in the newer one's unit.
  * @property {boolean} [withinNoise] Whether sampling could explain the change in `self`.
  */
@@ -56,7 +57,7 @@
  * @property {string[]} warnings
  * @property {string[]} oldWarnings
  * @property {string} unit
- * @property {number} rate Weight in one second, or 0.
+ * @property {number} rate Weight in one second; 0 to show weights as counts.
  * @property {number} total
  * @property {number} sampleWeight That of one real sample; 0 where nothing was sampled.
  * @property {"unknown" | "estimated" | "measured"} totals

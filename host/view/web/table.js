@@ -5,7 +5,7 @@
 const TABLE_ROW_HEIGHT = 24;
 const SPARE_ROWS = 8;
 const MEAN_COLUMN_WIDTH = 80;
-const NARROWEST_NAMES = 200;
+const NARROWEST_NAMES = 160;
 
 /**
  * @typedef {object} Column
@@ -187,6 +187,7 @@ class FunctionTable {
     });
     const name = cells[cells.length - 1];
     name.title = routine.name;
+    if (routine.tooShort) name.append(make("span", "place worse", "too short to time well"));
     name.append(make("span", "place", formatPlace(routine)));
 
     const row = make("tr", "", ...cells);
