@@ -5,6 +5,8 @@
 void dwarf_file_open(struct dwarf_file *file, const char *path)
 {
     *file = (struct dwarf_file){0};
+    /* Its record of every allocation doubles the time, and all is released here in any case. */
+    dwarf_set_de_alloc_flag(0);
 #ifdef DW_LIBDWARF_VERSION_MAJOR
     int result =
         dwarf_init_path(path, NULL, 0, DW_GROUPNUMBER_ANY, NULL, NULL, &file->debug, &file->error);
