@@ -2,6 +2,7 @@
 
 #include "format/stream_identity.h"
 #include "format/stream_records.h"
+#include "format/tables_stream.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -17,6 +18,7 @@ struct stream_decoder {
     struct stream_progress progress;
     struct frame_finder finder;
     struct stream_records records;
+    struct tables_stream tables;
 
     bool in_step; /* Frames are known to belong to the last header's run. */
     uint32_t next_sequence;
@@ -53,7 +55,13 @@ static enum status read_frame(struct stream_decoder *decoder, const struct frame
     decoder->next_sequence = (frame->sequence + 1) & FRAME_SEQUENCE_MASK;
     if (frame->kind == FWPROF_FRAME_RECORDS)
         return stream_records_read(&decoder->records, frame, err);
-    return STATUS_OK;
+    if (frame->kind != FWPROF_FRAME_TABLES)
+        return STATUS_OK;
+    const struct stream_settings *settings = &decoder->settings;
+    uint8_t bytes[sizeof frame->words];
+    frame_words_to_bytes(frame->words, frame->count, frame->big_endian, bytes);
+    return tables_stream_feed(&decoder->tables, settings->image, settings->profile, settings->force,
+                              bytes, 4 * frame->count, err);
 }
 
 static void hold_frame(struct stream_decoder *decoder, const struct frame *frame)
@@ -309,8 +317,10 @@ enum status stream_decoder_create(const struct stream_settings *settings,
 
 void stream_decoder_free(struct stream_decoder *decoder)
 {
-    if (decoder)
-        stream_records_close(&decoder->records);
+    if (!decoder)
+        return;
+    stream_records_close(&decoder->records);
+    tables_stream_free(&decoder->tables);
     free(decoder);
 }
 
@@ -387,6 +397,9 @@ enum status stream_decoder_finish(struct stream_decoder *decoder, bool whole, st
     }
     if (status == STATUS_OK)
         status = update_profile(decoder, err);
+    if (status == STATUS_OK)
+        status = tables_stream_finish(&decoder->tables, decoder->settings.image, profile,
+                                      decoder->settings.force, err);
     return status == STATUS_OK && profile_is_empty(profile) ? explain_no_samples(decoder, err)
                                                             : status;
 }

@@ -8,7 +8,6 @@
 /* From L'Ecuyer's tables of multipliers with a good lattice structure modulo 2^32. */
 #define DITHER_MULTIPLIER 741103597u
 #define LEAST_MEMORY 256u
-#define MOST_STREAM_WORDS 512u
 
 /* A period must leave room for dither; at a high rate, it must also outlast the handler. */
 #define SHORTEST_PERIOD 16u
@@ -39,29 +38,20 @@ FWPROF_INLINE enum fwprof_status set_rate(struct fwprof_sampler *sampler,
     return FWPROF_OK;
 }
 
-/* The tables take the front of the block, and the stream the rest. */
-FWPROF_INLINE enum fwprof_status share_memory(struct fwprof_sampler *sampler,
-                                              const struct fwprof_config *config)
+FWPROF_INLINE enum fwprof_status open_memory(struct fwprof_sampler *sampler,
+                                             const struct fwprof_config *config)
 {
     size_t skip = -(uintptr_t)config->memory & (sizeof(uintptr_t) - 1);
     uint32_t *memory = (uint32_t *)((uintptr_t)config->memory + skip);
     size_t words = (config->memory_size - skip) / sizeof *memory;
     if (config->stacks)
         sampler->reserve = (uint32_t)config->stacks->open();
-    if (config->tables) {
-        size_t stream = words / 4 < MOST_STREAM_WORDS ? words / 4 : MOST_STREAM_WORDS;
-        if (stream < LEAST_MEMORY / sizeof *memory)
-            stream = LEAST_MEMORY / sizeof *memory;
-        stream = config->transport ? stream + 3 * sampler->reserve : 0;
-        if (stream >= words)
-            return FWPROF_ERROR_NO_MEMORY;
-        enum fwprof_status status =
-            config->tables->start(config, memory, (words - stream) * sizeof *memory, sampler->span);
-        if (status != FWPROF_OK || !config->transport)
-            return status;
-        memory += words - stream;
-        words = stream;
-    }
+    if (config->tables)
+        return fwprof_share_memory(memory, words);
+    if (!config->timer)
+        return FWPROF_ERROR_NO_TIMER;
+    if (!config->transport)
+        return FWPROF_ERROR_NO_TRANSPORT;
     return config->transport->open(memory, words);
 }
 
@@ -79,10 +69,6 @@ FWPROF_SMALL enum fwprof_status fwprof_start(const struct fwprof_config *config)
     if (!config || !config->memory || config->memory_size < LEAST_MEMORY)
         return FWPROF_ERROR_NO_MEMORY;
     const struct fwprof_timer *timer = config->timer;
-    if (!timer && !config->tables)
-        return FWPROF_ERROR_NO_TIMER;
-    if (!config->transport && (!config->tables || (timer && !config->tables->sample)))
-        return FWPROF_ERROR_NO_TRANSPORT;
 
     sampler->state = FWPROF_IDLE;
     clear(sampler, offsetof(struct fwprof_sampler, epoch));
@@ -91,7 +77,7 @@ FWPROF_SMALL enum fwprof_status fwprof_start(const struct fwprof_config *config)
     sampler->config = config;
     enum fwprof_status status = timer ? set_rate(sampler, config) : FWPROF_OK;
     if (status == FWPROF_OK)
-        status = share_memory(sampler, config);
+        status = open_memory(sampler, config);
     if (status != FWPROF_OK)
         return status;
     fwprof_encoder.next = sampler->start;

@@ -22,7 +22,7 @@ FWPROF_INLINE void write_header(uint32_t *payload, const struct fwprof_config *c
         format |= FWPROF_HEADER_HAS_STACKS;
     payload[FWPROF_HEADER_CLOCK_HZ] = config->clock_hz;
     payload[FWPROF_HEADER_PERIOD] = sampler->span;
-    payload[FWPROF_HEADER_SENT] = fwprof_encoder.sent;
+    payload[FWPROF_HEADER_SENT] = fwprof_encoder.sent + fwprof_encoder.record_left;
     payload[FWPROF_HEADER_THINNED] = sampler->thinned;
     payload[FWPROF_HEADER_OVERFLOWED] = sampler->overflowed;
     payload[FWPROF_HEADER_BACKLOG] = fwprof_ring_count(fwprof_encoder.next);
@@ -43,34 +43,27 @@ FWPROF_INLINE void write_header(uint32_t *payload, const struct fwprof_config *c
     payload[FWPROF_HEADER_FORMAT] = format;
 }
 
-/* Follows the records through a payload, so that each frame can be read without the one before. */
-FWPROF_INLINE void walk_records(struct fwprof_encoder *encoder, const uint32_t *payload,
-                                uint32_t words)
+/* Notes a record that begins with an odd word, and gives the number of words after that one. */
+FWPROF_INLINE uint32_t note_record(struct fwprof_encoder *encoder, uint32_t head)
 {
-    uint32_t at = encoder->record_left;
-    uint32_t sent = encoder->sent;
-    for (; at < words; at++) {
-        uint32_t word = payload[at];
-        sent++;
-        if (!(word & 1))
-            continue;
-        if (!(word & 2)) {
-            at++;
-            continue;
-        }
-        at += word >> 16;
-        if ((uint8_t)word != FWPROF_RECORD_HEAD(FWPROF_RECORD_SAMPLE, 0, 0))
-            sent--;
-        if ((uint8_t)word == FWPROF_RECORD_HEAD(FWPROF_RECORD_THINNING, 0, 0))
-            encoder->thinning = (uint8_t)(word >> 8);
+    uint32_t rest = 1;
+    if (head & 2) {
+        rest = head >> 16;
+        if ((uint8_t)head != FWPROF_RECORD_HEAD(FWPROF_RECORD_SAMPLE, 0, 0))
+            encoder->sent--;
+        if ((uint8_t)head == FWPROF_RECORD_HEAD(FWPROF_RECORD_THINNING, 0, 0))
+            encoder->thinning = (uint8_t)(head >> 8);
     }
-    encoder->sent = sent;
-    encoder->record_left = (uint16_t)(at - words);
+    encoder->sent -= rest;
+    return rest;
 }
 
-/* Sums the frame while it moves the payload into place, which may be where it is already. */
-FWPROF_INLINE size_t seal(uint32_t *frame, enum fwprof_frame_kind kind, const uint32_t *from,
-                          uint32_t words)
+/*
+ * Moves the payload into place, which may be where it is already. On the way it makes the check,
+ * and follows the records, so that each frame can be read without the one before.
+ */
+FWPROF_INLINE void seal(uint32_t *frame, enum fwprof_frame_kind kind, const uint32_t *from,
+                        uint32_t words)
 {
     struct fwprof_encoder *encoder = &fwprof_encoder;
     uint32_t rest = encoder->record_left;
@@ -79,17 +72,27 @@ FWPROF_INLINE size_t seal(uint32_t *frame, enum fwprof_frame_kind kind, const ui
                words << FWPROF_FRAME_LENGTH_SHIFT;
     frame[1] = encoder->sequence << FWPROF_FRAME_SEQUENCE_SHIFT | (rest < words ? rest : words);
     uint32_t check = fwprof_wire_check(fwprof_wire_check(FWPROF_CHECK_SEED, frame[0]), frame[1]);
+
     uint32_t *to = frame + FWPROF_FRAME_HEAD_WORDS;
-    const uint32_t *end = from + words;
+    uint32_t *end = to + words;
+    /* Just past the last record that began with an odd word; it may lie beyond the frame. */
+    uintptr_t boundary = (uintptr_t)to + 4 * (kind == FWPROF_FRAME_RECORDS ? rest : words);
     do {
         uint32_t word = *from++;
         *to++ = word;
         check = fwprof_wire_check(check, word);
-    } while (from != end);
+        if (word & 1 && (uintptr_t)to > boundary)
+            boundary = (uintptr_t)to + 4 * note_record(encoder, word);
+    } while (to != end);
     *to = check;
+
+    if (kind == FWPROF_FRAME_RECORDS) {
+        encoder->sent += words;
+        encoder->record_left =
+            boundary > (uintptr_t)end ? (uint16_t)((boundary - (uintptr_t)end) / 4) : 0;
+    }
     if (++encoder->sequence % FRAMES_PER_EPOCH == 0)
         fwprof_sampler.epoch++;
-    return words + FWPROF_FRAME_OVERHEAD_WORDS;
 }
 
 FWPROF_INLINE uint32_t payload_room(size_t room)
@@ -142,9 +145,7 @@ FWPROF_SMALL size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_ro
         write_header(payload, config, closing && !sampler->flush_wanted);
     }
     FWPROF_BARRIER();
-    size_t size = seal(frame, kind, from, words);
-    if (kind == FWPROF_FRAME_RECORDS)
-        walk_records(encoder, payload, words);
+    seal(frame, kind, from, words);
     FWPROF_BARRIER();
-    return size;
+    return words + FWPROF_FRAME_OVERHEAD_WORDS;
 }

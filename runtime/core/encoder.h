@@ -15,7 +15,7 @@ enum fwprof_flush_step {
 struct fwprof_encoder {
     uint32_t *next; /* In the ring. The transport gives the words before it back, as `tail`. */
     uint32_t sequence;
-    uint32_t sent;
+    uint32_t sent;        /* Samples begun, less `record_left`. */
     uint16_t record_left; /* Words of a record that the last frame cut. */
     uint8_t thinning;
     uint8_t step;

@@ -37,7 +37,11 @@ struct fwprof_rtos {
     void (*find_task)(void);
 };
 
+enum fwprof_status fwprof_share_memory(uint32_t *memory, size_t words);
+
 struct fwprof_tables {
+    /* Always fwprof_share_memory, which calls `start`. */
+    enum fwprof_status (*open)(uint32_t *memory, size_t words);
     /*
      * Before the timer runs. The memory is aligned for any pointer; it is the whole block unless
      * there is a transport. `period` is the mean in ticks of `clock_hz`, or 0 with no timer.

@@ -5,6 +5,7 @@
 #define HURRIED_RATE_HZ 16000u
 #define LONGEST_BATCH 128u
 #define LEARNING_BATCH 16u
+#define RELEARNING_SHIFT 27
 #define LATENCY_SLACK 8u
 
 struct fwprof_sampler fwprof_sampler;
@@ -66,7 +67,7 @@ FWPROF_INLINE void revoke(struct fwprof_sampler *sampler)
     sampler->limit = NULL;
 }
 
-/* Now and then, shows the host the code at a sampled PC, and measures the latency again. */
+/* Now and then, shows the host the code at a sampled PC. The first few also learn the latency. */
 FWPROF_INLINE void check_up(struct fwprof_sampler *sampler, const struct fwprof_config *config,
                             uintptr_t pc)
 {
@@ -77,7 +78,7 @@ FWPROF_INLINE void check_up(struct fwprof_sampler *sampler, const struct fwprof_
     if (sampler->batch < LONGEST_BATCH && sampler->batch < config->rate_hz >> 3)
         sampler->batch += 2;
     sampler->credit = sampler->batch;
-    if (sampler->batch < LEARNING_BATCH || sampler->seed >> 29 == 0)
+    if (sampler->batch < LEARNING_BATCH)
         sampler->on_time = 0;
     if (config->code_is_unreadable || pc == 0)
         return;
@@ -196,6 +197,9 @@ FWPROF_SMALL void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const v
         }
         restart = true;
     }
+    /* Now and then the latency is measured again, in case it has only been seen at its worst. */
+    if (sampler->seed >> RELEARNING_SHIFT == 0)
+        sampler->on_time = 0;
     if (config->tables && config->tables->sample)
         config->tables->sample(&event);
     else if (record(sampler, config, &event))

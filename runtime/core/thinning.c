@@ -8,8 +8,6 @@
 /* The odds ease by one step after this many kept samples' worth of calm. */
 #define CALM_SAMPLES 16u
 
-static uint32_t calm;
-
 FWPROF_NO_HOOKS void fwprof_thinning_open(void)
 {
     fwprof_sampler.mark >>= 1;
@@ -31,14 +29,14 @@ FWPROF_NO_HOOKS bool fwprof_thinning_admit(const struct fwprof_event *event)
     struct fwprof_sampler *sampler = &fwprof_sampler;
     unsigned thinning = wanted_thinning(sampler);
     if (thinning >= sampler->thinning) {
-        calm = 0;
-    } else if (++calm < CALM_SAMPLES << sampler->thinning) {
+        sampler->calm = 0;
+    } else if (++sampler->calm < CALM_SAMPLES << sampler->thinning) {
         thinning = sampler->thinning;
     } else {
         /* A ring that has emptied after the longest odds was only waiting for its reader. */
         if (sampler->thinning < FWPROF_MAX_THINNING)
             thinning = sampler->thinning - 1u;
-        calm = 0;
+        sampler->calm = 0;
     }
     if (thinning != sampler->thinning) {
         sampler->thinning = (uint8_t)thinning;

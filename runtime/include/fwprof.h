@@ -216,8 +216,6 @@ void fwprof_cpu_timer_handler(void);
 }
 #endif
 
-#if __has_include("fwprof_tables.h")
 #include "fwprof_tables.h"
-#endif
 
 #endif

@@ -1,0 +1,27 @@
+/* Divides the user's block: the tables take the front, and the stream the rest. */
+#include "sampler.h"
+
+#define FEWEST_STREAM_WORDS 64u
+#define MOST_STREAM_WORDS 512u
+
+FWPROF_SMALL enum fwprof_status fwprof_share_memory(uint32_t *memory, size_t words)
+{
+    const struct fwprof_sampler *sampler = &fwprof_sampler;
+    const struct fwprof_config *config = sampler->config;
+    size_t stream = 0;
+    if (config->transport) {
+        stream = words / 4 < MOST_STREAM_WORDS ? words / 4 : MOST_STREAM_WORDS;
+        if (stream < FEWEST_STREAM_WORDS)
+            stream = FEWEST_STREAM_WORDS;
+        stream += 3 * sampler->reserve;
+        if (stream >= words)
+            return FWPROF_ERROR_NO_MEMORY;
+        /* First, so that tables which have started need never be stopped again. */
+        enum fwprof_status status = config->transport->open(memory + words - stream, stream);
+        if (status != FWPROF_OK)
+            return status;
+    } else if (config->timer && !config->tables->sample) {
+        return FWPROF_ERROR_NO_TRANSPORT;
+    }
+    return config->tables->start(config, memory, (words - stream) * sizeof *memory, sampler->span);
+}
