@@ -17,10 +17,11 @@ void board_uart_write(const void *bytes, size_t size)
     }
 }
 
+/* The core sleeps until QEMU has ended, so that instruction counts repeat. */
 void board_exit(int status)
 {
     board_print_status(status);
     POWER_OFF = 1;
     for (;;)
-        continue;
+        __asm__ volatile("sleep");
 }

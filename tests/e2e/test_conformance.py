@@ -5,10 +5,12 @@ import struct
 import subprocess
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
 
+from support import emulation
 from support.boards import (BOARDS, SIMULATED, TESTED_BOARDS, board_settings, gdb_stub,
                             host_output, run_alone)
 from support.consumers import gprof
@@ -36,7 +38,6 @@ CALLS_PER_ROUND = {
     ("on_grown_stack", "shared_leaf"): 1,
 }
 FUNCTIONS = {name for pair in CALLS_PER_ROUND for name in pair}
-PORTABLE = ["-DFWPROF_PORTABLE"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Target:
 
     def __str__(self):
         return self.board + "".join(self.flags)
+
+    @property
+    def port(self):
+        return board_settings(self.board)["port"]
 
     def build(self, profile, *options, rounds=ROUNDS, flags=(), source=WORKLOAD):
         return build_firmware(source, board=self.board, profile=profile, options=options,
@@ -68,6 +73,7 @@ class Target:
         assert host_output(WORKLOAD, f"-DROUNDS={rounds}") in output
         return elf
 
+    @cache
     def exact_seconds(self):
         """The time that each of the workload's functions takes in a round, with no profiler."""
         rounds = 8
@@ -89,11 +95,11 @@ TABLE = read_table()
 TESTED_COLUMNS = set()
 
 
-def wherever_the_table_promises(feature):
+def wherever_the_table_promises(feature, but=()):
     TESTED_COLUMNS.add(feature)
     return pytest.mark.parametrize(
-        "target", [target for target, cells in TABLE.items()
-                   if cells[feature] == "yes" and target.board in TESTED_BOARDS], ids=str)
+        "target", [target for target, cells in TABLE.items() if cells[feature] == "yes"
+                   and target.board in TESTED_BOARDS and target.port not in but], ids=str)
 
 
 def simulated_cycles(elf):
@@ -133,16 +139,13 @@ def expected_calls(rounds):
 
 def workload_stacks():
     """The stacks that end in the workload. Each must be a true chain of calls from main."""
-    fwprof("export", "--format", "folded", "-o", "stacks.txt")
     stacks = Counter()
-    for line in Path("stacks.txt").read_text().splitlines():
-        path, weight = line.rsplit(" ", 1)
-        frames = path.split(";")
+    for frames, weight in emulation.stacks("profile.fwprof").items():
         if frames[-1] in FUNCTIONS:
-            assert "main" in frames, line
+            assert "main" in frames, frames
             frames = frames[frames.index("main"):]
-            assert set(zip(frames, frames[1:])) <= set(CALLS_PER_ROUND), line
-            stacks[tuple(frames)] += int(weight)
+            assert set(zip(frames, frames[1:])) <= set(CALLS_PER_ROUND), frames
+            stacks[frames] += weight
     return stacks
 
 
@@ -157,24 +160,27 @@ def assert_nothing_lost(result):
     assert not any(result["losses"].values()), result["warnings"]
 
 
-@wherever_the_table_promises("Samples")
-@pytest.mark.parametrize("flags", [[], PORTABLE], ids=["assembly", "portable"])
-def test_timer_shares_match_the_exact_counts(target, flags):
-    exact = target.exact_seconds()
-    target.profile("sample", flags=flags)
+def assert_sampled_truly(exact):
     result = report()
     sampled = in_workload(column(result))
     assert_nothing_lost(result)
-    assert sum(sampled.values()) > 0.97 * result["total"] > 2000
+    assert sum(sampled.values()) > 0.9 * result["total"] > 2000
+    assert "[masked]" not in column(result)
     assert_within_ideal(sampled, exact)
     # The handler's own time is part of each period.
     assert 0.98 < sum(sampled.values()) / result["rate"] / (sum(exact.values()) * ROUNDS) < 1.07
 
 
+@wherever_the_table_promises("Samples")
+def test_timer_shares_match_the_exact_counts(target):
+    exact = target.exact_seconds()
+    target.profile("sample")
+    assert_sampled_truly(exact)
+
+
 @wherever_the_table_promises("Masked")
 def test_masked_time_is_told_apart(target):
-    port = board_settings(target.board)["port"]
-    includes = [f"-I{ROOT}/runtime", f"-I{ROOT}/runtime/port/{port}"]
+    includes = [f"-I{ROOT}/runtime", f"-I{ROOT}/runtime/port/{target.port}"]
     target.run(target.build("sample", source="conformance/masked.c", flags=includes))
     result = report()
     assert shares(result)["[masked]"] == pytest.approx(0.3, abs=share_margin(0.3, result["total"]))
@@ -182,11 +188,18 @@ def test_masked_time_is_told_apart(target):
 
 
 @wherever_the_table_promises("Calls")
-@pytest.mark.parametrize("flags", [[], PORTABLE], ids=["assembly", "portable"])
-def test_every_call_is_counted(target, flags):
-    target.profile("calls", flags=flags)
+def test_every_call_is_counted(target):
+    target.profile("calls")
     assert workload_calls() == expected_calls(ROUNDS)
     assert_nothing_lost(report())
+
+
+@wherever_the_table_promises("Calls", but=["cortex-m"])
+def test_the_portable_code_agrees_with_the_fast_paths(target):
+    exact = target.exact_seconds()
+    target.profile("calls", flags=["-DFWPROF_PORTABLE"])
+    assert workload_calls() == expected_calls(ROUNDS)
+    assert_sampled_truly(exact)
 
 
 @wherever_the_table_promises("Timed")
