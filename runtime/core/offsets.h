@@ -2,6 +2,8 @@
 #ifndef FWPROF_OFFSETS_H
 #define FWPROF_OFFSETS_H
 
+#include "../include/fwprof_tables_format.h"
+
 #define WORD __SIZEOF_POINTER__
 
 /* struct fwprof_sampler */
@@ -15,8 +17,19 @@
 #define SAMPLER_ON_TIME (20 + 2 * WORD)
 #define ON_TIME_SHIFT 8
 
+/* struct fwprof_root, struct fwprof_arc, and fwprof_hash */
+#define ROOT_TABLE WORD
+#define ROOT_SLOTS (2 * WORD)
+#define ROOT_MULTIPLIER (3 * WORD)
+#define ARC_CALLER 0
+#define ARC_CALLEE WORD
+#define ARC_COUNT (2 * WORD)
+#define ARC_SIZE (3 * WORD)
+#define HASH_CALLEE_SHIFT 9
+
 #ifndef __ASSEMBLER__
 #include "sampler.h"
+#include "tables.h"
 
 #define CHECK_OFFSET(type, field, offset) \
     typedef char check_##offset[offsetof(struct type, field) == (offset) ? 1 : -1]
@@ -29,6 +42,12 @@ CHECK_OFFSET(fwprof_sampler, head, SAMPLER_HEAD);
 CHECK_OFFSET(fwprof_sampler, limit, SAMPLER_LIMIT);
 CHECK_OFFSET(fwprof_sampler, port_word, SAMPLER_PORT_WORD);
 CHECK_OFFSET(fwprof_sampler, on_time, SAMPLER_ON_TIME);
+CHECK_OFFSET(fwprof_root, table, ROOT_TABLE);
+CHECK_OFFSET(fwprof_root, slots, ROOT_SLOTS);
+CHECK_OFFSET(fwprof_root, multiplier, ROOT_MULTIPLIER);
+CHECK_OFFSET(fwprof_arc, caller, ARC_CALLER);
+CHECK_OFFSET(fwprof_arc, callee, ARC_CALLEE);
+CHECK_OFFSET(fwprof_arc, count, ARC_COUNT);
 #endif
 
 #endif

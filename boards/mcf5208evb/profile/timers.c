@@ -63,7 +63,5 @@ static uint32_t read_clock(void)
     return PIT_COUNT(CLOCK);
 }
 
-#if __has_include("fwprof_tables.h")
 const struct fwprof_clock board_clock = {
     .read = read_clock, .hz = BOARD_TIMER_HZ, .bits = 16, .counts_down = true};
-#endif

@@ -66,6 +66,4 @@ const struct fwprof_timer board_timer = {
     .set_period = timer_set_period,
 };
 
-#if __has_include("fwprof_tables.h")
 const struct fwprof_clock board_clock = {.read = timer_now, .hz = BOARD_TIMER_HZ, .bits = 32};
-#endif

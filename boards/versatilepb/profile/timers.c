@@ -57,7 +57,5 @@ const struct fwprof_timer board_timer = {
     .set_period = timer_set_period,
 };
 
-#if __has_include("fwprof_tables.h")
 const struct fwprof_clock board_clock = {
     .counter = &CLOCK_VALUE, .hz = BOARD_TIMER_HZ, .bits = 32, .counts_down = true};
-#endif

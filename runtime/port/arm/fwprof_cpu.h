@@ -12,7 +12,7 @@
 #define FWPROF_CPSR_INTERRUPTS_OFF 0xc0u
 
 /* What fwprof_timer_handler saves. */
-struct fwprof_frame {
+struct fwprof_saved {
     uintptr_t r0_to_r3[4];
     uintptr_t r6_to_r11[6];
     uintptr_t r12;
@@ -93,7 +93,7 @@ FWPROF_INLINE intptr_t fwprof_port_semihost(unsigned operation, const uintptr_t 
 
 FWPROF_INLINE void fwprof_port_registers(const void *frame, struct fwprof_registers *registers)
 {
-    const struct fwprof_frame *saved = (const struct fwprof_frame *)frame;
+    const struct fwprof_saved *saved = (const struct fwprof_saved *)frame;
     fwprof_arm_banked_registers(&registers->sp, &registers->link);
     registers->first = 6; /* The frame pointer is r7 in Thumb code, and r11 in Arm code. */
     registers->count = 6;

@@ -4,7 +4,7 @@
 function fwprof_timer_handler
     .cfi_undefined lr
     sub lr, lr, #4
-    push {r0-r3, r6-r12, lr}        /* struct fwprof_frame */
+    push {r0-r3, r6-r12, lr}        /* struct fwprof_saved */
     mov r0, lr                      /* r0: the interrupted PC */
     mov r1, #0                      /* r1: no interrupt's number */
     mov r2, sp                      /* r2: the frame */

@@ -7,7 +7,7 @@
 #define FWPROF_SYSCFG_COUNT_CYCLES 2u
 
 /* What fwprof_timer_handler saves. */
-struct fwprof_frame {
+struct fwprof_saved {
     uintptr_t link;
     uintptr_t frame_pointer;
     uintptr_t others[34];
@@ -41,7 +41,7 @@ FWPROF_INLINE uint32_t fwprof_port_clock(void)
 
 FWPROF_INLINE void fwprof_port_registers(const void *frame, struct fwprof_registers *registers)
 {
-    const struct fwprof_frame *saved = (const struct fwprof_frame *)frame;
+    const struct fwprof_saved *saved = (const struct fwprof_saved *)frame;
     registers->sp = (uintptr_t)(saved + 1);
     registers->link = saved->link;
     registers->first = 15; /* FP */

@@ -1,7 +1,7 @@
 /* The timer's interrupt handler, for EVT6. */
 #define ARGUMENT_SPACE 12
 
-/* With the two after them, struct fwprof_frame. A loop's count comes back after its bounds. */
+/* With the two after them, struct fwprof_saved. A loop's count comes back after its bounds. */
 #define SAVED ASTAT, R0, R1, R2, R3, P0, P1, P2, I0, I1, I2, I3, M0, M1, M2, M3, \
     B0, B1, B2, B3, L0, L1, L2, L3, A0.X, A0.W, A1.X, A1.W, LC0, LC1, LT0, LT1, LB0, LB1
 #define SAVED_IN_REVERSE LB1, LB0, LT1, LT0, LC1, LC0, A1.W, A1.X, A0.W, A0.X, L3, L2, L1, L0, \

@@ -15,7 +15,7 @@
 #define FWPROF_HOSTED_FILE_MODE 0644u
 
 /* What fwprof_timer_handler saves, and above it what the CPU does. */
-struct fwprof_frame {
+struct fwprof_saved {
     uintptr_t scratch[4];
     uintptr_t a6;
     uintptr_t format;
@@ -76,7 +76,7 @@ FWPROF_INLINE intptr_t fwprof_port_semihost(unsigned operation, const uintptr_t 
 
 FWPROF_INLINE void fwprof_port_registers(const void *frame, struct fwprof_registers *registers)
 {
-    const struct fwprof_frame *saved = (const struct fwprof_frame *)frame;
+    const struct fwprof_saved *saved = (const struct fwprof_saved *)frame;
     registers->sp = (uintptr_t)(saved + 1) + FWPROF_FORMAT_PADDING(saved->format);
     registers->first = 14; /* a6 */
     registers->count = 1;

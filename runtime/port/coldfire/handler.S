@@ -1,5 +1,5 @@
 /* The timer's interrupt handler, for its entry in the vector table. */
-#define SAVED_SIZE 20               /* struct fwprof_frame, up to what the CPU pushed */
+#define SAVED_SIZE 20               /* struct fwprof_saved, up to what the CPU pushed */
 #define FRAME_PC 24
 #define ARGUMENTS_SIZE 12
 #define DWARF_RETURN_ADDRESS 24

@@ -19,7 +19,7 @@
 #define FWPROF_UHI_FILE_MODE 0644u
 
 /* What fwprof_timer_handler saves. */
-struct fwprof_frame {
+struct fwprof_saved {
     uintptr_t arguments[4];
     uintptr_t ra;
     uintptr_t fp;
@@ -79,7 +79,7 @@ FWPROF_INLINE intptr_t fwprof_port_semihost(unsigned operation, const uintptr_t 
 
 FWPROF_INLINE void fwprof_port_registers(const void *frame, struct fwprof_registers *registers)
 {
-    const struct fwprof_frame *saved = (const struct fwprof_frame *)frame;
+    const struct fwprof_saved *saved = (const struct fwprof_saved *)frame;
     registers->sp = (uintptr_t)(saved + 1);
     registers->link = saved->ra;
     registers->first = 30;

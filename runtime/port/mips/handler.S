@@ -6,7 +6,7 @@
 #define CP0_CAUSE $13
 #define CP0_EPC $14
 #define CAUSE_DELAY_SLOT_SHIFT 31
-#define FRAME_RA 16                 /* struct fwprof_frame */
+#define FRAME_RA 16                 /* struct fwprof_saved */
 #define FRAME_FP 20
 #define FRAME_HI 24
 #define FRAME_LO 28

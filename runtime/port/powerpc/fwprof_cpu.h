@@ -5,7 +5,7 @@
 #define FWPROF_PORT_FENCE() __asm__ volatile("sync" ::: "memory")
 
 /* The start of what fwprof_timer_handler saves. */
-struct fwprof_frame {
+struct fwprof_saved {
     uintptr_t back_chain;
     uintptr_t callee_lr;
     uintptr_t lr;
@@ -43,7 +43,7 @@ FWPROF_INLINE uint32_t fwprof_port_clock(void)
 
 FWPROF_INLINE void fwprof_port_registers(const void *frame, struct fwprof_registers *registers)
 {
-    const struct fwprof_frame *saved = (const struct fwprof_frame *)frame;
+    const struct fwprof_saved *saved = (const struct fwprof_saved *)frame;
     registers->sp = saved->back_chain;
     registers->link = saved->lr;
     registers->first = 31;

@@ -3,7 +3,7 @@
 #include "../../core/offsets.h"
 #include "timer.h"
 
-#define FRAME_LR 8                  /* struct fwprof_frame, and then the rest */
+#define FRAME_LR 8                  /* struct fwprof_saved, and then the rest */
 #define FRAME_R31 12
 #define FRAME_CR 16
 #define FRAME_CTR 20

@@ -19,7 +19,7 @@
 #endif
 
 /* The start of what fwprof_timer_handler saves. */
-struct fwprof_frame {
+struct fwprof_saved {
     uintptr_t ra;
     uintptr_t s0;
     uintptr_t others[18];
@@ -71,7 +71,7 @@ FWPROF_INLINE intptr_t fwprof_port_semihost(unsigned operation, const uintptr_t 
 
 FWPROF_INLINE void fwprof_port_registers(const void *frame, struct fwprof_registers *registers)
 {
-    const struct fwprof_frame *saved = (const struct fwprof_frame *)frame;
+    const struct fwprof_saved *saved = (const struct fwprof_saved *)frame;
     registers->sp = (uintptr_t)(saved + 1);
     registers->link = saved->ra;
     registers->first = 8; /* s0 */

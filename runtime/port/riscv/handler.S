@@ -2,7 +2,7 @@
 #include "assembly.h"
 #include "timer.h"
 
-#define FRAME_SIZE (20 * WORD)      /* struct fwprof_frame */
+#define FRAME_SIZE (20 * WORD)      /* struct fwprof_saved */
 
 .macro each_saved_register operation
     .set offset, 2 * WORD

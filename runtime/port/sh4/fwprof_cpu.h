@@ -17,7 +17,7 @@ struct fwprof_tmu_channel {
 };
 
 /* What fwprof_timer_handler saves. */
-struct fwprof_frame {
+struct fwprof_saved {
     uintptr_t r14;
     uintptr_t macl;
     uintptr_t mach;
@@ -56,7 +56,7 @@ FWPROF_INLINE uint32_t fwprof_port_clock(void)
 
 FWPROF_INLINE void fwprof_port_registers(const void *frame, struct fwprof_registers *registers)
 {
-    const struct fwprof_frame *saved = (const struct fwprof_frame *)frame;
+    const struct fwprof_saved *saved = (const struct fwprof_saved *)frame;
     registers->sp = (uintptr_t)(saved + 1);
     registers->link = saved->pr;
     registers->first = 14;

@@ -17,7 +17,7 @@ fwprof_timer_handler:
 .Lany_sample:
     .cfi_startproc
     .cfi_undefined pr
-    sts.l pr, @-r15                 /* struct fwprof_frame */
+    sts.l pr, @-r15                 /* struct fwprof_saved */
     sts.l mach, @-r15
     sts.l macl, @-r15
     mov.l r14, @-r15

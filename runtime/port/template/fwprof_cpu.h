@@ -9,7 +9,7 @@
 #define FWPROF_PORT_NARROW_MULTIPLY
 
 /* PORT: what the handler leaves on the stack, from the lowest address up to the interrupted SP. */
-struct fwprof_frame {
+struct fwprof_saved {
     uintptr_t link;
     uintptr_t frame_pointer;
 };
@@ -39,7 +39,7 @@ FWPROF_INLINE uint32_t fwprof_port_clock(void)
 
 FWPROF_INLINE void fwprof_port_registers(const void *frame, struct fwprof_registers *registers)
 {
-    const struct fwprof_frame *saved = (const struct fwprof_frame *)frame;
+    const struct fwprof_saved *saved = (const struct fwprof_saved *)frame;
     registers->sp = (uintptr_t)(saved + 1);
     registers->link = saved->link;
     registers->first = 0; /* PORT: the frame pointer's DWARF number. */

@@ -6,7 +6,7 @@
 fwprof_timer_handler:
 fwprof_cpu_timer_handler:
     /* PORT: save the flags, every register that a C function may change, and the frame pointer,
-     * as struct fwprof_frame describes. */
+     * as struct fwprof_saved describes. */
     /* PORT: call fwprof_sample(the interrupted PC, 0, the frame's address). */
     /* PORT: restore them, and return from the interrupt. */
     .size fwprof_timer_handler, . - fwprof_timer_handler

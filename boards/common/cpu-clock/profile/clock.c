@@ -12,7 +12,5 @@ static uint32_t read_clock(void)
     return fwprof_port_clock();
 }
 
-#if __has_include("fwprof_tables.h")
 const struct fwprof_clock board_clock = {
     .read = read_clock, .hz = BOARD_CYCLE_HZ, .bits = FWPROF_PORT_CLOCK_BITS};
-#endif

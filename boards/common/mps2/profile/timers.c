@@ -105,7 +105,6 @@ const struct fwprof_timer board_nmi_timer = {
     .slip = 20,
 };
 
-#if __has_include("fwprof_tables.h")
 void board_clock_start(void)
 {
     TIMER_RELOAD = UINT32_MAX;
@@ -114,4 +113,3 @@ void board_clock_start(void)
 
 const struct fwprof_clock board_clock = {
     .counter = &TIMER_VALUE, .hz = BOARD_TIMER_HZ, .bits = 32, .counts_down = true};
-#endif
