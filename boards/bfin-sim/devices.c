@@ -4,7 +4,10 @@
 #define UART_LINE_STATUS BOARD_REGISTER16(BOARD_UART_BASE + 0x14)
 #define UART_GLOBAL_CONTROL BOARD_REGISTER16(BOARD_UART_BASE + 0x24)
 
-enum { STATUS_TRANSMIT_EMPTY = 0x20, CONTROL_CLOCK_ON = 1 };
+enum {
+    STATUS_TRANSMIT_EMPTY = 0x20,
+    CONTROL_CLOCK_ON = 1
+};
 
 void board_uart_write(const void *bytes, size_t size)
 {

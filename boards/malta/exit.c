@@ -1,6 +1,8 @@
 #include "board.h"
 
-enum { UHI_EXIT = 1 };
+enum {
+    UHI_EXIT = 1
+};
 
 void board_exit(int status)
 {

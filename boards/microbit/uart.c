@@ -6,7 +6,9 @@
 #define UART_ENABLE BOARD_REGISTER32(BOARD_UART_BASE + 0x500)
 #define UART_DATA BOARD_REGISTER32(BOARD_UART_BASE + 0x51c)
 
-enum { ENABLED = 4 };
+enum {
+    ENABLED = 4
+};
 
 void board_uart_write(const void *bytes, size_t size)
 {

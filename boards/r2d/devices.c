@@ -5,7 +5,10 @@
 #define UART_STATUS BOARD_REGISTER16(BOARD_UART_BASE + 0x10)
 #define POWER_OFF BOARD_REGISTER16(0xa4000030)
 
-enum { CONTROL_TRANSMIT = 0x20, STATUS_TRANSMIT_EMPTY = 0x20 };
+enum {
+    CONTROL_TRANSMIT = 0x20,
+    STATUS_TRANSMIT_EMPTY = 0x20
+};
 
 void board_uart_write(const void *bytes, size_t size)
 {

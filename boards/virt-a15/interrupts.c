@@ -6,7 +6,10 @@
 #define INTERFACE_CONTROL BOARD_REGISTER32(0x08010000)
 #define INTERFACE_PRIORITY_MASK BOARD_REGISTER32(0x08010004)
 
-enum { VIRTUAL_TIMER_INTERRUPT = 27, EVERY_PRIORITY = 0xff };
+enum {
+    VIRTUAL_TIMER_INTERRUPT = 27,
+    EVERY_PRIORITY = 0xff
+};
 
 __attribute__((constructor)) static void route_timer(void)
 {

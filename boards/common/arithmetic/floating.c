@@ -3,7 +3,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum kind { ZERO, FINITE, INFINITE, NOT_A_NUMBER };
+enum kind {
+    ZERO,
+    FINITE,
+    INFINITE,
+    NOT_A_NUMBER
+};
 
 /* A finite value is digits * 2^exponent, with bit TOP of digits set. Bit 0 is sticky: it is set
  * if any lower bit was lost, which is all that rounding needs to know. */
@@ -19,7 +24,10 @@ struct format {
     int exponent_bits;
 };
 
-enum { TOP = 62, UNORDERED = 2 };
+enum {
+    TOP = 62,
+    UNORDERED = 2
+};
 
 static const struct format single_format = {23, 8};
 static const struct format double_format = {52, 11};
@@ -115,14 +123,15 @@ static struct number multiply(struct number a, struct number b)
     uint64_t low = a_low * b_low;
     uint64_t middle = a_high * b_low + a_low * b_high + (low >> 32);
     uint64_t high = a_high * b_high + (middle >> 32);
-    return normalise(negative, high | ((uint32_t)(middle | low) != 0), a.exponent + b.exponent + 64);
+    return normalise(negative, high | ((uint32_t)(middle | low) != 0),
+                     a.exponent + b.exponent + 64);
 }
 
 static struct number divide(struct number a, struct number b)
 {
     if (b.kind == ZERO || b.kind == INFINITE)
-        return multiply(a, (struct number){.kind = b.kind == ZERO ? INFINITE : ZERO,
-                                           .negative = b.negative});
+        return multiply(
+            a, (struct number){.kind = b.kind == ZERO ? INFINITE : ZERO, .negative = b.negative});
     if (a.kind != FINITE || b.kind != FINITE)
         return multiply(a, b);
     uint64_t quotient = 0, rest = a.digits;

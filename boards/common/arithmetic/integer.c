@@ -2,7 +2,9 @@
  * A helper may use only 32-bit operations and constant shifts, or it would call itself. */
 #include <stdint.h>
 
-enum { WORD_BITS = 32 };
+enum {
+    WORD_BITS = 32
+};
 
 static uint64_t join(uint32_t high, uint32_t low)
 {

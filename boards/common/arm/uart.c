@@ -4,7 +4,9 @@
 #define UART_DATA BOARD_REGISTER32(BOARD_UART_BASE + 0x00)
 #define UART_FLAGS BOARD_REGISTER32(BOARD_UART_BASE + 0x18)
 
-enum { FLAG_TRANSMIT_FULL = 0x20 };
+enum {
+    FLAG_TRANSMIT_FULL = 0x20
+};
 
 void board_uart_write(const void *bytes, size_t size)
 {

@@ -9,7 +9,10 @@ union header {
     max_align_t alignment;
 };
 
-enum { LEAST_ORDER = 5, ORDERS = 31 };
+enum {
+    LEAST_ORDER = 5,
+    ORDERS = 31
+};
 
 extern char board_heap_start[], board_heap_end[];
 

@@ -5,7 +5,10 @@
 
 #include "board.h"
 
-enum { MOST_EXIT_HANDLERS = 32, ABORT_STATUS = 134 };
+enum {
+    MOST_EXIT_HANDLERS = 32,
+    ABORT_STATUS = 134
+};
 
 typedef void action(void);
 

@@ -6,7 +6,11 @@
 #define UART_CONTROL BOARD_REGISTER32(BOARD_UART_BASE + 0x08)
 #define UART_DIVIDER BOARD_REGISTER32(BOARD_UART_BASE + 0x10)
 
-enum { STATE_TRANSMIT_FULL = 1, CONTROL_TRANSMIT = 1, BAUD = 115200 };
+enum {
+    STATE_TRANSMIT_FULL = 1,
+    CONTROL_TRANSMIT = 1,
+    BAUD = 115200
+};
 
 void board_uart_write(const void *bytes, size_t size)
 {

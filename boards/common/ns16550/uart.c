@@ -4,7 +4,9 @@
 #define UART_DATA BOARD_REGISTER8(BOARD_UART_BASE + 0)
 #define UART_LINE_STATUS BOARD_REGISTER8(BOARD_UART_BASE + 5)
 
-enum { STATUS_TRANSMIT_EMPTY = 0x20 };
+enum {
+    STATUS_TRANSMIT_EMPTY = 0x20
+};
 
 void board_uart_write(const void *bytes, size_t size)
 {

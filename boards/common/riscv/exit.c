@@ -2,7 +2,9 @@
 
 #define TEST_FINISHER BOARD_REGISTER32(0x00100000)
 
-enum { FINISH_WITH_STATUS = 0x3333 };
+enum {
+    FINISH_WITH_STATUS = 0x3333
+};
 
 void board_exit(int status)
 {

@@ -14,7 +14,10 @@
 #define TIMER_COMPARE TIMER(0x540)
 #define TIMER_CAPTURED TIMER(0x544)
 
-enum { WIDTH_32_BITS = 3, INTERRUPT_ON_COMPARE = 1 << 16 };
+enum {
+    WIDTH_32_BITS = 3,
+    INTERRUPT_ON_COMPARE = 1 << 16
+};
 
 static uint32_t timer_now(void)
 {

@@ -11,7 +11,12 @@
 #define CLOCK_CONTROL BOARD_REGISTER32(BOARD_TIMER1_BASE + 0x28)
 #define VIC_ENABLE BOARD_REGISTER32(BOARD_VIC_BASE + 0x10)
 
-enum { WIDE = 0x02, INTERRUPT = 0x20, PERIODIC = 0x40, ENABLE = 0x80 };
+enum {
+    WIDE = 0x02,
+    INTERRUPT = 0x20,
+    PERIODIC = 0x40,
+    ENABLE = 0x80
+};
 
 /* By the clock, which counts down. */
 static uint32_t expiry;

@@ -1,4 +1,5 @@
-/* The port to Arm's A and R profiles and to classic Arm, from ARMv4T. core/port.h states the contract. */
+/* The port to Arm's A and R profiles and to classic Arm, from ARMv4T. core/port.h states the
+ * contract. */
 #ifndef FWPROF_CPU_H
 #define FWPROF_CPU_H
 

@@ -1,4 +1,5 @@
-/* The port to MIPS32 release 2, of either byte order, in kernel mode. core/port.h states the contract. */
+/* The port to MIPS32 release 2, of either byte order, in kernel mode. core/port.h states the
+ * contract. */
 #ifndef FWPROF_CPU_H
 #define FWPROF_CPU_H
 

@@ -1,4 +1,5 @@
-/* Count and Compare, on the interrupt line that IntCtl names. Writing Compare ends the interrupt. */
+/* Count and Compare, on the interrupt line that IntCtl names. Writing Compare ends the interrupt.
+ */
 #include "../../core/offsets.h"
 
 #define CP0_COMPARE "$11"

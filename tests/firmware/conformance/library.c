@@ -1,11 +1,15 @@
-/* Prints checksums of arithmetic and of library calls. Every board must print what the host does. */
+/* Prints checksums of arithmetic and of library calls. Every board must print what the host does.
+ */
 #include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROUNDS = 3000, EXIT_STATUS = 3 };
+enum {
+    ROUNDS = 3000,
+    EXIT_STATUS = 3
+};
 
 static uint64_t state = 88172645463325252u;
 static uint64_t sum;
@@ -25,26 +29,27 @@ static void note(uint64_t value)
 }
 
 #define NOTE_FLOAT(type, bits_type, expression) \
-    do { \
-        type value = (expression); \
-        bits_type bits; \
-        memcpy(&bits, &value, sizeof bits); \
-        note(value == value ? bits : 1); \
+    do {                                        \
+        type value = (expression);              \
+        bits_type bits;                         \
+        memcpy(&bits, &value, sizeof bits);     \
+        note(value == value ? bits : 1);        \
     } while (0)
 
-#define NOTE_OPERATIONS(type, bits_type, a, b) \
-    do { \
-        NOTE_FLOAT(type, bits_type, (a) + (b)); \
-        NOTE_FLOAT(type, bits_type, (a) - (b)); \
-        NOTE_FLOAT(type, bits_type, (a) * (b)); \
-        NOTE_FLOAT(type, bits_type, (a) / (b)); \
+#define NOTE_OPERATIONS(type, bits_type, a, b)                                        \
+    do {                                                                              \
+        NOTE_FLOAT(type, bits_type, (a) + (b));                                       \
+        NOTE_FLOAT(type, bits_type, (a) - (b));                                       \
+        NOTE_FLOAT(type, bits_type, (a) * (b));                                       \
+        NOTE_FLOAT(type, bits_type, (a) / (b));                                       \
         note(((a) < (b)) | ((a) <= (b)) << 1 | ((a) > (b)) << 2 | ((a) == (b)) << 3); \
     } while (0)
 
 /* Mostly of like size, so that sums round, but with the edges of both precisions among them. */
 static double random_double(void)
 {
-    static const uint64_t fields[] = {0, 1, 880, 896, 1000, 1022, 1023, 1023, 1024, 1050, 1150, 2046, 2047};
+    static const uint64_t fields[] = {0,    1,    880,  896,  1000, 1022, 1023,
+                                      1023, 1024, 1050, 1150, 2046, 2047};
     uint64_t choice = random_bits();
     uint64_t bits = choice % 5 ? random_bits() >> 12 : 0;
     bits |= fields[(choice >> 8) % (sizeof fields / sizeof *fields)] << 52 | (choice >> 63) << 63;

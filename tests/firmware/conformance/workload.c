@@ -21,7 +21,7 @@
 #endif
 
 /* A loop of `steps` turns that keeps the multiplier, the flags and several registers busy. */
-#define STIR(value, steps) \
+#define STIR(value, steps)                          \
     for (uint32_t step = 0; step < (steps); step++) \
     (value) = ((value) ^ (value) >> 7) * 2654435761u + step
 

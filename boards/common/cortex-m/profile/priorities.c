@@ -5,7 +5,10 @@
 #define SVC_PRIORITY BOARD_REGISTER32(0xe000ed1c)
 #define PENDSV_AND_SYSTICK_PRIORITIES BOARD_REGISTER32(0xe000ed20)
 
-enum { INTERRUPTS = 32, PREEMPTING_BITS = 0xfe };
+enum {
+    INTERRUPTS = 32,
+    PREEMPTING_BITS = 0xfe
+};
 
 void board_yield_to_profiler(void)
 {

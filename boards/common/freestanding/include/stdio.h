@@ -1,4 +1,5 @@
-/* Output to the console. printf has the flags - and 0, a width, and d i u x X p c s %; no floats. */
+/* Output to the console. printf has the flags - and 0, a width, and d i u x X p c s %; no floats.
+ */
 #ifndef BOARD_STDIO_H
 #define BOARD_STDIO_H
 
