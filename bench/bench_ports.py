@@ -37,7 +37,8 @@ class Meter:
     def build(self, profile: str, *options: object, portable: bool = False) -> Path:
         memory = [] if profile == "none" else ["--memory", MEMORY]
         return Path(build_firmware(
-            "conformance/workload.c", board=self.board, profile=profile, options=[*memory, *options],
+            "conformance/workload.c", board=self.board, profile=profile,
+            options=[*memory, *options],
             flags=[f"-DROUNDS={ROUNDS}", *["-DFWPROF_PORTABLE"] * portable]))
 
     def instructions(self, elf: Path) -> int:
@@ -74,8 +75,8 @@ class Meter:
                  self.build("timed")]
         flash, ram = (sampling - without for sampling, without in zip(
             self.footprint(self.build("sample")), self.footprint(self.build("none"))))
-        return [*self.sample_figures(bare), *((self.instructions(elf) - bare) / CALLS for elf in calls),
-                flash, ram - MEMORY]
+        per_call = [(self.instructions(elf) - bare) / CALLS for elf in calls]
+        return [*self.sample_figures(bare), *per_call, flash, ram - MEMORY]
 
 
 def cell(figure: float | None, peer: float | None) -> str:
@@ -89,13 +90,13 @@ def main() -> None:
     peer = figures["Cortex-M3"]
     print_section(
         "The cost of each port",
-        f"""Instructions by `run --exact` on the conformance workload, at -O2 under QEMU, and bytes by
-        `size`, each as the difference from the build with no profiler. Samples leave out the
+        f"""Instructions by `run --exact` on the conformance workload, at -O2 under QEMU, and bytes
+        by `size`, each as the difference from the build with no profiler. Samples leave out the
         instructions that save and restore registers. "Handler" is the usual path; "all in" adds
         the slow paths, framing and the wire, which is a polled UART on PowerPC and SH-4 and
-        semihosting elsewhere. A call includes its call site. Flash and RAM are for sampling, with the
-        board's glue and without the user's block. In brackets is the ratio to Cortex-M3; the aim is
-        {AIM} or less.""",
+        semihosting elsewhere. A call includes its call site. Flash and RAM are for sampling, with
+        the board's glue and without the user's block. In brackets is the ratio to Cortex-M3; the
+        aim is {AIM} or less.""",
         ["CPU", *HEADS], [[name, *map(cell, row, peer)] for name, row in figures.items()])
 
 

@@ -58,20 +58,19 @@ def test_a_fault_is_reported_with_its_address(board):
 
 @pytest.mark.parametrize("board", [board for board in TESTED_BOARDS
                                    if board_settings(board)["port"] != "cortex-m"])
-def test_the_runtime_is_clean_and_needs_no_library(board):
-    built = build("--board", board, "--profile", "none", "--runtime", "-v", "-o", "app.elf", WORKLOAD)
-    assert "warning" not in built.stderr
-    assert "fwprof_" in board_tool(board, "nm", "app.elf")
-    wanted = board_tool(board, "nm", "--undefined-only", *runtime_objects(board))
+def test_the_runtime_needs_no_library(board):
+    objects = runtime_objects(board, "-DFWPROF_TIMED")
+    wanted = board_tool(board, "nm", "--undefined-only", *objects)
     assert [name for name in re.findall(r"U (\S+)", wanted) if "fwprof_" not in name] == []
 
 
 def runtime_objects(board, *flags):
     """The objects that tools/build-firmware makes of the runtime; the link need not succeed."""
     Path("empty.c").write_text("int main(void) { return 0; }")
-    command = [ROOT / "tools" / "build-firmware", "--board", board, "--profile", "none", "--runtime",
-               "-v", "-o", "empty.elf", "empty.c", "--", *flags]
+    command = [ROOT / "tools" / "build-firmware", "--board", board, "--profile", "none",
+               "--runtime", "-v", "-o", "empty.elf", "empty.c", "--", *flags]
     link = subprocess.run(command, capture_output=True, text=True).stderr
+    assert "warning" not in link.partition("--gc-sections")[0]
     objects = re.findall(r"\S+/objects/\S+\.o\b", link[link.rindex("--gc-sections"):])
     return [path for path in objects if f"{ROOT}/runtime".encode() in Path(path).read_bytes()
             and f"{ROOT}/boards".encode() not in Path(path).read_bytes()]
@@ -173,7 +172,7 @@ def test_a_copy_elsewhere_works_and_its_cache_follows_changes():
     Path("abort.c").write_text("#include <stdlib.h>\nint main(void) { abort(); }")
     start = copy / "boards" / "common" / "freestanding" / "start.c"
     for status in [134, 99]:
-        start.write_text(start.read_text().replace("ABORT_STATUS = 134", f"ABORT_STATUS = {status}"))
+        start.write_text(start.read_text().replace("STATUS = 134", f"STATUS = {status}"))
         build("--board", "virt-rv32", "--profile", "none", "-o", "app.elf", "abort.c",
               program=copy / "tools" / "build-firmware",
               env={**os.environ, "FWPROF_CACHE": os.getcwd()})

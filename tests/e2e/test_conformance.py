@@ -211,7 +211,7 @@ def test_timed_calls_follow_the_exact_counts(target):
     assert result["unit"] == "ticks"
     assert workload_calls() == expected_calls(100)
     assert error_points(timed, exact) < 2
-    assert sum(timed.values()) / result["rate"] == pytest.approx(sum(exact.values()) * 100, rel=0.05)
+    assert sum(timed.values()) / result["rate"] / 100 == pytest.approx(sum(exact.values()), 0.05)
 
 
 @wherever_the_table_promises("Stacks")

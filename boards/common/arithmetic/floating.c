@@ -202,7 +202,7 @@ static struct number from_signed(int64_t value)
     type __floatundi##mode(uint64_t a) { return to_##mode(normalise(false, a, 0)); }
 /* clang-format on */
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): GCC's names */
+/* The following are GCC's names. */
 HELPERS(sf, float, uint32_t, single_format)
 HELPERS(df, double, uint64_t, double_format)
 
@@ -215,4 +215,3 @@ float __truncdfsf2(double value)
 {
     return to_sf(from_df(value));
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -37,7 +37,7 @@ static uint64_t divide(uint64_t dividend, uint64_t divisor, uint64_t *remainder)
     return quotient;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): GCC's names */
+/* The following are GCC's names. */
 uint64_t __ashldi3(uint64_t value, int count)
 {
     uint32_t low = (uint32_t)value;
@@ -141,4 +141,3 @@ uint64_t __bswapdi2(uint64_t value)
 {
     return join(__bswapsi2((uint32_t)value), __bswapsi2(high_word(value)));
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -24,7 +24,7 @@ static struct {
 } exit_handlers[MOST_EXIT_HANDLERS];
 static size_t exit_handler_count;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the C++ ABI's names */
+/* The following are the C++ ABI's names. */
 void *__dso_handle;
 
 int __cxa_atexit(void (*run)(void *), void *argument, void *library)
@@ -41,7 +41,6 @@ void __cxa_pure_virtual(void)
 {
     abort();
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 int atexit(action *handler)
 {

@@ -48,7 +48,7 @@ void board_exit(int status)
         semihost(SEMIHOSTING_EXIT_EXTENDED, reason);
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): newlib's names */
+/* The following are newlib's names. */
 void __libc_init_array(void);
 void __libc_fini_array(void);
 
@@ -63,7 +63,6 @@ void *_sbrk(ptrdiff_t growth)
     end += growth;
     return end - growth;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* libstdc++ refers to this, and the boards have no source of entropy. */
 __attribute__((weak)) int getentropy(void *bytes, size_t size)

@@ -4,6 +4,13 @@
 
 #define FWPROF_SR_ALL_LEVELS_MASKED 0xf0u
 
+/* Clang has no SH-4, and reads this file only as a linter. */
+#ifdef __clang__
+#define FWPROF_T_FLAG "cc"
+#else
+#define FWPROF_T_FLAG "t"
+#endif
+
 /* The timer unit. Channel 0 is the timer and channel 1 the clock, both at a quarter of Pck. */
 #define FWPROF_TMU_START (*(volatile uint8_t *)0xffd80004u)
 #define FWPROF_TMU_TIMER 0
@@ -26,7 +33,7 @@ struct fwprof_saved {
 
 FWPROF_INLINE void fwprof_port_unmask(uintptr_t state)
 {
-    __asm__ volatile("ldc %0, sr" ::"r"(state) : "t", "memory");
+    __asm__ volatile("ldc %0, sr" ::"r"(state) : FWPROF_T_FLAG, "memory");
 }
 
 FWPROF_INLINE uintptr_t fwprof_port_mask(void)
