@@ -276,7 +276,7 @@ def test_annotate_spreads_the_samples_over_the_loop(target):
     target.profile("sample")
     text = fwprof("annotate", "shared_leaf").stdout
     hot = re.findall(r"^ *([\d.]+)%? .*\b[0-9a-f]{2,16}: +\S", text, re.MULTILINE)
-    assert "STIR(value, steps);" in text
+    assert "* 2654435761u + step;" in text
     assert len(hot) >= 5 and sum(map(float, hot)) == pytest.approx(100, abs=1)
 
 

@@ -171,11 +171,11 @@ static struct number from_signed(int64_t value)
 /* GCC's helpers for one precision, which it calls sf or df. */
 /* clang-format off */
 #define HELPERS(mode, type, bits_type, format) \
-    union mode { type value; bits_type bits; }; \
+    union mode##_pun { type value; bits_type bits; }; \
     static struct number from_##mode(type value) \
-        { return unpack((union mode){.value = value}.bits, format); } \
+        { return unpack((union mode##_pun){.value = value}.bits, format); } \
     static type to_##mode(struct number value) \
-        { return (union mode){.bits = (bits_type)pack(value, format)}.value; } \
+        { return (union mode##_pun){.bits = (bits_type)pack(value, format)}.value; } \
     static int order_##mode(type a, type b, int unordered) \
         { return compare(from_##mode(a), from_##mode(b), unordered); } \
     type __add##mode##3(type a, type b) { return to_##mode(add(from_##mode(a), from_##mode(b))); } \

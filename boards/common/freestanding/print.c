@@ -64,8 +64,10 @@ static void put_number(struct output *out, struct field field, char kind, va_lis
     while (value /= base);
     if (negative)
         *--start = '-';
-    if (kind == 'p')
-        start = memcpy(start - 2, "0x", 2);
+    if (kind == 'p') {
+        *--start = 'x';
+        *--start = '0';
+    }
     put_field(out, field, start, (size_t)(text + sizeof text - start));
 }
 

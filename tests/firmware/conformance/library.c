@@ -64,7 +64,7 @@ static void floating_point(void)
     NOTE_OPERATIONS(double, uint64_t, a, b);
     NOTE_OPERATIONS(float, uint32_t, (float)a, (float)b);
     int64_t whole = (int64_t)random_bits();
-    whole >>= random_bits() % 64;
+    whole >>= (int)(random_bits() % 64);
     NOTE_FLOAT(double, uint64_t, (double)whole);
     NOTE_FLOAT(double, uint64_t, (double)(uint32_t)whole);
     NOTE_FLOAT(float, uint32_t, (float)(int32_t)whole);
@@ -80,7 +80,7 @@ static void integers(void)
     note(a * b + a / b + a % b + (a << b % 64));
     note((uint64_t)((int64_t)a / (int64_t)b ^ (int64_t)a % (int64_t)b ^ (int64_t)a >> b % 64));
     note((uint32_t)a / (uint32_t)b + (uint32_t)((int32_t)a % (int32_t)b));
-    note((uint64_t)(__builtin_popcountll(a) + __builtin_clzll(b) + __builtin_ctzll(a)));
+    note((unsigned)(__builtin_popcountll(a) + __builtin_clzll(b) + __builtin_ctzll(a)));
     note(__builtin_bswap64(a));
 }
 

@@ -20,10 +20,14 @@
 #define FUNCTION __attribute__((noipa)) static
 #endif
 
-/* A loop of `steps` turns that keeps the multiplier, the flags and several registers busy. */
-#define STIR(value, steps)                          \
-    for (uint32_t step = 0; step < (steps); step++) \
-    (value) = ((value) ^ (value) >> 7) * 2654435761u + step
+/* Keeps the multiplier, the flags and several registers busy, as a part of its caller. */
+__attribute__((always_inline, no_instrument_function)) static inline uint32_t stir(uint32_t value,
+                                                                                   uint32_t steps)
+{
+    for (uint32_t step = 0; step < steps; step++)
+        value = (value ^ value >> 7) * 2654435761u + step;
+    return value;
+}
 
 struct triple {
     uint32_t a, b, c;
@@ -31,8 +35,7 @@ struct triple {
 
 FUNCTION uint32_t shared_leaf(uint32_t value, uint32_t steps)
 {
-    STIR(value, steps);
-    return value;
+    return stir(value, steps);
 }
 
 FUNCTION uint32_t heavy_caller(uint32_t value)
@@ -47,18 +50,17 @@ FUNCTION uint32_t light_caller(uint32_t value)
 
 FUNCTION uint32_t recurse(uint32_t value, uint32_t depth)
 {
-    STIR(value, 60);
+    value = stir(value, 60);
     if (depth)
         value = recurse(value, depth - 1);
-    STIR(value, 20);
-    return value;
+    return stir(value, 20);
 }
 
 FUNCTION uint32_t on_grown_stack(uint32_t value)
 {
     uint32_t count = 8 + value % 8;
     volatile uint32_t *words = __builtin_alloca(count * sizeof *words);
-    STIR(value, 200);
+    value = stir(value, 200);
     words[count - 1] = value;
     value = shared_leaf(value, 150);
     return value + words[count - 1];
@@ -67,7 +69,7 @@ FUNCTION uint32_t on_grown_stack(uint32_t value)
 FUNCTION struct triple many_arguments(uint32_t a, uint32_t b, uint32_t c, uint32_t d, uint32_t e,
                                       uint32_t f, uint32_t g, uint64_t h)
 {
-    STIR(a, 150);
+    a = stir(a, 150);
     return (struct triple){a + 3 * b, c + 5 * d + 7 * e, f + 11 * g + (uint32_t)(h >> 32 ^ h)};
 }
 
@@ -79,8 +81,7 @@ FUNCTION uint32_t variadic(int count, ...)
     while (count--)
         value = value * 31 + va_arg(arguments, uint32_t);
     va_end(arguments);
-    STIR(value, 150);
-    return value;
+    return stir(value, 150);
 }
 
 FUNCTION uint32_t floating(float a, double b, float c)
@@ -91,8 +92,7 @@ FUNCTION uint32_t floating(float a, double b, float c)
         uint32_t words[2];
     } first = {.singles = {a, c}}, second = {.wide = b};
     uint32_t value = first.words[0] + 3 * first.words[1] + (second.words[0] ^ second.words[1]);
-    STIR(value, 100);
-    return value;
+    return stir(value, 100);
 }
 
 FUNCTION uint32_t one_round(uint32_t value)
