@@ -5,30 +5,23 @@
 #define PROGRAM_EVENT 15
 #define ARGUMENT_SPACE 12
 
-.macro load register, value
-    \register\().L = \value;
-    \register\().H = \value;
-.endm
-
-.macro set_vector event, handler
-    load R0, \handler
-    [P0 + 4 * \event] = R0;
-.endm
+#define LOAD(register, value) register.L = value; register.H = value
+#define SET_VECTOR(event, handler) LOAD(R0, handler); [P0 + 4 * event] = R0
 
     .section .vectors, "ax"
     .global board_reset
     .type board_reset, STT_FUNC
 board_reset:
-    load SP, board_stack_top
+    LOAD(SP, board_stack_top);
     P0.L = EVENT_VECTORS & 0xffff;
     P0.H = EVENT_VECTORS >> 16;
-    set_vector EXCEPTION_EVENT, board_unhandled
-    set_vector TIMER_EVENT, board_timer_interrupt
-    set_vector PROGRAM_EVENT, .Lprogram
+    SET_VECTOR(EXCEPTION_EVENT, board_unhandled);
+    SET_VECTOR(TIMER_EVENT, board_timer_interrupt);
+    SET_VECTOR(PROGRAM_EVENT, .Lprogram);
     R0 = 1 << PROGRAM_EVENT (Z);
     STI R0;
     RAISE PROGRAM_EVENT;
-    load R0, .Lwait
+    LOAD(R0, .Lwait);
     RETI = R0;
     RTI;                            /* leaves the reset event, and so takes event 15 */
 .Lprogram:

@@ -230,8 +230,9 @@ def test_gprof_reads_the_same_counts(target):
     elf = target.profile("calls", "--rate", 100, rounds=4 * ROUNDS)
     fwprof("export", "--format", "gmon", "-o", "gmon.out")
     result = report()
-    program = "bfin-elf-gprof" if target.board == SIMULATED else "gprof"
-    seconds, calls = gprof(elf, "gmon.out", program)
+    prefix = board_settings(target.board)["symbol_prefix"]
+    seconds, calls = ({name.removeprefix(prefix): value for name, value in figures.items()}
+                      for figures in gprof(elf, "gmon.out"))
     samples = {name: round(value * result["rate"]) for name, value in in_workload(seconds).items()}
     assert samples == +Counter(in_workload(column(result)))
     assert sum(samples.values()) > 80
