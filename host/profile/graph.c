@@ -194,7 +194,7 @@ bool graph_build(struct summary *summary)
     struct map index = {0};
     bool fits = add_stacks(summary, &index);
     for (size_t i = 0; fits && summary->has_calls && i < profile->calls.count; i++) {
-        if (profile->calls.items[i].count > 0)
+        if (profile->calls.items[i].count > 0 || profile->calls.items[i].total > 0)
             fits = add_call(summary, &index, &profile->calls.items[i]);
     }
     map_free(&index);
