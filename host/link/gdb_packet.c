@@ -202,8 +202,9 @@ const char *gdb_list_find(const char *list, const char *name)
     size_t size = strlen(name);
     while (strncmp(list, name, size) != 0) {
         list = strchr(list, ';');
-        if (!list++)
+        if (!list)
             return NULL;
+        list++;
     }
     return list + size;
 }
