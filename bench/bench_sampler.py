@@ -68,8 +68,8 @@ def print_instructions() -> SampleCost:
     for core, timer, wire in [
             ("M3", "systick", "rtt"), ("M3", "systick", "pull"), ("M3", "timer", "semihosting"),
             ("M3", "timer", "rtt"), ("M3", "timer", "pull"), ("M3", "nmi", "pull"),
-            *((core, timer, wire) for core in ["M0", "M4F", "M33"] for timer, wire in [
-                ("systick", "semihosting"), ("timer", "rtt"), ("timer", "pull")])]:
+            *((core, timer, wire) for core in ["M0", "M4F", "M33"]
+              for timer, wire in [("systick", "semihosting"), ("timer", "pull")])]:
         rows.append([core, TIMERS[timer], wire, *measure(core, timer, wire).cells(),
                      "45" if timer != "systick" else ""])
     rows.append(["M3", "SysTick, in portable C", "semihosting",
@@ -77,10 +77,11 @@ def print_instructions() -> SampleCost:
     rows.append(["M3", "Peer: a classic histogram, no dither", "none", f"{classic_handler():.1f}",
                  "", "", ""])
     print_section(
-        "A timer sample", """Mean instructions a sample at 10,000 Hz in a 4 KB block, by `run --exact`,
-        without the core's own exception entry and exit. "Handler" is the assembly path, with the
-        jump from the vector and the timer's own functions. "In all" adds the slow samples, framing,
-        the check and the flush. The peer is our own model of the handler in the gprof ports.""",
+        "A timer sample", """Mean instructions a sample at 10,000 Hz in a 4 KB block, counted by
+        `run --exact`, without the core's own exception entry and exit. "Handler" is the assembly
+        path, with the jump from the vector and the timer's own functions. "In all" adds the slow
+        samples, framing, the check and the flush. The peer is our own model of the handler in the
+        gprof ports.""",
         ["Core", "Timer", "Wire", "Handler", "In all", "Wire bytes", "Target"], rows)
     return plain
 

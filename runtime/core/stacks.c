@@ -1,7 +1,7 @@
 /* Copies the registers and the live top of the stack into a sample's record. */
 #include "sampler.h"
 
-#define ADDRESS_WORDS (sizeof(uintptr_t) / sizeof(uint32_t))
+#define ADDRESS_WORDS (UINTPTR_MAX > UINT32_MAX ? 2u : 1u)
 #define REGISTER_WORDS (1 + (3 + FWPROF_MAX_GENERAL_REGISTERS) * ADDRESS_WORDS)
 #define PIECE_HEAD_WORDS (ADDRESS_WORDS + 2)
 #define FIXED_WORDS (FWPROF_SAMPLE_WORDS + REGISTER_WORDS + 2 * PIECE_HEAD_WORDS)

@@ -31,10 +31,10 @@ FWPROF_NO_HOOKS static size_t encode(uint32_t *frame, size_t room)
     struct fwprof_sampler *sampler = &fwprof_sampler;
     size_t words = fwprof_encode(frame, room, room, fwprof_worthwhile_words(room));
     sampler->tail = fwprof_encoder.next;
-    if (words == 0 && ++stage.idle_reads == IDLE_READS) {
-        stage.idle_reads = 0;
-        /* Said again and again, for a host that joins later. */
-        if (fwprof_timer_is_lost())
+    if (words == 0 && ++stage.idle_reads % IDLE_READS == 0) {
+        /* Said at once, and again whenever the count wraps, for a host that joins later. */
+        bool due = !sampler->timer_lost || stage.idle_reads == 0;
+        if (due && fwprof_timer_is_lost())
             sampler->flush_wanted = true;
     }
     return words * sizeof *frame;

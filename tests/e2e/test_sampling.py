@@ -14,7 +14,8 @@ BOARDS = ["microbit", "mps2-an385", "mps2-an386", "mps2-an505"]
 def sample(source, *flags, board="mps2-an385", profile="sample", options=(), status=0):
     sources = [source] if isinstance(source, str) else source
     elf = build_firmware(*sources, board=board, profile=profile, options=options, flags=flags)
-    return run(elf, board=board, status=status)
+    # Otherwise the guest sleeps by the host's clock, and a run does not repeat.
+    return run(elf, "--", "-icount", "shift=5,sleep=off", board=board, status=status)
 
 
 def scenario(name, *flags, **keywords):

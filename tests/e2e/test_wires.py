@@ -67,6 +67,11 @@ def test_log_text_between_reads_is_passed_on():
     assert report()["total"] == fired and not warnings(report())
 
 
+def test_reading_alone_finds_that_the_timer_has_stopped():
+    fired, _, _ = over_wire(LOSE_TIMER=1, MILLISECONDS=50)
+    assert report()["total"] == fired and "timer-stopped" in warnings(report())
+
+
 @pytest.mark.parametrize("control", [2, 3], ids=["privileged", "unprivileged"])
 @pytest.mark.parametrize("transport", ["fwprof_pull", "fwprof_rtt", "fwprof_semihosting"])
 def test_an_nmi_in_a_drain_tears_and_loses_nothing(transport, control):

@@ -126,6 +126,15 @@ static void tell_task(unsigned task)
 #endif
 }
 
+static void save(uint32_t fired_before)
+{
+    FILE *file = fopen("wire.bin", "wb");
+    fwrite(wire, 1, wire_size, file);
+    fclose(file);
+    printf("%lu %lu\n", fired_before, fired - fired_before);
+    exit(segger.up[0].write != 0);
+}
+
 static void finish(void)
 {
     fwprof_stop();
@@ -133,11 +142,7 @@ static void finish(void)
     while (fwprof_flush() == FWPROF_ERROR_UNSENT || take_bytes())
         take_bytes();
     major(TURNS_PER_MILLISECOND);
-    FILE *file = fopen("wire.bin", "wb");
-    fwrite(wire, 1, wire_size, file);
-    fclose(file);
-    printf("%lu %lu\n", fired_before, fired - fired_before);
-    exit(segger.up[0].write);
+    save(fired_before);
 }
 
 static void run(void)
@@ -151,6 +156,13 @@ static void run(void)
         tell_task(0);
         serve_wire(CYCLE_TURNS);
     }
+#ifdef LOSE_TIMER
+    /* The program never flushes, and only reads on. */
+    TIMER.stop();
+    for (unsigned i = 0; i < 1000; i++)
+        take_bytes();
+    save(fired);
+#endif
     finish();
 }
 
