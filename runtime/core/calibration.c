@@ -51,8 +51,9 @@ FWPROF_NO_HOOKS __attribute__((noinline)) static void measure(struct fwprof_timi
     for (int batch = -1; batch < BATCHES; batch++) {
         volatile struct fwprof_times *own = timing->top->times;
         int64_t outer = own->self, now = *(volatile int64_t *)&timing->now;
-        for (unsigned left = 1u << BATCH_SHIFT; left; left--)
-            left = callee(left);
+        /* Eight to a round, so that the loop's own time hardly counts. */
+        for (unsigned left = 1u << BATCH_SHIFT; left; left -= 8)
+            left = callee(callee(callee(callee(callee(callee(callee(callee(left))))))));
         outer = own->self - outer;
         /* The first batch makes the pair, and warms the caches. */
         if (batch >= 0) {

@@ -1,12 +1,10 @@
 /* Counted calls. Each scenario prints one dump. */
 #include <stdio.h>
 
-#include "../../../runtime/core/tables.h"
+#include "core/tables.h"
 #include "scenario.h"
 
-#ifndef MEMORY
 #define MEMORY 4096
-#endif
 
 static uint32_t memory[MEMORY / 4];
 static struct fwprof_config config = {.memory = memory, .tables = &fwprof_counted_calls};

@@ -1,0 +1,182 @@
+"""Counting calls on the target, and its histogram."""
+
+import re
+import subprocess
+
+import pytest
+
+from support.boards import run_alone
+from support.calls import HOOKS, build_scenario, console_of, counts, edges, read_dump
+from support.consumers import gprof
+from support.emulation import exact, run
+from support.fwprof import (FIRMWARE, ROOT, build_firmware, cached, column, digest, fwprof, report,
+                            shares, target_code_digest, warnings)
+from support.workloads import duktape
+
+PLAIN, COLLIDING, FULL_COUNTER, INTERRUPTED, CLEARED, OVERFLOWING, ROOMY = range(1, 8)
+VARIANTS = {
+    "pg": ("mps2-an385", "pg"),
+    "pg-portable": ("mps2-an385", "pg", "-DFWPROF_PORTABLE"),
+    "pg-m0": ("microbit", "pg"),
+    "pg-fpu": ("mps2-an386", "pg"),
+    "hooks": ("mps2-an385", "counted"),
+    "hooks-m0": ("microbit", "counted"),
+}
+
+
+class Counted:
+    def __init__(self, board, *how):
+        self.board, self.elf = board, build_scenario("counted", *how, board=board)
+
+    def dump(self, number):
+        return read_dump(self.elf, number, self.board)
+
+
+@pytest.fixture(params=VARIANTS)
+def counted(request):
+    return Counted(*VARIANTS[request.param])
+
+
+def test_counts_are_exact_and_arguments_are_kept(counted):
+    result = counted.dump(PLAIN)
+    assert counts(result) == {"plain": 1, "arguments": 3, "leaf": 1000}
+    assert edges(result)["plain", "leaf"] == 1000
+
+
+def test_no_count_is_lost_to_nested_interrupts_or_an_nmi(counted):
+    printed = re.search(r"interrupts: (\d+) (\d+) (\d+)", console_of(counted.elf, counted.board))
+    ticks, nested, unmaskable = map(int, printed.groups())
+    assert ticks > 500 and nested > 100 and (unmaskable > 500 or counted.board == "microbit")
+    found = counts(counted.dump(INTERRUPTED))
+    assert found["shared"] == found["leaf"] == 20000 + ticks + nested + unmaskable
+    assert (found["SysTick_Handler"], found["PendSV_Handler"]) == (ticks, nested)
+
+
+def test_a_full_counter_goes_on_in_another_slot(counted):
+    assert counts(counted.dump(FULL_COUNTER)) == {"leaf": 2**32 + 5}
+
+
+def test_pairs_with_one_hash_are_counted_apart(counted):
+    result = counted.dump(COLLIDING)
+    assert sorted(edges(result).values()) == [5, 7]
+
+
+def test_the_firmware_can_clear():
+    assert counts(Counted(*VARIANTS["pg"]).dump(CLEARED)) == {"leaf": 1}
+
+
+def test_a_full_table_counts_what_it_drops_and_names_a_size_that_does(counted):
+    result = counted.dump(OVERFLOWING)
+    assert 0 < result["losses"]["dropped_calls"] == 65 - sum(counts(result).values())
+    size = int(re.search(r"overflowed.*give it (\d+) bytes", warnings(result)["dropped-calls"])[1])
+    assert 1024 <= size <= 8192
+    assert counts(counted.dump(ROOMY)) == {"many_sites": 1, "leaf": 64}
+
+
+def test_calls_without_samples_have_blank_times():
+    result = Counted(*VARIANTS["pg"]).dump(PLAIN)
+    assert (result["total"], result["seconds"]) == (0, None)
+    for view in ([], ["--calls"]):
+        text = fwprof("report", *view).stdout
+        assert "1,000" in text and not re.search(r"\b(inf|nan)\b", text)
+
+
+def test_assembly_and_portable_c_fill_the_tables_alike():
+    def slots(variant):
+        text = console_of(Counted(*VARIANTS[variant]).elf)
+        return [line for line in text.split("ffffff02")[ROOMY - 1].splitlines()[3:-1]]
+
+    assert len(slots("pg")) > 20 and slots("pg") == slots("pg-portable")
+
+
+def whole_project(compiler, cpu, hooks):
+    runtime = ROOT / "runtime"
+    sources = [FIRMWARE / "calls" / "startup.c",
+               *(path for folder in ("core", "port/cortex-m")
+                 for path in sorted((runtime / folder).glob("*.[cS]")))]
+    flags = [f"-mcpu={cpu}", "-mthumb", "-O1", "-g", "-ffreestanding", "-ffunction-sections",
+             "-fdata-sections", f"-I{runtime / 'include'}", f"-I{runtime / 'port/cortex-m'}"]
+    if compiler == "clang":
+        flags.append("--target=arm-none-eabi")
+    flags += ["-Xclang", "-pg", "-meabi", "gnu"] if (compiler, hooks) == ("clang", "pg") else [
+        *HOOKS[hooks]]
+
+    def make(elf):
+        subprocess.run([compiler, *flags, "-c", *sources], cwd=elf.parent, check=True)
+        subprocess.run(["arm-none-eabi-ld", "-T", sources[0].with_suffix(".ld"), "--gc-sections",
+                        "-z", "noexecstack", *sorted(elf.parent.glob("*.o")), "-o", elf], check=True)
+
+    key = digest(target_code_digest(), sources[0], sources[0].with_suffix(".ld"), compiler, *flags)
+    return cached("startup.elf", key, make)
+
+
+@pytest.mark.parametrize("compiler, cpu, hooks", [
+    ("arm-none-eabi-gcc", "cortex-m3", "pg"), ("arm-none-eabi-gcc", "cortex-m3", "timed"),
+    ("arm-none-eabi-gcc", "cortex-m0", "counted"), ("clang", "cortex-m0", "pg"),
+    ("clang", "cortex-m3", "pg"), ("clang", "cortex-m0", "timed")])
+def test_everything_may_be_instrumented_from_reset_on(compiler, cpu, hooks):
+    found = counts(read_dump(whole_project(compiler, cpu, hooks), 1))
+    assert found == {"work": 100, "clear_byte": 1}
+
+
+def test_duktape_counts_equal_its_entries_here_and_in_gprof():
+    elf = duktape(profile="calls")
+    run(elf)
+    result = report("--calls")
+    assert result["losses"]["dropped_calls"] == 0 and result["total"] > 1000
+    found, entries = counts(result), counts(exact(elf))
+    assert len(found) > 250
+    assert found == {name: entries[name] for name in found}
+    assert {name for name in entries if name.startswith("duk")} <= set(found)
+
+    fwprof("export", "--format", "gmon", "-o", "gmon.out")
+    _, in_gprof = gprof(elf, "gmon.out")
+    # gprof leaves out a function's calls of itself, and gives a clone's to the function before it.
+    own = {caller: count for (caller, callee), count in edges(result).items() if caller == callee}
+    symbols = subprocess.check_output(["arm-none-eabi-nm", "-n", elf], text=True).split()[2::3]
+    unclear = {name.split(".")[0] for before, after in zip(symbols, symbols[1:])
+               for name in (before, after) if "." in after}
+    compared = set(found) - unclear
+    assert len(compared) > 150
+    assert ({name: in_gprof[name] + own.get(name, 0) for name in compared}
+            == {name: found[name] for name in compared})
+
+
+@pytest.mark.parametrize("board, options", [("microbit", []),
+                                            ("mps2-an385", ["--transport", "uart"])])
+def test_tables_go_out_over_a_transport(board, options):
+    elf = build_firmware("conformance/workload.c", board=board, profile="calls", options=options)
+    run(elf, board=board)
+    found, entries = counts(report()), counts(exact(elf, board=board))
+    assert len(found) > 4 and found == {name: entries[name] for name in found}
+
+
+def test_a_sampling_build_links_no_tables():
+    elf = build_firmware("conformance/workload.c", profile="sample")
+    symbols = subprocess.check_output(["arm-none-eabi-nm", elf], text=True)
+    assert not re.search(r"fwprof_(root|tables|timed)|mcount|cyg_profile", symbols)
+    assert run_alone("mps2-an385", elf)[0] == 0
+
+
+class TestHistogram:
+    SHARES = {"wide": 0.30, "less_wide": 0.20, "late": 0.35, "later": 0.15}
+
+    def dump(self, number):
+        return read_dump(build_scenario("histogram", "none"), number)
+
+    def test_addresses_are_exact_while_they_fit(self):
+        result = self.dump(3)
+        assert "histogram-full" not in warnings(result)
+        assert result["seconds"] == pytest.approx(15e6 * 32e-9, rel=0.2)
+        assert shares(result)["late"] == pytest.approx(0.7, abs=0.01)
+        addresses = column(report("--by", "address"))
+        assert len([name for name, count in addresses.items() if count > 10]) == 4
+
+    @pytest.mark.parametrize("number, hot, wide", [(1, 0.005, 0.04), (2, 0.01, 0.2)])
+    def test_large_code_and_late_hot_code_keep_their_shares(self, number, hot, wide):
+        result = self.dump(number)
+        found = shares(result)
+        stated = re.search(r"off by ([\d.]+) points", warnings(result)["histogram-full"])
+        for name, share in self.SHARES.items():
+            assert found[name] == pytest.approx(share, abs=hot if "late" in name else wide)
+            assert found[name] == pytest.approx(share, abs=1.5 * float(stated[1]) / 100)
