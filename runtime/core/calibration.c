@@ -185,6 +185,7 @@ FWPROF_NO_HOOKS static enum fwprof_status start(const struct fwprof_config *conf
 }
 
 const struct fwprof_tables fwprof_timed_calls = {
+    .open = fwprof_share_memory,
     .start = start,
     .stop = fwprof_tables_stop,
     .task_switch = fwprof_timing_switch,

@@ -102,6 +102,7 @@ FWPROF_NO_HOOKS static enum fwprof_status start(const struct fwprof_config *conf
 }
 
 const struct fwprof_tables fwprof_counted_calls = {
+    .open = fwprof_share_memory,
     .start = start,
     .stop = fwprof_tables_stop,
     .rewind = fwprof_snapshot_rewind,

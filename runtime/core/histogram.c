@@ -94,6 +94,7 @@ start_with_calls(const struct fwprof_config *config, void *memory, size_t size, 
 }
 
 const struct fwprof_tables fwprof_histogram = {
+    .open = fwprof_share_memory,
     .start = start_alone,
     .stop = fwprof_tables_stop,
     .sample = sample,
@@ -102,6 +103,7 @@ const struct fwprof_tables fwprof_histogram = {
 };
 
 const struct fwprof_tables fwprof_calls_and_histogram = {
+    .open = fwprof_share_memory,
     .start = start_with_calls,
     .stop = fwprof_tables_stop,
     .sample = sample,

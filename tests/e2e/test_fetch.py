@@ -114,7 +114,7 @@ def test_nothing_is_cleared_unless_the_file_was_written():
         board.start()
         assert "counted no calls" in board.command("fetch", status=1)
         board.work(10)
-        assert "not cleared" in board.command("fetch", "--clear", "-o", "/dev/full", status=1)
+        assert "No space" in board.command("fetch", "--clear", "-o", "/dev/full", status=1)
         assert board.fetch() == {"once": 10, "thrice": 30}
 
 

@@ -12,12 +12,12 @@ struct arc {
 KEPT struct {
     char cookie[4];
     uint32_t version, spare[3];
-} profile_gmon_hdr = {"gmon", 1};
+} profile_gmon_hdr = {"gmon"};
 
 KEPT struct {
     uint32_t low, high, bins, rate;
     char unit[15], abbreviation;
-} profile_hist_hdr = {0, 0x1000 - 1, 0x400, 100, "seconds", 's'};
+} profile_hist_hdr = {0, 0x1000 - 1, 0x400, 0, "seconds", 's'};
 
 KEPT uint16_t *volatile profile_hist_data;
 KEPT struct arc *volatile profile_arc_records;
@@ -59,6 +59,9 @@ int main(void)
 {
     while (!go)
         continue;
+    profile_gmon_hdr.version = 1;
+    profile_hist_hdr.rate = 100;
+    profile_arc_overflow = 0;
     profile_arc_records = arcs;
     profile_hist_data = bins;
     profile_enabled = 1;
