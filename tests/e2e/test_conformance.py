@@ -124,10 +124,10 @@ def in_workload(weights):
 
 def workload_calls():
     result = report("--calls")
-    names = [row["name"] for row in result["rows"]]
+    names = {index: row["name"] for index, row in enumerate(result["rows"])}
     calls = Counter()
     for edge in result["edges"]:
-        pair = names[edge["caller"]], names[edge["callee"]]
+        pair = names.get(edge["caller"]), names[edge["callee"]]
         if pair[1] in FUNCTIONS - {"main"}:
             calls[pair] += edge["calls"] or 0
     return dict(+calls)

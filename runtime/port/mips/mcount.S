@@ -56,8 +56,10 @@ _mcount:
     beqz $t1, 1f
     move $t9, $ra
     sw $t1, ARC_COUNT($t0)
-    b 3f
-    mtc0 $t3, CP0_STATUS
+    mtc0 $t3, CP0_STATUS            /* QEMU would overlook it in a delay slot. */
+    move $ra, $1
+    jr $t9
+    addiu $sp, $sp, PUSHED
 1:  mtc0 $t3, CP0_STATUS
 #endif
 2:  addiu $sp, $sp, -FRAME_SIZE
@@ -72,7 +74,7 @@ _mcount:
     addiu $sp, $sp, FRAME_SIZE
     .cfi_adjust_cfa_offset -FRAME_SIZE
     .cfi_register $ra, $t9
-3:  move $ra, $1                    /* t9: the callee */
+    move $ra, $1                    /* t9: the callee */
     jr $t9
     addiu $sp, $sp, PUSHED
     .cfi_endproc
