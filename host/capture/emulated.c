@@ -99,7 +99,7 @@ static bool reached_duration(const struct run *run)
         return false;
     if (run->settings->exact)
         return run->guest.progress->reached_duration ||
-               ((run->guest.progress->asleep || run->guest.qemu.rate == 0) &&
+               ((guest_is_idle(&run->guest) || run->guest.qemu.rate == 0) &&
                 guest_seconds(&run->guest) >= duration);
     return profile_seconds(run->capture->profile) >= duration;
 }
@@ -273,6 +273,10 @@ enum status emulated_capture(struct capture *capture, const struct emulated_sett
                          "%s has no fwprof runtime, so it would send nothing; pass --exact to "
                          "profile it as it is, or link the runtime in",
                          image_info(capture->image)->path);
+    if (settings->stream_path &&
+        file_is_same(settings->stream_path, image_info(capture->image)->path))
+        return error_usage(err, "%s is the ELF itself; name another file with --save-stream",
+                           settings->stream_path);
     bool refused = false;
     enum status status = attempt(capture, settings, true, &refused, err);
     if (!refused || settings->exact)

@@ -13,6 +13,8 @@
 
 static const double seconds_to_end_line = 1;
 static const double stuck_seconds = 3;
+/* Longer than a busy host keeps QEMU waiting. */
+static const double stalled_seconds = 10;
 /* At the end of a run, a loop that took this much of it is worth a warning. */
 static const double stuck_share = 0.1;
 
@@ -64,11 +66,28 @@ void guest_note_text(struct guest *guest, enum qemu_pipe pipe, const uint8_t *da
     }
 }
 
+static double silent_for(const struct guest *guest)
+{
+    double now = guest->stopping ? guest->stopped_at : clock_now();
+    return now > guest->seen_at ? now - guest->seen_at : 0;
+}
+
+/* A core that cannot fetch its fault handler runs no instructions, so its clock never moves. */
+static bool is_stalled(const struct guest *guest)
+{
+    return guest->progress->began && !guest->progress->asleep && !guest->qemu.serves_debugger &&
+           silent_for(guest) > stalled_seconds;
+}
+
 /* Of the sleep that it is in now, which the plugin reports only once it is over. */
 static double asleep_for(const struct guest *guest)
 {
-    double now = guest->stopping ? guest->stopped_at : clock_now();
-    return guest->progress->asleep && now > guest->seen_at ? now - guest->seen_at : 0;
+    return guest->progress->asleep ? silent_for(guest) : 0;
+}
+
+bool guest_is_idle(const struct guest *guest)
+{
+    return guest->progress->asleep || is_stalled(guest);
 }
 
 double guest_slept(const struct guest *guest)
@@ -80,7 +99,8 @@ double guest_seconds(const struct guest *guest)
 {
     if (!guest->progress->began || guest->qemu.rate == 0)
         return capture_elapsed(guest->capture);
-    return (double)guest->progress->clock.instructions / guest->qemu.rate + guest_slept(guest);
+    return (double)guest->progress->clock.instructions / guest->qemu.rate + guest_slept(guest) +
+           (is_stalled(guest) ? silent_for(guest) : 0);
 }
 
 static double unmoved_for(const struct guest *guest)
@@ -108,6 +128,13 @@ void guest_watch(struct guest *guest)
     if (guest->progress->clock.instructions != guest->instructions_seen) {
         guest->instructions_seen = guest->progress->clock.instructions;
         guest->seen_at = clock_now();
+    }
+    if (!guest->noticed && !guest->stopping && is_stalled(guest)) {
+        guest->noticed = true;
+        capture_notice(guest->capture,
+                       "the firmware may hang: it has run no instructions for %g s; "
+                       "Ctrl-C ends the run",
+                       stalled_seconds);
     }
     bool sleeps = asleep_for(guest) > stuck_seconds;
     if (guest->noticed || guest->stopping || (!sleeps && unmoved_for(guest) < 2 * stuck_seconds))

@@ -45,6 +45,8 @@ void guest_stop(struct guest *guest);
 /* On the guest's clock. Where that cannot be known, on the host's. */
 double guest_seconds(const struct guest *guest);
 double guest_slept(const struct guest *guest);
+/* Whether its time is passing with no instructions. */
+bool guest_is_idle(const struct guest *guest);
 /* Whether it has long been jumping to itself with no interrupt. If so, the verdict says so. */
 bool guest_hangs(struct guest *guest);
 

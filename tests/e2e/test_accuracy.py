@@ -42,11 +42,9 @@ def assert_totals_agree(sampled, truth):
     assert strays == {}
 
 
-# While an exception is in flight, libgcc rewrites the saved registers that an unwinder needs.
-@pytest.mark.parametrize("workload, rounds, flags", [
-    (workloads.duktape, 3, []), (workloads.ledger, 15, ["-DUNKNOWN_ACCOUNTS=0"])])
-def test_sampled_total_shares_agree_with_exact_ones(workload, rounds, flags):
-    run(workload(rounds, flags=flags, profile="stacks", options=["--rate", 5000]))
+@pytest.mark.parametrize("workload, rounds", [(workloads.duktape, 3), (workloads.ledger, 15)])
+def test_sampled_total_shares_agree_with_exact_ones(workload, rounds):
+    run(workload(rounds, profile="stacks", options=["--rate", 5000]))
     sampled = report()
     assert sampled["total"] > 2000
-    assert_totals_agree(sampled, exact(workload(rounds, flags=flags)))
+    assert_totals_agree(sampled, exact(workload(rounds)))

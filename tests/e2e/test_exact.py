@@ -24,6 +24,12 @@ def by_address(capture):
             for name, count in column(report("--by", "address", capture)).items() if count}
 
 
+def single_stepping():
+    old = "-singlestep" in subprocess.check_output(["qemu-system-arm", "-help"], text=True)
+    return [*(["-singlestep"] if old else ["-accel", "tcg,one-insn-per-tb=on"]),
+            "-d", "exec,nochain", "-D", "steps.log"]
+
+
 def logged_addresses(path):
     """From `-d exec`. A block that QEMU logs and then does not begin is taken off again."""
     text = Path(path).read_text()
@@ -53,8 +59,7 @@ def entry_counts(elf, capture):
 def test_counts_equal_the_single_step_log_at_every_address(board):
     elf = build_firmware("exact/flow.c", board=board, flags=["-DROUNDS=2"])
     exact(elf, board=board)
-    run(elf, "--exact", "--flat", "--", "-singlestep", "-d", "exec,nochain", "-D", "steps.log",
-        board=board)
+    run(elf, "--exact", "--flat", "--", *single_stepping(), board=board)
     assert by_address("exact.fwprof") == logged_addresses("steps.log")
     assert stacks("exact.fwprof") and len(by_address("exact.fwprof")) > 100
 
@@ -62,7 +67,7 @@ def test_counts_equal_the_single_step_log_at_every_address(board):
 def test_counts_equal_the_log_with_interrupts_and_device_accesses():
     elf = build_firmware("exact/flow.c", flags=["-DROUNDS=2"], profile="sample",
                          options=["--timer", "timer", "--transport", "uart"])
-    result = run(elf, "--exact", "--", "-singlestep", "-d", "exec,nochain", "-D", "steps.log")
+    result = run(elf, "--exact", "--", *single_stepping())
     assert by_address("profile.fwprof") == logged_addresses("steps.log")
     assert result.stdout == ""
     assert column(exact(elf)) == column(report())

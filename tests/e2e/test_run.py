@@ -72,6 +72,11 @@ def test_a_guest_that_never_wakes_is_noticed_and_timed_out():
     assert "did not exit before the --timeout" in result.stderr
 
 
+def test_a_guest_that_runs_nothing_still_reaches_its_duration():
+    result = run(mood("PLAIN"), "--exact", "--duration", 1, "--", "-S", status=1)
+    assert "has run no instructions" in result.stderr
+
+
 def test_duration_is_the_guests_time():
     assert exact(mood("FOREVER"), "--duration", 0.1)["total"] == 3_125_000
     assert exact(mood("FOREVER"), "--duration", 0.1, "--", "-icount", "shift=8")["total"] == 390_625
@@ -134,6 +139,11 @@ def test_what_cannot_run_says_why_and_leaves_nothing(options, status, words):
     result = fwprof("run", mood("PLAIN"), *options, status=status)
     assert words in result.stderr
     assert result.stdout == "" and os.listdir() == []
+
+
+def test_the_elf_is_not_overwritten_by_the_stream():
+    elf = shutil.copy(mood("PLAIN", profile="sample"), "app.elf")
+    assert "is the ELF itself" in run(elf, "--save-stream", elf, status=2).stderr
 
 
 def test_a_missing_qemu_is_named():

@@ -19,7 +19,7 @@ enum {
 };
 
 static volatile uint32_t sink;
-static uint32_t memory[256];
+static uint32_t memory[1024];
 static const struct fwprof_config config = {.memory = memory,
                                             .memory_size = sizeof memory,
                                             .timer = &board_timer,
