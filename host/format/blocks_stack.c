@@ -89,11 +89,13 @@ static enum status call(struct follower *follower, const struct departure *from,
                         const struct arrival *to, struct error *err)
 {
     /*
-     * Within a function, PowerPC uses a call to read the PC, and Thumb-1 to jump far. But ARMv4T
-     * calls a stub of its own in order to call through a register.
+     * A call within a function may never return: PowerPC uses one to read the PC, Thumb-1 to jump
+     * far, and libgcc for special cases. But ARMv4T calls through a register by way of such a stub.
      */
-    if (stays_in_function(from, to) && !to->is_entry)
+    if (stays_in_function(from, to) && !to->is_entry) {
+        follower->running.local_return = from->next;
         return to->is_stub ? push(follower, from, false, err) : STATUS_OK;
+    }
     enum status status = count_call(follower, from, to, err);
     return status == STATUS_OK ? push(follower, from, false, err) : status;
 }
@@ -128,7 +130,7 @@ static bool leads_to(const struct strand *strand, const struct departure *from,
     case DEPART_JUMP_INDIRECT:
         return to->is_entry || to->function == from->function || returns_to(strand, to);
     case DEPART_RETURN:
-        return returns_to(strand, to);
+        return returns_to(strand, to) || to->address == strand->local_return;
     default:
         return false;
     }

@@ -29,9 +29,10 @@ struct activation {
 /* A line of execution with a stack of its own: a task, a coroutine, or the code from reset. */
 struct strand {
     VECTOR(struct activation) activations;
-    uint32_t stack;     /* In the profile: the callers of the running function. */
-    uint16_t interrupt; /* As in a sample's context. */
-    uint32_t serial;    /* Given anew at each suspension. */
+    uint32_t stack;        /* In the profile: the callers of the running function. */
+    uint16_t interrupt;    /* As in a sample's context. */
+    uint32_t serial;       /* Given anew at each suspension. */
+    uint64_t local_return; /* Of the last call that stayed within its function. */
     struct departure stopped_at;
 };
 

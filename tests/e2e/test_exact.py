@@ -98,6 +98,11 @@ def test_calls_and_stacks_hold_on_every_cpu_under_interrupts(board):
     assert heavy / (heavy + light) == pytest.approx(0.9, abs=0.01)
 
 
+def test_stacks_hold_through_the_hand_written_floating_point_library():
+    result = exact(build_firmware("conformance/library.c", **INTERRUPTED))
+    assert "__aeabi_ddiv" in column(result) and "[cut short]" not in column(result)
+
+
 def test_interrupts_are_a_context_and_hang_below_the_code_they_interrupt():
     result = exact(build_firmware("exact/flow.c", **INTERRUPTED))
     handler = next(name for name in column(result) if "systick" in name.lower())
