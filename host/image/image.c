@@ -113,10 +113,9 @@ struct module *image_module_at(const struct image *image, uint64_t address)
 {
     for (size_t i = 0; i < image->modules.count; i++) {
         struct module *module = image->modules.items[i];
-        if (module_function_at(module, address - module->offset))
-            return module;
         const struct section *section = module_section_at(module, address - module->offset);
-        if (section && section->code)
+        /* A ROM's functions have symbols, and no section. */
+        if ((section && section->code) || module_function_at(module, address - module->offset))
             return module;
     }
     return NULL;
