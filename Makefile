@@ -14,7 +14,7 @@ endef
 
 CHECKED := -DFWPROF_TESTS=ON -DFWPROF_STRICT=ON
 
-.PHONY: all demo dev sanitize lint test bench test-blackfin install package clean
+.PHONY: all demo dev sanitize lint test bench test-blackfin test-libdwarf2 install package clean
 
 all:
 	@tools/setup build
@@ -45,6 +45,9 @@ bench: dev
 
 test-blackfin: dev
 	@tools/test-blackfin
+
+test-libdwarf2: dev
+	@tools/test-libdwarf2
 
 install: all
 	@cmake --install build/release --prefix $(PREFIX)

@@ -3,11 +3,10 @@ include(GNUInstallDirs)
 set(shared "${CMAKE_INSTALL_DATADIR}/fwprof")
 
 install(TARGETS fwprof)
-install(DIRECTORY runtime boards DESTINATION "${shared}")
-install(DIRECTORY gdb DESTINATION "${shared}" OPTIONAL)
+install(DIRECTORY runtime boards gdb DESTINATION "${shared}")
 install(PROGRAMS tools/build-firmware DESTINATION "${shared}/tools")
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 # The program writes its own man pages and completions, so they cannot differ from --help.

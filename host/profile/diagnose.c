@@ -111,7 +111,8 @@ static void warn_of_samples(struct diagnosis *diagnosis, const struct tally *tal
              100 * (double)tally->unknown / total);
     if (tally->masked)
         warn(diagnosis, "late-samples",
-             "%.1f%% of the samples came late, because interrupts were masked; sample from an NMI "
+             "%.1f%% of the samples came late, because interrupts were masked or a handler as "
+             "urgent as the timer ran; give the timer the highest priority, or sample from an NMI "
              "to see inside that code",
              100 * (double)tally->masked / total);
     if ((double)tally->cut_short >= notable_cut_short * total)

@@ -142,6 +142,12 @@ static bool estimate_edges(struct summary *summary, const struct components *com
     return true;
 }
 
+/* An edge from a task comes from the tree, and its weight is in both totals already. */
+static bool is_from_context(const struct summary *summary, const struct edge *edge)
+{
+    return edge->caller != MAP_NONE && summary->rows.items[edge->caller].kind == ROW_CONTEXT;
+}
+
 /* A row's total is at least what its callers were charged for it, and at most everything. */
 static bool raise_totals_to_edges(struct summary *summary)
 {
@@ -150,7 +156,8 @@ static bool raise_totals_to_edges(struct summary *summary)
         return false;
     for (size_t i = 0; i < summary->edges.count; i++) {
         const struct edge *edge = &summary->edges.items[i];
-        charged[edge->callee] = saturating_add(charged[edge->callee], edge->weight);
+        if (!is_from_context(summary, edge))
+            charged[edge->callee] = saturating_add(charged[edge->callee], edge->weight);
     }
     for (size_t i = 0; i < summary->rows.count; i++) {
         uint64_t *total = &summary->rows.items[i].total;
@@ -167,7 +174,7 @@ static void charge_untimed_callers(struct summary *summary)
     for (size_t i = 0; i < summary->edges.count; i++) {
         const struct edge *edge = &summary->edges.items[i];
         struct row *caller = edge->caller == MAP_NONE ? NULL : &summary->rows.items[edge->caller];
-        if (caller && caller->calls == 0)
+        if (caller && caller->calls == 0 && !is_from_context(summary, edge))
             caller->total = saturating_add(caller->total, edge->weight);
     }
 }

@@ -28,36 +28,71 @@ enum status profile_set_firmware(struct profile *profile, const struct image *im
                         info->path);
 }
 
-static enum status resolve_address(struct profile *profile, struct image *image, uint64_t address,
-                                   struct error *err)
+struct resolver {
+    struct profile *profile;
+    struct image *image;
+    struct map functions; /* By the image's own pointers, which spares hashing their texts. */
+};
+
+static enum status number_function(struct resolver *resolver, const struct image_frame *frame,
+                                   uint32_t *number, struct error *err)
 {
+    uintptr_t name = (uintptr_t)frame->name;
+    uintptr_t file = (uintptr_t)frame->declared_file;
+    *number = map_get(&resolver->functions, name, file);
+    if (*number != MAP_NONE)
+        return STATUS_OK;
+    struct function function = {frame->name, frame->declared_file, frame->declared_line};
+    if (profile_add_function(resolver->profile, &function, number, err) != STATUS_OK)
+        return STATUS_FAILED;
+    return map_put(&resolver->functions, name, file, *number) ? STATUS_OK : error_no_memory(err);
+}
+
+static enum status resolve_address(struct resolver *resolver, uint64_t address, struct error *err)
+{
+    struct profile *profile = resolver->profile;
     if (map_get(&profile->place_index, address, 0) != MAP_NONE)
         return STATUS_OK;
     struct image_place place;
     struct source_line lines[ARRAY_COUNT(place.frames)];
-    enum status status = image_resolve(image, address, &place, err);
+    enum status status = image_resolve(resolver->image, address, &place, err);
     for (size_t i = 0; status == STATUS_OK && i < place.depth; i++) {
         const struct image_frame *frame = &place.frames[i];
-        struct function function = {frame->name, frame->declared_file, frame->declared_line};
         lines[i] = (struct source_line){.line = frame->line, .file = frame->file};
-        status = profile_add_function(profile, &function, &lines[i].function, err);
+        status = number_function(resolver, frame, &lines[i].function, err);
     }
     return status == STATUS_OK ? profile_add_place(profile, address, lines, place.depth, err)
                                : status;
 }
 
+static int compare_addresses(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
 enum status profile_resolve(struct profile *profile, struct image *image, struct error *err)
 {
-    for (; profile->frames_resolved < profile->frames.count; profile->frames_resolved++) {
-        uint64_t address = profile->frames.items[profile->frames_resolved].address;
-        if (resolve_address(profile, image, address, err) != STATUS_OK)
-            return STATUS_FAILED;
+    VECTOR(uint64_t) addresses = {0};
+    bool fits = true;
+    for (size_t i = profile->frames_resolved; fits && i < profile->frames.count; i++)
+        fits = vector_push(&addresses, profile->frames.items[i].address);
+    for (size_t i = profile->calls_resolved; fits && i < profile->calls.count; i++) {
+        const struct call *call = &profile->calls.items[i];
+        fits = vector_push(&addresses, call->callee) &&
+               (!call->site || vector_push(&addresses, call->site));
     }
-    for (; profile->calls_resolved < profile->calls.count; profile->calls_resolved++) {
-        const struct call *call = &profile->calls.items[profile->calls_resolved];
-        if (resolve_address(profile, image, call->callee, err) != STATUS_OK ||
-            (call->site && resolve_address(profile, image, call->site, err) != STATUS_OK))
-            return STATUS_FAILED;
+    /* In order, each look-up finds its part of the image's tables still in the cache. */
+    vector_sort(&addresses, compare_addresses);
+
+    struct resolver resolver = {profile, image};
+    enum status status = fits ? STATUS_OK : error_no_memory(err);
+    for (size_t i = 0; status == STATUS_OK && i < addresses.count; i++)
+        status = resolve_address(&resolver, addresses.items[i], err);
+    if (status == STATUS_OK) {
+        profile->frames_resolved = profile->frames.count;
+        profile->calls_resolved = profile->calls.count;
     }
-    return STATUS_OK;
+    map_free(&resolver.functions);
+    vector_free(&addresses);
+    return status;
 }

@@ -16,6 +16,7 @@ from support.capture_file import Capture, flat, record
 from support.emulation import fwprof_in_background, run
 from support.fwprof import BUILD, build_firmware, column, fwprof, report, wait_until, warnings
 from support.sim import Chip, OpenOcd, assert_workload_shares, workload
+from support.swo import pc_packet
 
 EXPORTS = ["gmon", "pprof", "folded", "callgrind", "csv", "html"]
 PROFILE = Path("profile.fwprof")
@@ -172,8 +173,9 @@ def test_each_allocation_of_an_import_can_fail():
     with Chip(elf) as chip:
         fwprof("record", elf, "--dap", chip.dap_address, "--samples", 200)
         Path("addresses").write_text(f"{chip.address('sixty'):#x}\n")
+        Path("swo").write_bytes(pc_packet(chip.address("sixty")) * 40)
     fwprof("export", "--format", "gmon", "-o", "gmon")
-    for name in "gmon", "addresses":
+    for name in "gmon", "addresses", "swo":
         fail_each_allocation("import", elf, name, "--format", name)
     fail_each_allocation("annotate", "sixty", repeats_exactly=False)
 
