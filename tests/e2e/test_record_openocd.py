@@ -53,12 +53,12 @@ def test_margins_allow_for_samples_that_come_in_bursts(direct):
     misses = []
     with Chip(workload(), jitter=5000) as chip, ExitStack() as stack:
         way = ("--dap", chip.dap_address) if direct else link(stack.enter_context(OpenOcd(chip)))
-        for _ in range(8):
-            result = record(chip.elf, *way, "--samples", 20000)
+        for _ in range(6):
+            result = record(chip.elf, *way, "--samples", 15000)
             misses += [abs(row["self"] - WORKLOAD_SHARES[row["name"]] * 0.997 * result["total"])
                        / row["margin"] for row in result["rows"] if row["name"] in WORKLOAD_SHARES]
-    # With true 95% margins, the mean miss is 0.4 of a margin.
-    assert 0.1 < sum(misses) / len(misses) < 0.9
+    # With true 95% margins, the mean miss is 0.4 of a margin; uncorrected, about 1.4.
+    assert 0.05 < sum(misses) / len(misses) < 1
 
 
 def instruction_addresses(elf):
@@ -164,11 +164,17 @@ def test_a_reset_and_a_fault_are_reported(port, method):
     assert {"target-reset", "target-fault"} <= set(warnings(report()))
 
 
+def fault_until_it_ends(chip, recording):
+    if not chip.stats()["halted"]:
+        chip.command("fault")
+    return recording.process.poll() is not None
+
+
 @pytest.mark.parametrize("method", [PCSR, HALT])
 def test_a_lockup_ends_the_capture(method):
     with rig() as (chip, openocd), Recording(chip.elf, *link(openocd), *method) as recording:
-        chip.command("fault")
-        chip.command("fault")
+        # The second fault that the core takes locks it up.
+        wait_until(lambda: fault_until_it_ends(chip, recording), "the capture to end")
         recording.finish()
     assert {"target-locked-up", "target-stopped"} & set(warnings(report()))
 

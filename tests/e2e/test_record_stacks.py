@@ -1,26 +1,11 @@
-"""`record --stacks`: on every board through QEMU's stub, and what it costs through a probe."""
+"""`record --stacks`: bad stacks, and what a stack costs. The conformance suite has every board."""
 
 import pytest
 
-from support.boards import BOARDS, board_settings
 from support.fwprof import fwprof, shares, warnings
 from support.gdb_proxy import GdbProxy
-from support.recording import UNCAPPED, busy, guest_runs, qemu, record
+from support.recording import UNCAPPED, busy, qemu, record
 from support.sim import Chip, OpenOcd, workload
-
-
-@pytest.mark.parametrize("board", [
-    name for name in BOARDS if "qemu_program" in board_settings(name)])
-def test_every_board_through_the_stub(board):
-    elf = busy(board)
-    with qemu(elf, board=board) as address:
-        record(elf, "--gdb", address, "--duration", 0.1)
-        result = record(elf, "--gdb", address, "--stacks", "--samples", 100, *UNCAPPED)
-        assert guest_runs()
-    assert shares(result)["shared"] > 0.7
-    assert shares(result, "total")["main"] == 1
-    assert shares(result, "total")["heavy"] > 0.6
-    assert "short-stacks" not in warnings(result)
 
 
 @pytest.mark.parametrize("stack", ["0", "0x40004000", "0x90000000", "0xfffffffc"])
