@@ -47,7 +47,7 @@ FWPROF_INLINE enum fwprof_status open_memory(struct fwprof_sampler *sampler,
     if (config->stacks)
         sampler->reserve = (uint32_t)config->stacks->open();
     if (config->tables)
-        return fwprof_share_memory(memory, words);
+        return config->tables->open(memory, words);
     if (!config->timer)
         return FWPROF_ERROR_NO_TIMER;
     if (!config->transport)
