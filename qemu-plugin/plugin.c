@@ -170,7 +170,7 @@ static struct block *define_block(uint64_t address, const uint32_t *sizes, uint3
     size_t number = block_numbers.count;
     if (number == block_capacity) {
         block_capacity = 2 * block_capacity + 1024;
-        blocks = realloc(blocks, block_capacity * sizeof *blocks);
+        blocks = realloc(blocks, block_capacity * sizeof(void *));
     }
     struct block *block = malloc(sizeof *block);
     if (!blocks || !block || number == BLOCKS_MAX_COUNT)

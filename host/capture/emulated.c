@@ -78,6 +78,7 @@ static enum status start(struct run *run, enum qemu_tracing tracing, struct erro
     if (run->settings->exact) {
         decoding.duration = run->settings->duration;
         decoding.rate = run->guest.qemu.rate;
+        decoding.ignores_sleep = run->guest.qemu.skips_sleep;
         capture->profile->meta.unit = UNIT_INSTRUCTIONS;
         capture->profile->meta.rate = decoding.rate;
         capture->profile->meta.has_stacks = capture->profile->meta.has_calls = decoding.stacks;

@@ -92,6 +92,8 @@ bool guest_is_idle(const struct guest *guest)
 
 double guest_slept(const struct guest *guest)
 {
+    if (guest->qemu.skips_sleep)
+        return asleep_for(guest) > stuck_seconds ? asleep_for(guest) : 0;
     return (double)guest->progress->clock.slept * 1e-9 + asleep_for(guest);
 }
 

@@ -84,7 +84,8 @@ static enum status select_core(struct blocks_decoder *decoder, uint32_t number, 
 static void set_limit(struct blocks_decoder *decoder)
 {
     const struct blocks_settings *settings = &decoder->settings;
-    double awake = settings->duration - (double)decoder->progress.clock.slept * 1e-9;
+    double slept = settings->ignores_sleep ? 0 : (double)decoder->progress.clock.slept * 1e-9;
+    double awake = settings->duration - slept;
     bool limited = settings->duration > 0 && settings->rate > 0;
     decoder->limit = limited ? saturating_round(awake * settings->rate) : UINT64_MAX;
 }

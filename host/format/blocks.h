@@ -15,7 +15,8 @@ struct blocks_settings {
     bool stacks; /* Follow calls. It needs an image whose CPU has a row. */
     /* Instructions after this many seconds of the guest's time are ignored; 0 for no limit. */
     double duration;
-    double rate; /* Instructions in one of those seconds. */
+    double rate;        /* Instructions in one of those seconds. */
+    bool ignores_sleep; /* The host's time asleep says nothing of the guest's. */
 };
 
 struct blocks_progress {

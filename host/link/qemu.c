@@ -274,6 +274,8 @@ enum status qemu_start(struct qemu *qemu, const struct image *image,
 {
     *qemu = (struct qemu){.rate = instruction_rate(settings),
                           .serves_debugger = given(settings, "-gdb") || given(settings, "-s")};
+    const char *icount = given(settings, "-icount");
+    qemu->skips_sleep = icount && (strstr(icount, "sleep=off") || strstr(icount, "sleep=no"));
     struct launch launch = {settings, image, board_for(settings->machine, image_info(image)->cpu)};
     enum status status = add_program(&launch, qemu, err);
     add_machine(&launch);

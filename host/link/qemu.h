@@ -35,6 +35,7 @@ struct qemu {
     double rate; /* Instructions in a second of the guest's time; 0 where it varies. */
     bool streams_by_semihosting;
     bool serves_debugger;
+    bool skips_sleep; /* Its clock jumps to the next timer, instead of following the host's. */
 };
 
 /* Close it after a failure too. */

@@ -34,8 +34,8 @@ def logged_addresses(path):
     """From `-d exec`. A block that QEMU logs and then does not begin is taken off again."""
     text = Path(path).read_text()
     counts = Counter(int(pc, 16) for pc in re.findall(r"^Trace .*?\[\w+/(\w+)/", text, re.M))
-    counts.subtract(int(pc, 16) for pc in re.findall(
-        r"^(?:Stopped execution of TB chain before \S+ \[|cpu_io_recompile.* to )(\w+)", text, re.M))
+    undone = r"^(?:Stopped execution of TB chain before \S+ \[|cpu_io_recompile.* to )(\w+)"
+    counts.subtract(int(pc, 16) for pc in re.findall(undone, text, re.M))
     return dict(+counts)
 
 
@@ -99,7 +99,8 @@ def test_calls_and_stacks_hold_on_every_cpu_under_interrupts(board):
 
 
 def test_stacks_hold_through_the_hand_written_floating_point_library():
-    result = exact(build_firmware("conformance/library.c", **INTERRUPTED))
+    run(build_firmware("conformance/library.c", **INTERRUPTED), "--exact", status=1)
+    result = report()
     assert "__aeabi_ddiv" in column(result) and "[cut short]" not in column(result)
 
 

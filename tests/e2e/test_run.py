@@ -77,6 +77,12 @@ def test_a_guest_that_runs_nothing_still_reaches_its_duration():
     assert "has run no instructions" in result.stderr
 
 
+def test_duration_holds_when_qemu_skips_the_sleep():
+    run(mood("DOZE", profile="sample", options=["--rate", 1000]), "--duration", 1, "--", "-icount",
+        "shift=5,sleep=off")
+    assert report()["seconds"] == pytest.approx(1, abs=0.01)
+
+
 def test_duration_is_the_guests_time():
     assert exact(mood("FOREVER"), "--duration", 0.1)["total"] == 3_125_000
     assert exact(mood("FOREVER"), "--duration", 0.1, "--", "-icount", "shift=8")["total"] == 390_625

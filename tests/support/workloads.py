@@ -31,7 +31,8 @@ def library(source, board, profile, flags):
         subprocess.run([*launcher, *command, "-x", "c", "-c", source, "-o", path], check=True,
                        cwd=source.parent)
 
-    return cached(f"{source.stem}.o", digest(source, Path(compiler).stat().st_mtime, *command), make)
+    key = digest(source, Path(compiler).stat().st_mtime, *command)
+    return cached(f"{source.stem}.o", key, make)
 
 
 def duktape(rounds=1, board="mps2-an385", profile="none", options=(), flags=()):
