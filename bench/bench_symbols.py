@@ -21,9 +21,11 @@ def write_addresses(path: Path, addresses: list[int]) -> Path:
 
 
 def seconds_to_resolve(elf: Path, addresses: Path) -> tuple[float, float]:
-    ours = [FWPROF, "import", elf, addresses, "--format", "addresses", "-o", addresses.with_name("capture")]
+    capture = addresses.with_name("capture")
+    ours = [FWPROF, "import", elf, addresses, "--format", "addresses", "-o", capture]
     theirs = ["arm-none-eabi-addr2line", "-f", "-i", "-e", elf]
-    return (cost_of(ours, repeats=5).cpu_seconds, cost_of(theirs, input_path=str(addresses)).cpu_seconds)
+    return (cost_of(ours, repeats=5).cpu_seconds,
+            cost_of(theirs, input_path=str(addresses)).cpu_seconds)
 
 
 def compare_on_duktape(folder: Path) -> None:
@@ -54,8 +56,8 @@ def build_program(folder: Path, count: int) -> Path:
     for unit in range(count // UNIT_FUNCTIONS):
         objects.append(folder / f"unit{unit}.o")
         if not objects[-1].exists():
-            output_of("arm-none-eabi-as", "-o", objects[-1],
-                      input=assembly.replace("UNIT", f"unit{unit}").replace("unit.c", f"unit{unit}.c"))
+            text = assembly.replace("UNIT", f"unit{unit}").replace("unit.c", f"unit{unit}.c")
+            output_of("arm-none-eabi-as", "-o", objects[-1], input=text)
     elf = folder / f"{count}.elf"
     output_of(*GCC, "-nostdlib", "-Wl,-e,unit0_0,--defsym=main=0x20000000", *objects, "-o", elf)
     return elf
@@ -70,11 +72,12 @@ def compare_sizes(folder: Path) -> None:
     small, large = costs
     print_section(
         "The size of the ELF",
-        """CPU seconds to read an ELF with DWARF and inlined calls, and to name a PC every 8 bytes of
-        its code.""",
+        """CPU seconds to read an ELF with DWARF and inlined calls, and to name a PC every 8 bytes
+        of its code.""",
         ["Program", "2,000 functions", "20,000 functions", "Growth", "Target"],
         [[name, f"{small[i]:.3f}", f"{large[i]:.3f}", f"{large[i] / small[i]:.1f} times", target]
-         for i, (name, target) in enumerate([("`fwprof import`", "12 times"), ("`addr2line -f -i`", "")])])
+         for i, (name, target) in enumerate([("`fwprof import`", "12 times"),
+                                             ("`addr2line -f -i`", "")])])
 
 
 def main() -> None:

@@ -88,6 +88,7 @@ struct cpu {
     unsigned sp;
     int link;           /* Where a call leaves the return address; CPU_NONE if on the stack. */
     int status;         /* xPSR or CPSR; else CPU_NONE. */
+    bool back_chain;    /* The word at SP in a frame is the caller's SP. */
     uint64_t preserved; /* The slots that a callee must preserve, one bit each. */
 
     /* Turns a PC, a return address or a function's symbol into the address of its first byte. */

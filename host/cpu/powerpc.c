@@ -202,6 +202,7 @@ const struct cpu cpu_powerpc = {
     .sp = SP,
     .link = LR,
     .status = CPU_NONE,
+    .back_chain = true,
     .preserved = PRESERVED,
     .code_mask = UINT32_MAX,
     .instructions = &instructions,

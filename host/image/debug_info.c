@@ -182,6 +182,11 @@ static bool index_entries(struct module *module)
 
 enum status debug_info_read(struct module *module, struct error *err)
 {
+    if (!module_dwarf_is_safe(module))
+        return error_set(err,
+                         "the debug information in %s is damaged; build it again, or remove that "
+                         "part with objcopy --strip-debug",
+                         module->info.path);
     struct debug_info *debug = calloc(1, sizeof *debug);
     if (!debug)
         return error_no_memory(err);

@@ -146,6 +146,36 @@ static bool find_section(const struct module *module, const char *name, GElf_Shd
     return false;
 }
 
+static bool lists_are_sound(const struct module *module, const char *name)
+{
+    GElf_Shdr header;
+    if (!find_section(module, name, &header) || header.sh_flags & SHF_COMPRESSED)
+        return true;
+    bool big_endian = module->info.big_endian;
+    struct cursor section =
+        cursor_over(module->file.data + header.sh_offset, header.sh_size, big_endian);
+    while (section.left) {
+        uint64_t size = cursor_u32(&section);
+        uint64_t offset_size = size == UINT32_MAX ? 8 : 4;
+        size = offset_size == 8 ? cursor_uint(&section, 8) : size;
+        const uint8_t *start = size <= section.left ? cursor_take(&section, size) : NULL;
+        struct cursor unit = cursor_over(start, start ? size : 0, big_endian);
+        uint16_t version = cursor_u16(&unit);
+        uint8_t address_size = cursor_u8(&unit);
+        uint8_t segment_size = cursor_u8(&unit);
+        uint64_t offsets = cursor_u32(&unit);
+        if (unit.failed || version != 5 || segment_size || offsets * offset_size > unit.left ||
+            (address_size != 2 && address_size != 4 && address_size != 8))
+            return false;
+    }
+    return true;
+}
+
+bool module_dwarf_is_safe(const struct module *module)
+{
+    return lists_are_sound(module, ".debug_rnglists") && lists_are_sound(module, ".debug_loclists");
+}
+
 static void skip_string(struct cursor *cursor)
 {
     while (cursor_u8(cursor))

@@ -18,6 +18,7 @@ struct search {
     enum {
         SEEK_ADDRESS,
         SEEK_RETURN,
+        SEEK_SWITCH,
         SEEK_TRAP_RETURN,
     } aim;
     uint64_t goal;
@@ -142,6 +143,14 @@ static uint64_t execute(struct search *search, struct machine *machine,
     return next + delayed.size;
 }
 
+/* An indirect jump with the frame still in place is no return. */
+static bool is_switch(const struct machine *machine, const struct instruction *instruction)
+{
+    unsigned sp = machine->cpu->sp;
+    return (instruction->flow == FLOW_UNKNOWN || instruction->flow == FLOW_JUMP_REGISTER) &&
+           machine->registers[sp].offset < 0;
+}
+
 /* Takes the instruction's own way. False where the path ends, or has been put aside. */
 static bool take(struct search *search, struct machine *machine,
                  const struct instruction *instruction)
@@ -152,6 +161,10 @@ static bool take(struct search *search, struct machine *machine,
         instruction->flow == FLOW_NEXT ? NULL : module_function_at(search->module, machine->pc);
     if (!next)
         return false;
+    if (search->aim == SEEK_SWITCH && is_switch(machine, instruction)) {
+        search->found = true;
+        return false;
+    }
     switch (instruction->flow) {
     case FLOW_NEXT:
         machine->pc = next;
@@ -189,7 +202,8 @@ static bool step(struct search *search, struct machine *machine)
     bool conditional = instruction.conditional || machine->guarded;
     machine->guarded = instruction.guards_next ? instruction.guards_next
                                                : machine->guarded - (machine->guarded > 0);
-    if (!conditional)
+    /* Arm bounds a switch by making its jump conditional. */
+    if (!conditional || (search->aim == SEEK_SWITCH && is_switch(machine, &instruction)))
         return take(search, machine, &instruction);
 
     if (instruction.flow == FLOW_NEXT) {
@@ -341,6 +355,24 @@ bool frame_from_entry(struct module *module, uint64_t address, bool in_call,
         execute(&search, &machine, &call, &(struct term){0});
         machine_call(&machine);
     }
+    if (search.found)
+        describe_frame(&machine, rule);
+    return true;
+}
+
+bool frame_from_switch(struct module *module, uint64_t address, struct frame_rule *rule)
+{
+    struct search search = {
+        .module = module, .function = module_function_at(module, address), .aim = SEEK_SWITCH};
+    struct machine machine;
+    rule->state = RULE_MISSING;
+    /* Where calls push their return address, arguments are pushed too, and SP never settles. */
+    if (!search.function || module->info.cpu->link == CPU_NONE ||
+        !is_entry(&search, search.function->start))
+        return !search.out_of_memory;
+    if (!explore_from_entry(&search, &machine))
+        return false;
+    machine_call(&machine);
     if (search.found)
         describe_frame(&machine, rule);
     return true;

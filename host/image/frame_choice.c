@@ -31,6 +31,42 @@ static bool moves_sp_perhaps(const struct cpu *cpu, const struct instruction *in
            instruction->sum == cpu->sp;
 }
 
+static bool is_scratch(const struct cpu *cpu, struct term term)
+{
+    return term.kind == TERM_SUM && term.base != CPU_NONE && term.base != cpu->link &&
+           !(cpu->preserved >> term.base & 1);
+}
+
+/* A timer sample has no scratch registers, and their copy of a return address is seldom the only.
+ */
+static bool avoid_scratch(struct module *module, uint64_t address, const struct frame_rule *table,
+                          struct frame_rule *rule)
+{
+    const struct cpu *cpu = module->info.cpu;
+    struct frame_rule from_entry;
+    if (!is_scratch(cpu, rule->return_address))
+        return true;
+    if (!frame_from_entry(module, address, false, &from_entry))
+        return false;
+    if (from_entry.state == RULE_FOUND && from_entry.return_address.kind != TERM_UNKNOWN) {
+        *rule = from_entry;
+    } else if (cpu->back_chain && table->state == RULE_FOUND) {
+        /* There it stays in the link register until it is saved, and then outlasts the frame. */
+        *rule = *table;
+        if (is_scratch(cpu, rule->return_address))
+            rule->return_address = term_make(TERM_SUM, cpu->link, 0);
+    }
+    return true;
+}
+
+/* The last resorts, for code that no table describes and that the entry does not lead to. */
+static bool choose_from_afar(struct module *module, uint64_t address, struct frame_rule *rule)
+{
+    bool unclear;
+    return frame_from_exit(module, address, true, rule, &unclear) &&
+           (rule->state != RULE_MISSING || frame_from_switch(module, address, rule));
+}
+
 /* The compiler's tables are silent on epilogues for many CPUs, and on inline assembly for all. */
 static bool choose_for_pc(struct module *module, uint64_t address, struct frame_rule *rule)
 {
@@ -62,7 +98,8 @@ static bool choose_for_pc(struct module *module, uint64_t address, struct frame_
     bool lost = rule->state == RULE_FOUND && rule->return_address.kind == TERM_UNKNOWN;
     if (rule->state == RULE_MISSING || (lost && !untold))
         *rule = table;
-    return rule->state != RULE_MISSING || frame_from_exit(module, address, true, rule, &unclear);
+    return rule->state == RULE_MISSING ? choose_from_afar(module, address, rule)
+                                       : avoid_scratch(module, address, &table, rule);
 }
 
 static bool choose_for_call(struct module *module, uint64_t return_address,
@@ -84,13 +121,12 @@ static bool choose_for_call(struct module *module, uint64_t return_address,
         return true;
 
     uint64_t address = return_address - call->size * (call->delay_slot ? 2 : 1);
-    bool unclear;
     if (!frame_from_entry(module, address, true, rule))
         return false;
     if (rule->state != RULE_MISSING ||
         module_function_at(module, address) != module_function_at(module, return_address))
         return true;
-    if (!frame_from_exit(module, return_address, true, rule, &unclear))
+    if (!choose_from_afar(module, return_address, rule))
         return false;
     if (rule->state == RULE_FOUND && rule->return_address.kind != TERM_LOAD)
         rule->state = RULE_MISSING;

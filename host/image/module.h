@@ -93,6 +93,8 @@ struct module *image_module_at(const struct image *image, uint64_t address);
 /* elf_file.c: from `file`, fills `elf`, `sections`, and what `info` takes from the headers. */
 enum status module_read_elf(struct module *module, struct error *err);
 void module_close_elf(struct module *module);
+/* False where a header of a DWARF 5 list is damaged, on which libdwarf 20210528 crashes. */
+bool module_dwarf_is_safe(const struct module *module);
 const struct section *module_section_at(const struct module *module, uint64_t address);
 const uint8_t *module_bytes(const struct module *module, uint64_t address, size_t size);
 /* An integer of the file's byte order; false where the file does not hold it. */

@@ -279,6 +279,20 @@ static void put_locals_back(struct walk *walk, const struct frame_rule *rule)
         walk->registers.value[cpu->sp] -= (uint64_t)(int64_t)lowest.offset;
 }
 
+/* An epilogue may keep the frame's address in a scratch register, which a timer sample lacks. */
+static bool follow_back_chain(struct walk *walk, struct term caller_sp)
+{
+    uint64_t value;
+    if (!walk->info->cpu->back_chain || !walk->site.exact ||
+        registers_has(&walk->registers, (unsigned)caller_sp.base))
+        return true;
+    if (!read_word(walk, stack_pointer(walk), &value))
+        return false;
+    registers_set(&walk->registers, (unsigned)caller_sp.base,
+                  value - (uint64_t)(int64_t)caller_sp.offset);
+    return true;
+}
+
 static bool step(struct walk *walk)
 {
     const struct frame_facts *facts = facts_at(walk, walk->site);
@@ -297,7 +311,7 @@ static bool step(struct walk *walk)
     uint64_t caller_sp;
     uint64_t return_address;
     if (!read_register(walk, walk->info->cpu->sp, &sp) ||
-        !add_up(walk, rule->caller_sp, &caller_sp))
+        !follow_back_chain(walk, rule->caller_sp) || !add_up(walk, rule->caller_sp, &caller_sp))
         return false;
     bool stalls = caller_sp == sp && !walk->site.exact;
     if (caller_sp < sp || (stalls && walk->stalled) ||

@@ -45,6 +45,10 @@ def instructions(text):
     return [(float(share.strip(" <%") or 0), int(at, 16), words) for share, at, words in found]
 
 
+def costly(text):
+    return [(share, address) for share, address, _ in instructions(text) if share]
+
+
 def test_shares_equal_the_reports(elf):
     result = fwprof("annotate", "checksum")
     text, own = result.stdout, column(report())["checksum"]
@@ -72,7 +76,8 @@ def test_an_inlined_function_shows_its_own_instructions(elf):
     assert len(instructions(text)) < 4
 
 
-@pytest.mark.parametrize("board", ["virt-rv64", "versatilepb", "ppce500", "malta", "mcf5208evb", "r2d"])
+@pytest.mark.parametrize("board",
+                         ["virt-rv64", "versatilepb", "ppce500", "malta", "mcf5208evb", "r2d"])
 def test_each_cpu_finds_its_objdump(board):
     capture_of(build_firmware(SOURCE, board=board), board)
     result = fwprof("annotate", "checksum")
@@ -88,10 +93,11 @@ def test_hot_lines_are_coloured_and_fit_the_terminal(elf):
 
 
 def test_without_objdump_the_bytes_are_shown(elf):
-    with_it = instructions(fwprof("annotate", "checksum").stdout)
+    with_it = costly(fwprof("annotate", "checksum").stdout)
     result = fwprof("annotate", "checksum", env={**os.environ, "PATH": "/nowhere"})
-    assert "--objdump" in result.stderr and "hot line" in result.stdout and "<finish>" in result.stdout
-    assert [row[:2] for row in instructions(result.stdout) if row[0]] == [row[:2] for row in with_it if row[0]]
+    assert "--objdump" in result.stderr
+    assert "hot line" in result.stdout and "<finish>" in result.stdout
+    assert costly(result.stdout) == with_it
     assert "no-such" in fwprof("annotate", "checksum", "--objdump", "no-such", status=1).stderr
     assert "<finish>" in fwprof("annotate", "checksum", "--objdump", "llvm-objdump").stdout
 
@@ -101,12 +107,14 @@ def test_sources_that_moved_are_mapped():
     result = fwprof("annotate", "checksum")
     assert "cannot find /builds/app/checksum.c" in result.stderr
     assert "checksum.c:21" in result.stdout and instructions(result.stdout)
-    assert "hot line" not in fwprof("annotate", "checksum", "--source-map", f"/builds/ap={FIRMWARE}").stdout
+    result = fwprof("annotate", "checksum", "--source-map", f"/builds/ap={FIRMWARE}")
+    assert "hot line" not in result.stdout
 
     text = SOURCE.read_text().replace("hot line", "hot\tline é\x07").replace("\n", "\r\n")
     Path("checksum.c").write_bytes(text.encode("utf-16"))
     os.utime("checksum.c", (time.time() + 60,) * 2)
-    result = fwprof("annotate", "checksum", "--source-map", "/x=y", "--source-map", "/builds/app/=.")
+    result = fwprof("annotate", "checksum", "--source-map", "/x=y",
+                    "--source-map", "/builds/app/=.")
     assert re.search(r"% +21 .*hot +line é\\x07", result.stdout)
     assert "may have moved" in result.stderr
     assert "FROM=TO" in fwprof("annotate", "checksum", "--source-map", "app", status=2).stderr
@@ -115,7 +123,8 @@ def test_sources_that_moved_are_mapped():
 def test_a_source_that_is_no_regular_file_is_not_read():
     os.mkfifo("pipe.c")
     capture = Capture()
-    capture.sample([capture.place(("f", str(Path("pipe.c").resolve()), 1, 2))], 5).save("profile.fwprof")
+    place = capture.place(("f", str(Path("pipe.c").resolve()), 1, 2))
+    capture.sample([place], 5).save("profile.fwprof")
     assert "cannot find" in fwprof("annotate", "f", "--source-only", timeout=60).stderr
 
 
@@ -129,7 +138,7 @@ def test_the_elf_must_be_the_one_that_was_profiled(elf):
     shutil.copy(elf, "app.elf")
     run("app.elf", "--exact")
     shutil.copy(build_firmware(SOURCE, flags=["-O1"]), "app.elf")
-    assert "is not the firmware that was profiled" in fwprof("annotate", "checksum", status=1).stderr
+    assert "not the firmware that was profiled" in fwprof("annotate", "checksum", status=1).stderr
     os.remove("app.elf")
     assert "--elf" in fwprof("annotate", "checksum", status=1).stderr
     assert "hot line" in fwprof("annotate", "checksum", "--source-only").stdout
@@ -160,13 +169,15 @@ def test_a_long_function_leaves_out_what_costs_nothing():
                     for options in ([], ["--all"]))
     assert re.search(r"\.\.\. \d+ instructions", brief) and "... " not in whole
     assert len(brief) < len(whole)
-    assert [row for row in instructions(brief) if row[0]] == [row for row in instructions(whole) if row[0]]
+    assert costly(brief) == costly(whole)
 
 
 def test_names_stay_text():
     capture = Capture()
-    place = capture.place(("in\x1b[2Jner", "\x1b]0;a\x07.h", 1, 2), ("out\x1b[31mer", "b\r.c", 3, 4))
+    place = capture.place(("in\x1b[2Jner", "\x1b]0;a\x07.h", 1, 2),
+                          ("out\x1b[31mer", "b\r.c", 3, 4))
     capture.sample([place], 5).save("profile.fwprof")
     result = fwprof("annotate", "out\x1b[31mer", "--source-only")
     assert r"in\x1b[2Jner" in result.stdout
-    assert not set(result.stdout + result.stderr + fwprof("annotate", "out\x1b[31m", "--source-only", status=1).stderr) & set("\x1b\x07\r")
+    refusal = fwprof("annotate", "out\x1b[31m", "--source-only", status=1).stderr
+    assert not set(result.stdout + result.stderr + refusal) & set("\x1b\x07\r")

@@ -191,6 +191,10 @@ def spoil(kind):
         output_of("arm-none-eabi-strip", elf, "-o", "app.elf")
     elif kind in ("ihex", "binary"):
         output_of("arm-none-eabi-objcopy", "-O", kind, elf, "app.elf")
+    elif kind == "damaged":
+        Path("junk").write_bytes(bytes(range(200, 240)))
+        output_of("arm-none-eabi-objcopy", "--update-section", ".debug_rnglists=junk", elf,
+                  "app.elf")
     elif kind == "object":
         shutil.copy(elf.with_name("first.c.o"), "app.elf")
     elif kind != "missing":
@@ -199,7 +203,7 @@ def spoil(kind):
 
 @pytest.mark.parametrize("kind, words", [
     ("missing", "No such file"), ("stripped", "has been stripped"), (0, "it is empty"),
-    (20, "is truncated"), (5000, "is truncated"), (-1, "is truncated"),
+    (20, "is truncated"), (5000, "is truncated"), (-1, "is truncated"), ("damaged", "is damaged"),
     ("ihex", "looks like Intel HEX"), ("binary", "not an ELF file"), ("object", "an object file")])
 def test_a_bad_elf_is_explained(kind, words):
     spoil(kind)

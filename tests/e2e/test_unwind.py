@@ -23,7 +23,8 @@ STOPS = 200
 
 def halt(elf, samples, *options):
     with gdb_stub(BOARD, elf) as address:
-        fwprof("record", elf, "--gdb", address, "--samples", samples, "--max-stopped", 100, *options)
+        fwprof("record", elf, "--gdb", address, "--samples", samples, "--max-stopped", 100,
+               *options)
     return "profile.fwprof"
 
 
@@ -81,7 +82,8 @@ def test_sampled_totals_agree_with_exact_ones():
     assert len(large) > 5
     for name in large:
         share = expected[name] / expected["main"]
-        assert abs(measured.get(name, 0) / measured["main"] - share) <= share_margin(share, count), name
+        error = abs(measured.get(name, 0) / measured["main"] - share)
+        assert error <= share_margin(share, count), name
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
@@ -96,7 +98,8 @@ def test_a_shared_function_is_split_by_cost_and_not_by_calls(method):
     else:
         halt(build_firmware("two_callers.c", flags=["-DROUNDS=~0U"]), 1000, "--stacks")
     weights = stacks("profile.fwprof")
-    heavy, light = (sum(weight for stack, weight in weights.items() if stack[-2:] == (caller, "shared"))
+    heavy, light = (sum(weight for stack, weight in weights.items()
+                        if stack[-2:] == (caller, "shared"))
                     for caller in ("heavy", "light"))
     assert heavy + light > 800
     assert abs(heavy / (heavy + light) - 0.9) <= share_margin(0.9, heavy + light, deviations=5)
@@ -139,7 +142,8 @@ def stop_in_recursion():
 
 
 def stop_with(call, *words):
-    return {"pc": call, "sp": 0x20001000, "lr": 0}, {0x20001000: struct.pack(f"<{len(words)}I", *words)}
+    sp = 0x20001000
+    return {"pc": call, "sp": sp, "lr": 0}, {sp: struct.pack(f"<{len(words)}I", *words)}
 
 
 def test_a_bad_stack_is_marked_and_gets_no_invented_frame(recursion):
@@ -162,7 +166,8 @@ def test_an_endless_stack_ends(recursion):
     assert (end, len(found)) == ("corrupt", 33)
 
 
-SHARES = {"radio": 0.3, "motor": 0.15, "logger": 0.05, "update": 0.3, "display": 0.15, "shell": 0.05}
+SHARES = {"radio": 0.3, "motor": 0.15, "logger": 0.05,
+          "update": 0.3, "display": 0.15, "shell": 0.05}
 ENTRIES = dict(zip(SHARES, ["radio_task", "motor_task", "logger_task"] * 2))
 
 

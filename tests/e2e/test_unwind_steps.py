@@ -72,4 +72,11 @@ def test_every_instruction(board, flags, tmp_path):
             assert list(map(hex, found[:len(truth)])) == list(map(hex, truth)), image
         # Between a conditional pop and its return, only the flags know where the frame is; and
         # libgcc's tables for RISC-V's saving helpers are wrong at two instructions.
-        assert len(short) <= (2 if board == "versatilepb" or "-msave-restore" in flags else 0), image
+        allowed = 2 if board == "versatilepb" or "-msave-restore" in flags else 0
+        assert len(short) <= allowed, image
+
+    if board == "ppce500":
+        # Its prologues and epilogues use r0 and r11, which a timer sample does not carry.
+        sampled = [({name: registers[name] for name in ("pc", "lr", "r1", "r31")}, memory)
+                   for registers, memory in stops]
+        assert unwind(elf, sampled) == unwind(elf, stops)

@@ -29,8 +29,9 @@ static inline struct image *image_of(const struct cpu *cpu, unsigned flags, stru
 
     struct section section = {CODE, CODE + code.left, code.data, .code = true};
     struct mark mark = {CODE, flags & 2 ? MARK_ODD_CODE : MARK_CODE};
-    bool fits = vector_push(&image->modules, module) && vector_push(&module->sections, section) &&
-                vector_push(&module->marks, mark);
+    bool fits = vector_resize(&image->modules, 1);
+    *(struct module **)must(image->modules.items) = module;
+    fits = fits && vector_push(&module->sections, section) && vector_push(&module->marks, mark);
     for (uint64_t start = CODE; fits && start < section.end; start += FUNCTION_SIZE) {
         struct module_function function = {start, start + FUNCTION_SIZE, &symbol};
         struct span span = {start, function.end, (uint32_t)module->functions.count};

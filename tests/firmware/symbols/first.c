@@ -2,6 +2,7 @@
 #include "shared.h"
 
 volatile int sink;
+const int *volatile inputs;
 int second(int value);
 int unsized(int value);
 
@@ -44,7 +45,7 @@ int discarded(int value)
 
 int main(void)
 {
-    int values[] = {sink, sink, sink};
+    const int *values = inputs;
     return parse(values, sink) + parse(values + 1, sink) + scale(values, 7) + scale(values + 1, 7) +
            helper(sink) + in_flash_text(sink) + in_bare_text(sink) + second(sink);
 }
