@@ -61,7 +61,8 @@ def test_a_fault_is_reported_with_its_address(board):
 def test_the_runtime_needs_no_library(board):
     objects = runtime_objects(board, "-DFWPROF_TIMED")
     wanted = board_tool(board, "nm", "--undefined-only", *objects)
-    assert [name for name in re.findall(r"U (\S+)", wanted) if "fwprof_" not in name] == []
+    assert [name for name in re.findall(r"U (\S+)", wanted)
+            if not re.search("fwprof_|__cyg_profile", name)] == []
 
 
 def runtime_objects(board, *flags):

@@ -59,7 +59,7 @@ def run_alone(board, elf, *arguments):
     command = qemu_command(board, elf) if board != SIMULATED else [
         "bfin-elf-run", "--model", "bf537", "--environment", "operating", *arguments, elf]
     result = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                            stderr=subprocess.STDOUT if board != SIMULATED else None, timeout=300)
+                            stderr=subprocess.STDOUT, timeout=300)
     printed = re.search(rb"firmware exited with status (\d+)", result.stdout)
     return int(printed[1]) if printed else result.returncode, result.stdout
 
