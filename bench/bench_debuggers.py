@@ -17,6 +17,7 @@ from support.workloads import duktape
 
 SECONDS = 0.6
 TURNS = 3
+PROFILE_SAMPLES = 10000  # Where OpenOCD 0.12 stops.
 
 Rate = Callable[[], float]
 
@@ -60,10 +61,14 @@ def gdb_rate(elf: Path, address: str, stacks: bool) -> float:
     return count / elapsed
 
 
+def row(title: str, ours: float, peer: float, target: str) -> list[str]:
+    return [title, f"{ours:,.0f}", f"{peer:,.0f}", f"{ours / peer:.2f}", target]
+
+
 def compare(title: str, ours: Rate, peer: Rate, target: str) -> list[str]:
     pairs = [(ours(), peer()) for _ in range(TURNS)]
     our, peers = (statistics.median(rates) for rates in zip(*pairs))
-    return [title, f"{our:,.0f}", f"{peers:,.0f}", f"{our / peers:.2f}", target]
+    return row(title, our, peers, target)
 
 
 def through_openocd(title: str, elf: Path, target: str, driver: str = "bulk",
@@ -71,6 +76,18 @@ def through_openocd(title: str, elf: Path, target: str, driver: str = "bulk",
     with Chip(elf, pcsr=pcsr) as chip, OpenOcd(chip, driver) as openocd:
         return compare(title, lambda: our_rate(elf, "--openocd", openocd.tcl_address),
                        lambda: profile_rate(openocd), target)
+
+
+def by_packets(elf: Path) -> list[str]:
+    """What a real probe's rate follows, and what the host's load cannot change."""
+    with Chip(elf) as chip, OpenOcd(chip) as openocd:
+        chip.command("clear")
+        openocd.tcl("profile 60 gmon.out")
+        peer = 1000 * PROFILE_SAMPLES / chip.stats()["packets"]
+        chip.command("clear")
+        total = record(elf, "--openocd", openocd.tcl_address, "--duration", 2 * SECONDS)["total"]
+        ours = 1000 * total / chip.stats()["packets"]
+    return row("PCSR, if the probe takes 1,000 packets a second", ours, peer, "at least 0.85")
 
 
 def through_qemu(title: str, elf: Path, target: str, stacks: bool) -> list[str]:
@@ -86,10 +103,12 @@ def main() -> None:
         "Through OpenOCD",
         f"""`record --openocd` beside OpenOCD 0.12's own `profile` command, in the same OpenOCD on
         the simulated chip, whose link is as fast as the host can make it. Each figure is the median
-        of {TURNS} turns. Halting has its cap lifted.""",
+        of {TURNS} turns, but for one that is worked out from the count of packets. Halting has its
+        cap lifted.""",
         heads,
         [through_openocd("PCSR, SWD", flash, "at least 0.85"),
          through_openocd("PCSR, JTAG", flash, "at least 0.85", "bitbang"),
+         by_packets(flash),
          through_openocd("PCSR, code in flash and RAM (the peer's addresses are wrong)", workload(),
                          ""),
          through_openocd("Halting", flash, "at least 5", pcsr=False)])

@@ -69,13 +69,7 @@ static enum status read_values(struct link *link, uint64_t limit, struct pcsr_va
     size_t count = limit < batch ? (size_t)limit : batch;
     if (!vector_resize(&values->words, count))
         return error_no_memory(err);
-    uint32_t *words = values->words.items;
-    if (link->operations->read_repeated)
-        return link->operations->read_repeated(link, CORTEX_M_DWT_PCSR, words, count, err);
-    enum status status = STATUS_OK;
-    for (size_t i = 0; status == STATUS_OK && i < count; i++)
-        status = link_read_word(link, CORTEX_M_DWT_PCSR, &words[i], err);
-    return status;
+    return link_read_repeated(link, CORTEX_M_DWT_PCSR, values->words.items, count, err);
 }
 
 /* A round comes sorted by address, so the part of it that is kept must be drawn at random. */

@@ -80,10 +80,10 @@ static enum status take_strays(struct pcsr_windows *windows, struct link *link, 
 {
     uint32_t strays[SINGLE_READS];
     size_t count = 0;
-    enum status status = STATUS_OK;
+    enum status status = link_read_repeated(link, CORTEX_M_DWT_PCSR, strays, SINGLE_READS, err);
     for (size_t i = 0; status == STATUS_OK && i < SINGLE_READS; i++) {
-        status = link_read_word(link, CORTEX_M_DWT_PCSR, &strays[count], err);
-        count += !is_covered(windows, strays[count]);
+        if (!is_covered(windows, strays[i]))
+            strays[count++] = strays[i];
     }
     for (; status == STATUS_OK && count > 0; count--) {
         uint64_t share = windows->count == 1 ? windows->unplaced / count : batch / SINGLE_READS;

@@ -19,6 +19,17 @@ enum status link_write_word(struct link *link, uint64_t address, uint32_t word, 
     return link->operations->write(link, address, bytes, sizeof bytes, err);
 }
 
+enum status link_read_repeated(struct link *link, uint32_t address, uint32_t *words, size_t count,
+                               struct error *err)
+{
+    if (link->operations->read_repeated)
+        return link->operations->read_repeated(link, address, words, count, err);
+    enum status status = STATUS_OK;
+    for (size_t i = 0; status == STATUS_OK && i < count; i++)
+        status = link_read_word(link, address, &words[i], err);
+    return status;
+}
+
 void link_log(struct link *link, const void *data, size_t size)
 {
     if (link->settings.log && size)

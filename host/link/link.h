@@ -168,6 +168,9 @@ const struct link_kind *link_kind_at(size_t index);
 /* One word in the target's byte order. */
 enum status link_read_word(struct link *link, uint64_t address, uint32_t *word, struct error *err);
 enum status link_write_word(struct link *link, uint64_t address, uint32_t word, struct error *err);
+/* Uses `read_repeated` where the link has it. */
+enum status link_read_repeated(struct link *link, uint32_t address, uint32_t *words, size_t count,
+                               struct error *err);
 /* Passes text to `settings.log`. */
 void link_log(struct link *link, const void *data, size_t size);
 /* The same for at most LINK_MAX_CONSOLE_WRITE bytes of the target's memory. */

@@ -147,6 +147,21 @@ static enum status transfer(struct link *link, struct link_access *accesses, siz
     return status;
 }
 
+/* Each read is still a round trip to the probe, but OpenOCD polls only once for all. */
+static enum status read_repeated(struct link *link, uint32_t address, uint32_t *words, size_t count,
+                                 struct error *err)
+{
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    enum status status = openocd_call(
+        openocd, err, "lmap turn [range %zu] {read_memory 0x%" PRIx32 " 32 1}", count, address);
+    for (size_t i = 0; status == STATUS_OK && i < count; i++) {
+        uint64_t value = 0;
+        status = openocd_take_number(openocd, &value, err);
+        words[i] = (uint32_t)value;
+    }
+    return status;
+}
+
 /* OpenOCD's own view, because it serves semihosting calls as it polls. */
 static enum status read_state(struct link *link, enum core_state *state, struct error *err)
 {
@@ -275,6 +290,7 @@ static const struct link_operations cortex_m_operations = {
     .read_registers = cortex_m_read_registers,
     .write_register = write_named_register,
     .sample_pc = cortex_m_sample_pc,
+    .read_repeated = read_repeated,
     .transfer = transfer,
     .sample_window = openocd_sample_window,
     .park = park,

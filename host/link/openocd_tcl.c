@@ -183,6 +183,22 @@ static bool take_number(const char **text, uint64_t *value)
     return true;
 }
 
+/*
+ * The GDB port greets with a plus, and halts the core for its new client. So we end the packet that
+ * it took our script for, and have it continue.
+ */
+static enum status leave_gdb_port(struct openocd_link *openocd, double deadline, struct error *err)
+{
+    static const char resume[] = "#xx$c#63";
+    const struct buffer *input = &openocd->input;
+    enum status status = byte_link_write(openocd->bytes, resume, strlen(resume), LINK_TIMEOUT, err);
+    while (status == STATUS_OK && input->size < MAX_HEADER && !strchr(buffer_text(input) + 1, '+'))
+        status = receive_more(openocd, deadline, err);
+    return error_set(err,
+                     "%s is a GDB port; use --gdb, or give OpenOCD's Tcl port (6666 by default)",
+                     openocd->bytes->name);
+}
+
 struct header {
     uint64_t failed;
     uint64_t was_reset;
@@ -198,6 +214,8 @@ static enum status receive_header(struct openocd_link *openocd, double deadline,
         enum status status = receive_more(openocd, deadline, err);
         if (status != STATUS_OK)
             return status;
+        if (input->data[0] == '+')
+            return leave_gdb_port(openocd, deadline, err);
     }
     const char *text = buffer_text(input);
     if (strncmp(text, REPLY_TAG, strlen(REPLY_TAG)) != 0)

@@ -310,6 +310,14 @@ def test_the_manuals_record_commands():
     assert_workload_shares(report())
 
 
+def test_the_gdb_port_given_for_the_tcl_port_leaves_the_core_running():
+    with rig() as (chip, openocd):
+        result = fwprof("record", chip.elf, "--openocd", openocd.gdb_address, status=1)
+        assert "is a GDB port; use --gdb" in result.stderr
+        wait_until(lambda: chip.stats()["halts"] and not chip.stats()["halted"], "the core to run",
+                   timeout=20)
+
+
 def test_a_target_is_picked_by_number():
     with rig() as (chip, openocd):
         assert record(chip.elf, *link(openocd), "--core", 0, "--samples", 10)["total"] == 10
