@@ -75,7 +75,10 @@ def profile_with(prefix, elf, *options):
 
 
 def test_the_demo_shows_where_the_time_went(home, demo):
-    assert re.search(r"\d\.\d\d%.* duk_", demo) and "nothing lost" in demo
+    table, tree = demo.split("$ fwprof report --tree")
+    assert re.search(r"\d\.\d\d%.* duk_", table) and "nothing lost" in table
+    assert "lines rejected" in table and "run_workload" in tree
+    assert "DUK_ASSERT(" in (home / "clone" / "profile.html").read_text()
     assert shell("git status --porcelain", home / "clone") == ""
 
 
