@@ -50,7 +50,7 @@ end
 define fwprof_locate
   set $fwprof_root = 0
   set $fwprof_ecos = 0
-  set $fwprof_header = 0
+  set $fwprof_header = (unsigned int *) 0
   set $fwprof_bins = 0
   thread apply all -s -q set $fwprof_root = (char **) &fwprof_root
   thread apply all -s -q set $fwprof_ecos = (char **) &profile_hist_data
@@ -74,9 +74,11 @@ define fwprof_locate
     end
   end
   # The header starts with the magic number, the format and the size.
-  if $fwprof_header && ($fwprof_header[0] != 0xf7b1e5f5 || $fwprof_header[2] > 0x1000000)
-    echo fwprof: the tables' header is garbage; something has written over the profiler's block\n
-    set $fwprof_header = 0
+  if $fwprof_header
+    if $fwprof_header[0] != 0xf7b1e5f5 || $fwprof_header[2] > 0x1000000
+      echo fwprof: the tables' header is garbage; something has written over the profiler's block\n
+      set $fwprof_header = (unsigned int *) 0
+    end
   end
 end
 document fwprof_locate

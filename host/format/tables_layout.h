@@ -51,16 +51,16 @@ enum {
 #define FRAME_REST_AT(word) (FRAME_START_AT(word) + TIME_SIZE)
 #define FRAME_SIZE(word) ((size_t)10 * (word) + TIME_SIZE)
 
-/* The state of timed calls has ten fields, the time now, ten more fields, and a pair. */
+/* The state of timed calls has ten fields, the time now, twelve more fields, and a pair. */
 enum {
     STATE_HEADER_ADDRESS,
     STATE_EXIT_BIAS = 5,
     STATE_ENTER_BIAS,
-    STATE_TOP = 9
+    STATE_TOP = 8
 };
 
 enum {
-    STATE_UNWOUND = 5,
+    STATE_UNWOUND = 7,
     STATE_SWITCHES,
     STATE_UNTIMED,
     STATE_DEEPEST,
@@ -69,6 +69,6 @@ enum {
 
 #define STATE_NOW_AT(word) (TABLES_HEADER_SIZE + (size_t)10 * (word))
 #define STATE_REST_AT(word) (STATE_NOW_AT(word) + TIME_SIZE)
-#define STATE_LOST_AT(word) (STATE_REST_AT(word) + (size_t)10 * (word))
+#define STATE_LOST_AT(word) (STATE_REST_AT(word) + (size_t)12 * (word))
 
 #endif

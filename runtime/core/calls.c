@@ -44,12 +44,13 @@ FWPROF_NO_HOOKS struct fwprof_arc *fwprof_arc_add(uintptr_t first, uintptr_t cal
 {
     const struct fwprof_root *root = &fwprof_root;
     uint32_t hash = fwprof_hash(caller, callee);
+    uintptr_t key = callee - FWPROF_PORT_KEY_OFFSET;
     for (unsigned probe = 0; probe < FWPROF_MAX_PROBES; probe++) {
         uintptr_t slot = first + fwprof_probe(&hash, (uint32_t)root->slots) * root->stride;
         volatile struct fwprof_arc *arc = (struct fwprof_arc *)slot;
-        if (!arc->callee && fwprof_swap(&arc->callee, 0, callee))
+        if (!arc->callee && fwprof_swap(&arc->callee, 0, key))
             fwprof_tables_witness(root->header, callee);
-        if (arc->callee != callee)
+        if (arc->callee != key)
             continue;
         if (!arc->caller)
             fwprof_swap(&arc->caller, 0, caller);
@@ -82,9 +83,11 @@ FWPROF_NO_HOOKS __attribute__((used)) void fwprof_count_call(uintptr_t site, uin
                 (struct fwprof_arc *)root->table + fwprof_probe(&hash, (uint32_t)root->slots);
             /* Read before the key, so that a clear in between makes the swap fail. */
             uintptr_t count = arc->count;
-            if (arc->caller != site || arc->callee != callee)
+            if (count + 1 <= 1)
+                break;
+            if (arc->caller != site || arc->callee != callee - FWPROF_PORT_KEY_OFFSET)
                 continue;
-            if (count + 1 > 1 && fwprof_swap(&arc->count, count, count + 1))
+            if (fwprof_swap(&arc->count, count, count + 1))
                 return;
             break;
         }

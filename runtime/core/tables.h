@@ -6,6 +6,7 @@
  *   FWPROF_PORT_HOOKS           where it supplies the -finstrument-functions hooks itself.
  *   FWPROF_PORT_ATOMICS         where compare-and-swap of a word needs no library.
  *   FWPROF_PORT_CLOCK_REGISTER  the address of what fwprof_port_clock reads.
+ *   FWPROF_PORT_KEY_OFFSET      1, where a slot is to hold its callee without the mode bit.
  *   FWPROF_PORT_STACK_SLACK     how many bytes above its caller's stack pointer a function may
  *                               keep its return address; two words unless it is defined.
  */
@@ -17,6 +18,10 @@
 
 #if __has_include("fwprof_cpu_calls.h")
 #include "fwprof_cpu_calls.h"
+#endif
+
+#ifndef FWPROF_PORT_KEY_OFFSET
+#define FWPROF_PORT_KEY_OFFSET 0
 #endif
 
 #define FWPROF_HASH_MULTIPLIER 0x9e3779b1u

@@ -253,10 +253,11 @@ FWPROF_INLINE bool enter_quickly(struct fwprof_timing *timing, uintptr_t callee,
     uint32_t hash = fwprof_hash(top->callee, callee);
     for (unsigned probe = 0; probe < FWPROF_MAX_PROBES; probe++) {
         struct fwprof_pair *pair = &timing->pairs[fwprof_probe(&hash, (uint32_t)timing->slots)];
-        if (pair->arc.caller != top->callee || pair->arc.callee != callee)
+        if (!pair->active)
+            return false;
+        if (pair->arc.caller != top->callee || pair->arc.callee != callee - FWPROF_PORT_KEY_OFFSET)
             continue;
-        if (!pair->active || pair->arc.count == UINTPTR_MAX ||
-            (sp == top->sp && *pair->active == timing->context))
+        if (pair->arc.count == UINTPTR_MAX || (sp == top->sp && *pair->active))
             return false;
         pair->arc.count++;
         frame->callee = callee;

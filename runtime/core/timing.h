@@ -70,14 +70,16 @@ struct fwprof_timing {
     intptr_t exit_bias;
     intptr_t enter_bias;
     intptr_t bias_high;
-    uintptr_t last; /* The clock's last reading. */
     struct fwprof_call *top;
+    uintptr_t last; /* The clock's last reading. */
     int64_t now;
     uintptr_t multiplier;
     uintptr_t probes;
     struct fwprof_pair *pairs;
     uintptr_t slots;
     uintptr_t stride;
+    uintptr_t context;             /* Not 0, and not the same in any two nested ones. */
+    uintptr_t number;              /* The port's, of that context. */
 
     /* Counts for the host, which stay at all ones. */
     uintptr_t unwound;      /* Functions that were left without returning. */
@@ -91,8 +93,6 @@ struct fwprof_timing {
     struct fwprof_call *parked; /* The latest first. */
     struct fwprof_task *task;
     struct fwprof_task *next_task; /* Takes over once the handlers have returned. */
-    uintptr_t context;             /* Not 0, and not the same in any two nested ones. */
-    uintptr_t number;              /* The port's, of that context. */
     uintptr_t boundaries;
     uintptr_t excess; /* Calls in progress above a full shadow stack. */
     uint32_t (*read)(void);

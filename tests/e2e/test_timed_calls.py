@@ -45,7 +45,7 @@ def test_self_total_and_longest_are_net_of_the_overhead(timed, number):
     times.check("self", plain=40000, small=40000, inlined=10000, varied=42000)
     times.check("total", plain=132000, small=40000, inlined=30000)
     times.check("longest", plain=132000, small=1000, varied=4000)
-    assert [name for name, row in times.rows.items() if row["too_short"]] == ["tiny"]
+    assert [name for name, row in times.rows.items() if row.get("too_short")] == ["tiny"]
 
 
 def test_the_report_says_what_it_subtracted(timed):

@@ -21,16 +21,14 @@
     ldrd \key, \other_key, [\slot]
     cmp \key, \site
     bne 3f
-    cmp \other_key, \callee
-    bne 3f
-    adds \value, #1
-    bcs 3f
+    count_if_callee \value, \other_key, \callee, 3f
     strex \key, \value, [\slot, #8]
     cbnz \key, 4f
 .endm
 
-.macro count_otherwise probes, slow
-3:  subs \probes, #1
+.macro count_otherwise probes, key, slow
+3:  cbz \key, \slow
+    subs \probes, #1
     bne 1b
     b \slow
 4:  b 2b
@@ -57,7 +55,7 @@ hook __gnu_mcount_nc
     .cfi_register lr, ip
     bx ip
     .cfi_restore_state
-    count_otherwise r4, 7f
+    count_otherwise r4, r7, 7f
 
 5:  cmp r0, #FWPROF_GATE_SHUT
     beq 6b
@@ -118,7 +116,7 @@ hook __cyg_profile_func_enter
     bne 5f
     count r1, r0, r3, r4, r5, r6, r8, ip, r7, r2, lr
 6:  pop {r4-r8, pc}
-    count_otherwise r6, 7f
+    count_otherwise r6, r2, 7f
 5:  cmp r2, #FWPROF_GATE_SHUT
     beq 6b
 #else

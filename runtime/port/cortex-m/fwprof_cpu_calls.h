@@ -7,6 +7,7 @@
 
 #if __ARM_ARCH_ISA_THUMB >= 2
 #define FWPROF_PORT_ATOMICS
+#define FWPROF_PORT_KEY_OFFSET 1
 #define FWPROF_PORT_CLOCK_REGISTER (&FWPROF_DWT_CYCLES)
 /* FWPROF_PORTABLE leaves every call to the C, for tests to compare the two. */
 #ifndef FWPROF_PORTABLE

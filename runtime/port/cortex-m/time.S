@@ -33,15 +33,14 @@
 #define FRAME_PARENT 12
 #define FRAME_ACTIVE 24
 #define FRAME_TIMES 32
-#define FRAME_CHILD 36
 #define SAVED_LR (FWPROF_PORT_HOOK_PUSH - 4)
 /* From the state's `multiplier`. */
-#define STATE_TOP (-12)
+#define STATE_TOP (-16)
 #define STATE_PAIRS 8
 #define STATE_STRIDE 16
 
 /*
- * Leaves the carry set, and r3: the state, from `last`; lr: the earlier mask; r2: the context;
+ * Leaves the carry set, and r3: the state, from `top`; lr: the earlier mask; r2: the context;
  * r4: the counter; r5: step; r6: scale; r7: the exit's bias; r8: the entry's; r9: all ones.
  */
 .macro begin shut
@@ -88,14 +87,15 @@
 .endm
 
 /*
- * Pushes the frame and counts the call. r2: the context; r4: the clock; r5: the caller; r6: the new
- * frame; r7: sp; r10: the old frame; r11, ip: now. With `level`, the two frames have one sp.
+ * Pushes the frame and counts the call. r2: the new frame; r4: the clock; r5: the caller; r6: sp;
+ * r7: the old frame; r11, ip: now. With `level`, the two frames have one sp.
  */
 .macro push_frame level
-    cbz r6, 4f
-    stm r6, {r0, r1, r7, r10, r11, ip}
-    stm r3!, {r4, r6, r11, ip}
-    ldm r3, {r4, r7-r10} /* r4: the hash; r7: probes; r8: pairs; r9: slots; r10: stride */
+    cbz r2, 4f
+    stm r2, {r0, r1, r6, r7, r11, ip}
+    stm r3!, {r2, r4, r11, ip}
+    /* r4: the hash; r6: probes; r8: pairs; r9: slots; r10: stride; ip: the context */
+    ldm r3, {r4, r6, r8-r10, ip}
     add r1, r5, r0, lsl #9
     mul r4, r1, r4
 1:  umull r4, r1, r4, r9
@@ -103,25 +103,23 @@
     ldm r1!, {r8-r11} /* r8: active; r9, r10: the key; r11: the count; r1: the times */
     cmp r9, r5
     bne 2f
-    cmp r10, r0
-    bne 2f
-    ldr r9, [r8]
+    count_if_callee r11, r10, r0, 2f
+    ldr r7, [r8]
 .if \level
-    cmp r9, r2
-    beq .Lenter_take_back
+    cbnz r7, 3f
 .endif
-    adds r11, #1
-    bcs .Lenter_take_back
     str r11, [r1, #-4]
-    str r2, [r8]
-    strd r8, r9, [r6, #FRAME_ACTIVE]
-    str r1, [r6, #FRAME_TIMES]
+    str ip, [r8]
+    strd r8, r7, [r2, #FRAME_ACTIVE]
+    str r1, [r2, #FRAME_TIMES]
     finish
-2:  ldrd r8, r9, [r3, #STATE_PAIRS]
+2:  cmp r8, #0
+    beq 3f
+    ldrd r8, r9, [r3, #STATE_PAIRS]
     ldr r10, [r3, #STATE_STRIDE]
-    subs r7, #1
+    subs r6, #1
     bne 1b
-    b .Lenter_take_back
+3:  b .Lenter_take_back
 4:  b .Lenter_charged
 .endm
 
@@ -130,35 +128,35 @@ hook __cyg_profile_func_enter
     mrs ip, ipsr
     adcs ip, ip, r2 /* Zero if the context is the complement of the exception's number. */
     bne .Lenter_uncharged
-    ldm r3, {r7, r10, r11, ip} /* r7: last; r10: top; r11, ip: now */
+    ldm r3, {r7, r10, r11, ip} /* r7: top; r10: last; r11, ip: now */
     ldr r4, [r4]
-    subs r7, r4, r7
-    muls r7, r5, r7
-    umlal r8, r9, r7, r6 /* r8, r9: the time to charge */
-    ldr r7, [r10, #FRAME_TIMES]
-    ldrd r5, r6, [r7]
+    sub r10, r4, r10
+    mul r10, r5, r10
+    umlal r8, r9, r10, r6 /* r8, r9: the time to charge */
+    ldrd r10, r2, [r7, #FRAME_TIMES]
+    ldrd r5, r6, [r10]
     adds r5, r5, r8
     adc r6, r6, r9
-    strd r5, r6, [r7]
+    strd r5, r6, [r10]
     adds r11, r11, r8
     adc ip, ip, r9
-    ldm r10, {r5, r6, r8} /* r8: the top frame's sp */
-    ldr r6, [r10, #FRAME_CHILD]
-    mov r7, sp
-    cmp r7, r8
-    bhs .Lenter_level
-    push_frame 0
-.Lenter_level:
-    bne .Lenter_charged
+    ldm r7, {r5, r6, r8} /* r8: the top frame's sp */
+    mov r6, sp
+    cmp r6, r8
+    bne .Lenter_not_level
     push_frame 1
+.Lenter_not_level:
+    bhi .Lenter_charged
+    push_frame 0
 
 .Lenter_charged:
-    stm r3, {r4, r10, r11, ip}
+    mov r2, r7
+    stm r3, {r2, r4, r11, ip}
     b 1f
 .Lenter_take_back:
-    ldr r1, [r6, #FRAME_PARENT]
+    ldr r1, [r2, #FRAME_PARENT]
     str r1, [r3, #STATE_TOP]
-    ldr r1, [r6, #FRAME_SITE]
+    ldr r1, [r2, #FRAME_SITE]
 1:  mov r4, lr
     hand_over fwprof_timed_enter_charged
     mov lr, r4
@@ -180,23 +178,23 @@ end __cyg_profile_func_enter
 hook __cyg_profile_func_exit
     begin .Lexit_shut
     cbz r2, .Lexit_uncharged
-    ldm r3, {r8, r10, r11, ip} /* r8: last; r10: top; r11, ip: now */
+    ldm r3, {r8, r10, r11, ip} /* r8: top; r10: last; r11, ip: now */
     ldr r4, [r4]
-    sub r8, r4, r8
-    mul r8, r5, r8
-    umlal r7, r9, r8, r6 /* r7, r9: the time to charge */
-    ldm r10!, {r5, r6, r8} /* r5: the top frame's callee; r8: its sp */
+    sub r10, r4, r10
+    mul r10, r5, r10
+    umlal r7, r9, r10, r6 /* r7, r9: the time to charge */
+    ldm r8!, {r5, r6, r10} /* r5: the top frame's callee; r10: its sp */
     cmp r5, r0
     bne .Lexit_uncharged
-    cmp sp, r8
+    cmp sp, r10
     blo .Lexit_uncharged
     adds r11, r11, r7
     adc ip, ip, r9
-    mov r0, r4
-    ldm r10, {r1, r4-r6, r8, r10} /* r1: parent; r4, r5: start; r6: active; r8: outer; r10: times */
-    stm r3, {r0, r1, r11, ip}
+    /* r0: the parent; r1, r5: the start; r6: active; r8: outer; r10: the times */
+    ldm r8, {r0, r1, r5, r6, r8, r10}
+    stm r3, {r0, r4, r11, ip}
     str r8, [r6]
-    subs r11, r11, r4
+    subs r11, r11, r1
     sbc ip, ip, r5 /* r11, ip: the call's time */
     ldm r10, {r0, r1, r3-r6} /* r0, r1: self; r3, r4: total; r5, r6: longest */
     adds r0, r0, r7

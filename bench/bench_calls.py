@@ -1,0 +1,92 @@
+"""What counting and timing calls cost on the target, and how true the times are."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from measure import print_section
+from support.calls import counts, timed_beside_exact
+from support.emulation import exact, run
+from support.fwprof import ROOT, build_firmware, column, report, warnings
+from support.statistics import error_points
+from support.workloads import DUKTAPE, duktape, library
+
+HOOKS = ("__gnu_mcount_nc", "__cyg_profile_func_enter")
+NOT_INLINED = ["-fno-inline"]
+TABLE_BYTES = 32768
+ROUNDS = 10
+
+
+def under_main(elf: Path, output: str = "exact.fwprof") -> tuple[int, int]:
+    """The instructions from main's entry to its return, and the calls of hooks among them."""
+    result = exact(elf, output=output)
+    return column(result, "total")["main"], sum(counts(result).get(name, 0) for name in HOOKS)
+
+
+def cost(elf: Path, plain: int) -> float:
+    instructions, calls = under_main(elf)
+    return (instructions - plain) / calls
+
+
+def counting(profile: str, flags: list[str]) -> Path:
+    """Duktape with no timer running, so that only the hooks add to it."""
+    options = ["--rate", 1, "--timer", "timer"]
+    memory = TABLE_BYTES + 2048 if profile == "calls" else 4 * TABLE_BYTES
+    return Path(duktape(ROUNDS, profile=profile, options=[*options, "--memory", memory], flags=flags))
+
+
+def with_classic_mcount() -> Path:
+    example = ROOT / "examples" / "duktape"
+    return Path(build_firmware(
+        example / "main.c", ROOT / "bench" / "classic_mcount.c",
+        library(DUKTAPE / "duktape.c", "mps2-an385", "calls", ()),
+        flags=[f"-I{DUKTAPE}", f"-I{example}", f"-DROUNDS={ROUNDS}"]))
+
+
+def costs() -> list[list[Any]]:
+    plain, _ = under_main(duktape(ROUNDS))
+    graph = counting("calls", [])
+    run(graph)
+    result = report("--calls")
+    classic = with_classic_mcount()
+    return [
+        ["`-pg`", f"{cost(graph, plain):.1f}", "at most 28",
+         f"{cost(classic, plain):.1f} (the BSD design, in this run)"],
+        ["Counting hooks", f"{cost(counting('counted', ['-finstrument-functions']), plain):.1f}",
+         "at most 32", "39 (a model with no key comparison, measured apart)"],
+        ["Timed hooks", f"{cost(duktape(ROUNDS, profile='timed'), plain):.1f}", "at most 100",
+         "over 300 (models of Zephyr's, measured apart)"],
+        [f"`-pg` calls dropped from a table of {TABLE_BYTES:,} bytes",
+         result["losses"]["dropped_calls"], 0, "the BSD design takes 398 kB, with its histogram"],
+    ]
+
+
+def accuracy() -> list[list[Any]]:
+    run(duktape(profile="timed", flags=NOT_INLINED), output="timed.fwprof")
+    run(duktape(flags=NOT_INLINED), "--exact", output="exact.fwprof")
+    unfolded, folded = timed_beside_exact("timed.fwprof", "exact.fwprof")
+    overhead = re.search(r"at (.*?) a call", warnings(report("timed.fwprof"))["overhead-subtracted"])
+    assert overhead
+    return [["Short functions folded into their callers", f"{error_points(*folded):.1f}",
+             "at most 6"],
+            ["Unfolded", f"{error_points(*unfolded):.1f}", "none"],
+            ["Overhead subtracted from each call", overhead[1], "none"]]
+
+
+def main() -> None:
+    print_section(
+        "Counting and timing calls",
+        """Duktape at -O2 on Cortex-M3, counted by `run --exact`: the instructions under `main`,
+        less those of the uninstrumented build, for each call of the entry hook. That takes in the
+        call site, the exit hook, and whatever else the flag costs the compiler.""",
+        ["Instructions added per call", "fwprof", "Target", "Peer"], costs())
+    print_section(
+        "Accuracy of timed calls",
+        """Self times of Duktape at -O2 -fno-inline against the exact profile of its uninstrumented
+        build, as the total variation distance by function, in points. Library code is charged to
+        its callers. A short function takes under 50 instructions a call.""",
+        ["Error", "fwprof", "Target"], accuracy())
+
+
+if __name__ == "__main__":
+    main()
