@@ -11,7 +11,7 @@ from support.statistics import error_points
 from support.workloads import duktape
 
 (PLAIN, RECURSIVE, VERY_DEEP, INTERRUPTED, JUMPING, TOLD, UNTOLD, CLEARED, NARROW_CLOCK,
- WRAPPING_CLOCK) = range(1, 11)
+ WRAPPING_CLOCK, ONLY_COUNTED) = range(1, 12)
 VARIANTS = {"assembly": ("mps2-an385",), "portable": ("mps2-an385", "-DFWPROF_PORTABLE"),
             "m0": ("microbit",)}
 
@@ -52,6 +52,11 @@ def test_the_report_says_what_it_subtracted(timed):
     timed(PLAIN)
     shown = fwprof("report")
     assert "subtracted" in shown.stdout + shown.stderr and "Too short" in shown.stdout
+
+
+def test_a_build_that_can_time_can_also_just_count(timed):
+    result = timed(ONLY_COUNTED).result
+    assert result["unit"] == "samples" and counts(result) == counts(timed(PLAIN).result)
 
 
 def test_recursion_counts_once(timed):

@@ -9,6 +9,7 @@
 static uint64_t memory[640];
 static struct fwprof_config config = {.memory = memory, .tables = &fwprof_timed_calls};
 static jmp_buf landing;
+FWPROF_TIMER_HANDLER(BOARD_TIMER1_HANDLER)
 
 REAL void small(void)
 {
@@ -248,5 +249,13 @@ FWPROF_NO_HOOKS int main(void)
     static const uint32_t stuck;
     narrow.counter = &stuck;
     require(fwprof_start(&config) == FWPROF_ERROR_BAD_CLOCK, "a clock that stands still");
+
+    /* The hooks of a build that can time also serve tables that only count. */
+    board_timer.stop();
+    config.tables = &fwprof_calls_and_histogram;
+    config.timer = &board_timer;
+    config.clock_hz = BOARD_TIMER_HZ;
+    config.rate_hz = 10000;
+    scenario(plain, NULL);
     return 0;
 }

@@ -1,0 +1,16 @@
+/* The records of snapshots, as they come out of a stream's frames or a console's lines. */
+#include "importing.h"
+
+#include "format/tables_stream.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct error err;
+    struct tables_stream stream = {0};
+    struct profile *profile = empty_profile();
+    if (tables_stream_feed(&stream, fixture_image(), profile, true, data, size, &err) == STATUS_OK)
+        tables_stream_finish(&stream, fixture_image(), profile, true, &err);
+    tables_stream_free(&stream);
+    profile_free(profile);
+    return 0;
+}
