@@ -4,7 +4,13 @@
  */
 #include <stdint.h>
 
-enum { CODE_SIZE = 512 * 1024, ARC_LIMIT = 8192, ON = 0, BUSY = 1, FULL = 2 };
+enum {
+    CODE_SIZE = 512 * 1024,
+    ARC_LIMIT = 8192,
+    ON = 0,
+    BUSY = 1,
+    FULL = 2
+};
 
 struct arc {
     uintptr_t callee;

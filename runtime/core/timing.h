@@ -78,8 +78,8 @@ struct fwprof_timing {
     struct fwprof_pair *pairs;
     uintptr_t slots;
     uintptr_t stride;
-    uintptr_t context;             /* Not 0, and not the same in any two nested ones. */
-    uintptr_t number;              /* The port's, of that context. */
+    uintptr_t context; /* Not 0, and not the same in any two nested ones. */
+    uintptr_t number;  /* The port's, of that context. */
 
     /* Counts for the host, which stay at all ones. */
     uintptr_t unwound;      /* Functions that were left without returning. */

@@ -104,7 +104,8 @@ def whole_project(compiler, cpu, hooks):
     def make(elf):
         subprocess.run([compiler, *flags, "-c", *sources], cwd=elf.parent, check=True)
         subprocess.run(["arm-none-eabi-ld", "-T", sources[0].with_suffix(".ld"), "--gc-sections",
-                        "-z", "noexecstack", *sorted(elf.parent.glob("*.o")), "-o", elf], check=True)
+                        "-z", "noexecstack", *sorted(elf.parent.glob("*.o")), "-o", elf],
+                       check=True)
 
     key = digest(target_code_digest(), sources[0], sources[0].with_suffix(".ld"), compiler, *flags)
     return cached("startup.elf", key, make)

@@ -124,7 +124,12 @@ def test_fetch_is_a_few_block_reads_and_may_leave_the_core_running():
         board.work(1)
         board.chip.command("clear")
         assert board.fetch("--no-halt") == {"once": 1, "thrice": 3}
-        assert board.chip.stats()["halts"] == 0
+        fetching = board.chip.stats()
+        assert fetching["halts"] == 0
+        # Both commands connect and check the firmware. A packet carries up to 15 words.
+        board.chip.command("clear")
+        board.command("clear")
+        assert fetching["packets"] - board.chip.stats()["packets"] < 1.5 * 1024 / 15
 
 
 @pytest.mark.parametrize("kind", ["counted", "timed"])

@@ -12,7 +12,9 @@ static struct fwprof_config config = {.memory = memory,
                                       .tables = &fwprof_histogram};
 FWPROF_TIMER_HANDLER(BOARD_TIMER1_HANDLER)
 
-enum { ROUNDS = 100 };
+enum {
+    ROUNDS = 100
+};
 
 REAL void wide(void)
 {

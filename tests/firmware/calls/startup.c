@@ -10,7 +10,13 @@
 #define BLOCK_WORDS 512
 #define TIMER0 ((volatile uint32_t *)0x40000000)
 
-enum { PATTERNS = 12, WRITE_STRING = 4, EXIT = 0x18, SUCCESS = 0x20026, FAILURE = 0x20024 };
+enum {
+    PATTERNS = 12,
+    WRITE_STRING = 4,
+    EXIT = 0x18,
+    SUCCESS = 0x20026,
+    FAILURE = 0x20024
+};
 
 extern uint32_t code_start[], code_end[], bss_start[], bss_end[], spare_end[], stack_top[];
 extern uint32_t fwprof_root[9];
