@@ -19,7 +19,7 @@ DISTINCT = 7500
 def one_run(elf: Path) -> bytes:
     """A few addresses are hot, and many are seen now and then, as in a real program."""
     lot = numpy.random.default_rng(1)
-    addresses = 2 * lot.choice(numpy.arange(0x200, 0x10000), DISTINCT, replace=False)
+    addresses = 2 * lot.choice(numpy.arange(0x200, 0x20000), DISTINCT, replace=False)
     odds = 1 / numpy.arange(1, DISTINCT + 1)
     samples = lot.choice(addresses, RUN_SAMPLES, p=odds / odds.sum())
     frames = stream.encode(samples.reshape(-1, 1).tolist(),

@@ -121,6 +121,8 @@ static enum status begin_run(struct stream_decoder *decoder, const struct frame 
 {
     struct stream_records *records = &decoder->records;
     uint32_t format = header->words[FWPROF_HEADER_FORMAT];
+    if (stream_records_settle(records, err) != STATUS_OK)
+        return STATUS_FAILED;
     if (stream_check_header(decoder->settings.image, header, err) != STATUS_OK &&
         stream_records_mismatch(records, err) != STATUS_OK)
         return STATUS_FAILED;
@@ -284,6 +286,8 @@ static enum status update_profile(struct stream_decoder *decoder, struct error *
 {
     struct profile *profile = decoder->settings.profile;
     struct profile_metadata *meta = &profile->meta;
+    if (stream_records_settle(&decoder->records, err) != STATUS_OK)
+        return STATUS_FAILED;
     uint64_t missing = decoder->overflowed + decoder->lost + decoder->records.broken;
     uint64_t dropped = decoder->thinned + missing;
     uint64_t gaps = decoder->breaks + decoder->resets;
@@ -331,8 +335,14 @@ enum status stream_decoder_feed(struct stream_decoder *decoder, const uint8_t *d
     decoder->progress.bytes += size;
     enum status status = size ? frame_finder_feed(&decoder->finder, data, size, err) : STATUS_OK;
     decoder->progress.mismatch = decoder->records.mismatch;
-    if (status != STATUS_OK || frames == decoder->progress.frames)
+    if (status != STATUS_OK) {
+        /* What came before the failure is kept, if memory allows. */
+        struct error ignored;
+        stream_records_settle(&decoder->records, &ignored);
         return status;
+    }
+    if (frames == decoder->progress.frames)
+        return STATUS_OK;
     return update_profile(decoder, err);
 }
 

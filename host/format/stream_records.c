@@ -186,6 +186,60 @@ static enum status add_sample(struct stream_records *records, const struct raw_s
                              stack->end != UNWIND_COMPLETE, context, weight, err);
 }
 
+static enum status empty_tally(struct stream_records *records, struct stream_tally *tally,
+                               struct error *err)
+{
+    const struct stream_settings *settings = records->settings;
+    struct sample_context context = {
+        .core = records->core,
+        .flags = image_is_asleep(settings->image, tally->pc) ? SAMPLE_ASLEEP : 0,
+    };
+    uint32_t weight = tally->weight;
+    tally->weight = 0;
+    return profile_add_pc(settings->profile, tally->pc, context, weight, err);
+}
+
+enum status stream_records_settle(struct stream_records *records, struct error *err)
+{
+    enum status status = STATUS_OK;
+    while (status == STATUS_OK && records->used_count) {
+        size_t slot = records->used_tallies[--records->used_count];
+        status = empty_tally(records, &records->tallies[slot], err);
+    }
+    return status;
+}
+
+/* Whether a plain sample needs no more than counting. */
+static bool may_tally(const struct stream_records *records)
+{
+    return !records->settings->sample_limit && records->settings->duration == 0 && !records->skip &&
+           !records->has_stacks && records->scale == 1;
+}
+
+/* Counts the run of plain samples at `*at`, and steps over it. */
+static enum status tally_run(struct stream_records *records, const struct frame *frame, size_t *at,
+                             struct error *err)
+{
+    uint32_t odds = UINT32_C(1) << records->thinning;
+    size_t end = *at;
+    for (; end < frame->count && !(frame->words[end] & 1); end++) {
+        uint32_t pc = frame->words[end];
+        uint16_t slot = pc >> 1 & (ARRAY_COUNT(records->tallies) - 1);
+        struct stream_tally *tally = &records->tallies[slot];
+        if (tally->weight == 0)
+            records->used_tallies[records->used_count++] = slot;
+        else if ((tally->pc != pc || tally->weight > INT32_MAX) &&
+                 empty_tally(records, tally, err) != STATUS_OK)
+            return STATUS_FAILED;
+        tally->pc = pc;
+        tally->weight += odds;
+    }
+    records->begun += (uint32_t)(end - *at);
+    weigh(records, (uint32_t)(end - *at));
+    *at = end;
+    return STATUS_OK;
+}
+
 static enum status read_long_record(struct stream_records *records, uint32_t head,
                                     const uint32_t *words, struct error *err)
 {
@@ -257,6 +311,10 @@ enum status stream_records_read(struct stream_records *records, const struct fra
     size_t at = frame->continued;
     while (status == STATUS_OK && at < frame->count) {
         const uint32_t *words = frame->words + at;
+        if (!(words[0] & 1) && may_tally(records)) {
+            status = tally_run(records, frame, &at, err);
+            continue;
+        }
         size_t length = record_length(words[0]);
         records->begun += is_sample(words[0]);
         if (length > frame->count - at)

@@ -8,12 +8,18 @@
 
 enum {
     /* Later tasks share one name, so that memory does not grow with the length of a run. */
-    STREAM_MAX_TASKS = 65536
+    STREAM_MAX_TASKS = 65536,
+    STREAM_TALLY_BITS = 15,
 };
 
 struct stream_task {
     uint32_t task; /* In the profile; 0 until it is seen. */
     bool named;
+};
+
+struct stream_tally {
+    uint32_t pc;
+    uint32_t weight;
 };
 
 /* Zero it, then call stream_records_open. */
@@ -38,12 +44,19 @@ struct stream_records {
     VECTOR(uint32_t) partial; /* A record that the last frame cut. */
     VECTOR(struct stream_task) tasks;
     uint32_t last_task;
+
+    /* Plain samples are summed here by address, which is far cheaper than the profile's look-up. */
+    struct stream_tally tallies[1 << STREAM_TALLY_BITS];
+    uint16_t used_tallies[1 << STREAM_TALLY_BITS];
+    size_t used_count;
 };
 
 void stream_records_open(struct stream_records *records, const struct stream_settings *settings);
 void stream_records_close(struct stream_records *records);
 enum status stream_records_read(struct stream_records *records, const struct frame *frame,
                                 struct error *err);
+/* Completes the profile: reading leaves some samples waiting. */
+enum status stream_records_settle(struct stream_records *records, struct error *err);
 /* Frames were lost: forgets the record that the last one cut. */
 void stream_records_break(struct stream_records *records);
 /* The target has started anew, and its task numbers with it. */

@@ -200,10 +200,13 @@ FWPROF_SMALL void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const v
     /* Now and then the latency is measured again, in case it has only been seen at its worst. */
     if (sampler->seed >> RELEARNING_SHIFT == 0)
         sampler->on_time = 0;
-    if (config->tables && config->tables->sample)
+    if (config->tables && config->tables->sample) {
+        /* Its cost depends on the address, and would stretch the time of some code. */
         config->tables->sample(&event);
-    else if (record(sampler, config, &event))
         restart = true;
+    } else if (record(sampler, config, &event)) {
+        restart = true;
+    }
     if (restart)
         timer->start(wait ? wait : fwprof_next_period());
 }

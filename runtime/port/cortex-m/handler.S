@@ -14,6 +14,7 @@
     .cfi_sections .debug_frame
 
 .macro function name
+    .balign 4
     .global \name
     .type \name, %function
     .thumb_func
@@ -128,7 +129,6 @@ end fwprof_timer_handler
 .endm
 
     .section .text.fwprof_systick_handler, "ax", %progbits
-    .balign 4
 function fwprof_systick_handler
     ldr r0, =fwprof_sampler
     ldm r0!, {r1, r2, r3, r12}      @ seed, multiplier, span, base
@@ -161,7 +161,6 @@ function fwprof_systick_handler
 end fwprof_systick_handler
 
     .section .text.fwprof_timer_handler, "ax", %progbits
-    .balign 4
 function fwprof_timer_handler
     ldr r0, =fwprof_sampler
     ldr r1, [r0, #SAMPLER_TIMER]
@@ -203,7 +202,6 @@ end fwprof_slow_handler
 #else
 
     .section .text.fwprof_timer_handler, "ax", %progbits
-    .balign 4
     .global fwprof_systick_handler
     .thumb_set fwprof_systick_handler, fwprof_timer_handler
 function fwprof_timer_handler

@@ -92,7 +92,7 @@ static void take_systick(uint32_t control)
     SYSTICK_CONTROL = control;
     minor(100 * TURNS_PER_MILLISECOND);
     printf("%s\n", fwprof_status_text(fwprof_stop()));
-    printf("reload %lu, control %lu\n", SYSTICK_RELOAD, SYSTICK_CONTROL & 7);
+    printf("reload %u, control %u\n", (unsigned)SYSTICK_RELOAD, (unsigned)SYSTICK_CONTROL & 7);
 }
 
 void timer_taken(void)
@@ -115,7 +115,7 @@ void timed_run(void)
 {
     stopwatch_start();
     major(MILLISECONDS * TURNS_PER_MILLISECOND);
-    printf("%lu\n", stopwatch_ticks());
+    printf("%u\n", (unsigned)stopwatch_ticks());
 }
 
 #ifdef OWNS_SYSTICK
@@ -134,7 +134,7 @@ void own_tick(void)
     stopwatch_start();
     while (own_ticks < MILLISECONDS)
         major(100);
-    printf("%lu\n", stopwatch_ticks());
+    printf("%u\n", (unsigned)stopwatch_ticks());
 }
 #endif
 

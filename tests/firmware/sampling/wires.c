@@ -131,7 +131,7 @@ static void save(uint32_t fired_before)
     FILE *file = fopen("wire.bin", "wb");
     fwrite(wire, 1, wire_size, file);
     fclose(file);
-    printf("%lu %lu\n", fired_before, fired - fired_before);
+    printf("%u %u\n", (unsigned)fired_before, (unsigned)(fired - fired_before));
     exit(segger.up[0].write != 0);
 }
 
