@@ -121,7 +121,7 @@ static bool choose_for_call(struct module *module, uint64_t return_address,
         return true;
 
     uint64_t address = return_address - call->size * (call->delay_slot ? 2 : 1);
-    if (!frame_from_entry(module, address, true, rule))
+    if (!frame_from_entry(module, address, !keeps_link, rule))
         return false;
     if (rule->state != RULE_MISSING ||
         module_function_at(module, address) != module_function_at(module, return_address))
@@ -170,7 +170,6 @@ static void allow_for_helper(const struct cpu *cpu, const struct cpu_helper *hel
             TERM_LOAD, rule->caller_sp.base,
             rule->caller_sp.offset - (int64_t)(cpu->general_count - slot) * cpu->address_size);
     rule->return_address = rule->preserved[cpu->link];
-    facts->saved_sp = rule->preserved[cpu->sp];
 }
 
 static bool describe_function(struct unwind_cache *cache, struct module *module,

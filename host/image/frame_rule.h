@@ -23,7 +23,8 @@ struct frame_rule {
     } state;
     struct term caller_sp; /* A sum. */
     struct term return_address;
-    struct term preserved[CPU_MAX_REGISTERS]; /* Only the CPU's preserved slots count. */
+    struct term
+        preserved[CPU_MAX_REGISTERS]; /* Only the preserved slots, but all under HELPER_THROWS. */
 };
 
 static inline struct term term_make(enum term_kind kind, int base, int64_t offset)
@@ -73,7 +74,6 @@ struct frame_facts {
     bool in_code;      /* Nothing below is set without it. */
     bool in_main;
     enum cpu_helper_kind helper;
-    struct term saved_sp; /* Where HELPER_THROWS keeps the SP that goes with its return address. */
 
     /* Of a return address. */
     bool follows_call;

@@ -317,9 +317,13 @@ static bool step(struct walk *walk)
     if (caller_sp < sp || (stalls && walk->stalled) ||
         (walk->stack_top && caller_sp > walk->stack_top + walk->info->address_size))
         return stop(walk, UNWIND_CORRUPT);
-    if (!find_return_address(walk, rule->return_address, caller_sp, &return_address))
+    /* A throw pops into its copy of the link register, and keeps the PC until the frame is done. */
+    bool by_pc = facts->helper == HELPER_THROWS && walk->throw_freed_locals;
+    struct term returns = by_pc ? rule->preserved[walk->info->cpu->pc] : rule->return_address;
+    if (!find_return_address(walk, returns, caller_sp, &return_address))
         return false;
-    if (facts->helper == HELPER_THROWS && !follow_throw(walk, facts->saved_sp, &caller_sp))
+    if (facts->helper == HELPER_THROWS &&
+        !follow_throw(walk, rule->preserved[walk->info->cpu->sp], &caller_sp))
         return false;
     walk->stalled = stalls;
     restore_registers(walk, rule, caller_sp);
@@ -366,9 +370,14 @@ enum status unwind_stack(struct image *image, const struct registers *registers,
                       registers->value[CORTEX_M_XPSR] & CORTEX_M_EXCEPTION_MASK;
     walk.stack_top = stack_pointer(&walk) <= stack_top ? stack_top : 0;
     struct walk ended = walk_from(walk);
-    if (ended.sure_depth && result->end != UNWIND_COMPLETE && !ended.out_of_memory) {
-        walk.throw_freed_locals = true;
-        ended = walk_from(walk);
+    if (ended.sure_depth && !ended.passed_main && !ended.out_of_memory) {
+        /* Of the two guesses at a throw, the one that leads further counts. */
+        size_t first_depth = result->depth;
+        struct walk second = walk;
+        second.throw_freed_locals = true;
+        ended = walk_from(second);
+        if (result->depth < first_depth && !ended.out_of_memory)
+            ended = walk_from(walk);
     }
     return ended.out_of_memory ? error_no_memory(err) : STATUS_OK;
 }

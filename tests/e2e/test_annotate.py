@@ -164,8 +164,8 @@ def test_an_unknown_name_gets_the_nearest(elf):
 
 
 def test_a_long_function_leaves_out_what_costs_nothing():
-    capture_of(workloads.duktape())
-    brief, whole = (fwprof("annotate", "duk__js_execute_bytecode_inner", *options).stdout
+    run(workloads.duktape(), "--exact", "--flat")
+    brief, whole = (fwprof("annotate", "duk__handle_call_raw", *options).stdout
                     for options in ([], ["--all"]))
     assert re.search(r"\.\.\. \d+ instructions", brief) and "... " not in whole
     assert len(brief) < len(whole)

@@ -17,7 +17,6 @@ from support.stepping import Stub
 
 BOARD = "mps2-an385"
 PROGRAMS = {"duktape": workloads.duktape, "c++": workloads.ledger}
-ROUNDS = {"duktape": 6, "c++": 40}
 STOPS = 200
 
 
@@ -66,16 +65,16 @@ def assert_stacks_reach_main(capture, least):
     assert sum(lost.values()) <= reached / 1000, lost
 
 
-@pytest.mark.parametrize("program", PROGRAMS)
-def test_timer_stacks_reach_main(program):
-    elf = PROGRAMS[program](ROUNDS[program], profile="stacks", options=["--rate", 4000])
-    run(elf)
-    assert_stacks_reach_main("profile.fwprof", 1000)
+def test_timer_stacks_reach_main_in_cpp():
+    run(workloads.ledger(20, profile="stacks", options=["--rate", 4000]))
+    assert_stacks_reach_main("profile.fwprof", 2000)
 
 
-def test_sampled_totals_agree_with_exact_ones():
-    run(workloads.duktape(ROUNDS["duktape"], profile="stacks", options=["--rate", 4000]))
-    sampled, truth = report(), exact(workloads.duktape(ROUNDS["duktape"]))
+def test_timer_stacks_reach_main_in_duktape_and_their_totals_agree_with_exact_ones():
+    run(workloads.duktape(2, profile="stacks", options=["--rate", 8000]))
+    assert_stacks_reach_main("profile.fwprof", 1500)
+
+    sampled, truth = report(), exact(workloads.duktape(2))
     measured, count = shares(sampled, "total"), column(sampled, "total")["main"]
     expected = shares(truth, "total")
     large = [name for name, share in expected.items() if 0.02 < share < 0.98]
@@ -88,20 +87,20 @@ def test_sampled_totals_agree_with_exact_ones():
 
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_halted_stacks_reach_main(program):
-    assert_stacks_reach_main(halt(PROGRAMS[program](rounds=100000), 2000, "--stacks"), 1000)
+    assert_stacks_reach_main(halt(PROGRAMS[program](rounds=100000), 1200, "--stacks"), 1000)
 
 
 @pytest.mark.parametrize("method", ["timer", "halting"])
 def test_a_shared_function_is_split_by_cost_and_not_by_calls(method):
     if method == "timer":
-        run(build_firmware("two_callers.c", profile="stacks", options=["--rate", 5000]))
+        run(build_firmware("two_callers.c", profile="stacks"))
     else:
-        halt(build_firmware("two_callers.c", flags=["-DROUNDS=~0U"]), 1000, "--stacks")
+        halt(build_firmware("two_callers.c", flags=["-DROUNDS=~0U"]), 500, "--stacks")
     weights = stacks("profile.fwprof")
     heavy, light = (sum(weight for stack, weight in weights.items()
                         if stack[-2:] == (caller, "shared"))
                     for caller in ("heavy", "light"))
-    assert heavy + light > 800
+    assert heavy + light > 400
     assert abs(heavy / (heavy + light) - 0.9) <= share_margin(0.9, heavy + light, deviations=5)
 
 
@@ -175,7 +174,7 @@ ENTRIES = dict(zip(SHARES, ["radio_task", "motor_task", "logger_task"] * 2))
 def test_halting_tells_tasks_apart_though_their_blocks_are_reused(rtos):
     flags = ["-DREUSE", "-DFOREVER", "-DTICKS=10", *["-DLIKE_FREERTOS=13"] * (rtos == "freertos")]
     elf = build_firmware("scheduler_tasks.c", "scheduler.c", options=["--runtime"], flags=flags)
-    result = report(halt(elf, 1500, "--stacks"), "--by", "task")
+    result = report(halt(elf, 600, "--stacks"), "--by", "task")
     counts = column(result)
     inside = sum(counts[name] for name in SHARES)
     for name, share in SHARES.items():

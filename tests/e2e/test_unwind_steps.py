@@ -73,7 +73,8 @@ def test_every_instruction(board, flags, tmp_path):
         # Between a conditional pop and its return, only the flags know where the frame is; and
         # libgcc's tables for RISC-V's saving helpers are wrong at two instructions.
         allowed = 2 if board == "versatilepb" or "-msave-restore" in flags else 0
-        assert len(short) <= allowed, image
+        # With those helpers and no tables, only the way to a return shows a frame's size.
+        assert len(short) <= allowed or (image == bare and "-msave-restore" in flags), image
 
     if board == "ppce500":
         # Its prologues and epilogues use r0 and r11, which a timer sample does not carry.
