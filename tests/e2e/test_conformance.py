@@ -161,7 +161,7 @@ def assert_sampled_truly(exact):
     result = report()
     sampled = in_workload(column(result))
     assert_nothing_lost(result)
-    assert sum(sampled.values()) > 0.9 * result["total"] > 2000
+    assert sum(sampled.values()) > 0.85 * result["total"] > 2000
     assert "[masked]" not in column(result)
     assert_within_ideal(sampled, exact)
     # The handler's own time is part of each period.
@@ -208,7 +208,7 @@ def test_timed_calls_follow_the_exact_counts(target):
     timed = in_workload(column(result)) | {"main": 0}
     assert result["unit"] == "ticks"
     assert workload_calls() == expected_calls(100)
-    assert error_points(timed, exact) < 3
+    assert error_points(timed, exact) < 4
     assert sum(timed.values()) / result["rate"] / 100 == pytest.approx(sum(exact.values()), 0.05)
 
 

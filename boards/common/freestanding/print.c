@@ -46,10 +46,8 @@ static void put_number(struct output *out, struct field field, char kind, va_lis
 {
     bool is_signed = kind == 'd' || kind == 'i';
     uint64_t value;
-    if (field.longs == 2)
+    if (field.longs == 2 || (sizeof(long) == sizeof value && (field.longs || kind == 'p')))
         value = va_arg(*arguments, uint64_t);
-    else if (field.longs || kind == 'p')
-        value = is_signed ? (uint64_t)va_arg(*arguments, long) : va_arg(*arguments, unsigned long);
     else
         value = is_signed ? (uint64_t)va_arg(*arguments, int) : va_arg(*arguments, unsigned);
 
