@@ -18,7 +18,7 @@ UNDEFINED_INSTRUCTION = {
     "blackfin": ".long 0xffffffff, 0xffffffff"}
 # For each port, flags with which the compiler may use floating-point registers, and their names.
 HARD_FLOAT = {
-    "virt-a15": (["-mfloat-abi=hard", "-mfpu=vfpv4"], r"\b[sdq]\d+,"),
+    "virt-a15": (["-mcpu=cortex-a15", "-mfloat-abi=hard", "-mfpu=vfpv4"], r"\b[sdq]\d+,"),
     "virt-rv64": (["-march=rv64imafdc", "-mabi=lp64d"], r"\bf[tsa]\d+,"),
     "ppce500": (["-mcpu=e500mc", "-mhard-float"], r"\bf\d+,"),
     "malta": (["-mhard-float"], r"\$f\d+"),
@@ -80,7 +80,10 @@ def runtime_objects(board, *flags):
 @pytest.mark.parametrize("board", HARD_FLOAT)
 def test_the_runtime_leaves_floating_point_registers_alone(board):
     flags, register = HARD_FLOAT[board]
-    code = board_tool(board, "objdump", "-d", "--no-show-raw-insn", *runtime_objects(board, *flags))
+    runtime = ROOT / "runtime"
+    board_tool(board, "gcc", *flags, "-O2", "-ffreestanding", "-nostdlib", "-r", "-DFWPROF_TIMED",
+               f"-I{runtime}/port/{board_settings(board)['port']}", *runtime.glob("core/*.c"))
+    code = board_tool(board, "objdump", "-d", "--no-show-raw-insn", "a.out")
     assert "<fwprof_sample>" in code and "<fwprof_count_call>" in code
     assert re.findall(f".*{register}.*", code) == []
 

@@ -62,8 +62,8 @@ FUNCTION uint32_t on_grown_stack(uint32_t value)
     volatile uint32_t *words = __builtin_alloca(count * sizeof *words);
     value = stir(value, 200);
     words[count - 1] = value;
-    value = shared_leaf(value, 150);
-    return value + words[count - 1];
+    /* Read before the call: for Thumb, GCC 12 may free the words ahead of a later read. */
+    return shared_leaf(words[count - 1], 150) + 3;
 }
 
 FUNCTION struct triple many_arguments(uint32_t a, uint32_t b, uint32_t c, uint32_t d, uint32_t e,
