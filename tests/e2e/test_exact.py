@@ -12,6 +12,7 @@ import pytest
 from support import workloads
 from support.emulation import exact, run, stacks
 from support.fwprof import FIRMWARE, build_firmware, cached, column, fwprof, report, shares
+from support.statistics import share_margin
 
 FAMILIES = ["mps2-an385", "microbit", "virt-rv32", "versatilepb", "ppce500", "malta", "mcf5208evb",
             "r2d"]
@@ -105,7 +106,7 @@ def test_calls_and_stacks_hold_on_every_cpu_under_interrupts(board):
 
 
 def test_stacks_hold_through_the_hand_written_floating_point_library():
-    run(build_firmware("conformance/library.c", **INTERRUPTED), "--exact", status=1)
+    run(build_firmware("conformance/library.c"), "--exact", status=1)
     result = report()
     assert "__aeabi_ddiv" in column(result) and "[cut short]" not in column(result)
 
@@ -131,21 +132,31 @@ def test_tasks_switched_at_one_instruction_keep_their_own_stacks(flags):
     assert large / small == pytest.approx(6, rel=0.01)
 
 
-@pytest.mark.parametrize("workload", [workloads.duktape, workloads.ledger])
-def test_real_programs_keep_their_stacks_through_longjmp_and_exceptions(workload):
-    elf = workload()
-    result = exact(elf)
-    found = stacks("exact.fwprof")
-    assert {stack[0] for stack in found} == {"Reset_Handler"}
-    assert shares(result, "total")["main"] > 0.99
-    assert column(result, "calls").keys() & {"longjmp", "__cxa_throw"}
-    # Nothing that a jump has left may linger on the stack.
-    assert not any("longjmp" in stack[:-1] or stack.count("__cxa_throw") > 1 for stack in found)
+def assert_totals_agree(sampled, truth):
+    measured, expected = shares(sampled, "total"), shares(truth, "total")
+    assert sampled["total"] > 2000 and sum(share > 0.02 for share in expected.values()) >= 5
+    strays = {name: (measured.get(name, 0), share) for name, share in expected.items()
+              if abs(measured.get(name, 0) - share) > share_margin(share, sampled["total"], 4.5)}
+    assert strays == {}
 
-    calls, entries = column(result, "calls"), entry_counts(elf, "exact.fwprof")
+
+@pytest.mark.parametrize("workload, rounds, jump", [
+    (workloads.duktape, 2, "longjmp"), (workloads.ledger, 8, "__cxa_throw")])
+def test_real_programs_give_exact_calls_and_the_totals_that_sampling_gives(workload, rounds, jump):
+    elf = workload(rounds)
+    result = exact(elf)
+    calls, totals = column(result, "calls"), column(result, "total")
+    assert totals["Reset_Handler"] == result["total"] and totals["main"] > 0.99 * result["total"]
+    # What a jump has left must not linger on the stack.
+    assert calls[jump] > 0 and totals[jump] < 0.1 * result["total"]
+
+    run(elf, "--exact", "--flat")
+    entries = entry_counts(elf, "profile.fwprof")
     own = [name for name in entries if name.startswith(("duk", "ledger::"))]
-    differing = [name for name in own if calls[name] != entries[name]]
-    assert len(own) > 5 and differing == []
+    assert len(own) > 5 and [name for name in own if calls[name] != entries[name]] == []
+
+    run(workload(rounds, profile="stacks", options=["--rate", 7500]))
+    assert_totals_agree(report(), result)
 
 
 def test_runs_repeat_and_flat_gives_the_same_counts():

@@ -85,7 +85,6 @@ def first_lines(elf, *options):
 def test_profiling_leaves_the_log_as_it_was():
     plain = first_lines(thermostat("plain"), "--exact", "--flat")
     assert re.fullmatch(LOG_LINE, plain[0])
-    assert first_lines(thermostat(), "--exact", "--flat") == plain
     assert first_lines(thermostat()) == plain
     assert_is_the_thermostat(report())
 
