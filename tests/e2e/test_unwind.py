@@ -93,7 +93,7 @@ def test_halted_stacks_reach_main(program):
 @pytest.mark.parametrize("method", ["timer", "halting"])
 def test_a_shared_function_is_split_by_cost_and_not_by_calls(method):
     if method == "timer":
-        run(build_firmware("two_callers.c", profile="stacks"))
+        run(build_firmware("two_callers.c", profile="stacks", options=["--rate", 5000]))
     else:
         halt(build_firmware("two_callers.c", flags=["-DROUNDS=~0U"]), 500, "--stacks")
     weights = stacks("profile.fwprof")
