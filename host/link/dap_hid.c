@@ -1,4 +1,5 @@
 /* CMSIS-DAP version 1: a packet is a HID report. */
+#include "base/vector.h"
 #include "link/dap_usb.h"
 #include "link/link.h"
 
@@ -66,6 +67,23 @@ static void discard_stale_replies(hid_device *device)
     }
 }
 
+/* A probe can be asked its size only in a report of that size, and hidapi 0.13 does not tell it. */
+static size_t first_report_size(const struct dap_usb_probe *probe)
+{
+    enum {
+        VENDOR_ATMEL = 0x03eb,
+        EDBG_REPORT_SIZE = 512,
+    };
+    /* The EDBG, the Atmel-ICE and their kin; the mEDBG and the nEDBG have ordinary reports. */
+    static const uint16_t products[] = {0x2111, 0x2140, 0x2141, 0x2144,
+                                        0x2157, 0x2169, 0x216a, 0x2170};
+    for (size_t i = 0; i < ARRAY_COUNT(products); i++) {
+        if (probe->vendor == VENDOR_ATMEL && probe->product == products[i])
+            return EDBG_REPORT_SIZE;
+    }
+    return DAP_MIN_PACKET;
+}
+
 static enum status open_probe(const struct dap_usb_probe *found, struct dap_transport **transport,
                               struct error *err)
 {
@@ -75,7 +93,7 @@ static enum status open_probe(const struct dap_usb_probe *found, struct dap_tran
     if (!probe)
         return error_no_memory(err);
     probe->transport.operations = &operations;
-    probe->transport.packet_size = DAP_MIN_PACKET;
+    probe->transport.packet_size = first_report_size(found);
     dap_usb_name(found, &probe->transport);
     probe->device = hid_init() == 0 ? hid_open_path(found->path) : NULL;
     if (!probe->device) {

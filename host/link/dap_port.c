@@ -31,7 +31,9 @@ enum {
 /* Each is a command, a count of bits, and the bits. Both end with a line reset and idle clocks. */
 static const uint8_t leave_jtag[] = {DAP_SWJ_SEQUENCE, 136, LINE_RESET, 0x9e, 0xe7, LINE_RESET, 0};
 static const uint8_t leave_dormant[] = {
-    DAP_SWJ_SEQUENCE, 216, 0xff,
+    DAP_SWJ_SEQUENCE, 0 /* For 256. */,
+    /* A port that is in JTAG, and lacks the old switch, must first be made dormant. */
+    0xff, 0x75, 0x77, 0x77, 0x67, 0xff,
     /* The selection alert, four low clocks, and SWD's activation code. */
     0x92, 0xf3, 0x09, 0x62, 0x95, 0x2d, 0x85, 0x86, 0xe9, 0xaf, 0xdd, 0xe3, 0xa2, 0x0e, 0xbc, 0x19,
     0xa0, 0xf1, LINE_RESET, 0};

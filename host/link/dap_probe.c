@@ -203,11 +203,10 @@ static enum status send_batch(struct dap_probe *probe, const struct dap_batch *b
 
 static enum dap_outcome outcome_of(uint8_t acknowledgement)
 {
-    switch (acknowledgement) {
+    /* Arm's firmware compares the word even where the read failed. */
+    switch (acknowledgement & ~ACK_MISMATCH) {
     case ACK_OK:
-        return DAP_DONE;
-    case ACK_OK | ACK_MISMATCH:
-        return DAP_MISMATCH;
+        return acknowledgement & ACK_MISMATCH ? DAP_MISMATCH : DAP_DONE;
     case ACK_WAIT:
         return DAP_WAIT;
     case ACK_FAULT:

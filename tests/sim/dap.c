@@ -93,7 +93,8 @@ static unsigned read_until_match(struct exchange *exchange, unsigned request)
         if (ack == ACK_OK && (data & probe->match_mask) == wanted)
             return ACK_OK;
     }
-    return ack == ACK_OK ? ACK_OK | VALUE_MISMATCH : ack;
+    /* As Arm's firmware may, it flags a mismatch after a refused read too. */
+    return ack | VALUE_MISMATCH;
 }
 
 static unsigned transfer_one(struct exchange *exchange, unsigned request)

@@ -137,7 +137,7 @@ class Chip(Process):
         self.command("write", self.address(place), value)
 
     def usb(self, kind="bulk", serial="SIM1"):
-        """This chip's probe, for usb_environment: hid, bulk, both or denied."""
+        """This chip's probe, for usb_environment: hid, bulk, both, denied or edbg."""
         return f"{kind}:{serial}:{self.ports['dap']}:{self.packet_size}"
 
 

@@ -36,13 +36,14 @@ struct hid_device_info *hid_enumerate(unsigned short vendor_id, unsigned short p
         snprintf(listed->path, sizeof listed->path, "%zu", i);
         mbstowcs(listed->serial, probe->serial, 63);
         wcscpy(listed->product, L"" PROBE_PRODUCT);
-        listed->info = (struct hid_device_info){.path = listed->path,
-                                                .vendor_id = PROBE_VENDOR_ID,
-                                                .product_id = PROBE_PRODUCT_ID,
-                                                .serial_number = listed->serial,
-                                                .product_string = listed->product,
-                                                .usage_page = 0xff00,
-                                                .next = first};
+        listed->info =
+            (struct hid_device_info){.path = listed->path,
+                                     .vendor_id = probe->edbg ? EDBG_VENDOR_ID : PROBE_VENDOR_ID,
+                                     .product_id = probe->edbg ? EDBG_PRODUCT_ID : PROBE_PRODUCT_ID,
+                                     .serial_number = listed->serial,
+                                     .product_string = listed->product,
+                                     .usage_page = 0xff00,
+                                     .next = first};
         first = &listed->info;
     }
     return first;
@@ -72,7 +73,8 @@ void hid_close(hid_device *dev)
 int hid_write(hid_device *dev, const unsigned char *data, size_t length)
 {
     struct usb_probe *probe = (struct usb_probe *)dev;
-    bool whole = length == probe->packet_size + 1 || (length == 64 + 1 && data[1] == 0);
+    bool whole =
+        length == probe->packet_size + 1 || (!probe->edbg && length == 64 + 1 && data[1] == 0);
     return whole && data[0] == 0 && usb_probe_send(probe, data + 1, length - 1) ? (int)length : -1;
 }
 

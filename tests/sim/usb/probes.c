@@ -26,7 +26,8 @@ static size_t read_list(struct usb_probe *probes)
                    &probe->packet_size, &used) != 4)
             break;
         probe->hid = strcmp(kind, "bulk") != 0;
-        probe->bulk = strcmp(kind, "hid") != 0;
+        probe->edbg = strcmp(kind, "edbg") == 0;
+        probe->bulk = strcmp(kind, "hid") != 0 && !probe->edbg;
         probe->denied = strcmp(kind, "denied") == 0;
         probe->socket = -1;
     }

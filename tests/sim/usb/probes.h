@@ -1,8 +1,8 @@
 /*
  * Stand-ins for hidapi and libusb, to preload into OpenOCD or fwprof. They show the probes that
  * SIMULATED_PROBES lists, as "KIND:SERIAL:PORT:PACKET-SIZE ...", and no real device. KIND is hid,
- * bulk, both (a probe with both interfaces), or denied (one that the user may not open). Each
- * packet goes to the simulated chip on that loopback port.
+ * bulk, both (a probe with both interfaces), denied (one that the user may not open), or edbg
+ * (Atmel's, which takes only whole reports). Each packet goes to the simulated chip on that port.
  */
 #ifndef SIM_USB_PROBES_H
 #define SIM_USB_PROBES_H
@@ -17,12 +17,14 @@ enum {
     MAX_PROBES = 8,
     PROBE_VENDOR_ID = 0x1209,
     PROBE_PRODUCT_ID = 0xda42,
+    EDBG_VENDOR_ID = 0x03eb,
+    EDBG_PRODUCT_ID = 0x2111,
     PROBE_TIMED_OUT = 0,
     PROBE_GONE = -1,
 };
 
 struct usb_probe {
-    bool hid, bulk, denied;
+    bool hid, bulk, denied, edbg;
     char serial[64];
     unsigned port;
     unsigned packet_size;
