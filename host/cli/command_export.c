@@ -113,6 +113,8 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     if (status == STATUS_OK)
         status = loading_read(arguments, arguments->operands.items, arguments->operands.count,
                               &profile, err);
+    if (status == STATUS_OK && file_is_same(path, profile->meta.firmware))
+        status = error_usage(err, "%s is the firmware; name another output with -o", path);
     if (status == STATUS_OK && base_path)
         status = loading_read(arguments, &base_path, 1, &base, err);
     if (status == STATUS_OK) {

@@ -177,12 +177,10 @@ static const struct row *row_at(const struct callgrind *callgrind, uint32_t row)
     return row == callgrind->root ? &root : &callgrind->summary.rows.items[row];
 }
 
-static void write_function(struct callgrind *callgrind, const char *file_key, const char *name_key,
-                           uint32_t index)
+static void write_function(struct callgrind *callgrind, const char *key, uint32_t index)
 {
     const struct row *row = row_at(callgrind, index);
-    write_file(callgrind, file_key, row->file);
-    write_name(callgrind->out, name_key, index, callgrind->named.items[index] ? NULL : row->name);
+    write_name(callgrind->out, key, index, callgrind->named.items[index] ? NULL : row->name);
     callgrind->named.items[index] = true;
 }
 
@@ -203,12 +201,18 @@ static void write_costs(struct callgrind *callgrind)
 {
     for (size_t i = 0; i < callgrind->costs.count; i++) {
         const struct cost *cost = &callgrind->costs.items[i];
+        const char *file = row_at(callgrind, cost->row)->file;
         if (i == 0 || cost->row != cost[-1].row) {
             buffer_u8(callgrind->out, '\n');
-            write_function(callgrind, "fl", "fn", cost->row);
+            write_file(callgrind, "fl", file);
+            write_function(callgrind, "fn", cost->row);
         }
         if (cost->callee != NO_CALLEE) {
-            write_function(callgrind, "cfl", "cfn", cost->callee);
+            /* callgrind_annotate cuts its own folder off `fl` only, and then lists a callee twice.
+             */
+            if (row_at(callgrind, cost->callee)->file != file)
+                write_file(callgrind, "cfl", row_at(callgrind, cost->callee)->file);
+            write_function(callgrind, "cfn", cost->callee);
             /* Readers take the cost after a count of 0 for the caller's own. */
             buffer_printf(callgrind->out, "calls=%" PRIu64 " 0 %" PRIu32 "\n",
                           cost->calls ? cost->calls : 1, row_at(callgrind, cost->callee)->line);

@@ -258,6 +258,14 @@ def test_mistakes_are_explained(arguments, status, cause):
     assert Path("profile.fwprof").read_bytes() == saved
 
 
+def test_the_firmware_is_not_overwritten():
+    Path("app.elf").write_text("firmware")
+    Capture(firmware=str(Path("app.elf").resolve())).sample(["main"], 1).save()
+    assert "is the firmware" in fwprof("export", "--format", "csv", "-o", "app.elf",
+                                       status=2).stderr
+    assert Path("app.elf").read_text() == "firmware"
+
+
 @pytest.mark.parametrize("workload, profile, options", [(duktape, "stacks", []),
                                                         (ledger, "none", ["--exact"])])
 def test_a_real_program_through_every_reader(workload, profile, options):
