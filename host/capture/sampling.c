@@ -1,5 +1,6 @@
 /* Runs any sampler: chooses it, paces it, and looks after the target meanwhile. */
 #include "base/clock.h"
+#include "base/suspension.h"
 #include "base/text.h"
 #include "capture/sampler.h"
 #include "image/image.h"
@@ -58,6 +59,18 @@ static enum status choose_named(struct driver *driver, const char *name, struct 
     return error_usage(err, "there is no method '%s'", name);
 }
 
+static void warn_of_halting(const struct sampling *sampling, const char *reason)
+{
+    struct error cap = {""};
+    if (sampling->settings->max_stopped < 1)
+        error_write(&cap, "; the core is stopped for at most %.3g%% of the time (--max-stopped)",
+                    100 * sampling->settings->max_stopped);
+    capture_notice(sampling->capture,
+                   "warning: sampling by halting the core, because %s. Halting can upset a motor, "
+                   "a radio or a watchdog%s",
+                   sampling->settings->stacks ? "stacks need that" : reason, cap.text);
+}
+
 static enum status choose_best(struct driver *driver, struct error *err)
 {
     struct sampling *sampling = &driver->sampling;
@@ -72,18 +85,19 @@ static enum status choose_best(struct driver *driver, struct error *err)
     }
     if (!driver->sampler)
         return STATUS_FAILED;
-    if (!driver->sampler->stops_core)
+    if (driver->sampler->stops_core)
+        warn_of_halting(sampling, passed_over.text);
+    else
         capture_notice(sampling->capture, "sampling by %s, through %s", driver->sampler->name,
                        link->name);
-    else
-        capture_notice(
-            sampling->capture,
-            "warning: sampling by halting the core, because %s. Halting can upset a "
-            "motor, a radio or a watchdog; the core is stopped for at most %.3g%% of the "
-            "time (--max-stopped)",
-            sampling->settings->stacks ? "stacks need that" : passed_over.text,
-            100 * sampling->settings->max_stopped);
     return STATUS_OK;
+}
+
+static const char *doubt_of_halt(const struct sampling *sampling)
+{
+    return sampling->target->link->may_resume_at_close
+               ? ", though some GDB servers resume it when their client leaves"
+               : "";
 }
 
 static enum status tell_of_stop(struct driver *driver, const struct watch_news *news,
@@ -106,10 +120,11 @@ static enum status tell_of_stop(struct driver *driver, const struct watch_news *
     if (status != STATUS_OK)
         return status;
     return profile_warn(capture->profile, err, "target-stopped",
-                        "the core stopped at 0x%08" PRIx64 " (%s) after %s, at a breakpoint or for "
-                        "another debugger; the capture ended there, and the core is left halted",
+                        "the core stopped at 0x%08" PRIx64 " (%s) after %s, at a breakpoint, on a "
+                        "fault or for another debugger; the capture ended there, and the core is "
+                        "left halted%s",
                         news->pc, place.depth ? place.frames[place.depth - 1].name : "unknown code",
-                        when.text);
+                        when.text, doubt_of_halt(&driver->sampling));
 }
 
 static enum status tell_of_reset(struct driver *driver, struct error *err)
@@ -227,7 +242,8 @@ static enum status begin(struct driver *driver, struct error *err)
         status = watch_resume(&driver->watch, err);
     if (status == STATUS_OK && target->leave_stopped)
         capture_notice(sampling->capture,
-                       "the core runs for the capture, and is halted again after it");
+                       "the core runs for the capture, and is halted again after it%s",
+                       doubt_of_halt(sampling));
     if (status == STATUS_OK)
         status = capture_begin(sampling->capture, driver->sampler->name, target->link->name, err);
     driver->measured_from = driver->slot_start = clock_now();
@@ -242,6 +258,9 @@ static enum status drive(struct driver *driver, struct error *err)
     if (status == STATUS_OK)
         status = begin(driver, err);
     while (status == STATUS_OK && capture_continues(capture)) {
+        /* Between steps, the core runs. */
+        suspension_allow();
+        suspension_put_off();
         status = step(driver, err);
         if (status == STATUS_OK)
             status = poll_capture(driver, err);

@@ -1,5 +1,6 @@
 #include "cli/linking.h"
 
+#include "base/suspension.h"
 #include "base/text.h"
 #include "capture/sampler.h"
 #include "capture/stream.h"
@@ -176,7 +177,7 @@ static enum status check_firmware(const struct arguments *arguments, struct targ
 
 static enum status open_target(const struct arguments *arguments, const struct link_kind *kind,
                                const struct link_settings *settings, struct image *image,
-                               struct target *target, struct error *doubt, struct error *err)
+                               struct target *target, struct error *err)
 {
     struct link *link;
     enum status status = kind->open(settings, &link, err);
@@ -187,8 +188,7 @@ static enum status open_target(const struct arguments *arguments, const struct l
     size_t leaving = arguments_choice(arguments, "leave", LEAVE_AS_FOUND);
     if (leaving != LEAVE_AS_FOUND)
         target->leave_stopped = leaving == LEAVE_HALTED;
-    status = check_firmware(arguments, target, doubt, err);
-    return status == STATUS_OK ? status : target_close(target, status, err);
+    return STATUS_OK;
 }
 
 static void log_to_console(void *context, const uint8_t *data, size_t size)
@@ -215,10 +215,12 @@ enum status linking_open_target(const struct arguments *arguments, struct image 
     struct link_settings settings = settings_of(arguments, kind, image);
     settings.log = log_to_console;
     struct error doubt = {""};
-    status = open_target(arguments, kind, &settings, image, target, &doubt, err);
+    status = open_target(arguments, kind, &settings, image, target, err);
+    if (status == STATUS_OK)
+        status = check_firmware(arguments, target, &doubt, err);
     if (doubt.text[0])
         console_warning("%s", doubt.text);
-    return status;
+    return status == STATUS_OK ? status : target_close(target, status, err);
 }
 
 static struct sampling_settings sampling_of(const struct arguments *arguments)
@@ -249,14 +251,21 @@ static enum status record_by_debugger(struct capture *capture, const struct argu
     settings.log_context = capture;
     struct target target = {0};
     struct error doubt = {""};
-    enum status status =
-        open_target(arguments, kind, &settings, capture->image, &target, &doubt, err);
+    suspension_put_off();
+    enum status status = open_target(arguments, kind, &settings, capture->image, &target, err);
+    /* Connecting may have stopped the core, and the check is long enough for a watchdog to bite. */
+    if (status == STATUS_OK && target.link->reads_while_running)
+        status = target_release(&target, err);
+    if (status == STATUS_OK)
+        status = check_firmware(arguments, &target, &doubt, err);
     if (status == STATUS_OK && doubt.text[0])
         status = profile_warn(capture->profile, err, "firmware-mismatch", "%s", doubt.text);
     struct sampling_settings sampling = sampling_of(arguments);
     if (status == STATUS_OK)
         status = sampling_run(capture, &target, &sampling, err);
-    return target_close(&target, status, err);
+    status = target_close(&target, status, err);
+    suspension_allow();
+    return status;
 }
 
 static enum status record_bytes(struct capture *capture, const struct arguments *arguments,

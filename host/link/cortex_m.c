@@ -33,13 +33,13 @@ static struct link_access expecting_to_run(void)
 /*
  * The core may stop by itself just before our halt. A breakpoint then strikes again on resuming,
  * but a watchpoint does not. The check lengthens the stop, so it is made only where another
- * debugger can have set one.
+ * debugger can have set one. The bits stay until the power goes, and not all debuggers clear them.
  */
-static struct link_access expecting_no_other_cause(void)
+static struct link_access expecting_no_other_cause(const struct link *link)
 {
     return (struct link_access){.kind = ACCESS_EXPECT,
                                 .address = CORTEX_M_DFSR,
-                                .mask = DFSR_BKPT | DFSR_DWTTRAP | DFSR_VCATCH};
+                                .mask = (DFSR_DWTTRAP | DFSR_VCATCH) & ~link->old_causes};
 }
 
 /* Reading DHCSR clears its reset bit, so every read is looked at here. */
@@ -132,7 +132,7 @@ enum status cortex_m_halt(struct link *link, enum core_state *state, struct erro
         expecting_to_run(),
         writing(CORTEX_M_DHCSR, HALT_COMMAND),
         [AFTER] = reading(CORTEX_M_DHCSR),
-        expecting_no_other_cause(),
+        expecting_no_other_cause(link),
     };
     *state = CORE_HELD;
     if (link->held)
@@ -221,7 +221,7 @@ enum status cortex_m_sample_pc(struct link *link, uint64_t *pc, enum core_state 
     };
     size_t count = ENDING;
     if (link->shared)
-        accesses[count++] = expecting_no_other_cause();
+        accesses[count++] = expecting_no_other_cause(link);
     accesses[count++] = writing(CORTEX_M_DHCSR, RUN_COMMAND);
 
     enum status status = transfer_if_running(link, accesses, count, state, err);

@@ -29,11 +29,8 @@
 
 #define DCRSR_WRITE (UINT32_C(1) << 16)
 
-#define DFSR_HALTED (UINT32_C(1) << 0)
-#define DFSR_BKPT (UINT32_C(1) << 1)
 #define DFSR_DWTTRAP (UINT32_C(1) << 2)
 #define DFSR_VCATCH (UINT32_C(1) << 3)
-#define DFSR_EXTERNAL (UINT32_C(1) << 4)
 
 #define DEMCR_MON_EN (UINT32_C(1) << 16)
 #define DEMCR_MON_REQ (UINT32_C(1) << 19)

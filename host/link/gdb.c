@@ -3,12 +3,15 @@
 #include "link/gdb_state.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #define INTERRUPT "\x03"
 #define CONTINUE_PACKET "$c#63"
 /* Closing with bytes unread resets the connection, and the server may lose our last packet. */
 #define PARTING_WAIT 0.05
+/* pyOCD drops an interrupt that comes before it has acted on the `c`. */
+#define INTERRUPT_PATIENCE 0.5
 
 enum {
     FILE_IO_EACCES = 13,
@@ -128,14 +131,30 @@ static enum status take_event(struct gdb_link *gdb, bool asked, struct error *er
     return STATUS_OK;
 }
 
+static enum status resume(struct link *link, struct error *err)
+{
+    struct gdb_link *gdb = (struct gdb_link *)link;
+    enum status status = gdb_start(&gdb->session, err, "c");
+    if (status == STATUS_OK) {
+        gdb->state = CORE_RUNNING;
+        link->held = false;
+    }
+    return status;
+}
+
 static enum status take_news(struct link *link, enum core_state *state, struct error *err)
 {
     struct gdb_link *gdb = (struct gdb_link *)link;
     enum status status = STATUS_OK;
     if (gdb->state == CORE_RUNNING)
         status = gdb_await_event(&gdb->session, 0, err);
+    bool ran = gdb->state == CORE_RUNNING;
     if (status == STATUS_OK)
-        status = take_event(gdb, false, err);
+        status = take_event(gdb, gdb->spare_interrupt, err);
+    if (status == STATUS_OK && ran && gdb->state == CORE_HELD) {
+        gdb->spare_interrupt = false;
+        status = resume(link, err);
+    }
     *state = gdb->state;
     return status;
 }
@@ -155,7 +174,9 @@ static enum status halt(struct link *link, enum core_state *state, struct error 
     struct gdb_link *gdb = (struct gdb_link *)link;
     double deadline = clock_now() + LINK_TIMEOUT;
     enum status status = take_news(link, state, err);
-    /* An interrupt that crosses a system call is lost, and must be sent again. */
+    double patience = gdb->server == GDB_SERVER_OTHER ? INTERRUPT_PATIENCE : LINK_TIMEOUT;
+    gdb->spare_interrupt = false;
+    /* An interrupt that crosses a system call is lost too, and must be sent again. */
     while (status == STATUS_OK && gdb->state == CORE_RUNNING) {
         if (clock_now() >= deadline) {
             link->broken = true;
@@ -167,22 +188,12 @@ static enum status halt(struct link *link, enum core_state *state, struct error 
         link->held = true; /* As it may be, even if the answer is lost. */
         status = gdb_send_raw(&gdb->session, INTERRUPT, err);
         if (status == STATUS_OK)
-            status = gdb_await_event(&gdb->session, deadline - clock_now(), err);
+            status = gdb_await_event(&gdb->session, fmin(patience, deadline - clock_now()), err);
+        gdb->spare_interrupt |= gdb->session.event.size == 0;
         if (status == STATUS_OK)
             status = take_event(gdb, true, err);
     }
     *state = gdb->state;
-    return status;
-}
-
-static enum status resume(struct link *link, struct error *err)
-{
-    struct gdb_link *gdb = (struct gdb_link *)link;
-    enum status status = gdb_start(&gdb->session, err, "c");
-    if (status == STATUS_OK) {
-        gdb->state = CORE_RUNNING;
-        link->held = false;
-    }
     return status;
 }
 

@@ -2,6 +2,7 @@
  */
 #include "link/gdb.h"
 #include "link/gdb_state.h"
+#include "link/openocd.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -38,9 +39,7 @@ static enum status agree_on_features(struct gdb_link *gdb, struct error *err)
 {
     struct gdb_session *session = &gdb->session;
     session->ack_owed = true; /* Frees a server that still waits for an earlier client's. */
-
     enum status status = gdb_request(session, err, "qSupported:swbreak+;hwbreak+");
-
     if (status == STATUS_END)
         error_append(err, "; most servers take one GDB at a time, and say why in their own log");
     if (status != STATUS_OK)
@@ -100,6 +99,10 @@ static enum status ask_for_openocd(struct gdb_link *gdb, struct error *err)
     if (status != STATUS_OK || !is_openocd)
         return status;
     gdb->server = GDB_SERVER_OPENOCD;
+    status = ask_monitor(gdb, "concat < [" OPENOCD_IS_HIGH_LEVEL "] >", "< 1 >",
+                         &gdb->link.rewrites_demcr, err);
+    if (status != STATUS_OK)
+        return status;
     return ask_monitor(gdb, "concat < [[target current] cget -event gdb-attach] >", "< >",
                        &gdb->connects_quietly, err);
 }
@@ -131,6 +134,7 @@ static enum status identify_server(struct gdb_link *gdb, struct error *err)
     gdb->link.shared = gdb->server == GDB_SERVER_OPENOCD;
     if (gdb->server == GDB_SERVER_QEMU)
         gdb->link.cheap_read = gdb->transfer_size / 2;
+    gdb->link.may_resume_at_close = gdb->server == GDB_SERVER_OTHER;
     gdb->interrupts_by_sigint = gdb->server != GDB_SERVER_OTHER;
     return status;
 }

@@ -143,9 +143,12 @@ struct link {
     char name[320];           /* For messages: "OpenOCD at localhost:6666". */
     bool reads_while_running; /* Memory can be read and written without stopping the core. */
     bool halts_are_biased;    /* An emulator that stops only between blocks of instructions. */
-    bool shared;           /* A server watches the core too, and takes its one-time status bits. */
-    size_t cheap_read;     /* The bytes that cost about one round trip to read; 0 if unknown. */
-    size_t repeated_batch; /* The count at which `read_repeated` is at its best. */
+    bool shared;         /* A server watches the core too, and takes its one-time status bits. */
+    bool rewrites_demcr; /* The server does, whenever the core halts or resumes. */
+    bool may_resume_at_close; /* The server may start a halted core when we leave. */
+    uint32_t old_causes;      /* The bits of a Cortex-M's DFSR that were set before we came. */
+    size_t cheap_read;        /* The bytes that cost about one round trip to read; 0 if unknown. */
+    size_t repeated_batch;    /* The count at which `read_repeated` is at its best. */
 
     bool broken;
     bool held;       /* The core is in CORE_HELD. */

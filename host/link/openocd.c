@@ -330,6 +330,19 @@ static enum status pick_target(struct openocd_link *openocd, struct error *err)
     return openocd_call(openocd, err, "targets [lindex [target names] %u]", link->settings.core);
 }
 
+static enum status study_cortex_m(struct openocd_link *openocd, struct error *err)
+{
+    struct link *link = &openocd->link;
+    uint64_t high_level = 0;
+    enum status status = ask_number(openocd, OPENOCD_IS_HIGH_LEVEL, &high_level, err);
+    link->rewrites_demcr = high_level != 0;
+    if (status != STATUS_OK)
+        return status;
+    /* Of a target that is out of reach, the first look at its state tells more. */
+    status = link_read_word(link, CORTEX_M_DFSR, &link->old_causes, err);
+    return link->broken ? status : STATUS_OK;
+}
+
 static enum status set_up(struct openocd_link *openocd, struct error *err)
 {
     uint64_t answer = 0;
@@ -345,7 +358,8 @@ static enum status set_up(struct openocd_link *openocd, struct error *err)
         status = ask_number(openocd, "catch poll text; string match {*polling: off*} $text",
                             &answer, err);
     openocd->polls = !answer;
-    return status;
+    return status == STATUS_OK && link_is_cortex_m(&openocd->link) ? study_cortex_m(openocd, err)
+                                                                   : status;
 }
 
 enum status openocd_open_over(struct byte_link *bytes, const struct link_settings *settings,

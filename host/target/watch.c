@@ -30,7 +30,7 @@ static bool can_inspect(const struct target *target)
 enum status watch_start(struct watch *watch, struct target *target, struct error *err)
 {
     *watch = (struct watch){.target = target};
-    if (!can_inspect(target) || !target->link->shared)
+    if (!can_inspect(target) || !target->link->shared || target->link->rewrites_demcr)
         return STATUS_OK;
     uint32_t demcr;
     enum status status = link_read_word(target->link, CORTEX_M_DEMCR, &demcr, err);

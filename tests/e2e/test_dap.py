@@ -1,5 +1,6 @@
 """`record --dap`, against the probe and the chip that OpenOCD's own driver accepts."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -35,7 +36,7 @@ def recording(chip, *options, kind="tcp"):
     address, environment = link_to(chip, kind)
     words = [FWPROF, "record", chip.elf, "--dap", address, "--rate", 2000, *options]
     with subprocess.Popen(list(map(str, words)), stderr=subprocess.PIPE, text=True,
-                          env=environment) as process:
+                          env=environment, process_group=0) as process:
         try:
             wait_until(lambda: Path("profile.fwprof").exists() or process.poll(), "a flush")
             yield process
@@ -44,7 +45,8 @@ def recording(chip, *options, kind="tcp"):
 
 
 @pytest.mark.parametrize("kind, packet_size", [("tcp", 64), ("tcp", 1024), ("bulk", 64),
-                                               ("bulk", 512), ("hid", 64), ("hid", 512)])
+                                               ("bulk", 512), ("hid", 64), ("hid", 512),
+                                               ("edbg", 512)])
 def test_pcsr_reads_the_workload_at_the_limit_of_the_wire(kind, packet_size):
     with Chip(workload(), packet_size=packet_size) as chip:
         result = record(chip, "--samples", 60000, kind=kind)
@@ -54,6 +56,17 @@ def test_pcsr_reads_the_workload_at_the_limit_of_the_wire(kind, packet_size):
     assert cost["halts"] == cost["protocol_errors"] == cost["debug_enabled"] == 0
     assert cost["clocks"] / 60000 <= 50
     assert cost["packets"] / 60000 <= 0.07 * 64 / packet_size + 0.001
+
+
+def test_ctrl_z_waits_until_the_core_runs():
+    with Chip(workload()) as chip, recording(chip, "--stacks", *HALT) as process:
+        for _ in range(15):
+            halts = chip.stats()["halts"]
+            wait_until(lambda last=halts: chip.stats()["halts"] > last + 1, "more samples")
+            process.send_signal(signal.SIGTSTP)
+            assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+            assert not chip.stats()["halted"]
+            process.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.parametrize("kind", ["tcp", "bulk", "hid"])

@@ -60,6 +60,13 @@ def test_the_guest_is_left_as_found_or_as_asked(paused, options, runs):
         assert guest_runs() == runs
 
 
+def test_only_a_known_server_is_trusted_to_keep_the_core_halted(stub):
+    with Anonymous(stub) as proxy:
+        result = fwprof("record", busy(), "--gdb", proxy.address, "--samples", 1, "--leave",
+                        "halted")
+    assert "halted again after it, though some GDB servers resume it" in result.stderr
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_ends_the_capture_well(stub, number):
     with Recording(busy(), "--gdb", stub) as recording:
@@ -170,6 +177,28 @@ class ShortList(Anonymous):
 def test_what_the_protocol_allows(stub, server):
     with server(stub) as proxy:
         assert "biased-halting" not in warnings(assert_records(proxy.address))
+
+
+@pytest.mark.parametrize("keeps_spare", [False, True])
+def test_an_interrupt_that_gets_no_answer_is_sent_again(stub, keeps_spare):
+    """pyOCD drops one that comes too soon. A server that was only slow may keep the second."""
+    class Deaf(Anonymous):
+        interrupts = 0
+
+        def interrupts_the_stub(self):
+            self.interrupts += 1
+            return self.interrupts != 3
+
+        def request(self, payload):
+            if keeps_spare and payload == b"c" and self.requests.count(b"c") == 4:
+                return b"T02"
+            return super().request(payload)
+
+    with Deaf(stub) as proxy:
+        result = record(busy(), "--gdb", proxy.address, "--samples", 6, "--rate", 30, *UNCAPPED)
+    assert result["total"] == 6
+    assert "target-stopped" not in warnings(result)
+    wait_until(guest_runs, "the guest to run on")
 
 
 def test_console_packets_reach_the_user(stub):

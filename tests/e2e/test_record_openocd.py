@@ -14,7 +14,7 @@ from support.recording import UNCAPPED, Recording, record
 from support.sim import (BREAKPOINT, FAULT, SPIN, WORKLOAD_SHARES, Chip, OpenOcd, assert_shares,
                          assert_workload_shares, symbol_address, workload)
 
-DEMCR = 0xE000EDFC
+DFSR, DHCSR, DEMCR = 0xE000ED30, 0xE000EDF0, 0xE000EDFC
 PCSR = ("--method", "pcsr")
 HALT = ("--method", "halt", *UNCAPPED)
 STACKS = ("--stacks", *UNCAPPED)
@@ -164,6 +164,31 @@ def test_a_reset_and_a_fault_are_reported(port, method):
     assert {"target-reset", "target-fault"} <= set(warnings(report()))
 
 
+def test_the_cause_of_an_old_stop_is_not_taken_for_a_new_one():
+    with Chip(workload()) as chip:
+        # As a flash tool leaves it: once caught at reset, and running now.
+        chip.write_word(DHCSR, 0xA05F0001)
+        chip.write_word(DEMCR, 1)
+        chip.command("reset")
+        chip.write_word(DEMCR, 0)
+        chip.command("resume")
+        with OpenOcd(chip) as openocd:
+            assert chip.word(DFSR) & 8
+            for method in HALT, STACKS:
+                assert record(chip.elf, *link(openocd), *method, "--samples", 20)["total"] == 20
+                assert not chip.stats()["halted"]
+
+
+@pytest.mark.parametrize("port", ["tcl", "gdb"])
+def test_a_driver_that_rewrites_demcr_is_not_taken_for_a_reset(port):
+    """OpenOCD's high-level driver, an ST-Link's default, does that whenever it resumes."""
+    commands = ["proc using_hla {} {return 1}", "halt",
+                f"sim.cpu configure -event resumed {{mww {DEMCR} 0x01000000}}"]
+    with rig(commands=commands) as (chip, openocd):
+        result = record(chip.elf, *link(openocd, port), *HALT, "--samples", 20)
+    assert "target-reset" not in warnings(result)
+
+
 def fault_until_it_ends(chip, recording):
     if not chip.stats()["halted"]:
         chip.command("fault")
@@ -280,6 +305,12 @@ def test_a_gdb_port_that_does_not_halt_for_a_client(halted):
     with rig(commands=commands) as (chip, openocd):
         assert record(chip.elf, *link(openocd, "gdb"), "--samples", 50)["method"] == "pcsr"
         assert chip.stats()["halted"] == chip.stats()["halts"] == halted
+
+
+def test_the_core_runs_while_the_firmware_is_compared():
+    with rig(workload("PADDING=600000")) as (chip, openocd):
+        record(chip.elf, *link(openocd, "gdb"), "--samples", 10)
+        assert chip.stats()["stopped_clocks"] < chip.stats()["clocks"] / 2
 
 
 def test_another_cpu_is_halted_by_openocds_own_commands():

@@ -61,6 +61,10 @@ class GdbProxy:
         """False to answer a request with a negative acknowledgement."""
         return True
 
+    def interrupts_the_stub(self):
+        """False to drop an interrupt."""
+        return True
+
     def send(self, payload):
         self.last_sent = packet(payload)
         os.write(self.client, self.frame(payload))
@@ -68,7 +72,7 @@ class GdbProxy:
     def _from_client(self, token):
         payload = token[1]
         if token[0] == b"\x03":
-            self.server.sendall(token[0])
+            self.server.sendall(token[0] * self.interrupts_the_stub())
         elif token[0] == b"-":
             os.write(self.client, self.last_sent)
         elif token[0] == b"+":
