@@ -1,12 +1,15 @@
 /* Chooses, for each address, between the unwind tables and what the code itself shows. */
 #include "cpu/instruction.h"
 #include "image/frame_rule.h"
+#include "image/machine.h"
 
 #include <string.h>
 
 enum {
     /* Garbage on a stack must not make the cache grow for ever. */
     MAX_CACHED = 100000,
+    MAX_PROLOGUE_SIZE = 128,
+    MAX_PUSH_INSTRUCTIONS = 4,
 };
 
 struct unwind_cache {
@@ -59,6 +62,70 @@ static bool avoid_scratch(struct module *module, uint64_t address, const struct 
     return true;
 }
 
+/*
+ * Where a prologue stores registers in pairs, as for Cortex-A, GCC's table says that all are saved
+ * after the first pair. The return address's slot then still holds that of some earlier call.
+ */
+static bool allow_for_late_save(struct module *module, uint64_t address, struct frame_rule *rule)
+{
+    const struct cpu *cpu = module->info.cpu;
+    const struct module_function *function = module_function_at(module, address);
+    struct frame_rule from_entry;
+    if (cpu->link == CPU_NONE || rule->return_address.kind != TERM_LOAD || !function ||
+        address - function->start > MAX_PROLOGUE_SIZE)
+        return true;
+    if (!frame_from_entry(module, address, false, &from_entry))
+        return false;
+    if (from_entry.state == RULE_FOUND && term_is_register(from_entry.return_address, cpu->link))
+        *rule = from_entry;
+    return true;
+}
+
+/* How far the next push moves SP, and the address after it; 0 where none is near. */
+static int32_t next_push(const struct module *module, uint64_t *address)
+{
+    const struct cpu *cpu = module->info.cpu;
+    struct machine machine;
+    struct instruction instruction;
+    machine_start(&machine, cpu, *address);
+    const struct term *sp = &machine.registers[cpu->sp];
+    for (int i = 0; i < MAX_PUSH_INSTRUCTIONS && term_is_register(*sp, (int)cpu->sp); i++) {
+        if (!module_decode(module, *address, &instruction) || instruction.flow != FLOW_NEXT)
+            return 0;
+        machine_execute(&machine, &instruction);
+        *address += instruction.size;
+    }
+    return sp->kind == TERM_SUM && sp->base == (int)cpu->sp && sp->offset < 0 ? -sp->offset : 0;
+}
+
+static void shift(const struct cpu *cpu, struct term *term, int64_t distance)
+{
+    if (term->base == (int)cpu->sp)
+        *term = term_make(term->kind, term->base, term->offset + distance);
+}
+
+/* Where arguments are pushed, GCC's table counts one of 64 bits only after its second half. */
+static bool allow_for_half_push(struct module *module, uint64_t address, struct frame_rule *rule)
+{
+    const struct cpu *cpu = module->info.cpu;
+    int32_t pushed = cpu->link == CPU_NONE ? next_push(module, &address) : 0;
+    struct frame_rule after;
+    bool blank;
+    if (!pushed || rule->caller_sp.base != (int)cpu->sp)
+        return true;
+    if (!frame_table_rule(module, address, &after, &blank))
+        return false;
+    int64_t missed = (int64_t)after.caller_sp.offset - rule->caller_sp.offset - pushed;
+    if (after.state != RULE_FOUND || after.caller_sp.base != (int)cpu->sp || missed <= 0)
+        return true;
+    shift(cpu, &rule->caller_sp, missed);
+    shift(cpu, &rule->return_address, missed);
+    for (unsigned slot = 0; slot < cpu->general_count; slot++)
+        if (rule->preserved[slot].kind == TERM_LOAD)
+            shift(cpu, &rule->preserved[slot], missed);
+    return true;
+}
+
 /* The last resorts, for code that no table describes and that the entry does not lead to. */
 static bool choose_from_afar(struct module *module, uint64_t address, struct frame_rule *rule)
 {
@@ -74,6 +141,8 @@ static bool choose_for_pc(struct module *module, uint64_t address, struct frame_
     bool blank;
     bool unclear;
     if (!frame_table_rule(module, address, &table, &blank))
+        return false;
+    if (table.state == RULE_FOUND && !allow_for_half_push(module, address, &table))
         return false;
     *rule = table;
     if (table.state == RULE_OUTERMOST)
@@ -98,6 +167,8 @@ static bool choose_for_pc(struct module *module, uint64_t address, struct frame_
     bool lost = rule->state == RULE_FOUND && rule->return_address.kind == TERM_UNKNOWN;
     if (rule->state == RULE_MISSING || (lost && !untold))
         *rule = table;
+    if (rule->state == RULE_FOUND && !untold && !allow_for_late_save(module, address, rule))
+        return false;
     return rule->state == RULE_MISSING ? choose_from_afar(module, address, rule)
                                        : avoid_scratch(module, address, &table, rule);
 }

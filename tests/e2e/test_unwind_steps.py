@@ -11,7 +11,7 @@ from support.stepping import Stub
 SWITCH_HELPER = "__gnu_thumb1_case_uqi"
 BUILDS = [
     ("mps2-an385", []), ("mps2-an386", ["-O0"]), ("microbit", []), ("microbit", ["-Os"]),
-    ("versatilepb", []), ("versatilepb", ["-mthumb"]), ("virt-rv32", []),
+    ("versatilepb", []), ("versatilepb", ["-mthumb"]), ("virt-a15", []), ("virt-rv32", []),
     ("virt-rv32", ["-Os", "-msave-restore"]), ("virt-rv64", []), ("ppce500", []), ("malta", []),
     ("mcf5208evb", []), ("r2d", ["-fdelayed-branch"]),
 ]

@@ -57,6 +57,16 @@ KEEP static unsigned variadic(unsigned count, ...)
     return sum;
 }
 
+KEEP static unsigned take_wide(long long value)
+{
+    return (unsigned)(value >> 31);
+}
+
+KEEP static unsigned pass_wide(int value)
+{
+    return take_wide(value) + 1;
+}
+
 KEEP static unsigned tail_call(unsigned value)
 {
     return leaf(leaf(value) + value);
@@ -135,6 +145,7 @@ int main(void)
     nested_alloca(24);
     large_frame();
     variadic(7, 1U, 2U, 3U, 4U, 5U, 6U, 7U);
+    pass_wide(-1);
     through_pointer(tail_call, 2);
     leaves_early(0);
     leaves_early(1);
