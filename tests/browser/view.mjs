@@ -145,11 +145,16 @@ test("the differential graph is red for growth, blue for savings and grey for no
     ["legacy", "−500 ms", "gone"]]);
   await page.click("#old-widths");
   assert.match(await tab.point(2, 0.98), /^legacy .*gone/);
+
+  await page.setViewportSize({ width: 1000, height: 850 });
+  await tab.settle();
+  assert.ok(await page.$eval("#functions", (table) => table.scrollWidth <= table.clientWidth));
+  await page.setViewportSize({ width: 1300, height: 850 });
 });
 
 test("a long C++ name is brief in lists, and whole where it is selected", async () => {
   await tab.open("template.html");
-  assert.deepEqual(await names(), ["app::tree::insert"]);
+  assert.deepEqual(await names(), ["app::tree::operator()"]);
   assert.equal(await tab.text("#selected-name"), readJson("template.json"));
   await tab.point(1, 0.5);
   assert.equal(await tab.text("#tooltip b"), readJson("template.json"));

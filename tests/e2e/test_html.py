@@ -49,7 +49,7 @@ def test_in_the_browser():
     Capture(rate=0).call("main", "crc", 1234).save("calls.fwprof")
     timed = Capture(unit="ticks", rate=1e6, has_call_times=True).sample("crc", 300)
     timed.call("main", "crc", 100, 300, 300, 7, flags=1).save("timed.fwprof")
-    template = "app::tree<" + "std::pair<int, char>, " * 40 + "int>::insert(int&) const"
+    template = "app::tree<" + "std::pair<int, char>, " * 40 + "int>::operator()(int&) const"
     Capture().sample(template, 1).save("template.fwprof")
     Path("template.json").write_text(json.dumps(template))
     many_stacks(100_000).save("large.fwprof")

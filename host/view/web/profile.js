@@ -78,6 +78,8 @@ const profile = JSON.parse(document.getElementById("profile")?.textContent ?? ""
 
 const COUNT_FORMAT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const LONGEST_LISTED_NAME = 40;
+// The first pair in `operator()(int)` is part of the name.
+const INNERMOST_BRACKETS = /(operator\(\)|\w(?<!operator))(?:<[^<>]*>|\([^()]*\)(?: const)?)/g;
 const TIME_UNITS = ["s", "ms", "µs", "ns"];
 
 /**
@@ -88,7 +90,7 @@ function briefName(name, letters = LONGEST_LISTED_NAME) {
   let brief = name;
   for (let before = ""; brief.length > letters && brief !== before;) {
     before = brief;
-    brief = brief.replace(/(\w)(?:<[^<>]*>|\([^()]*\)(?: const)?)/g, "$1");
+    brief = brief.replace(INNERMOST_BRACKETS, "$1");
   }
   return brief;
 }

@@ -33,7 +33,7 @@ function changeColumns() {
       // The clear changes come first, whichever way they go.
       value: (r) => Math.abs(difference(r)) * (r.withinNoise ? Number.EPSILON : 1),
       text: (r) => (difference(r) ? (r.withinNoise ? "~ " : "") + signed(difference(r)) : "") },
-    { title: "By", hint: "The change, against its own cost before", style: "number",
+    { title: "By", hint: "The change, against its own cost before", style: "number wide",
       value: (r) => difference(r) / Math.max(r.oldSelf ?? 0, Number.EPSILON), tone: toneOfChange,
       text: (r) => (difference(r) ? formatChange(r.oldSelf ?? 0, r.self) : "") },
   ];
@@ -42,6 +42,7 @@ function changeColumns() {
 /** @returns {Column[]} */
 function tableColumns() {
   const estimated = profile.totals === "estimated";
+  const secondary = profile.old ? " secondary" : "";
   /** @type {[unknown, ...Column[]][]} Each group follows the condition for showing it. */
   const groups = [
     [profile.old, ...changeColumns()],
@@ -57,12 +58,12 @@ function tableColumns() {
         style: "number wide optional",
         value: (r) => r.self, text: (r) => (r.self ? formatTime(r.self) : "") }],
     [profile.total && profile.totals !== "unknown",
-      { title: "Total", style: "number bar",
+      { title: "Total", style: `number bar${secondary}`,
         hint: estimated ? "With its callees, estimated from call counts" : "With its callees",
         value: (r) => r.total,
         text: (r) => (r.total ? (estimated ? "~" : "") + formatShare(r.total) : "") }],
     [profile.hasCalls,
-      { title: "Calls", hint: "How often it was called", style: "number wide",
+      { title: "Calls", hint: "How often it was called", style: `number wide${secondary}`,
         value: (r) => r.calls, text: (r) => (r.calls ? formatCount(r.calls) : "") }],
     [profile.hasCallTimes,
       { title: "Longest", hint: "Its longest call", style: "number wide optional",
@@ -147,12 +148,14 @@ class FunctionTable {
     this.render();
   }
 
-  /** Where room is short, the optional columns go first, and then the table scrolls sideways. */
+  /** Where room is short, optional columns go, then secondary ones, and then the table scrolls. */
   fit() {
     const widthOf = (/** @type {Column[]} */ columns) =>
       (columns.length - 1) * MEAN_COLUMN_WIDTH + NARROWEST_NAMES;
-    const needed = this.columns.filter(({ style }) => !style.includes("optional"));
+    const wanted = this.columns.filter(({ style }) => !style.includes("optional"));
+    const needed = wanted.filter(({ style }) => !style.includes("secondary"));
     this.table.classList.toggle("cramped", this.scroller.offsetWidth < widthOf(this.columns));
+    this.table.classList.toggle("squeezed", this.scroller.offsetWidth < widthOf(wanted));
     this.table.style.minWidth = `${widthOf(needed)}px`;
     this.render();
   }
