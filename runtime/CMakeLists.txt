@@ -67,6 +67,9 @@ function(fwprof_add_runtime target)
                                 LANGUAGE C COMPILE_OPTIONS "-xassembler-with-cpp")
     set_source_files_properties(${sources} TARGET_DIRECTORY ${target} PROPERTIES
                                 COMPILE_OPTIONS "-ffunction-sections;-fdata-sections")
+    # For our sources alone, so that the port's timer.h or layout.h hides none of the project's.
+    set_source_files_properties(${sources} ${assembly} TARGET_DIRECTORY ${target} PROPERTIES
+                                INCLUDE_DIRECTORIES "${port}")
     target_sources(${target} PRIVATE ${sources} ${assembly})
-    target_include_directories(${target} PRIVATE "${root}/include" "${port}")
+    target_include_directories(${target} PRIVATE "${root}/include")
 endfunction()

@@ -67,7 +67,29 @@ app.elf: {BARE}/startup.c {BARE}/unaware.c $(FWPROF_SOURCES) $(FWPROF_AUTOSTART)
     assert 'no port "z80"' in wrong.stderr and "cortex-m" in wrong.stderr
 
 
+def with_clashing_names():
+    """A project whose source and header have the names of files of the runtime."""
+    Path("inc").mkdir()
+    Path("inc/layout.h").write_text(f'#include "{BARE}/unaware.c"\n')
+    Path("tasks.c").write_text('#include "layout.h"\n')
+
+
+def test_a_makefile_with_all_its_objects_in_one_folder():
+    with_clashing_names()
+    Path("Makefile").write_text(f"""
+include {RUNTIME}/fwprof.mk
+CC = {GCC}
+CFLAGS = -mcpu=cortex-m3 -Og {SEMIHOSTED} $(FWPROF_CFLAGS) -Iinc
+vpath %.c {BARE}
+app.elf: startup.o tasks.o $(FWPROF_OBJECTS) $(FWPROF_AUTOSTART_OBJECT)
+\t$(CC) $(CFLAGS) -nostdlib -T{BARE}/link.ld -o $@ $^
+""")
+    quietly("make", "--no-print-directory", "-j1")
+    assert_profiles("app.elf")
+
+
 def test_one_cmake_call_needs_no_source_change():
+    with_clashing_names()
     Path("CMakeLists.txt").write_text(f"""
 cmake_minimum_required(VERSION 3.20)
 set(CMAKE_SYSTEM_NAME Generic)
@@ -75,10 +97,11 @@ set(CMAKE_C_COMPILER {GCC})
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 project(app C)
 add_subdirectory({RUNTIME} fwprof)
-add_executable(app {BARE}/startup.c {BARE}/unaware.c)
+add_executable(app {BARE}/startup.c tasks.c)
 target_compile_options(app PRIVATE -mcpu=cortex-m3 -Og {SEMIHOSTED} {" ".join(WARNINGS)})
 target_link_options(app PRIVATE -mcpu=cortex-m3 -nostdlib -Wl,--gc-sections -T{BARE}/link.ld)
 fwprof_add_runtime(app AUTOSTART)
+target_include_directories(app PRIVATE inc)
 """)
     quietly("cmake", "-G", "Ninja", "-B", "build")
     quietly("cmake", "--build", "build", "-j1")
