@@ -278,6 +278,11 @@ enum status emulated_capture(struct capture *capture, const struct emulated_sett
         file_is_same(settings->stream_path, image_info(capture->image)->path))
         return error_usage(err, "%s is the ELF itself; name another file with --save-stream",
                            settings->stream_path);
+    const char *output = capture->settings.output;
+    if (settings->stream_path && output &&
+        (!strcmp(settings->stream_path, output) || file_is_same(settings->stream_path, output)))
+        return error_usage(err, "%s is the capture file; name another file with --save-stream",
+                           settings->stream_path);
     bool refused = false;
     enum status status = attempt(capture, settings, true, &refused, err);
     if (!refused || settings->exact)

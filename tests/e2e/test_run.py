@@ -140,6 +140,7 @@ def test_an_awkward_path_reaches_qemu_whole():
     (["--machine", "mps2-an385", "--exact", "--qemu", "./absent"], 1, "cannot find ./absent"),
     (["--machine", "mps2-an385", "--exact", "-o", "absent/file"], 1, "absent/file"),
     (["--machine", "mps2-an385", "--exact", "--save-stream", "absent/raw"], 1, "absent/raw"),
+    (["--machine", "mps2-an385", "--exact", "--save-stream", "a", "-o", "a"], 2, "capture file"),
 ])
 def test_what_cannot_run_says_why_and_leaves_nothing(options, status, words):
     result = fwprof("run", mood("PLAIN"), *options, status=status)
