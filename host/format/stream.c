@@ -200,6 +200,7 @@ static enum status take_frame(void *context, const struct frame *frame, struct e
     decoder->progress.frames++;
     if (frame->kind == FWPROF_FRAME_HEADER)
         return read_header(decoder, frame, err);
+    decoder->progress.stopped = false;
     if (frames_between(decoder->next_sequence, frame->sequence) >= LONGEST_SAFE_GAP)
         decoder->in_step = false;
     if (decoder->in_step)

@@ -14,6 +14,7 @@
 #define SHORTEST_FAST_PERIOD 200u
 #define FAST_RATE_HZ 20000u
 #define LONGEST_PERIOD 0x20000000u
+#define TWO_MICROSECONDS_SHIFT 19
 
 /* Periods are spread evenly from a half to one and a half of the mean, which is `span`. */
 FWPROF_INLINE enum fwprof_status set_rate(struct fwprof_sampler *sampler,
@@ -26,24 +27,52 @@ FWPROF_INLINE enum fwprof_status set_rate(struct fwprof_sampler *sampler,
         period < timer->min_period || period > LONGEST_PERIOD ||
         period + (period >> 1) > timer->max_period - 1u)
         return FWPROF_ERROR_RATE;
-    if (!fwprof_port_is_privileged())
-        return FWPROF_ERROR_UNPRIVILEGED;
     if (timer->is_taken && timer->is_taken())
         return FWPROF_ERROR_TIMER_IN_USE;
-    sampler->seed = (2u * (uint32_t)(FWPROF_DITHER_SEED) + 1) * 0x9e3779b1u;
     sampler->multiplier = DITHER_MULTIPLIER;
     sampler->span = period;
     sampler->base = period - (period >> 1) - timer->slip;
-    sampler->least_latency = UINT16_MAX;
     return FWPROF_OK;
 }
 
-FWPROF_INLINE enum fwprof_status open_memory(struct fwprof_sampler *sampler,
-                                             const struct fwprof_config *config)
+/*
+ * After a restart, the wait is drawn as if the timer had run all along: half the time it is under
+ * half the mean, and otherwise the lesser of two periods. A whole period would hide the beginning
+ * of every region that is profiled.
+ */
+FWPROF_INLINE uint32_t first_period(struct fwprof_sampler *sampler,
+                                    const struct fwprof_config *config)
 {
-    size_t skip = -(uintptr_t)config->memory & (sizeof(uintptr_t) - 1);
-    uint32_t *memory = (uint32_t *)((uintptr_t)config->memory + skip);
-    size_t words = (config->memory_size - skip) / sizeof *memory;
+    if (!sampler->seed) {
+        sampler->seed = (2u * (uint32_t)(FWPROF_DITHER_SEED) + 1) * 0x9e3779b1u;
+        return fwprof_next_period();
+    }
+    uint32_t one = fwprof_next_period();
+    uint32_t other = fwprof_next_period();
+    if (other & 1)
+        return one < other ? one : other;
+    /* Setting a timer up takes a moment, in which it must not expire. */
+    uint32_t least =
+        2 + (config->clock_hz >> TWO_MICROSECONDS_SHIFT) + (config->timer->min_period >> 3);
+    return least + ((one - sampler->base) >> 1);
+}
+
+/* Of the configuration and of the ring that is in use. A change in any one word changes it. */
+FWPROF_SMALL static uint32_t fingerprint(const struct fwprof_config *config)
+{
+    typedef uint32_t __attribute__((may_alias)) any_word;
+    uint32_t hash = (uint32_t)(uintptr_t)fwprof_sampler.end;
+    for (size_t i = 0; i < sizeof *config / sizeof hash; i++)
+        hash = (hash ^ ((const any_word *)config)[i]) * DITHER_MULTIPLIER;
+    return hash;
+}
+
+/* Without tables, the block's first word is kept for the fingerprint. */
+FWPROF_INLINE enum fwprof_status open_memory(struct fwprof_sampler *sampler,
+                                             const struct fwprof_config *config, uint32_t *memory)
+{
+    size_t words =
+        ((uintptr_t)config->memory + config->memory_size - (uintptr_t)memory) / sizeof *memory;
     if (config->stacks)
         sampler->reserve = (uint32_t)config->stacks->open();
     if (config->tables)
@@ -52,13 +81,25 @@ FWPROF_INLINE enum fwprof_status open_memory(struct fwprof_sampler *sampler,
         return FWPROF_ERROR_NO_TIMER;
     if (!config->transport)
         return FWPROF_ERROR_NO_TRANSPORT;
-    return config->transport->open(memory, words);
+    enum fwprof_status status = config->transport->open(memory + 1, words - 1);
+    *memory = fingerprint(config);
+    return status;
 }
 
 FWPROF_SMALL static void clear(volatile void *object, size_t size)
 {
     while (size)
         ((volatile uint8_t *)object)[--size] = 0;
+}
+
+FWPROF_INLINE void forget_last_run(struct fwprof_sampler *sampler)
+{
+    sampler->state = FWPROF_IDLE;
+    clear(&sampler->multiplier,
+          offsetof(struct fwprof_sampler, epoch) - offsetof(struct fwprof_sampler, multiplier));
+    clear(&fwprof_encoder, sizeof fwprof_encoder);
+    sampler->epoch++;
+    sampler->least_latency = UINT16_MAX;
 }
 
 FWPROF_SMALL enum fwprof_status fwprof_start(const struct fwprof_config *config)
@@ -69,23 +110,33 @@ FWPROF_SMALL enum fwprof_status fwprof_start(const struct fwprof_config *config)
     if (!config || !config->memory || config->memory_size < LEAST_MEMORY)
         return FWPROF_ERROR_NO_MEMORY;
     const struct fwprof_timer *timer = config->timer;
+    /* Before the last run is forgotten: an unprivileged stop leaves its timer to fire once more. */
+    if (timer && !fwprof_port_is_privileged())
+        return FWPROF_ERROR_UNPRIVILEGED;
+    uint32_t *memory =
+        (uint32_t *)(((uintptr_t)config->memory + sizeof(uintptr_t) - 1) & -sizeof(uintptr_t));
 
-    sampler->state = FWPROF_IDLE;
-    clear(sampler, offsetof(struct fwprof_sampler, epoch));
-    clear(&fwprof_encoder, sizeof fwprof_encoder);
-    sampler->epoch++;
+    /* Resuming leaves the stream alone, so a reader may be in the middle of it. */
+    bool resumes = sampler->state == FWPROF_STOPPED && !sampler->timer_lost && !config->tables &&
+                   *memory == fingerprint(config);
+    if (!resumes)
+        forget_last_run(sampler);
     sampler->config = config;
     enum fwprof_status status = timer ? set_rate(sampler, config) : FWPROF_OK;
-    if (status == FWPROF_OK)
-        status = open_memory(sampler, config);
+    if (status == FWPROF_OK && !resumes) {
+        status = open_memory(sampler, config, memory);
+        fwprof_encoder.next = sampler->start;
+    }
     if (status != FWPROF_OK)
         return status;
-    fwprof_encoder.next = sampler->start;
     sampler->timer = timer;
+    sampler->nothing_new = resumes;
+    sampler->busy = true;
     FWPROF_BARRIER();
     sampler->state = FWPROF_RUNNING;
     if (timer)
-        timer->start(fwprof_next_period());
+        timer->start(first_period(sampler, config));
+    sampler->busy = false;
     return FWPROF_OK;
 }
 
@@ -96,7 +147,7 @@ FWPROF_SMALL enum fwprof_status fwprof_flush(void)
         return FWPROF_OK;
     const struct fwprof_transport *transport = sampler->config->transport;
     enum fwprof_status status = fwprof_timer_is_lost() ? FWPROF_ERROR_TIMER_STOPPED : FWPROF_OK;
-    sampler->reading = true;
+    sampler->busy = true;
     if (sampler->state == FWPROF_RUNNING)
         sampler->flush_wanted = true;
     if (transport && transport->flush) {
@@ -104,7 +155,7 @@ FWPROF_SMALL enum fwprof_status fwprof_flush(void)
         if (sampler->flush_wanted || fwprof_encoder.step != FWPROF_NOT_FLUSHING)
             status = FWPROF_ERROR_UNSENT;
     }
-    sampler->reading = false;
+    sampler->busy = false;
     return status;
 }
 
@@ -118,10 +169,13 @@ FWPROF_SMALL enum fwprof_status fwprof_stop(void)
     sampler->state = FWPROF_STOPPED;
     FWPROF_BARRIER();
     sampler->on_time = 0;
-    if (sampler->timer && !lost && fwprof_port_is_privileged())
+    if (sampler->timer && !lost && fwprof_port_is_privileged()) {
         sampler->timer->stop();
+        sampler->timer = NULL; /* Whoever starts it next owns it. */
+    }
     if (sampler->config->tables)
         sampler->config->tables->stop();
-    sampler->flush_wanted = true;
+    if (lost || !sampler->nothing_new)
+        sampler->flush_wanted = true;
     return fwprof_flush();
 }

@@ -9,11 +9,12 @@ struct fwprof_encoder fwprof_encoder;
 
 FWPROF_INLINE void write_header(uint32_t *payload, const struct fwprof_config *config, bool closing)
 {
-    const struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler *sampler = &fwprof_sampler;
     const uint32_t *note = (const uint32_t *)config->build_id_note;
     uintptr_t anchor = (uintptr_t)fwprof_encode;
     uint32_t format =
         FWPROF_WIRE_VERSION | (uint32_t)sizeof(uintptr_t) << 8 | (uint32_t)config->core << 16;
+    sampler->nothing_new = false;
     if (closing && sampler->state == FWPROF_STOPPED)
         format |= FWPROF_HEADER_STOPPED;
     if (sampler->timer_lost)
@@ -116,20 +117,26 @@ FWPROF_SMALL size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_ro
         sampler->flush_wanted = false;
         encoder->step = FWPROF_FLUSHING_RECORDS;
     }
+    uint32_t waiting =
+        encoder->step > FWPROF_FLUSHING_RECORDS ? 0 : fwprof_ring_count(encoder->next);
+    /* A header that is due waits too, or it might follow the one that tells of a stop. */
+    if (encoder->step == FWPROF_NOT_FLUSHING && waiting < least && encoder->sequence != 0)
+        return 0;
     if (encoder->sequence % FRAMES_PER_HEADER != 0) {
-        words = encoder->step == FWPROF_FLUSHING_TABLES ? 0 : fwprof_ring_count(encoder->next);
-        if (encoder->step == FWPROF_NOT_FLUSHING && words < least)
-            return 0;
-        if (words) {
+        if (waiting) {
             kind = FWPROF_FRAME_RECORDS;
             from = encoder->next;
+            words = waiting;
             if (words > payload_room(record_room))
                 words = payload_room(record_room);
             if (words > (uint32_t)(sampler->end - from))
                 words = (uint32_t)(sampler->end - from);
             encoder->next = from + words == sampler->end ? sampler->start : from + words;
+            /* On a slow wire there is always a later sample, and the flush would never end. */
+            if (words == waiting && encoder->step == FWPROF_FLUSHING_RECORDS)
+                encoder->step = FWPROF_FLUSHED_RECORDS;
         } else if (config->tables) {
-            if (encoder->step == FWPROF_FLUSHING_RECORDS)
+            if (encoder->step != FWPROF_FLUSHING_TABLES)
                 config->tables->rewind();
             encoder->step = FWPROF_FLUSHING_TABLES;
             kind = FWPROF_FRAME_TABLES;

@@ -33,8 +33,9 @@ FWPROF_SMALL bool fwprof_timer_is_lost(void)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     const struct fwprof_timer *timer = sampler->timer;
+    /* The state is read twice, because fwprof_stop may preempt a reader that asks. */
     if (sampler->state == FWPROF_RUNNING && timer && timer->is_running &&
-        fwprof_port_is_privileged() && !timer->is_running())
+        fwprof_port_is_privileged() && !timer->is_running() && sampler->state == FWPROF_RUNNING)
         sampler->timer_lost = true;
     return sampler->timer_lost;
 }
@@ -110,7 +111,7 @@ FWPROF_INLINE bool record(struct fwprof_sampler *sampler, const struct fwprof_co
 {
     const struct fwprof_transport *transport = config->transport;
     revoke(sampler);
-    bool took_long = transport->drain && !sampler->reading && transport->drain();
+    bool took_long = transport->drain && !sampler->busy && transport->drain();
     if (fwprof_ring_free() < sampler->reserve) {
         sampler->overflowed += event->count;
         return took_long;
@@ -181,6 +182,7 @@ FWPROF_SMALL void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const v
         return;
     }
 
+    sampler->nothing_new = false;
     struct fwprof_event event;
     event.pc = pc;
     event.context = (interrupt & FWPROF_CONTEXT_INTERRUPT_MASK) << FWPROF_CONTEXT_INTERRUPT_SHIFT |
@@ -191,7 +193,7 @@ FWPROF_SMALL void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const v
     uint32_t wait = 0;
     if (elapsed != FWPROF_REARMED) {
         /* A semihosted flush halts the core while the timer runs on. That time is nobody's. */
-        if (is_late(sampler, config, elapsed) && !sampler->reading) {
+        if (is_late(sampler, config, elapsed) && !sampler->busy) {
             event.context |= FWPROF_CONTEXT_LATE;
             wait = catch_up(sampler, &event, elapsed);
         }

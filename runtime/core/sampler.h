@@ -46,12 +46,13 @@ struct fwprof_sampler {
     uint8_t credit; /* Samples until the next code word. */
     uint8_t batch;  /* Samples between code words; it starts low, to check short runs well. */
     volatile uint8_t state;
-    volatile bool reading; /* fwprof_flush is in the encoder. */
+    volatile bool busy; /* fwprof_flush is in the encoder, or fwprof_start in the timer. */
     volatile bool flush_wanted;
     volatile bool timer_lost;
+    volatile bool nothing_new; /* No sample or header since it resumed; a stop need send none. */
     uint8_t thinning;
 
-    /* A start clears all the above, and none of these. */
+    /* A new run clears all the above but the seed, and none of these. */
     volatile uint32_t epoch; /* A task whose `announced` differs must be named again. */
     /* Set by the first task switch, which may come before the start. Gives the task's context. */
     uint32_t (*name_task)(struct fwprof_task *task);

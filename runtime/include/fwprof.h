@@ -9,7 +9,8 @@
  *
  *     fwprof_start(&config);
  *
- * It profiles one core. Each function says where it may be called from.
+ * It profiles one core. Each function says where it may be called from. Start, flush and stop must
+ * not preempt one another.
  */
 #ifndef FWPROF_H
 #define FWPROF_H
@@ -49,7 +50,10 @@ enum fwprof_status {
  * timer's interrupt, and from fwprof_start and fwprof_stop.
  */
 struct fwprof_timer {
-    /* Starts or restarts it, with its interrupt enabled and not pending, to expire in `ticks`. */
+    /*
+     * Starts or restarts it, with its interrupt enabled and not pending, to expire in `ticks`.
+     * That may be as little as two ticks and two microseconds.
+     */
     void (*start)(uint32_t ticks);
     /* Stops it, and clears its interrupt. */
     void (*stop)(void);
@@ -136,15 +140,16 @@ extern const struct fwprof_stacks fwprof_stacks;
 extern const struct fwprof_rtos fwprof_freertos;
 
 /*
- * Starts a new profile. The configuration and the block must outlive it, so make them static.
- * Not from an interrupt.
+ * Starts profiling. The configuration and the block must outlive it, so make them static.
+ * After a stop, an unchanged configuration with no tables resumes the same stream. Any other start
+ * discards what is unsent, and must not preempt fwprof_read. Not from an interrupt.
  */
 enum fwprof_status fwprof_start(const struct fwprof_config *config);
 
 /*
  * Sends what has been recorded, tables included, without waiting for a full frame; with
- * fwprof_pull, call fwprof_read until it gives 0. Not from an interrupt, nor from two tasks at
- * once. After a stop, it only goes on with what the stop could not send.
+ * fwprof_pull, call fwprof_read until it gives 0. Not from an interrupt. After a stop, it only goes
+ * on with what the stop could not send.
  */
 enum fwprof_status fwprof_flush(void);
 

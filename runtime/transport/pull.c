@@ -34,7 +34,7 @@ FWPROF_NO_HOOKS static size_t encode(uint32_t *frame, size_t room)
     if (words == 0 && ++stage.idle_reads % IDLE_READS == 0) {
         /* Said at once, and again whenever the count wraps, for a host that joins later. */
         bool due = !sampler->timer_lost || stage.idle_reads == 0;
-        if (due && fwprof_timer_is_lost())
+        if (due && !sampler->busy && fwprof_timer_is_lost())
             sampler->flush_wanted = true;
     }
     return words * sizeof *frame;

@@ -60,6 +60,32 @@ def test_every_sample_arrives(settings):
     assert_split(fired / 2)
 
 
+def interrupted_stream(scenario, unseen=0):
+    elf = build_firmware("sampling/regions.c", options=["--runtime"],
+                         flags=[f"-DSCENARIO={scenario}"])
+    printed = subprocess.run(qemu_command("mps2-an385", elf), stdin=subprocess.DEVNULL,
+                             capture_output=True, check=True)
+    fwprof("import", elf, "wire.bin")
+    assert_nothing_lost(int(printed.stdout), unseen)
+
+
+def test_a_short_region_is_sampled_evenly_and_its_restarts_lose_nothing():
+    # An expiry inside fwprof_stop is no sample.
+    interrupted_stream("regions", unseen=15)
+    counts = column(report())
+    for name in ["major", "minor", "last"]:
+        assert counts[name] / 3000 == pytest.approx(0.1, abs=share_margin(0.1, 3000))
+    assert "timer-stopped" not in warnings(report())
+
+
+def test_reading_until_a_flush_is_over_ends_on_a_uart():
+    interrupted_stream("flushing")
+
+
+def test_the_last_frame_always_tells_of_the_stop():
+    interrupted_stream("stopping", unseen=2)
+
+
 def test_log_text_between_reads_is_passed_on():
     fired, imported, _ = over_wire(LOG=1, READ_SIZE=64)
     lines = imported.stdout.splitlines()

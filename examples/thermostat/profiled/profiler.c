@@ -7,6 +7,7 @@
 #define TIMER_RELOAD REGISTER(0x40001008)
 #define TIMER_CLEAR REGISTER(0x4000100c)
 #define NVIC_ENABLE REGISTER(0xe000e100)
+#define NVIC_CLEAR_PENDING REGISTER(0xe000e280)
 
 static void timer_stop(void)
 {
@@ -18,6 +19,8 @@ static void timer_start(uint32_t ticks)
 {
     TIMER_RELOAD = UINT32_MAX;
     TIMER_VALUE = ticks;
+    TIMER_CLEAR = 1;
+    NVIC_CLEAR_PENDING = 1 << 9;
     TIMER_CONTROL = 9;    /* Count, and interrupt. */
     NVIC_ENABLE = 1 << 9; /* At the priority from reset, which is the highest. */
 }

@@ -80,6 +80,9 @@ static uint32_t play(unsigned handler)
     trace = 0;
     srand(1);
     fwprof_task_switch(NULL);
+    /* A new run, with the first one's dither. */
+    fwprof_sampler.state = FWPROF_IDLE;
+    fwprof_sampler.seed = 0;
     fwprof_start(&config);
     for (unsigned step = 0; step < STEPS; step++) {
         unsigned lot = (unsigned)rand() % 64;
