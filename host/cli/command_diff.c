@@ -1,8 +1,7 @@
 #include "cli/console.h"
 #include "cli/loading.h"
 #include "view/diff.h"
-
-#include <string.h>
+#include "view/function_search.h"
 
 enum {
     TERMINAL_ROWS = 30
@@ -32,6 +31,21 @@ static void judge(struct error *verdict, const char *what, const struct change *
                      diff_percent(change).text);
 }
 
+/* False where no row has the name. */
+static bool judge_function(struct error *verdict, const struct comparison *comparison,
+                           const char *name, bool exactly, double allowed)
+{
+    bool found = false;
+    for (size_t i = 0; i < comparison->rows.count; i++) {
+        const struct compared_row *row = &comparison->rows.items[i];
+        if (function_search_matches(name, row->row->name, row->row->file, exactly)) {
+            found = true;
+            judge(verdict, row->row->name, &row->total, allowed);
+        }
+    }
+    return found;
+}
+
 static enum status apply_gate(const struct arguments *arguments,
                               const struct comparison *comparison, struct error *verdict,
                               struct error *err)
@@ -40,15 +54,8 @@ static enum status apply_gate(const struct arguments *arguments,
     judge(verdict, "the total cost", &comparison->whole, allowed);
     const char *name;
     for (size_t i = 0; (name = arguments_nth(arguments, "function", i)) != NULL; i++) {
-        bool found = false;
-        for (size_t at = 0; at < comparison->rows.count; at++) {
-            const struct compared_row *row = &comparison->rows.items[at];
-            if (strcmp(row->row->name, name) == 0) {
-                found = true;
-                judge(verdict, name, &row->total, allowed);
-            }
-        }
-        if (!found)
+        if (!judge_function(verdict, comparison, name, true, allowed) &&
+            !judge_function(verdict, comparison, name, false, allowed))
             return error_set(err,
                              "neither capture has a function named '%s'; check the name in "
                              "`fwprof report`, or pass --inline if it was inlined",

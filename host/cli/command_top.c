@@ -101,9 +101,10 @@ static bool act_on_key(struct top *top, struct capture *capture, int key)
 static void measure_rate(struct top *top, const struct profile *profile)
 {
     double elapsed = clock_now() - top->rated_at;
+    if (elapsed > 0 && (elapsed >= 1 || top->rated_total == 0))
+        top->view.rate = (double)(profile->total - top->rated_total) / elapsed;
     if (elapsed < 1)
         return;
-    top->view.rate = (double)(profile->total - top->rated_total) / elapsed;
     top->rated_total = profile->total;
     top->rated_at += elapsed;
 }
@@ -136,6 +137,14 @@ static enum status take_picture(struct top *top, const struct profile *profile, 
         return status;
     buffer_u8(&top->picture, '\n');
     return console_result(&top->picture, err);
+}
+
+/* A pipe gets the whole capture too, however short it was. */
+static enum status take_last_picture(struct top *top, struct capture *capture, struct error *err)
+{
+    top->view.rate = capture->profile->meta.rate;
+    enum status status = capture_finish(capture, err);
+    return status == STATUS_OK ? take_picture(top, capture->profile, err) : status;
 }
 
 static enum status observe(void *context, struct capture *capture, struct error *err)
@@ -203,6 +212,9 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     if (status == STATUS_OK)
         status = linking_record(&capture, arguments, err);
     screen_close(&top.screen);
+    if (status == STATUS_OK && !top.interactive && !ferror(stdout) &&
+        !profile_is_empty(capture.profile))
+        status = take_last_picture(&top, &capture, err);
 
     if (top.notice.text[0])
         console_note("%s", top.notice.text);

@@ -33,7 +33,8 @@ enum status live_picture(struct buffer *out, const struct profile *profile,
                          size_t limit, struct error *err)
 {
     struct summary summary;
-    struct report report = {&summary, *terminal, .limit = limit, .by_total = view->by_total};
+    struct report report = {&summary, *terminal, .limit = limit, .by_total = view->by_total,
+                            .limit_is_fixed = true};
     enum status status = summary_build(&summary, profile, view->options, err);
     if (status == STATUS_OK && !labels_build(&report.labels, &summary))
         status = error_no_memory(err);

@@ -158,10 +158,10 @@ void report_rows(struct buffer *out, const struct report *report)
     table_finish(&table, out);
 
     if (count < summary->order.count)
-        table_paragraph(out, &report->terminal, COLOUR_DIM,
-                        "%s more rows hold %.2f%%; --limit 0 lists them.",
+        table_paragraph(out, &report->terminal, COLOUR_DIM, "%s more rows hold %.2f%%%s.",
                         text_count(summary->order.count - count).text,
-                        100 * (double)left_out / fmax((double)summary->profile->total, 1));
+                        100 * (double)left_out / fmax((double)summary->profile->total, 1),
+                        report->limit_is_fixed ? "" : "; --limit 0 lists them");
     if (any_too_short)
         table_paragraph(out, &report->terminal, COLOUR_DIM,
                         "* Too short to time well: the hooks take longer than the function.");

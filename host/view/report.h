@@ -10,9 +10,10 @@ struct report {
     const struct summary *summary;
     struct terminal terminal;
     struct labels labels;
-    size_t limit;       /* The most rows to list; 0 for all. */
-    double min_percent; /* Lighter rows and branches are left out. */
-    bool by_total;      /* Sort by total instead of self. */
+    size_t limit;        /* The most rows to list; 0 for all. */
+    bool limit_is_fixed; /* No option lifts it. */
+    double min_percent;  /* Lighter rows and branches are left out. */
+    bool by_total;       /* Sort by total instead of self. */
 };
 
 /* How the data was taken, and what was lost. */

@@ -88,6 +88,12 @@ def test_a_named_function_is_gated_with_its_callees():
     assert "neither capture has a function named 'pares'" in result.stderr
 
 
+def test_a_gated_function_is_named_as_for_annotate():
+    old, new = ({"dsp::crc(int)": cost, "crc@a.c": 9, "main": 900 - cost} for cost in (10, 20))
+    diff(exact(old), exact(new), "--fail-above", 5, "--function", "dsp::crc", status=3)
+    diff(exact(old), exact(new), "--fail-above", 5, "--function", "a.c:crc")
+
+
 @pytest.mark.parametrize("new, cause", [
     (exact({"f": 1}), "counts samples and the new one instructions"),
     (flat({"f": 1}, rate=0), "has no rate"),

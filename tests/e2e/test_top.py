@@ -98,7 +98,9 @@ def test_a_pipe_gets_plain_pictures_until_it_closes():
     with Chip(workload()) as chip:
         options = ["top", chip.elf, "--dap", chip.dap_address, "--interval", "0.1"]
         text = fwprof(*options, "--duration", 2).stdout
-        assert text.count("sixty") > 1 and "\x1b" not in text
+        assert text.count("sixty") > 1 and "\x1b" not in text and "--limit" not in text
+        text = fwprof(*options, "--samples", 100).stdout
+        assert "100 samples" in text and "sixty" in text
         with subprocess.Popen([FWPROF, *options], stdout=subprocess.PIPE) as process:
             process.stdout.readline()
             process.stdout.close()
