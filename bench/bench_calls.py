@@ -32,7 +32,8 @@ def counting(profile: str, flags: list[str]) -> Path:
     """Duktape with no timer running, so that only the hooks add to it."""
     options = ["--rate", 1, "--timer", "timer"]
     memory = TABLE_BYTES + 2048 if profile == "calls" else 4 * TABLE_BYTES
-    return Path(duktape(ROUNDS, profile=profile, options=[*options, "--memory", memory], flags=flags))
+    options += ["--memory", memory]
+    return Path(duktape(ROUNDS, profile=profile, options=options, flags=flags))
 
 
 def with_classic_mcount() -> Path:
@@ -65,7 +66,8 @@ def accuracy() -> list[list[Any]]:
     run(duktape(profile="timed", flags=NOT_INLINED), output="timed.fwprof")
     run(duktape(flags=NOT_INLINED), "--exact", output="exact.fwprof")
     unfolded, folded = timed_beside_exact("timed.fwprof", "exact.fwprof")
-    overhead = re.search(r"at (.*?) a call", warnings(report("timed.fwprof"))["overhead-subtracted"])
+    notes = warnings(report("timed.fwprof"))
+    overhead = re.search(r"at (.*?) a call", notes["overhead-subtracted"])
     assert overhead
     return [["Short functions folded into their callers", f"{error_points(*folded):.1f}",
              "at most 6"],

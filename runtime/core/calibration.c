@@ -3,7 +3,6 @@
 
 #ifdef FWPROF_TIMED
 
-#define MAX_FRAMES 2048u
 /* One frame for every so many bytes: three sixteenths of the block. */
 #define BYTES_PER_FRAME (64 * sizeof(uintptr_t))
 #define BATCHES 4
@@ -163,8 +162,9 @@ FWPROF_NO_HOOKS static enum fwprof_status start(const struct fwprof_config *conf
         return FWPROF_ERROR_UNPRIVILEGED;
     struct fwprof_layout layout;
     layout.state_size = (sizeof(struct fwprof_timing) + 7) & ~(size_t)7;
-    layout.frame_slots =
-        size < MAX_FRAMES * BYTES_PER_FRAME ? (uint32_t)(size / BYTES_PER_FRAME) : MAX_FRAMES;
+    if (size > FWPROF_TABLES_MAX_SIZE)
+        size = FWPROF_TABLES_MAX_SIZE;
+    layout.frame_slots = (uint32_t)(size / BYTES_PER_FRAME);
     layout.call_size = sizeof(struct fwprof_pair);
     layout.has_bins = false;
     if (layout.frame_slots < 2 || !fwprof_tables_open(config, memory, size, &layout))

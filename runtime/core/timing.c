@@ -281,7 +281,8 @@ FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_enter(uintptr_t callee, 
 {
     struct fwprof_timing *timing = attend();
     if (!timing) {
-        fwprof_count_call(site, callee);
+        if (fwprof_root.gate != FWPROF_GATE_SHUT && !fwprof_timing_of(fwprof_tables_header()))
+            fwprof_count_call(site, callee);
         return;
     }
     uintptr_t state = fwprof_port_mask();

@@ -43,13 +43,22 @@ def test_counts_are_exact_and_arguments_are_kept(counted):
     assert edges(result)["plain", "leaf"] == 1000
 
 
-def test_no_count_is_lost_to_nested_interrupts_or_an_nmi(counted):
+def check_interrupted(counted, number):
     printed = re.search(r"interrupts: (\d+) (\d+) (\d+)", console_of(counted.elf, counted.board))
     ticks, nested, unmaskable = map(int, printed.groups())
     assert ticks > 500 and nested > 100 and (unmaskable > 500 or counted.board == "microbit")
-    found = counts(counted.dump(INTERRUPTED))
+    found = counts(counted.dump(number))
     assert found["shared"] == found["leaf"] == 20000 + ticks + nested + unmaskable
     assert (found["SysTick_Handler"], found["PendSV_Handler"]) == (ticks, nested)
+
+
+def test_no_count_is_lost_to_nested_interrupts_or_an_nmi(counted):
+    check_interrupted(counted, INTERRUPTED)
+
+
+def test_timed_hooks_lose_none_either():
+    check_interrupted(Counted("mps2-an385", "timed"), 1)
+    assert set(warnings(report())) == {"overhead-subtracted", "untimed-calls"}
 
 
 def test_a_full_counter_goes_on_in_another_slot(counted):

@@ -106,7 +106,8 @@ def test_memory_is_read_however_gdb_saves_it():
             fwprof("import", board.chip.elf, name, *["--format", "memory"] * (name == "bytes"))
             assert counts(report()) == {"once": 4, "thrice": 12}, name
         Path("short").write_bytes(Path("binary").read_bytes()[:2000])
-        assert "save the whole block, of 4096" in fwprof("import", board.chip.elf, "short", status=1).stderr
+        refused = fwprof("import", board.chip.elf, "short", status=1)
+        assert "save the whole block, of 4096" in refused.stderr
 
 
 def test_nothing_is_cleared_unless_the_file_was_written():

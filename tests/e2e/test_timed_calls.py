@@ -6,12 +6,12 @@ import pytest
 
 from support.calls import build_scenario, counts, edges, read_dump, timed_beside_exact
 from support.emulation import run
-from support.fwprof import fwprof, warnings
+from support.fwprof import build_firmware, fwprof, report, shares, warnings
 from support.statistics import error_points
 from support.workloads import duktape
 
 (PLAIN, RECURSIVE, VERY_DEEP, INTERRUPTED, JUMPING, TOLD, UNTOLD, CLEARED, NARROW_CLOCK,
- WRAPPING_CLOCK, ONLY_COUNTED) = range(1, 12)
+ WRAPPING_CLOCK, UNPRIVILEGED, ONLY_COUNTED) = range(1, 13)
 VARIANTS = {"assembly": ("mps2-an385",), "portable": ("mps2-an385", "-DFWPROF_PORTABLE"),
             "m0": ("microbit",)}
 
@@ -103,6 +103,23 @@ def test_a_switch_that_was_not_told_of_is_reported(timed):
     times = timed(UNTOLD)
     assert "fwprof_task_switch" in times.warnings["untold-task-switch"]
     assert counts(times.result)["job"] == 20
+
+
+def test_a_pre_emptive_scheduler():
+    sources = "scheduler_tasks.c", "scheduler.c"
+    run(build_firmware(*sources, profile="timed", flags=["-DTICKS=100"]))
+    result = report()
+    assert set(warnings(result)) == {"overhead-subtracted"}
+    found = [shares(result, "total")[f"{name}_task"] for name in ("radio", "motor", "logger")]
+    assert found == pytest.approx([0.6, 0.3, 0.1], abs=0.01)
+    run(build_firmware(*sources, profile="timed", flags=["-DTICKS=100", "-DLIKE_FREERTOS=1"]))
+    assert "untold-task-switch" in warnings(report())
+
+
+def test_unprivileged_code_is_only_counted():
+    times = Times(read_dump(build_scenario("timed", "timed"), UNPRIVILEGED))
+    assert "unprivileged" in times.warnings["untimed-calls"]
+    assert counts(times.result)["small"] == 3
 
 
 def test_clearing_keeps_the_calls_in_progress_and_a_pause_counts_nothing(timed):

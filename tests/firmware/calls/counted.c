@@ -6,6 +6,15 @@
 
 #define MEMORY 4096
 
+#define MEMORY 4096
+
+/* Timed hooks take so much longer, and the interrupts must leave them room. */
+#ifdef FWPROF_TIMED
+#define SLOWNESS 10
+#else
+#define SLOWNESS 1
+#endif
+
 static uint32_t memory[MEMORY / 4];
 static struct fwprof_config config = {.memory = memory, .tables = &fwprof_counted_calls};
 static volatile uint32_t ticks, nested, unmaskable;
@@ -78,7 +87,7 @@ REAL void shared(void)
 
 void SysTick_Handler(void)
 {
-    SYSTICK_RELOAD = 600 + ticks++ % 97;
+    SYSTICK_RELOAD = 600 * SLOWNESS + ticks++ % 97;
     shared();
     if (ticks % 3 == 0)
         pend(PEND_PENDSV);
@@ -94,7 +103,7 @@ void PendSV_Handler(void)
 void NMI_Handler(void)
 {
     board_nmi_timer.acknowledge();
-    board_nmi_timer.set_period(500 + unmaskable++ % 89);
+    board_nmi_timer.set_period(500 * SLOWNESS + unmaskable++ % 89);
     shared();
 }
 #endif
@@ -136,6 +145,13 @@ FWPROF_NO_HOOKS static void scenario(void (*run)(void), size_t size)
 
 FWPROF_NO_HOOKS int main(void)
 {
+#ifdef FWPROF_TIMED
+    board_clock_start();
+    config.tables = &fwprof_timed_calls;
+    config.clock = &board_clock;
+    scenario(interrupted, MEMORY);
+    board_exit(0);
+#endif
     scenario(plain, MEMORY);
     scenario(collide, MEMORY);
     scenario(fill_a_counter, MEMORY);

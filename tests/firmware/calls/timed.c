@@ -87,6 +87,7 @@ FWPROF_NO_HOOKS void SVC_Handler(void)
     fwprof_interrupt_enter();
     spin(4000);
     fwprof_interrupt_leave();
+    __asm__ volatile("msr control, %0" ::"r"(0));
 }
 
 REAL void victim(void)
@@ -207,6 +208,16 @@ REAL void around_a_clear(void)
     small();
 }
 
+REAL void unprivileged(void)
+{
+    small();
+    __asm__ volatile("msr control, %0\n isb" ::"r"(1));
+    varied(1);
+    small();
+    __asm__ volatile("svc 0");
+    small();
+}
+
 /* It is instrumented, like everything else. */
 REAL uint32_t read_narrow_clock(void)
 {
@@ -245,6 +256,8 @@ FWPROF_NO_HOOKS int main(void)
     TIMER1_VALUE = 0x1000000 + 80000;
 #endif
     scenario(plain, &narrow);
+    scenario(unprivileged, &board_clock);
+    config.clock = &narrow;
 
     static const uint32_t stuck;
     narrow.counter = &stuck;
