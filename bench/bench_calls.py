@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from measure import print_section
-from support.calls import counts, timed_beside_exact
+from support.calls import timed_beside_exact
 from support.emulation import exact, run
 from support.fwprof import ROOT, build_firmware, column, report, warnings
 from support.statistics import error_points
@@ -15,23 +15,27 @@ HOOKS = ("__gnu_mcount_nc", "__cyg_profile_func_enter")
 NOT_INLINED = ["-fno-inline"]
 TABLE_BYTES = 32768
 ROUNDS = 10
+SET_UP_OR_FLUSH = re.compile(r"fwprof_(tables_open|snapshot|encode)|memset$")
 
 
-def under_main(elf: Path, output: str = "exact.fwprof") -> tuple[int, int]:
-    """The instructions from main's entry to its return, and the calls of hooks among them."""
-    result = exact(elf, output=output)
-    return column(result, "total")["main"], sum(counts(result).get(name, 0) for name in HOOKS)
+def instructions(elf: Path) -> int:
+    """All but those that set up and send the tables. Start-up clears the block with memset."""
+    weights = column(exact(elf, "--flat"))
+    return sum(weight for name, weight in weights.items() if not SET_UP_OR_FLUSH.match(name))
 
 
 def cost(elf: Path, plain: int) -> float:
-    instructions, calls = under_main(elf)
-    return (instructions - plain) / calls
+    added = instructions(elf) - plain
+    rows = report("--by", "address", "exact.fwprof")["rows"]
+    entry = min((row for row in rows if row.get("function") in HOOKS),
+                key=lambda row: int(row["name"], 16))
+    return float(added / entry["self"])
 
 
 def counting(profile: str, flags: list[str]) -> Path:
     """Duktape with no timer running, so that only the hooks add to it."""
     options = ["--rate", 1, "--timer", "timer"]
-    memory = TABLE_BYTES + 2048 if profile == "calls" else 4 * TABLE_BYTES
+    memory = TABLE_BYTES + 2048 if profile == "calls" else 8 * TABLE_BYTES
     options += ["--memory", memory]
     return Path(duktape(ROUNDS, profile=profile, options=options, flags=flags))
 
@@ -45,17 +49,19 @@ def with_classic_mcount() -> Path:
 
 
 def costs() -> list[list[Any]]:
-    plain, _ = under_main(duktape(ROUNDS))
+    plain = instructions(duktape(ROUNDS))
     graph = counting("calls", [])
     run(graph)
     result = report("--calls")
     classic = with_classic_mcount()
     return [
-        ["`-pg`", f"{cost(graph, plain):.1f}", "at most 28",
+        ["`-pg`, in 32 KB", f"{cost(graph, plain):.1f}", "at most 28",
          f"{cost(classic, plain):.1f} (the BSD design, in this run)"],
-        ["Counting hooks", f"{cost(counting('counted', ['-finstrument-functions']), plain):.1f}",
+        ["Counting hooks, in 256 KB",
+         f"{cost(counting('counted', ['-finstrument-functions']), plain):.1f}",
          "at most 32", "39 (a model with no key comparison, measured apart)"],
-        ["Timed hooks", f"{cost(duktape(ROUNDS, profile='timed'), plain):.1f}", "at most 100",
+        ["Timed hooks, in 512 KB",
+         f"{cost(duktape(ROUNDS, profile='timed'), plain):.1f}", "at most 100",
          "over 300 (models of Zephyr's, measured apart)"],
         [f"`-pg` calls dropped from a table of {TABLE_BYTES:,} bytes",
          result["losses"]["dropped_calls"], 0, "the BSD design takes 398 kB, with its histogram"],
@@ -78,9 +84,10 @@ def accuracy() -> list[list[Any]]:
 def main() -> None:
     print_section(
         "Counting and timing calls",
-        """Duktape at -O2 on Cortex-M3, counted by `run --exact`: the instructions under `main`,
-        less those of the uninstrumented build, for each call of the entry hook. That takes in the
-        call site, the exit hook, and whatever else the flag costs the compiler.""",
+        """Duktape at -O2 on Cortex-M3, counted by `run --exact`: the instructions beyond those of
+        the uninstrumented build, for each call of the entry hook. That takes in the call site, the
+        exit hook, each pair's first call, and whatever else the flag costs the compiler; it leaves
+        out emptying the tables and sending them.""",
         ["Instructions added per call", "fwprof", "Target", "Peer"], costs())
     print_section(
         "Accuracy of timed calls",

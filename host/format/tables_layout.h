@@ -54,8 +54,8 @@ enum {
 /* The state of timed calls has ten fields, the time now, twelve more fields, and a pair. */
 enum {
     STATE_HEADER_ADDRESS,
-    STATE_EXIT_BIAS = 5,
-    STATE_ENTER_BIAS,
+    STATE_ENTER_BIAS = 5,
+    STATE_EXIT_BIAS,
     STATE_TOP = 8
 };
 

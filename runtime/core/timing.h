@@ -67,8 +67,8 @@ struct fwprof_timing {
     uintptr_t step; /* Ticks times this wrap at 2^32, and count up. */
     uintptr_t scale;
     /* The overhead of an interval that ends in each hook, negated; then its upper half. */
-    intptr_t exit_bias;
     intptr_t enter_bias;
+    intptr_t exit_bias;
     intptr_t bias_high;
     struct fwprof_call *top;
     uintptr_t last; /* The clock's last reading. */

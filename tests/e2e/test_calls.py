@@ -58,7 +58,9 @@ def test_no_count_is_lost_to_nested_interrupts_or_an_nmi(counted):
 
 def test_timed_hooks_lose_none_either():
     check_interrupted(Counted("mps2-an385", "timed"), 1)
-    assert set(warnings(report())) == {"overhead-subtracted", "untimed-calls"}
+    said = warnings(report())
+    assert set(said) == {"overhead-subtracted", "untimed-calls", "unknown-code"}
+    assert "NMI" in said["untimed-calls"] and "being timed" in said["unknown-code"]
 
 
 def test_a_full_counter_goes_on_in_another_slot(counted):

@@ -41,7 +41,7 @@
 
 /*
  * Leaves the carry set, and r3: the state, from `top`; lr: the earlier mask; r2: the context;
- * r4: the counter; r5: step; r6: scale; r7: the exit's bias; r8: the entry's; r9: all ones.
+ * r4: the counter; r5: step; r6: scale; r7: the entry's bias; r8: the exit's; r9: all ones.
  */
 .macro begin shut
     ldr r2, =fwprof_root
@@ -88,11 +88,11 @@
 
 /*
  * Pushes the frame and counts the call. r2: the new frame; r4: the clock; r5: the caller; r6: sp;
- * r7: the old frame; r11, ip: now. With `level`, the two frames have one sp.
+ * r8: the old frame; r11, ip: now. With `level`, the two frames have one sp.
  */
 .macro push_frame level
     cbz r2, 4f
-    stm r2, {r0, r1, r6, r7, r11, ip}
+    stm r2, {r0, r1, r6, r8, r11, ip}
     stm r3!, {r2, r4, r11, ip}
     /* r4: the hash; r6: probes; r8: pairs; r9: slots; r10: stride; ip: the context */
     ldm r3, {r4, r6, r8-r10, ip}
@@ -128,21 +128,21 @@ hook __cyg_profile_func_enter
     mrs ip, ipsr
     adcs ip, ip, r2 /* Zero if the context is the complement of the exception's number. */
     bne .Lenter_uncharged
-    ldm r3, {r7, r10, r11, ip} /* r7: top; r10: last; r11, ip: now */
+    ldm r3, {r8, r10, r11, ip} /* r8: top; r10: last; r11, ip: now */
     ldr r4, [r4]
     sub r10, r4, r10
     mul r10, r5, r10
-    umlal r8, r9, r10, r6 /* r8, r9: the time to charge */
-    ldrd r10, r2, [r7, #FRAME_TIMES]
+    umlal r7, r9, r10, r6 /* r7, r9: the time to charge */
+    ldrd r10, r2, [r8, #FRAME_TIMES]
     ldrd r5, r6, [r10]
-    adds r5, r5, r8
+    adds r5, r5, r7
     adc r6, r6, r9
     strd r5, r6, [r10]
-    adds r11, r11, r8
+    adds r11, r11, r7
     adc ip, ip, r9
-    ldm r7, {r5, r6, r8} /* r8: the top frame's sp */
+    ldm r8, {r5-r7} /* r7: the top frame's sp */
     mov r6, sp
-    cmp r6, r8
+    cmp r6, r7
     bne .Lenter_not_level
     push_frame 1
 .Lenter_not_level:
@@ -150,7 +150,7 @@ hook __cyg_profile_func_enter
     push_frame 0
 
 .Lenter_charged:
-    mov r2, r7
+    mov r2, r8
     stm r3, {r2, r4, r11, ip}
     b 1f
 .Lenter_take_back:
@@ -178,30 +178,28 @@ end __cyg_profile_func_enter
 hook __cyg_profile_func_exit
     begin .Lexit_shut
     cbz r2, .Lexit_uncharged
-    ldm r3, {r8, r10, r11, ip} /* r8: top; r10: last; r11, ip: now */
+    ldm r3, {r7, r10, r11, ip} /* r7: top; r10: last; r11, ip: now */
     ldr r4, [r4]
     sub r10, r4, r10
     mul r10, r5, r10
-    umlal r7, r9, r10, r6 /* r7, r9: the time to charge */
-    ldm r8!, {r5, r6, r10} /* r5: the top frame's callee; r10: its sp */
-    cmp r5, r0
-    bne .Lexit_uncharged
+    umlal r8, r9, r10, r6 /* r8, r9: the time to charge */
+    ldm r7!, {r5, r6, r10} /* r5: the top frame's callee; r10: its sp */
     cmp sp, r10
-    blo .Lexit_uncharged
-    adds r11, r11, r7
+    sbcs r5, r5, r0 /* Both are odd, so this is zero only if they are equal and sp is no lower. */
+    bne .Lexit_uncharged
+    adds r11, r11, r8
     adc ip, ip, r9
-    /* r0: the parent; r1, r5: the start; r6: active; r8: outer; r10: the times */
-    ldm r8, {r0, r1, r5, r6, r8, r10}
+    /* r0: the parent; r1, r5: the start; r6: active; r7: outer; r10: the times */
+    ldm r7, {r0, r1, r5-r7, r10}
     stm r3, {r0, r4, r11, ip}
-    str r8, [r6]
+    str r7, [r6]
     subs r11, r11, r1
     sbc ip, ip, r5 /* r11, ip: the call's time */
     ldm r10, {r0, r1, r3-r6} /* r0, r1: self; r3, r4: total; r5, r6: longest */
-    adds r0, r0, r7
+    adds r0, r0, r8
     adc r1, r1, r9
-    cmp r8, r2
-    beq 1f
-    adds r3, r3, r11
+    cbnz r7, 4f
+0:  adds r3, r3, r11
     adc r4, r4, ip
 1:  stm r10!, {r0, r1, r3, r4}
     cmp r5, r11
@@ -210,6 +208,9 @@ hook __cyg_profile_func_exit
     finish
 2:  strd r11, ip, [r10]
     finish
+4:  cmp r7, r2 /* It is recursion only if the outer call is in the same context. */
+    beq 1b
+    b 0b
 
 .Lexit_uncharged:
     msr primask, lr
