@@ -162,7 +162,7 @@ def assert_sampled_truly(exact):
     sampled = in_workload(column(result))
     assert_nothing_lost(result)
     assert sum(sampled.values()) > 0.85 * result["total"] > 2000
-    assert "[masked]" not in column(result)
+    assert shares(result).get("[masked]", 0) < 0.003  # mcount masks, to insert a pair.
     assert_within_ideal(sampled, exact)
     # The handler's own time is part of each period.
     assert 0.98 < sum(sampled.values()) / result["rate"] / (sum(exact.values()) * ROUNDS) < 1.07
