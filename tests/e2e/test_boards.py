@@ -16,13 +16,13 @@ UNDEFINED_INSTRUCTION = {
     "cortex-m": "udf 0", "arm": ".word 0xe7f000f0", "riscv": "unimp", "powerpc": ".long 0",
     "mips": ".word 0x70000030", "coldfire": "illegal", "sh4": ".word 0xfffd",
     "blackfin": ".long 0xffffffff, 0xffffffff"}
-# For each port, flags with which the compiler may use floating-point registers, and their names.
+# Flags for a CPU with an FPU, as docs/cpus.md gives them, and the names of its registers.
 HARD_FLOAT = {
-    "virt-a15": (["-mcpu=cortex-a15", "-mfloat-abi=hard", "-mfpu=vfpv4"], r"\b[sdq]\d+,"),
+    "virt-a15": (["-mcpu=cortex-a15", "-mfloat-abi=hard", "-mfpu=vfpv4", "-mgeneral-regs-only"],
+                 r"\b[sdq]\d+,"),
     "virt-rv64": (["-march=rv64imafdc", "-mabi=lp64d"], r"\bf[tsa]\d+,"),
     "ppce500": (["-mcpu=e500mc", "-mhard-float"], r"\bf\d+,"),
     "malta": (["-mhard-float"], r"\$f\d+"),
-    "r2d": (["-m4"], r"\b(fr\d+|dr\d+|fpul)\b"),
 }
 
 

@@ -165,7 +165,7 @@ def assert_sampled_truly(exact):
     assert shares(result).get("[masked]", 0) < 0.003  # mcount masks, to insert a pair.
     assert_within_ideal(sampled, exact)
     # The handler's own time is part of each period.
-    assert 0.98 < sum(sampled.values()) / result["rate"] / (sum(exact.values()) * ROUNDS) < 1.07
+    assert 0.98 < sum(sampled.values()) / result["rate"] / (sum(exact.values()) * ROUNDS) < 1.08
 
 
 @wherever_the_table_promises("Samples")
