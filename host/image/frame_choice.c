@@ -63,16 +63,16 @@ static bool avoid_scratch(struct module *module, uint64_t address, const struct 
 }
 
 /*
- * Where a prologue stores registers in pairs, as for Cortex-A, GCC's table says that all are saved
- * after the first pair. The return address's slot then still holds that of some earlier call.
+ * Until a prologue has saved the return address, the code is surer than the table. GCC's for
+ * Cortex-A has every register saved after the first pair, and libgcc's for Arm's 64-bit division
+ * counts two moves of SP as one. Either would lead to the return address of some earlier call.
  */
-static bool allow_for_late_save(struct module *module, uint64_t address, struct frame_rule *rule)
+static bool follow_prologue(struct module *module, uint64_t address, struct frame_rule *rule)
 {
     const struct cpu *cpu = module->info.cpu;
     const struct module_function *function = module_function_at(module, address);
     struct frame_rule from_entry;
-    if (cpu->link == CPU_NONE || rule->return_address.kind != TERM_LOAD || !function ||
-        address - function->start > MAX_PROLOGUE_SIZE)
+    if (cpu->link == CPU_NONE || !function || address - function->start > MAX_PROLOGUE_SIZE)
         return true;
     if (!frame_from_entry(module, address, false, &from_entry))
         return false;
@@ -165,10 +165,11 @@ static bool choose_for_pc(struct module *module, uint64_t address, struct frame_
         !frame_from_entry(module, address, false, rule))
         return false;
     bool lost = rule->state == RULE_FOUND && rule->return_address.kind == TERM_UNKNOWN;
-    if (rule->state == RULE_MISSING || (lost && !untold))
+    if (rule->state == RULE_MISSING || (lost && !untold)) {
         *rule = table;
-    if (rule->state == RULE_FOUND && !untold && !allow_for_late_save(module, address, rule))
-        return false;
+        if (table.state == RULE_FOUND && !follow_prologue(module, address, rule))
+            return false;
+    }
     return rule->state == RULE_MISSING ? choose_from_afar(module, address, rule)
                                        : avoid_scratch(module, address, &table, rule);
 }

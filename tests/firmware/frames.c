@@ -119,6 +119,7 @@ KEEP static void library(size_t size)
 #if defined(__arm__) && !defined(__ARM_ARCH_6M__)
     static volatile double real = 1.5;
     real = real * 3.25 + sink; /* Here the helpers are assembly. */
+    sink = (unsigned)((uint64_t)sink / ((uint64_t)sink << 32 | 1)) + 9;
 #endif
     sink = 1000 / sink;
 }
