@@ -48,7 +48,10 @@ static void search_from(struct search *search, uint32_t row)
     while (row != MAP_NONE) {
         struct visit *visit = &visits[row];
         if (visit->next_edge < search->components->first_edge.items[row + 1]) {
-            uint32_t callee = search->edges[visit->next_edge++].callee;
+            const struct edge *edge = &search->edges[visit->next_edge++];
+            uint32_t callee = edge->callee;
+            if (edge->detached)
+                continue;
             if (visits[callee].number == 0) {
                 enter(search, callee, row);
                 row = callee;

@@ -126,6 +126,11 @@ enum status profile_diagnose(struct profile *profile, struct error *err)
     struct tally tally = {0};
     struct diagnosis diagnosis = {profile, take_tally(profile, &tally, err), err};
     warn_of_losses(&diagnosis);
+    if (profile->meta.has_calls && profile->meta.unit == UNIT_SAMPLES &&
+        profile_call_count(profile) == 0)
+        warn(&diagnosis, "no-calls",
+             "the firmware counted no calls; compile it with -pg (Clang: -Xclang -pg -meabi gnu) "
+             "or -finstrument-functions");
     if (profile->total > 0)
         warn_of_samples(&diagnosis, &tally);
     return diagnosis.status;

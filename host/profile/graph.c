@@ -47,7 +47,8 @@ static bool add_stacks(struct summary *summary, struct map *index)
     return fits;
 }
 
-static bool add_call(struct summary *summary, struct map *index, const struct call *call)
+static bool add_call(struct summary *summary, struct map *index, const struct call *call,
+                     bool detached)
 {
     /* A function's first instruction may be inlined code; what was called is the outermost. */
     size_t depth;
@@ -65,12 +66,37 @@ static bool add_call(struct summary *summary, struct map *index, const struct ca
     struct edge *edge = &summary->edges.items[found];
     struct row *row = &summary->rows.items[callee];
     edge->calls = saturating_add(edge->calls, call->count);
+    edge->detached |= detached;
     row->calls = saturating_add(row->calls, call->count);
     row->longest = call->longest > row->longest ? call->longest : row->longest;
     row->too_short |= (call->flags & CALL_TOO_SHORT) != 0;
     if (!summary->profile->meta.has_stacks)
         edge->weight = saturating_add(edge->weight, call->total);
     return true;
+}
+
+/* The site of a timed call inside another is the other's callee, and else a return address. */
+static bool add_calls(struct summary *summary, struct map *index)
+{
+    const struct profile *profile = summary->profile;
+    bool timed = profile->meta.has_call_times, fits = true;
+    struct map callees = {0};
+    for (size_t i = 0; fits && timed && i < profile->calls.count; i++)
+        fits = map_put(&callees, profile->calls.items[i].callee, 0, 0);
+    for (size_t i = 0; fits && i < profile->calls.count; i++) {
+        const struct call *call = &profile->calls.items[i];
+        if (call->count > 0 || call->total > 0)
+            fits = add_call(summary, index, call,
+                            timed && map_get(&callees, call->site, 0) == MAP_NONE);
+    }
+    /* A caller that was never timed, such as the one that started the timing, has no other total.
+     */
+    for (size_t i = 0; i < summary->edges.count; i++) {
+        struct edge *edge = &summary->edges.items[i];
+        edge->detached &= edge->caller != MAP_NONE && summary->rows.items[edge->caller].calls > 0;
+    }
+    map_free(&callees);
+    return fits;
 }
 
 int edge_compare(const void *left, const void *right)
@@ -102,16 +128,31 @@ static bool number_cycles(struct summary *summary, const struct components *comp
     return true;
 }
 
+/* An edge from a task comes from the tree, and its weight is in both totals already. */
+static bool is_from_context(const struct summary *summary, const struct edge *edge)
+{
+    return edge->caller != MAP_NONE && summary->rows.items[edge->caller].kind == ROW_CONTEXT;
+}
+
+static double timed_weight(const struct summary *summary, const struct edge *edge)
+{
+    bool timed = summary->totals == TOTALS_MEASURED && !is_from_context(summary, edge);
+    return timed ? (double)edge->weight : 0;
+}
+
 struct component_load {
-    double weight; /* Its own, and its part of all that it calls. */
+    double weight; /* Its own, and its part of all that it calls, less what was timed of it. */
     double calls;  /* From outside. */
 };
 
 /*
  * Shares each component's weight among its callers by their counts. A cycle is taken as a whole,
  * since counts cannot say how the time divides inside it.
+ *
+ * Of timed calls, this shares only what their totals lack. Inlined hooks cost less than was taken
+ * off for them, and so can leave a total below the sum of its parts.
  */
-static bool estimate_edges(struct summary *summary, const struct components *components)
+static bool share_among_callers(struct summary *summary, const struct components *components)
 {
     struct component_load *loads = calloc((size_t)components->count + 1, sizeof *loads);
     if (!loads)
@@ -119,8 +160,11 @@ static bool estimate_edges(struct summary *summary, const struct components *com
     const uint32_t *of_row = components->of_row.items;
     for (size_t i = 0; i < summary->edges.count; i++) {
         const struct edge *edge = &summary->edges.items[i];
-        if (edge->caller == MAP_NONE || of_row[edge->caller] != of_row[edge->callee])
-            loads[of_row[edge->callee]].calls += (double)edge->calls;
+        if (edge->caller != MAP_NONE && !edge->detached &&
+            of_row[edge->caller] == of_row[edge->callee])
+            continue;
+        loads[of_row[edge->callee]].calls += (double)edge->calls;
+        loads[of_row[edge->callee]].weight -= timed_weight(summary, edge);
     }
     for (size_t i = 0; i < components->rows.count; i++) {
         uint32_t row = components->rows.items[i];
@@ -129,9 +173,12 @@ static bool estimate_edges(struct summary *summary, const struct components *com
              at < components->first_edge.items[row + 1]; at++) {
             struct edge *edge = &summary->edges.items[at];
             const struct component_load *callee = &loads[of_row[edge->callee]];
-            if (edge->calls == 0 || of_row[edge->callee] == of_row[row])
+            double part = timed_weight(summary, edge);
+            if ((edge->calls == 0 && part == 0) || edge->detached ||
+                of_row[edge->callee] == of_row[row])
                 continue;
-            double part = callee->weight * (double)edge->calls / callee->calls;
+            if (edge->calls > 0 && callee->weight > 0)
+                part += callee->weight * (double)edge->calls / callee->calls;
             edge->weight = saturating_round(part);
             weight += part;
         }
@@ -140,12 +187,6 @@ static bool estimate_edges(struct summary *summary, const struct components *com
     }
     free(loads);
     return true;
-}
-
-/* An edge from a task comes from the tree, and its weight is in both totals already. */
-static bool is_from_context(const struct summary *summary, const struct edge *edge)
-{
-    return edge->caller != MAP_NONE && summary->rows.items[edge->caller].kind == ROW_CONTEXT;
 }
 
 /* A row's total is at least what its callers were charged for it, and at most everything. */
@@ -160,23 +201,14 @@ static bool raise_totals_to_edges(struct summary *summary)
             charged[edge->callee] = saturating_add(charged[edge->callee], edge->weight);
     }
     for (size_t i = 0; i < summary->rows.count; i++) {
-        uint64_t *total = &summary->rows.items[i].total;
-        *total = charged[i] > *total ? charged[i] : *total;
-        *total = *total > summary->profile->total ? summary->profile->total : *total;
+        struct row *row = &summary->rows.items[i];
+        row->total = charged[i] > row->total ? charged[i] : row->total;
+        row->total = row->total > summary->profile->total ? summary->profile->total : row->total;
+        if (row->calls == 1 && row->longest > 0 && row->longest < row->total)
+            row->longest = row->total;
     }
     free(charged);
     return true;
-}
-
-/* A caller that was never timed itself, such as the one that started the timing, has no total. */
-static void charge_untimed_callers(struct summary *summary)
-{
-    for (size_t i = 0; i < summary->edges.count; i++) {
-        const struct edge *edge = &summary->edges.items[i];
-        struct row *caller = edge->caller == MAP_NONE ? NULL : &summary->rows.items[edge->caller];
-        if (caller && caller->calls == 0 && !is_from_context(summary, edge))
-            caller->total = saturating_add(caller->total, edge->weight);
-    }
 }
 
 static enum totals kind_of_totals(const struct summary *summary)
@@ -199,11 +231,7 @@ bool graph_build(struct summary *summary)
     summary->has_calls = profile->meta.has_calls &&
                          (summary->options.by == BY_FUNCTION || summary->options.by == BY_FILE);
     struct map index = {0};
-    bool fits = add_stacks(summary, &index);
-    for (size_t i = 0; fits && summary->has_calls && i < profile->calls.count; i++) {
-        if (profile->calls.items[i].count > 0 || profile->calls.items[i].total > 0)
-            fits = add_call(summary, &index, &profile->calls.items[i]);
-    }
+    bool fits = add_stacks(summary, &index) && (!summary->has_calls || add_calls(summary, &index));
     map_free(&index);
     if (!fits)
         return false;
@@ -212,12 +240,9 @@ bool graph_build(struct summary *summary)
     summary->totals = kind_of_totals(summary);
     struct components components;
     fits = components_find(&components, summary) && number_cycles(summary, &components);
-    if (fits && summary->totals == TOTALS_ESTIMATED) {
-        fits = estimate_edges(summary, &components) && raise_totals_to_edges(summary);
+    if (fits && summary->totals != TOTALS_UNKNOWN && !profile->meta.has_stacks) {
+        fits = share_among_callers(summary, &components) && raise_totals_to_edges(summary);
         vector_sort(&summary->edges, edge_compare);
-    } else if (fits && summary->totals == TOTALS_MEASURED && !profile->meta.has_stacks) {
-        charge_untimed_callers(summary);
-        fits = raise_totals_to_edges(summary);
     }
     components_free(&components);
     return fits;

@@ -30,9 +30,6 @@ static enum status check_agreement(const struct profile_metadata *first, const c
                          "of %s (%s); `fwprof diff` compares them",
                          first_name, first->firmware, first->identity, other_name, other->firmware,
                          other->identity);
-    if (first->unit != UNIT_INSTRUCTIONS && (first->rate > 0) != (other->rate > 0))
-        return error_set(err, "cannot merge %s with %s: %s has no rate to weight it by", first_name,
-                         other_name, first->rate > 0 ? other_name : first_name);
     return STATUS_OK;
 }
 
@@ -187,6 +184,12 @@ static enum status start_merged(struct profile *into, struct profile *const *par
             status = profile_warn(into, err, "mixed-stacks",
                                   "only one of %s and %s has call stacks, so totals are too low",
                                   names[0], names[i]);
+    }
+    /* Counts of calls need no rate. */
+    for (size_t i = 0; i < count && status == STATUS_OK; i++) {
+        if (meta->unit != UNIT_INSTRUCTIONS && meta->rate > 0 && parts[i]->meta.rate == 0 &&
+            parts[i]->total > 0)
+            status = error_set(err, "cannot merge %s, which has no rate to weight it by", names[i]);
     }
     return status;
 }

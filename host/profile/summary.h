@@ -64,6 +64,7 @@ struct edge {
     uint32_t callee;
     uint64_t calls;
     uint64_t weight; /* Of the stacks that hold this pair; or estimated, as the totals are. */
+    bool detached;   /* Timed, but in no timed call of the caller: a task's first function, say. */
 };
 
 /* For qsort: by caller, then the heaviest first. */

@@ -19,8 +19,11 @@ static bool list_edges(struct edge_list *list, const struct summary *summary, bo
         return false;
     for (size_t i = 0; i < list->edges.count; i++) {
         struct edge edge = summary->edges.items[i];
-        list->edges.items[i] =
-            reversed ? (struct edge){edge.callee, edge.caller, edge.calls, edge.weight} : edge;
+        list->edges.items[i] = edge;
+        if (reversed) {
+            list->edges.items[i].caller = edge.callee;
+            list->edges.items[i].callee = edge.caller;
+        }
     }
     if (reversed)
         vector_sort(&list->edges, edge_compare);

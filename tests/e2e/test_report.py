@@ -191,6 +191,23 @@ def test_totals_from_call_counts_are_estimates_and_survive_cycles():
     assert re.search(r"50  even <cycle 1>\n.* 3    from  a\n", text)
 
 
+def test_a_timed_total_is_at_least_the_sum_of_its_parts():
+    (flat({"main": 100, "sort": 100, "work": 800}, unit="ticks", has_call_times=1)
+     .call(None, "main", 1, 100, 700, 700).call("main", "sort", 2, 100, 0)
+     .call("sort", "inlined", 900).call("main", "work", 4, 800, 800, 250).save())
+    result = report("--calls")
+    assert column(result, "total") == {"main": 1000, "sort": 100, "work": 800, "inlined": 0}
+    assert column(result, "longest")["main"] == 1000
+
+
+def test_counting_no_calls_gives_a_hint_and_counts_alone_merge_with_samples():
+    flat({"a": 500}, has_calls=1).save("samples")
+    assert "-pg" in warnings(report("samples"))["no-calls"]
+    Capture(rate=0).call("main", "a", 3).save("counts")
+    result = report("counts", "samples")
+    assert (result["total"], column(result, "calls")["a"]) == (500, 3)
+
+
 def test_a_call_chain_as_long_as_the_graph():
     capture = flat({"f50000": 7})
     for index in range(50_000):
