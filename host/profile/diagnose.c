@@ -6,7 +6,9 @@
 #include <stdio.h>
 
 enum {
-    FEW_SAMPLES = 100
+    FEW_SAMPLES = 100,
+    /* Fewer may all be at one address by chance. */
+    TELLING_SAMPLES = 20,
 };
 
 /* Of the total, from which something is worth a warning. */
@@ -99,12 +101,18 @@ static void warn_of_samples(struct diagnosis *diagnosis, const struct tally *tal
     if (sampled && profile->total > 1 && tally->asleep == profile->total)
         warn(diagnosis, "single-address",
              "the core was asleep in every sample; give the firmware some work during the capture");
-    else if (sampled && profile->total > 1 && tally->addresses == 1)
+    else if (sampled && profile->total >= TELLING_SAMPLES && tally->addresses == 1)
         warn(diagnosis, "single-address",
              "every sample is at 0x%" PRIx64 ": the firmware may be stuck in a fault handler or an "
              "idle loop, or the core may be halted",
              tally->address);
-    if ((double)tally->unknown >= notable_unknown * total)
+    bool much_unknown = (double)tally->unknown >= notable_unknown * total;
+    if (much_unknown && profile->meta.has_call_times)
+        warn(diagnosis, "unknown-code",
+             "%.1f%% of the time is in no timed call: in code with no hooks, in a function that "
+             "was entered before timing began, or in calls that were dropped",
+             100 * (double)tally->unknown / total);
+    else if (much_unknown)
         warn(diagnosis, "unknown-code",
              "%.1f%% of the time is outside the functions of the ELF; `fwprof report --by address` "
              "shows where, and --extra-elf names code in a bootloader or a ROM",
