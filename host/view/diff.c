@@ -104,8 +104,8 @@ static void append_rows(struct buffer *out, const struct comparison *comparison,
     }
     table_finish(&table, out);
     if (limit > 0 && changed > limit)
-        table_paragraph(out, terminal, COLOUR_DIM, "%s more rows changed; --limit 0 lists them.",
-                        text_count(changed - limit).text);
+        table_paragraph(out, terminal, COLOUR_DIM, "%s more %s changed; --limit 0 lists all.",
+                        text_count(changed - limit).text, changed - limit == 1 ? "row" : "rows");
     if (any_noise)
         table_paragraph(out, terminal, COLOUR_DIM, "~ Within the sampling noise.");
 }

@@ -158,10 +158,11 @@ void report_rows(struct buffer *out, const struct report *report)
     table_finish(&table, out);
 
     if (count < summary->order.count)
-        table_paragraph(out, &report->terminal, COLOUR_DIM, "%s more rows hold %.2f%%%s.",
+        table_paragraph(out, &report->terminal, COLOUR_DIM, "%s more %s %.2f%%%s.",
                         text_count(summary->order.count - count).text,
+                        summary->order.count - count == 1 ? "row holds" : "rows hold",
                         100 * (double)left_out / fmax((double)summary->profile->total, 1),
-                        report->limit_is_fixed ? "" : "; --limit 0 lists them");
+                        report->limit_is_fixed ? "" : "; --limit 0 lists all");
     if (any_too_short)
         table_paragraph(out, &report->terminal, COLOUR_DIM,
                         "* Too short to time well: the hooks take longer than the function.");

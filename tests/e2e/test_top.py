@@ -60,7 +60,7 @@ def test_it_pauses_resets_regroups_and_saves():
         tmux.keys("p", "g")
         tmux.wait_for(lambda screen: re.search(r"workload\.c:\d+  sixty", screen))
         tmux.run("resize-window", "-x", 60, "-y", 10)
-        tmux.wait_for(lambda screen: "more rows" in screen and "q quit" in screen.splitlines()[9])
+        tmux.wait_for(lambda screen: "more row" in screen and "q quit" in screen.splitlines()[9])
         tmux.run("resize-window", "-x", 80, "-y", 24)
         tmux.keys("q")
         assert_restored(tmux, 0)
