@@ -137,6 +137,9 @@ static uint64_t stack_top(const struct halt_stop *stop)
     uint64_t sp = stop->registers.value[stop->info->cpu->sp];
     if (sp >= stop->task.stack_bottom && sp < stop->task.stack_top)
         return stop->task.stack_top;
+    /* By default, FreeRTOS does not record where a task's stack ends. */
+    if (stop->task.number && !stop->task.stack_top && !exception_of(stop))
+        return 0;
     return sp <= stop->info->stack_top ? stop->info->stack_top : 0;
 }
 

@@ -22,6 +22,15 @@ def test_a_corrupt_or_endless_stack_is_marked_and_no_device_is_read(stack):
     assert not [address for address in reads if 0x40000000 <= address < 0x60000000]
 
 
+def test_a_task_is_not_measured_against_the_top_of_the_main_stack():
+    elf = busy("mps2-an385", "-DTASK")
+    with qemu(elf) as address:
+        record(elf, "--gdb", address, "--duration", 0.1)
+        result = record(elf, "--gdb", address, "--stacks", "--samples", 10, *UNCAPPED)
+    assert shares(result, "total")["task"] == 1
+    assert "short-stacks" not in warnings(result)
+
+
 def test_a_stack_takes_one_block_read():
     with qemu(busy()) as address, GdbProxy(address) as proxy:
         record(busy(), "--gdb", proxy.address, "--stacks", "--samples", 50, *UNCAPPED)

@@ -5,6 +5,7 @@
  * -DCHATTY   prints a line now and then, and exits after the third
  * -DCORRUPT  (Cortex-M) spins with a stack pointer and a return address that lead nowhere, or
  *            round in a circle
+ * -DTASK     (Cortex-M) works as a FreeRTOS task that has no return address, and no known stack top
  */
 #include <stdint.h>
 #include <stdio.h>
@@ -50,8 +51,27 @@ __attribute__((noinline)) void lost(void)
 }
 #endif
 
+#ifdef TASK
+static uint64_t task_stack[64];
+static struct tskTaskControlBlock {
+    void *pxStack;
+    char pcTaskName[8];
+} block = {task_stack, "worker"};
+struct tskTaskControlBlock *volatile pxCurrentTCB;
+
+static void task(void)
+{
+    for (;;)
+        heavy();
+}
+#endif
+
 int main(void)
 {
+#ifdef TASK
+    pxCurrentTCB = &block;
+    __asm__ volatile("mov sp, %0\nmov lr, #0\nbx %1" ::"r"(task_stack + 64), "r"(task) : "lr");
+#endif
 #ifdef CORRUPT
     lost();
 #endif
