@@ -94,6 +94,17 @@ int64_t __moddi3(int64_t dividend, int64_t divisor)
     return (int64_t)(dividend < 0 ? -remainder : remainder);
 }
 
+/* 0, 1 or 2 for less, equal or greater. A switch on 64 bits calls it. */
+int __ucmpdi2(uint64_t left, uint64_t right)
+{
+    uint32_t a = high_word(left), b = high_word(right);
+    if (a == b) {
+        a = (uint32_t)left;
+        b = (uint32_t)right;
+    }
+    return (a >= b) + (a > b);
+}
+
 int __popcountsi2(uint32_t value)
 {
     int count = 0;
@@ -105,6 +116,16 @@ int __popcountsi2(uint32_t value)
 int __popcountdi2(uint64_t value)
 {
     return __popcountsi2(high_word(value)) + __popcountsi2((uint32_t)value);
+}
+
+int __paritysi2(uint32_t value)
+{
+    return __popcountsi2(value) & 1;
+}
+
+int __paritydi2(uint64_t value)
+{
+    return __popcountdi2(value) & 1;
 }
 
 int __clzsi2(uint32_t value)
@@ -128,6 +149,11 @@ int __ctzsi2(uint32_t value)
 int __ctzdi2(uint64_t value)
 {
     return __popcountdi2(~value & (value - 1));
+}
+
+int __ffsdi2(uint64_t value)
+{
+    return value ? __ctzdi2(value) + 1 : 0;
 }
 
 uint32_t __bswapsi2(uint32_t value)

@@ -19,7 +19,9 @@ SECTIONS
     } > RAM
 
     /* Data starts on a page of its own, since QEMU is very slow to write to a page that holds code. */
-    .data ALIGN(8K) : { *(.data .data.* .got .got2 .sdata .sdata.*) } > RAM
+    .data ALIGN(8K) : { *(.data .data.* .got2 .sdata .sdata.*) } > RAM
+    /* A libgcc built for Linux finds its tables through this, which must be a section of its own. */
+    .got : { *(.got.plt) *(.got) } > RAM
     .bss (NOLOAD) : ALIGN(16) {
         board_bss_start = .;
         *(.sbss .sbss.* .scommon .bss .bss.* COMMON)

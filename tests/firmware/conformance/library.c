@@ -73,6 +73,24 @@ static void floating_point(void)
         note((uint64_t)((int32_t)a + (int64_t)(a * 1e9)));
 }
 
+__attribute__((noinline)) static uint64_t wide_switch(uint64_t key)
+{
+    switch (key) {
+    case 1:
+        return state + 3;
+    case 2:
+        return state ^ sum;
+    case 3:
+        return state * 5;
+    case 4:
+        return state - sum;
+    case 5:
+        return ~sum;
+    default:
+        return 0;
+    }
+}
+
 static void integers(void)
 {
     uint64_t a = random_bits(), b = random_bits();
@@ -82,6 +100,9 @@ static void integers(void)
     note((uint32_t)a / (uint32_t)b + (uint32_t)((int32_t)a % (int32_t)b));
     note((unsigned)(__builtin_popcountll(a) + __builtin_clzll(b) + __builtin_ctzll(a)));
     note(__builtin_bswap64(a));
+    note((unsigned)(__builtin_ffs((int)a) + __builtin_ffsll((long long)(a << b % 64))));
+    note((unsigned)(__builtin_parity((unsigned)a) + 2 * __builtin_parityll(a)));
+    note(wide_switch(a % 8) + wide_switch(a));
 }
 
 static void memory(void)
