@@ -14,6 +14,9 @@ extern "C" {
 /* The status with which a board exits after a fault or an interrupt that has no handler. */
 #define BOARD_FAULT_STATUS 70
 
+/* On a library function: firmware often brings its own, which then takes its place. */
+#define BOARD_REPLACEABLE __attribute__((weak))
+
 /* A hardware.h may name an instruction that sleeps until the next interrupt. */
 #ifndef BOARD_WAIT_INSTRUCTION
 #define BOARD_WAIT_INSTRUCTION "nop"

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "board.h"
+
 union header {
     unsigned order;     /* in use: the block, header included, holds 1 << order bytes */
     union header *next; /* free */
@@ -24,7 +26,7 @@ static size_t capacity(unsigned order)
     return ((size_t)1 << order) - sizeof(union header);
 }
 
-void *malloc(size_t size)
+BOARD_REPLACEABLE void *malloc(size_t size)
 {
     unsigned order = LEAST_ORDER;
     while (capacity(order) < size)
@@ -43,7 +45,7 @@ void *malloc(size_t size)
     return block + 1;
 }
 
-void free(void *memory)
+BOARD_REPLACEABLE void free(void *memory)
 {
     if (!memory)
         return;
@@ -53,14 +55,14 @@ void free(void *memory)
     *list = block;
 }
 
-void *calloc(size_t count, size_t size)
+BOARD_REPLACEABLE void *calloc(size_t count, size_t size)
 {
     size_t total;
     void *memory = __builtin_mul_overflow(count, size, &total) ? NULL : malloc(total);
     return memory ? memset(memory, 0, total) : NULL;
 }
 
-void *realloc(void *memory, size_t size)
+BOARD_REPLACEABLE void *realloc(void *memory, size_t size)
 {
     if (!memory)
         return malloc(size);

@@ -115,12 +115,12 @@ static int put_formatted(struct output *out, const char *format, va_list given)
     return (int)out->length;
 }
 
-int vprintf(const char *format, va_list arguments)
+BOARD_REPLACEABLE int vprintf(const char *format, va_list arguments)
 {
     return put_formatted(&(struct output){.to_console = true}, format, arguments);
 }
 
-int vsnprintf(char *text, size_t size, const char *format, va_list arguments)
+BOARD_REPLACEABLE int vsnprintf(char *text, size_t size, const char *format, va_list arguments)
 {
     struct output out = {.text = text, .size = size};
     int length = put_formatted(&out, format, arguments);
@@ -129,7 +129,7 @@ int vsnprintf(char *text, size_t size, const char *format, va_list arguments)
     return length;
 }
 
-int printf(const char *format, ...)
+BOARD_REPLACEABLE int printf(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -138,7 +138,7 @@ int printf(const char *format, ...)
     return length;
 }
 
-int snprintf(char *text, size_t size, const char *format, ...)
+BOARD_REPLACEABLE int snprintf(char *text, size_t size, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -147,13 +147,13 @@ int snprintf(char *text, size_t size, const char *format, ...)
     return length;
 }
 
-int putchar(int character)
+BOARD_REPLACEABLE int putchar(int character)
 {
     board_console_write(&(char){(char)character}, 1);
     return (unsigned char)character;
 }
 
-int puts(const char *text)
+BOARD_REPLACEABLE int puts(const char *text)
 {
     board_console_write(text, strlen(text));
     return putchar('\n');

@@ -37,7 +37,7 @@ int __cxa_atexit(void (*run)(void *), void *argument, void *library)
     return 0;
 }
 
-void __cxa_pure_virtual(void)
+BOARD_REPLACEABLE void __cxa_pure_virtual(void)
 {
     abort();
 }
@@ -59,14 +59,20 @@ void exit(int status)
     board_exit(status);
 }
 
-void abort(void)
+BOARD_REPLACEABLE void abort(void)
 {
     board_exit(ABORT_STATUS);
 }
 
-int abs(int value)
+BOARD_REPLACEABLE int abs(int value)
 {
     return value < 0 ? -value : value;
+}
+
+/* GCC calls this for __builtin_ffs on RV64. */
+BOARD_REPLACEABLE int ffs(int value)
+{
+    return value ? __builtin_ctz((unsigned)value) + 1 : 0;
 }
 
 void board_console_write(const char *text, size_t size)

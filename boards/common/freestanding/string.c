@@ -2,14 +2,16 @@
 #include <stdint.h>
 #include <string.h>
 
-void *memcpy(void *to, const void *from, size_t size)
+#include "board.h"
+
+BOARD_REPLACEABLE void *memcpy(void *to, const void *from, size_t size)
 {
     for (size_t i = 0; i < size; i++)
         ((char *)to)[i] = ((const char *)from)[i];
     return to;
 }
 
-void *memmove(void *to, const void *from, size_t size)
+BOARD_REPLACEABLE void *memmove(void *to, const void *from, size_t size)
 {
     if ((uintptr_t)to <= (uintptr_t)from)
         return memcpy(to, from, size);
@@ -18,14 +20,14 @@ void *memmove(void *to, const void *from, size_t size)
     return to;
 }
 
-void *memset(void *to, int value, size_t size)
+BOARD_REPLACEABLE void *memset(void *to, int value, size_t size)
 {
     for (size_t i = 0; i < size; i++)
         ((char *)to)[i] = (char)value;
     return to;
 }
 
-int memcmp(const void *left, const void *right, size_t size)
+BOARD_REPLACEABLE int memcmp(const void *left, const void *right, size_t size)
 {
     for (const unsigned char *a = left, *b = right; size; size--, a++, b++)
         if (*a != *b)
@@ -33,7 +35,7 @@ int memcmp(const void *left, const void *right, size_t size)
     return 0;
 }
 
-void *memchr(const void *bytes, int value, size_t size)
+BOARD_REPLACEABLE void *memchr(const void *bytes, int value, size_t size)
 {
     for (const unsigned char *byte = bytes; size; size--, byte++)
         if (*byte == (unsigned char)value)
@@ -41,7 +43,7 @@ void *memchr(const void *bytes, int value, size_t size)
     return NULL;
 }
 
-size_t strlen(const char *text)
+BOARD_REPLACEABLE size_t strlen(const char *text)
 {
     size_t length = 0;
     while (text[length])
@@ -49,7 +51,7 @@ size_t strlen(const char *text)
     return length;
 }
 
-int strncmp(const char *left, const char *right, size_t size)
+BOARD_REPLACEABLE int strncmp(const char *left, const char *right, size_t size)
 {
     for (; size; size--, left++, right++)
         if (*left != *right || !*left)
@@ -57,17 +59,17 @@ int strncmp(const char *left, const char *right, size_t size)
     return 0;
 }
 
-int strcmp(const char *left, const char *right)
+BOARD_REPLACEABLE int strcmp(const char *left, const char *right)
 {
     return strncmp(left, right, SIZE_MAX);
 }
 
-char *strcpy(char *to, const char *from)
+BOARD_REPLACEABLE char *strcpy(char *to, const char *from)
 {
     return memcpy(to, from, strlen(from) + 1);
 }
 
-char *strchr(const char *text, int character)
+BOARD_REPLACEABLE char *strchr(const char *text, int character)
 {
     return memchr(text, character, strlen(text) + 1);
 }

@@ -53,7 +53,7 @@ void __libc_init_array(void);
 void __libc_fini_array(void);
 
 /* newlib's own takes the stack pointer for the heap's end, which fails on a task's stack. */
-void *_sbrk(ptrdiff_t growth)
+BOARD_REPLACEABLE void *_sbrk(ptrdiff_t growth)
 {
     static char *end = board_heap_start;
     if (growth > board_heap_end - end) {
@@ -65,7 +65,7 @@ void *_sbrk(ptrdiff_t growth)
 }
 
 /* libstdc++ refers to this, and the boards have no source of entropy. */
-__attribute__((weak)) int getentropy(void *bytes, size_t size)
+BOARD_REPLACEABLE int getentropy(void *bytes, size_t size)
 {
     (void)bytes;
     (void)size;
