@@ -103,6 +103,26 @@ def test_cpp_constructs_and_destroys(board):
     assert b"made\nmade\ngone\ngone\n" in output
 
 
+def test_a_program_may_bring_its_own_library_functions():
+    Path("own.c").write_text("""
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <string.h>
+        size_t strlen(const char *text) { return 2; }
+        void *malloc(size_t size) { return NULL; }
+        int puts(const char *text) { return 5; }
+        int main(void) { return strlen("") + puts("") + !calloc(1, 1); }""")
+    build("--board", "virt-rv32", "--profile", "none", "-o", "app.elf", "own.c", "--",
+          "-fno-builtin")
+    assert run_alone("virt-rv32", "app.elf")[0] == 8
+
+
+def test_calls_are_counted_with_link_time_optimisation():
+    fwprof("run", build_firmware("two_callers.c", profile="calls", flags=["-flto", "-DROUNDS=7"]),
+           "--machine", "mps2-an385")
+    assert column(report(), "calls")["shared"] == 14
+
+
 def test_a_program_that_handles_systick_is_sampled_inside_that_handler():
     Path("tick.c").write_text("""
         #include "board.h"
