@@ -90,8 +90,9 @@ static void say_what_was_written(const struct capture *capture)
     const char *output = capture->settings.output;
     bool usual = strcmp(output, DEFAULT_PROFILE) == 0;
     struct error amount;
-    error_write(&amount, "%s %s", text_count(profile->total).text,
-                profile_unit_name(profile->meta.unit));
+    const char *unit = profile_unit_name(profile->meta.unit);
+    int length = (int)strlen(unit) - (profile->total == 1);
+    error_write(&amount, "%s %.*s", text_count(profile->total).text, length, unit);
     if (profile->meta.has_calls && profile->meta.unit != UNIT_INSTRUCTIONS)
         error_append(&amount, " and %s calls", text_count(profile_call_count(profile)).text);
     if (profile_seconds(profile) > 0)

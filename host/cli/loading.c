@@ -53,8 +53,11 @@ static enum status no_such_task(const struct profile *profile, const char *name,
 static enum status apply_filters(const struct arguments *arguments, struct profile *profile,
                                  struct error *err)
 {
+    double whole = (double)profile->total;
+    struct error kept = {""};
     const char *task = arguments_text(arguments, "task", NULL);
     if (task) {
+        error_write(&kept, "task %s", task);
         profile_keep_task(profile, task);
         if (profile_is_empty(profile))
             return no_such_task(profile, task, err);
@@ -62,6 +65,7 @@ static enum status apply_filters(const struct arguments *arguments, struct profi
     uint64_t start;
     uint64_t end;
     if (arguments_range(arguments, "range", &start, &end)) {
+        error_append(&kept, "%s0x%" PRIx64 " <= pc < 0x%" PRIx64, task ? " and " : "", start, end);
         profile_keep_range(profile, start, end);
         if (profile_is_empty(profile))
             return error_set(err,
@@ -69,7 +73,11 @@ static enum status apply_filters(const struct arguments *arguments, struct profi
                              "; `fwprof report --by address` shows where they are",
                              start, end);
     }
-    return STATUS_OK;
+    if (!kept.text[0])
+        return STATUS_OK;
+    if (whole > 0)
+        error_append(&kept, ": %.1f%% of the capture", 100 * (double)profile->total / whole);
+    return profile_set_text(profile, &profile->meta.selection, kept.text, err);
 }
 
 enum status loading_read(const struct arguments *arguments, const char *const *paths, size_t count,

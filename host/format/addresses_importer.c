@@ -24,7 +24,7 @@ struct reader {
     struct address_layout layout;
     uint64_t line_number;
     bool found_any;
-    uint64_t skipped, first_skipped; /* Lines after the first address that held none. */
+    uint64_t skipped, first_skipped; /* Lines, other than titles, that gave no address. */
 };
 
 static enum status add_address(struct reader *reader, uint64_t address, uint64_t count,
@@ -60,6 +60,18 @@ static bool is_blank_or_comment(const char *line)
            strncmp(line, "//", 2) == 0;
 }
 
+/* Lines before the first address pass for titles, unless they too point into the code. */
+static bool points_into_code(const struct image *image, const char *line)
+{
+    struct address_scanner scanner = {line};
+    for (struct address_number number; image && addresses_next_number(&scanner, &number);) {
+        if ((number.marked_hexadecimal || number.zero_padded) &&
+            image_code_range_at(image, number.hexadecimal))
+            return true;
+    }
+    return false;
+}
+
 static enum status add_row(struct reader *reader, const char *line, struct error *err)
 {
     struct address_row row = {&reader->layout, {line, reader->layout.separator}};
@@ -73,7 +85,9 @@ static enum status add_row(struct reader *reader, const char *line, struct error
         if (result == ADDRESS_BAD_COUNT)
             return error_set(err, "the count is missing, or is not one plain whole number");
         if (result == ADDRESS_NONE) {
-            if (first && reader->found_any && !is_blank_or_comment(line) && !reader->skipped++)
+            if (first && !is_blank_or_comment(line) &&
+                (reader->found_any || points_into_code(reader->import->image, line)) &&
+                !reader->skipped++)
                 reader->first_skipped = reader->line_number;
             return STATUS_OK;
         }

@@ -79,6 +79,8 @@ void report_heading(struct buffer *out, const struct profile *profile,
                     meta->cpu, method_in_words(meta));
     table_paragraph(out, terminal, COLOUR_PLAIN, "Method %s%s%s", meta->method,
                     *meta->source ? ", from " : "", meta->source);
+    if (meta->selection)
+        table_paragraph(out, terminal, COLOUR_PLAIN, "Only %s", meta->selection);
     struct buffer amounts = {0};
     append_amounts(&amounts, profile);
     table_paragraph(out, terminal, COLOUR_PLAIN, "%s", buffer_text(&amounts));

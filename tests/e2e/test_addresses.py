@@ -125,6 +125,11 @@ def test_what_is_no_address_is_counted_and_explained():
     assert "first on line 4" in warnings(report())["skipped-lines"]
 
 
+def test_lines_of_another_form_at_the_start_are_not_dropped_in_silence():
+    imported("0x8000050\n0x8000052\n" + "PC=0x8000050\n" * 20)
+    assert "2 of the lines" in warnings(report())["skipped-lines"]
+
+
 def test_counts_under_an_unknown_name_are_not_dropped_in_silence():
     assert imported("pc,Anzahl\n0x8000050,7\n0x8000052,9\n") == {0x8000050: 1, 0x8000052: 1}
     assert 'name it "count"' in warnings(report())["no-count-column"]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.fwprof import FWPROF, ROOT, fwprof
+from support.fwprof import FIXTURES, FWPROF, ROOT, fwprof
 from support.terminal import Tmux
 
 COMMANDS = sorted(path.stem.removeprefix("command_")
@@ -48,6 +48,12 @@ def test_wrong_usage_exits_with_2(line, message):
 def test_a_missing_capture_says_how_to_make_one():
     assert "fwprof record" in fwprof("report", status=1).stderr
     assert "cannot open x: No such file" in fwprof("report", "x", status=1).stderr
+
+
+def test_a_report_says_what_a_filter_has_kept():
+    text = fwprof("report", FIXTURES / "capture-v1-stacks.fwprof", "--task", "radio",
+                  "--range", 0, "0x100000").stdout
+    assert "Only task radio and 0x0 <= pc < 0x100000: 60.4% of the capture" in text
 
 
 def test_the_overview_lists_every_command():
