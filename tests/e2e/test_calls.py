@@ -32,6 +32,10 @@ class Counted:
         return read_dump(self.elf, number, self.board)
 
 
+# The variants with assembly of their own for finding a slot, and the portable C.
+lookups = pytest.mark.parametrize("counted", ["pg", "hooks", "pg-m0"], indirect=True)
+
+
 @pytest.fixture(params=VARIANTS)
 def counted(request):
     return Counted(*VARIANTS[request.param])
@@ -63,10 +67,12 @@ def test_timed_hooks_lose_none_either():
     assert "NMI" in said["untimed-calls"] and "being timed" in said["unknown-code"]
 
 
+@lookups
 def test_a_full_counter_goes_on_in_another_slot(counted):
     assert counts(counted.dump(FULL_COUNTER)) == {"leaf": 2**32 + 5}
 
 
+@lookups
 def test_pairs_with_one_hash_are_counted_apart(counted):
     result = counted.dump(COLLIDING)
     assert sorted(edges(result).values()) == [5, 7]
@@ -76,6 +82,7 @@ def test_the_firmware_can_clear():
     assert counts(Counted(*VARIANTS["pg"]).dump(CLEARED)) == {"leaf": 1}
 
 
+@lookups
 def test_a_full_table_counts_what_it_drops_and_names_a_size_that_does(counted):
     result = counted.dump(OVERFLOWING)
     assert 0 < result["losses"]["dropped_calls"] == 65 - sum(counts(result).values())

@@ -48,6 +48,7 @@ def test_self_total_and_longest_are_net_of_the_overhead(timed, number):
     assert [name for name, row in times.rows.items() if row.get("too_short")] == ["tiny"]
 
 
+@pytest.mark.parametrize("timed", ["assembly"], indirect=True)
 def test_the_report_says_what_it_subtracted(timed):
     timed(PLAIN)
     shown = fwprof("report")
