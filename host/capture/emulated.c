@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture/guest.h"
 #include "capture/stream.h"
+#include "fwprof_tables_format.h"
 #include "image/image.h"
 
 #include <string.h>
@@ -212,6 +213,21 @@ static enum status supervise(struct run *run, struct error *err)
     return tally(run, true, err);
 }
 
+static enum status explain_silence(const struct image *image, struct error *err)
+{
+    struct image_symbol tables;
+    if (image_find_symbol(image, FWPROF_ROOT_SYMBOL, &tables))
+        return error_set(err,
+                         "%s sent no stream: its tables go out only at fwprof_flush, fwprof_stop "
+                         "or the end of main, and with no transport `fwprof fetch` reads them; or "
+                         "pass --exact",
+                         image_info(image)->path);
+    return error_set(err,
+                     "%s sent no stream; check that it calls fwprof_start, with "
+                     "fwprof_semihosting or on the console UART, or pass --exact",
+                     image_info(image)->path);
+}
+
 static enum status conclude(struct run *run, enum status status, struct error *err)
 {
     bool profiler_stopped = run->stream && stream_capture_stopped(run->stream);
@@ -223,10 +239,7 @@ static enum status conclude(struct run *run, enum status status, struct error *e
     if (status == STATUS_OK)
         status = guest_verdict(&run->guest, profiler_stopped && !run->settings->exact, err);
     if (status == STATUS_OK && !run->settings->exact && !stream_capture_has_frames(run->stream))
-        status = error_set(err,
-                           "%s sent no stream; check that it calls fwprof_start, with "
-                           "fwprof_semihosting or on the console UART, or pass --exact",
-                           image_info(run->capture->image)->path);
+        status = explain_silence(run->capture->image, err);
     if (run->settings->exact)
         stream_capture_close(run->stream, STATUS_OK, &ignored);
     else

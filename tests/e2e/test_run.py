@@ -158,6 +158,11 @@ def test_a_missing_qemu_is_named():
     assert "cannot find qemu-system-arm; install QEMU" in result.stderr
 
 
+def test_tables_that_were_never_sent_are_explained():
+    elf = build_firmware("exact/flow.c", profile="calls", options=["--keep"])
+    assert "`fwprof fetch` reads them" in run(elf, "--duration", 0.01, status=1).stderr
+
+
 def test_a_runtime_that_sends_nothing_is_explained():
     elf = mood("PLAIN", profile="sample", options=["--transport", "rtt"])
     result = run(elf, status=1)
