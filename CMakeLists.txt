@@ -12,6 +12,7 @@ option(FWPROF_TESTS "Build the tests and the simulated chip" OFF)
 option(FWPROF_STRICT "Treat warnings as errors" OFF)
 option(FWPROF_SANITIZE "Build the host code with ASan and UBSan" OFF)
 option(FWPROF_FUZZ "Build the libFuzzer targets; needs Clang and FWPROF_SANITIZE" OFF)
+option(FWPROF_FUZZ_DEEP "Let the libFuzzer targets trace comparisons too" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)

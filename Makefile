@@ -3,18 +3,21 @@
 JOBS ?= $(shell nproc 2>/dev/null || echo 2)
 PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
+SECONDS ?= 60
 CCACHE := $(shell command -v ccache)
 
-# $(call build,FOLDER,OPTIONS[,TARGET])
+# $(call build,FOLDER,OPTIONS)
 define build
 @test -f build/$(1)/build.ninja || cmake -S . -B build/$(1) -G Ninja --log-level=WARNING \
     -DCMAKE_C_COMPILER_LAUNCHER=$(CCACHE) $(2)
-@cmake --build build/$(1) -j $(JOBS) $(if $(3),--target $(3))
+@cmake --build build/$(1) -j $(JOBS)
 endef
 
 CHECKED := -DFWPROF_TESTS=ON -DFWPROF_STRICT=ON
+SANITIZED := $(CHECKED) -DCMAKE_C_COMPILER=clang -DFWPROF_SANITIZE=ON -DFWPROF_FUZZ=ON \
+    -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -gline-tables-only"
 
-.PHONY: all demo dev sanitize lint test bench test-blackfin test-libdwarf2 install package clean
+.PHONY: all demo dev sanitize fuzz lint test bench test-blackfin test-libdwarf2 install package clean
 
 all:
 	@tools/setup build
@@ -31,14 +34,20 @@ dev:
 
 sanitize:
 	@tools/setup build demo test
-	$(call build,sanitize,$(CHECKED) -DCMAKE_C_COMPILER=clang -DFWPROF_SANITIZE=ON \
-	    -DFWPROF_FUZZ=ON -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -g")
+	$(call build,sanitize,$(SANITIZED))
+
+fuzz:
+	@tools/setup build demo test
+	$(call build,fuzz,$(SANITIZED) -DFWPROF_FUZZ_DEEP=ON)
+	@FWPROF_BUILD=build/fuzz FWPROF_FUZZ_SECONDS=$(SECONDS) \
+	    $(PYTHON) -m pytest -n $(JOBS) --timeout 0 -k test_fuzz tests/e2e/test_programs.py
 
 lint: dev
 	@tools/lint
 
+# One more worker than cores, because some tests mostly wait.
 test: lint sanitize
-	@FWPROF_BUILD=build/sanitize $(PYTHON) -m pytest -n $(JOBS) --dist loadfile
+	@FWPROF_BUILD=build/sanitize $(PYTHON) -m pytest -n $$(($(JOBS) + 1)) --dist loadfile
 
 bench: dev
 	@$(PYTHON) bench/run.py

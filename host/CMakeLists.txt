@@ -43,6 +43,11 @@ if(FWPROF_SANITIZE)
 endif()
 if(FWPROF_FUZZ)
     target_compile_options(fwprof_host PUBLIC -fsanitize=fuzzer-no-link)
+    # Tracing comparisons guides a long run of a fuzzer, and slows every other test.
+    if(NOT FWPROF_FUZZ_DEEP)
+        target_compile_options(fwprof_host PUBLIC
+            -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+    endif()
 endif()
 
 add_executable(fwprof cli/main.c)

@@ -1,5 +1,6 @@
 """Runs the cmocka unit tests, and each fuzz target briefly from its seeds."""
 
+import os
 import subprocess
 
 import pytest
@@ -30,6 +31,8 @@ def test_fuzz(name, tmp_path):
         pytest.skip("only the sanitized build has the fuzz targets")
     seeds = ROOT / "tests" / "fuzz" / "seeds" / name.removeprefix("fuzz_")
     assert any(seeds.iterdir())
-    output = check(BUILD / "fuzz" / name, "-seed=1", f"-runs={FUZZ_RUNS}", "-timeout=60",
+    seconds = os.environ.get("FWPROF_FUZZ_SECONDS")
+    length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={FUZZ_RUNS}"]
+    output = check(BUILD / "fuzz" / name, *length, "-timeout=60",
                    "-rss_limit_mb=1024", "-malloc_limit_mb=512", tmp_path, seeds)
-    assert f"Done {FUZZ_RUNS} runs" in output
+    assert "DONE" in output
