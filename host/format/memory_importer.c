@@ -26,12 +26,13 @@ static ptrdiff_t find_magic(const uint8_t *data, size_t size, size_t from)
     return NOT_FOUND;
 }
 
-/* The magic number is in the runtime's code too, so the first good header counts. */
+/*
+ * The magic number is in the runtime's code too, so the first good header counts. With none, it
+ * gives STATUS_END, and says in `err` what was wrong with the last, if there was one.
+ */
 static enum status find_tables(const struct buffer *memory, const struct profile_metadata *meta,
                                struct tables *tables, struct error *err)
 {
-    error_write(err, "it holds none of the profiler's tables; save the whole block that "
-                     "fwprof_start was given, after that has run");
     for (ptrdiff_t at = find_magic(memory->data, memory->size, 0); at != NOT_FOUND;
          at = find_magic(memory->data, memory->size, (size_t)at + 1)) {
         if (tables_parse_header(tables, memory->data + at, meta, err) != STATUS_OK)
@@ -45,17 +46,28 @@ static enum status find_tables(const struct buffer *memory, const struct profile
         tables->data = memory->data + at;
         return STATUS_OK;
     }
-    return STATUS_FAILED;
+    return STATUS_END;
 }
 
-static enum status decode_text(struct buffer *content, bool big_endian, struct error *err)
+/* Replaces the text by the run of memory that has the tables. */
+static enum status find_in_text(struct buffer *content, const struct profile_metadata *meta,
+                                struct tables *tables, struct error *err)
 {
     struct input input;
+    struct memory_text text = {.lines.input = &input};
     enum status status = input_open_memory(&input, "", content->data, content->size, err);
-    buffer_truncate(content, 0);
-    content->big_endian = big_endian;
-    if (status == STATUS_OK)
-        status = memory_text_read(&input, MAX_INPUT_SIZE, content, err);
+    content->big_endian = meta->big_endian;
+    while (status == STATUS_OK &&
+           (status = memory_text_next_run(&text, MAX_INPUT_SIZE, content, err)) == STATUS_OK) {
+        status = find_tables(content, meta, tables, err);
+        if (status == STATUS_FAILED && text.held)
+            error_prefix(err, "line %" PRIu64 " does not follow on from the one before",
+                         text.lines.number);
+        if (status != STATUS_END || !text.held)
+            break;
+        status = STATUS_OK;
+    }
+    lines_free(&text.lines);
     input_close(&input);
     return status;
 }
@@ -66,12 +78,15 @@ static enum status decode(struct import *import, struct buffer *content, struct 
     if (ecos_is_dump(content->data, content->size))
         return ecos_decode(content->data, content->size, &sink, err);
 
-    enum status status = STATUS_OK;
-    if (find_magic(content->data, content->size, 0) == NOT_FOUND)
-        status = decode_text(content, import->profile->meta.big_endian, err);
+    const struct profile_metadata *meta = &import->profile->meta;
     struct tables tables;
-    if (status == STATUS_OK)
-        status = find_tables(content, &import->profile->meta, &tables, err);
+    error_write(err, "it holds none of the profiler's tables; save the whole block that "
+                     "fwprof_start was given, after that has run");
+    enum status status = find_magic(content->data, content->size, 0) == NOT_FOUND
+                             ? find_in_text(content, meta, &tables, err)
+                             : find_tables(content, meta, &tables, err);
+    if (status == STATUS_END)
+        return STATUS_FAILED;
     return status == STATUS_OK ? tables_decode_some(&tables, &sink, err) : status;
 }
 

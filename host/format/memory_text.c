@@ -1,6 +1,6 @@
 #include "format/memory_text.h"
 
-#include "base/lines.h"
+#include "base/cursor.h"
 #include "format/text_scan.h"
 
 #include <ctype.h>
@@ -18,6 +18,8 @@ struct record {
     uint8_t bytes[MAX_RECORD];
     size_t data_at;
     size_t data_size;
+    uint64_t address;
+    uint64_t address_mask;
 };
 
 enum verdict {
@@ -49,6 +51,10 @@ static enum verdict parse_record(const char *line, struct record *record)
     bool has_data = intel ? record->bytes[3] == INTEL_DATA : kind >= 1 && kind <= 3;
     record->data_at = intel ? INTEL_HEAD : 2 + kind;
     record->data_size = has_data && size > record->data_at ? size - record->data_at - 1 : 0;
+    /* An Intel record has only the lower half of its address. */
+    record->address_mask = intel ? UINT16_MAX : UINT64_MAX;
+    if (record->data_size)
+        record->address = bytes_load(record->bytes + 1, intel ? 2 : 1 + kind, true);
     return GOOD_RECORD;
 }
 
@@ -58,62 +64,65 @@ bool memory_text_is_record(const char *line)
     return parse_record(line, &record) == GOOD_RECORD;
 }
 
-/* Where the last line of values began, in the target and in the result. */
-struct position {
-    uint64_t address;
-    size_t offset;
-};
-
 /* As GDB's x, OpenOCD's mdw and J-Link's mem print: "0x2000 <name+8>: 0x01020304 ...". */
-static void read_values(const char *line, struct position *last, struct buffer *memory)
+static void parse_values(const char *line, bool big_endian, struct record *record)
 {
     const char *text = scan_skip_spaces(line);
-    uint64_t address, value;
+    record->data_at = record->data_size = 0;
+    record->address_mask = UINT64_MAX;
     scan_prefix(&text);
-    if (!scan_hexadecimal(&text, 16, &address))
+    if (!scan_hexadecimal(&text, 16, &record->address))
         return;
     text = scan_skip_spaces(text);
     if (*text == '<' && strstr(text, ">:"))
         text = strstr(text, ">:") + 1;
     if (*text != ':' && *text != '=')
         return;
-    /* Text to the right of the values may have passed for more of them. */
-    if (address > last->address && address - last->address < memory->size - last->offset)
-        buffer_truncate(memory, last->offset + (size_t)(address - last->address));
-    *last = (struct position){address, memory->size};
 
     for (text++;;) {
+        uint64_t value;
         text = scan_skip_spaces(text);
         scan_prefix(&text);
         size_t digits = scan_hexadecimal(&text, 16, &value);
-        if (digits < 2 || digits & (digits - 1) || (*text && *text != ' ' && *text != '\t'))
+        if (digits < 2 || digits & (digits - 1) || (*text && *text != ' ' && *text != '\t') ||
+            record->data_size + digits / 2 > MAX_RECORD)
             return;
-        buffer_uint(memory, value, digits / 2);
+        bytes_store(record->bytes + record->data_size, value, digits / 2, big_endian);
+        record->data_size += digits / 2;
     }
 }
 
-enum status memory_text_read(struct input *input, size_t limit, struct buffer *memory,
-                             struct error *err)
+enum status memory_text_next_run(struct memory_text *text, size_t limit, struct buffer *memory,
+                                 struct error *err)
 {
-    struct lines lines = {.input = input};
-    struct position last = {0, memory->size};
-    const char *line;
-    enum status status;
-    while ((status = lines_next(&lines, &line, err)) == STATUS_OK && line) {
+    uint64_t last_address = 0;
+    size_t last_offset = 0;
+    buffer_truncate(memory, 0);
+    for (;; text->held = NULL) {
+        enum status status = text->held ? STATUS_OK : lines_next(&text->lines, &text->held, err);
+        if (status != STATUS_OK || !text->held)
+            return status;
         struct record record;
-        enum verdict verdict = parse_record(line, &record);
-        if (verdict == GOOD_RECORD)
-            buffer_append(memory, record.bytes + record.data_at, record.data_size);
-        else if (verdict == NO_RECORD)
-            read_values(line, &last, memory);
-        else
-            status =
-                error_set(err, "line %" PRIu64 " has a wrong length or checksum", lines.number);
+        enum verdict verdict = parse_record(text->held, &record);
+        if (verdict == BAD_RECORD)
+            return error_set(err, "line %" PRIu64 " has a wrong length or checksum",
+                             text->lines.number);
+        if (verdict == NO_RECORD)
+            parse_values(text->held, memory->big_endian, &record);
+        if (record.data_size == 0)
+            continue;
+
+        uint64_t step = memory->size ? (record.address - last_address) & record.address_mask : 0;
+        if (step > memory->size - last_offset)
+            return STATUS_OK;
+        last_address = record.address;
+        last_offset += (size_t)step;
+        /* Text to the right of the last line's values may have passed for more of them. */
+        buffer_truncate(memory, last_offset);
+        buffer_append(memory, record.bytes + record.data_at, record.data_size);
+        if (memory->failed)
+            return error_no_memory(err);
         if (memory->size > limit)
-            status = error_set(err, "it holds more than %zu bytes", limit);
-        if (status != STATUS_OK)
-            break;
+            return error_set(err, "it holds more than %zu bytes", limit);
     }
-    lines_free(&lines);
-    return status == STATUS_OK ? buffer_status(memory, err) : status;
 }

@@ -296,8 +296,13 @@ enum status tables_decode_some(const struct tables *tables, const struct tables_
                                struct error *err)
 {
     enum status status = tables_decode(tables, sink, err);
-    if (status != STATUS_OK || !profile_is_empty(sink->profile))
-        return status;
+    return status == STATUS_OK && profile_is_empty(sink->profile)
+               ? tables_explain_empty(tables, err)
+               : status;
+}
+
+enum status tables_explain_empty(const struct tables *tables, struct error *err)
+{
     if (tables->header.clears || tables->header.clear_request)
         return tables_nothing_since_clear(err);
     if (tables->header.call_slots)

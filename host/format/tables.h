@@ -43,7 +43,8 @@ enum status tables_decode(const struct tables *tables, const struct tables_sink 
 /* The same, but empty tables are an error that says why they are. */
 enum status tables_decode_some(const struct tables *tables, const struct tables_sink *sink,
                                struct error *err);
-/* Fails with the message for tables that hold nothing. */
+/* Each fails, with the message for tables that hold nothing. */
+enum status tables_explain_empty(const struct tables *tables, struct error *err);
 enum status tables_nothing_since_clear(struct error *err);
 
 /* For the decoders of other call tables, and of each kind of ours. */

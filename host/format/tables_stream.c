@@ -1,21 +1,27 @@
 #include "format/tables_stream.h"
 
+#include "image/image.h"
+
 struct receiver {
     struct tables_stream *stream;
     struct tables_sink sink;
 };
 
-static enum status commit(struct receiver *receiver, struct error *err)
+static enum status add_latest(struct receiver *receiver, struct tables *tables, struct error *err)
 {
     struct tables_stream *stream = receiver->stream;
-    if (!stream->latest.records)
-        return STATUS_OK;
-    struct tables tables;
     enum status status =
-        snapshot_tables(&stream->latest, &receiver->sink.profile->meta, &tables, err);
-    if (status == STATUS_OK)
-        status = tables_decode(&tables, &receiver->sink, err);
-    snapshot_free(&stream->latest);
+        snapshot_tables(&stream->latest, &receiver->sink.profile->meta, tables, err);
+    return status == STATUS_OK ? tables_growth_add(&stream->growth, tables, &receiver->sink, err)
+                               : status;
+}
+
+/* No later snapshot will replace the latest. */
+static enum status commit(struct receiver *receiver, struct tables *tables, struct error *err)
+{
+    enum status status = add_latest(receiver, tables, err);
+    snapshot_free(&receiver->stream->latest);
+    tables_growth_free(&receiver->stream->growth);
     return status;
 }
 
@@ -24,6 +30,7 @@ static enum status receive(void *context, struct snapshot *snapshot, struct erro
     struct receiver *receiver = context;
     struct tables_stream *stream = receiver->stream;
     const struct profile_metadata *meta = &receiver->sink.profile->meta;
+    stream->came = true;
     if (!snapshot_has_header(snapshot)) {
         stream->damaged = true;
         return STATUS_OK;
@@ -35,14 +42,29 @@ static enum status receive(void *context, struct snapshot *snapshot, struct erro
         if (status == STATUS_OK && (new.header.clears != old.header.clears ||
                                     new.header.snapshots <= old.header.snapshots)) {
             stream->damage_stays |= stream->damaged;
-            status = commit(receiver, err);
+            status = commit(receiver, &old, err);
         }
     }
     stream->damaged = !snapshot->whole;
-    if (status == STATUS_OK && !new.header.clear_request &&
-        (snapshot->whole || !stream->latest.whole))
-        snapshot_move(&stream->latest, snapshot);
-    return status;
+    if (status != STATUS_OK || new.header.clear_request ||
+        (!snapshot->whole && stream->latest.whole))
+        return status;
+    snapshot_move(&stream->latest, snapshot);
+    return stream->latest.whole && !new.header.bin_slots ? add_latest(receiver, &new, err)
+                                                         : STATUS_OK;
+}
+
+static enum status tell_of_no_tables(const struct tables_sink *sink, struct error *err)
+{
+    static const char text[] =
+        "the firmware can count calls, but sent no tables; set .tables, and have it call "
+        "fwprof_flush or fwprof_stop during the capture, or read them with `fwprof fetch`";
+    struct image_symbol root;
+    if (!image_find_symbol(sink->image, FWPROF_ROOT_SYMBOL, &root))
+        return STATUS_OK;
+    if (profile_is_empty(sink->profile) && sink->profile->meta.rate == 0)
+        return error_set(err, "%s", text);
+    return profile_warn(sink->profile, err, "no-calls", "%s", text);
 }
 
 enum status tables_stream_feed(struct tables_stream *stream, struct image *image,
@@ -59,8 +81,16 @@ enum status tables_stream_finish(struct tables_stream *stream, struct image *ima
 {
     struct receiver receiver = {stream, {image, profile, force}};
     enum status status = snapshot_end(&stream->arriving, receive, &receiver, err);
-    if (status == STATUS_OK)
-        status = commit(&receiver, err);
+    if (status == STATUS_OK && !stream->came)
+        return tell_of_no_tables(&receiver.sink, err);
+    if (status == STATUS_OK && stream->latest.records) {
+        struct tables tables;
+        status = commit(&receiver, &tables, err);
+        /* Where a timer was to sample, the stream knows better why there is nothing. */
+        if (status == STATUS_OK && profile_is_empty(profile) && !tables.header.period &&
+            !stream->damaged)
+            status = tables_explain_empty(&tables, err);
+    }
     if (status != STATUS_OK || !(stream->damaged || stream->damage_stays))
         return status;
     stream->damaged = stream->damage_stays = false;
@@ -74,4 +104,5 @@ void tables_stream_free(struct tables_stream *stream)
 {
     snapshot_free(&stream->arriving);
     snapshot_free(&stream->latest);
+    tables_growth_free(&stream->growth);
 }

@@ -5,21 +5,27 @@
 #ifndef FORMAT_TABLES_STREAM_H
 #define FORMAT_TABLES_STREAM_H
 
+#include "format/tables_growth.h"
 #include "format/tables_snapshot.h"
 
 /* All zeros is one that has seen nothing. */
 struct tables_stream {
     struct snapshot arriving;
-    struct snapshot latest; /* Not yet in the profile. */
-    bool damaged;           /* Something has been lost, and no later snapshot makes up for it. */
+    struct snapshot latest;
+    struct tables_growth growth; /* What the profile has of it, and of those that it replaced. */
+    bool came;
+    bool damaged; /* Something has been lost, and no later snapshot makes up for it. */
     bool damage_stays;
 };
 
-/* Takes the payload of a frame of tables. `force` is as in struct tables_sink. */
+/*
+ * Takes the payload of a frame of tables. `force` is as in struct tables_sink. Calls reach the
+ * profile with each whole snapshot. Timed tables and histograms set its unit and rate.
+ */
 enum status tables_stream_feed(struct tables_stream *stream, struct image *image,
                                struct profile *profile, bool force, const uint8_t *data,
                                size_t size, struct error *err);
-/* Adds the last snapshot to the profile. Timed tables and histograms set its unit and rate. */
+/* Adds the rest, and tells of tables that were damaged, were empty, or never came. */
 enum status tables_stream_finish(struct tables_stream *stream, struct image *image,
                                  struct profile *profile, bool force, struct error *err);
 void tables_stream_free(struct tables_stream *stream);

@@ -2,15 +2,16 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from support.boards import run_alone
 from support.calls import HOOKS, build_scenario, console_of, counts, edges, read_dump
 from support.consumers import gprof
-from support.emulation import exact, run
+from support.emulation import exact, fwprof_in_background, run
 from support.fwprof import (FIRMWARE, ROOT, build_firmware, cached, column, digest, fwprof, report,
-                            shares, target_code_digest, warnings)
+                            shares, target_code_digest, wait_until, warnings)
 from support.workloads import duktape
 
 PLAIN, COLLIDING, FULL_COUNTER, INTERRUPTED, CLEARED, OVERFLOWING, ROOMY = range(1, 8)
@@ -168,6 +169,24 @@ def test_tables_go_out_over_a_transport(board, options):
     run(elf, board=board)
     found, entries = counts(report()), counts(exact(elf, board=board))
     assert len(found) > 4 and found == {name: entries[name] for name in found}
+
+
+@pytest.mark.parametrize("profile", ["calls", "timed"])
+def test_each_flush_of_the_tables_is_in_the_file_before_the_capture_ends(profile):
+    elf = build_firmware("calls/flushing.c", profile=profile, flags=["-DFLUSHES=5"])
+    with fwprof_in_background("run", elf, "--machine", "mps2-an385"):
+        wait_until(lambda: Path("profile.fwprof").exists() and counts(report()).get("work") == 50,
+                   "the last flush")
+        early = report()
+    run(elf, "--duration", 0.05)
+    assert counts(report())["work"] == 50 and early["seconds"] > 0
+    assert profile == "calls" or column(report()) == column(early)
+
+
+def test_tables_that_were_never_sent_are_explained():
+    run(build_firmware("calls/flushing.c", profile="calls", flags=["-DFLUSHES=0"]),
+        "--duration", 0.05)
+    assert "fwprof_flush" in warnings(report("--calls"))["no-calls"]
 
 
 def test_a_sampling_build_links_no_tables():

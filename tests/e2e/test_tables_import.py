@@ -99,6 +99,23 @@ def test_random_tables_come_back_from_memory_and_the_console(board, order, field
             assert edges(result) == pairs and +Counter(column(result)) == weights
 
 
+@pytest.mark.parametrize("form", ["words", "ihex", "srec"])
+def test_memory_as_text_may_have_gaps_but_not_inside_the_tables(form):
+    memory = bytes(64) + (FIXTURES / "tables-v1.bin").read_bytes() + bytes(256)
+    Path("ram").write_bytes(memory)
+    if form == "words":
+        lines = [f"{0xff00 + at:#x}: {word:08x}\n12:00:01 tick\n"
+                 for at, (word,) in zip(range(0, len(memory), 4), struct.iter_unpack("<I", memory))]
+    else:
+        subprocess.run(["objcopy", "-Ibinary", f"-O{form}", "--change-addresses=0xff00", "ram",
+                        "text"], check=True)
+        lines = Path("text").read_text().splitlines(keepends=True)
+    options = "--format", "memory"
+    assert re.search(r"line \d+ does not follow on",
+                     refusal("".join(lines[:100] + lines[101:]), *options))
+    assert counts(imported("".join(lines[:2] + lines[3:-4] + lines[-3:]), *options)) == TIMED
+
+
 def stamped(text):
     return "".join(f"[12:00:{number % 60:02}.123] \x1b[32m<inf> {line}\x1b[0m\nadc 0x12: fine\n"
                    for number, line in enumerate(text.splitlines()))
