@@ -13,6 +13,7 @@ enum {
 
 /* Of the total, from which something is worth a warning. */
 static const double notable_unknown = 0.05;
+static const double notable_late = 0.001;
 static const double notable_cut_short = 0.01;
 
 struct tally {
@@ -117,7 +118,7 @@ static void warn_of_samples(struct diagnosis *diagnosis, const struct tally *tal
              "%.1f%% of the time is outside the functions of the ELF; `fwprof report --by address` "
              "shows where, and --extra-elf names code in a bootloader or a ROM",
              100 * (double)tally->unknown / total);
-    if (tally->masked)
+    if ((double)tally->masked >= notable_late * total)
         warn(diagnosis, "late-samples",
              "%.1f%% of the samples came late, because interrupts were masked or a handler as "
              "urgent as the timer ran; give the timer the highest priority, or sample from an NMI "

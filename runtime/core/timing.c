@@ -142,6 +142,7 @@ FWPROF_NO_HOOKS static bool was_left(const struct fwprof_call *top, const struct
 FWPROF_NO_HOOKS static void abandon(struct fwprof_timing *timing)
 {
     fwprof_tally(&timing->unwound);
+    timing->ever_unwound = true;
     fwprof_shadow_pop(timing);
 }
 
@@ -298,21 +299,26 @@ FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_enter(uintptr_t callee, 
 
 /*
  * The function on top returns with a lower stack pointer than it came with. Either it has used
- * alloca, or this is another call of it, on another task's stack.
+ * alloca, or this is another call of it, on another task's stack. Memory from alloca may hold an
+ * old copy of the return address, so that tells only once a call has failed to return.
  */
-FWPROF_INLINE bool is_on_another_stack(const struct fwprof_call *top, const struct event *event)
+FWPROF_INLINE bool is_on_another_stack(const struct fwprof_timing *timing,
+                                       const struct event *event)
 {
+    const struct fwprof_call *top = timing->top;
     if (event->hook == event->site)
         return event->sp < top->sp;
-    return event->sp + STACK_DISTANCE < top->sp &&
-           has_return_address(event, event->sp + STACK_DISTANCE);
+    if (event->sp + STACK_DISTANCE >= top->sp)
+        return false;
+    return event->site != top->site ||
+           (timing->ever_unwound && has_return_address(event, event->sp + STACK_DISTANCE));
 }
 
 FWPROF_NO_HOOKS static void exit_function(struct fwprof_timing *timing, const struct event *event)
 {
     struct fwprof_call *frame = timing->top;
     if (frame->callee == event->callee) {
-        if (is_ordinary(frame) && is_on_another_stack(frame, event))
+        if (is_ordinary(frame) && is_on_another_stack(timing, event))
             fwprof_tally(&timing->switches);
         fwprof_shadow_pop(timing);
         return;

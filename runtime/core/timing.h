@@ -102,8 +102,9 @@ struct fwprof_timing {
     int32_t slow_tail;
     bool counts_down;
     bool assembly_may_run;
-    bool reading; /* The user's clock is being read, and may be instrumented itself. */
-    bool stale;   /* Calls or task switches have gone unseen. */
+    bool reading;      /* The user's clock is being read, and may be instrumented itself. */
+    bool stale;        /* Calls or task switches have gone unseen. */
+    bool ever_unwound; /* Unlike `unwound`, it outlasts a clear. */
 };
 
 /*

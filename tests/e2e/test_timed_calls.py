@@ -92,6 +92,11 @@ def test_longjmp_and_alloca(timed):
     times.check("self", middle=20000, big_frame=30000, small=1000)
 
 
+def test_an_array_of_variable_length_is_no_task_switch():
+    run(build_firmware("calls/arrays.c", board="microbit", profile="timed"), board="microbit")
+    assert set(warnings(report())) == {"overhead-subtracted"}
+
+
 def test_each_task_has_its_own_time(timed):
     times = timed(TOLD)
     assert set(times.warnings) == {"overhead-subtracted"}
