@@ -15,6 +15,8 @@ enum {
     LINES_BETWEEN_POLLS = 4096,
 };
 
+static const char dump_characters[] = "0123456789abcdefABCDEF,;";
+
 struct reader {
     struct import *import;
     struct snapshot arriving;
@@ -22,6 +24,7 @@ struct reader {
     uint64_t dumps;
     uint64_t chosen_number;
     uint64_t first_damaged_line;
+    uint64_t marked_line;      /* The last with a mark. */
     char unfinished[MAX_LINE]; /* The start of a line that a terminal may have wrapped. */
 };
 
@@ -60,14 +63,36 @@ static size_t parse_words(const char *text, uint8_t *bytes, bool big_endian)
 
 static void keep_unfinished(struct reader *reader, const char *text)
 {
-    size_t kept = strlen(reader->unfinished), length = strspn(text, "0123456789abcdefABCDEF,;");
+    size_t kept = strlen(reader->unfinished), length = strspn(text, dump_characters);
     if (kept + length < sizeof reader->unfinished) {
         memcpy(reader->unfinished + kept, text, length);
         reader->unfinished[kept + length] = '\0';
     }
 }
 
-static enum status try_unfinished(struct reader *reader, uint64_t line_number, struct error *err)
+static bool starts_with_words(const char *text)
+{
+    return strcspn(text, ",;") < strspn(text, dump_characters);
+}
+
+/* The rest of a wrapped line starts the next one, or ends it after a timestamp. "" if neither. */
+static const char *find_rest(const char *line)
+{
+    const char *start = scan_skip_spaces(line), *rest = start + strlen(start);
+    if (starts_with_words(start))
+        return start;
+    while (rest > start && strchr(dump_characters, rest[-1]))
+        rest--;
+    return starts_with_words(rest) ? rest : "";
+}
+
+static void note_damage(struct reader *reader, uint64_t line_number)
+{
+    if (!reader->first_damaged_line)
+        reader->first_damaged_line = line_number;
+}
+
+static enum status try_unfinished(struct reader *reader, struct error *err)
 {
     if (!strchr(reader->unfinished, ';'))
         return STATUS_OK;
@@ -75,8 +100,8 @@ static enum status try_unfinished(struct reader *reader, uint64_t line_number, s
     uint8_t bytes[MAX_WORDS * sizeof(uint32_t)];
     size_t size = parse_words(reader->unfinished, bytes, big_endian) * sizeof(uint32_t);
     reader->unfinished[0] = '\0';
-    if (size == 0 && !reader->first_damaged_line)
-        reader->first_damaged_line = line_number;
+    if (size == 0)
+        note_damage(reader, reader->marked_line);
     return snapshot_add(&reader->arriving, cursor_over(bytes, size, big_endian), receive, reader,
                         err);
 }
@@ -86,15 +111,18 @@ static enum status read_line(struct reader *reader, const char *line, uint64_t n
 {
     const char *mark = scan_find(line, FWPROF_DUMP_MARK);
     if (!mark && reader->unfinished[0]) {
-        keep_unfinished(reader, scan_skip_spaces(line));
-        return try_unfinished(reader, number, err);
+        keep_unfinished(reader, find_rest(line));
+        return try_unfinished(reader, err);
     }
     enum status status = STATUS_OK;
     for (; mark && status == STATUS_OK; mark = scan_find(mark, FWPROF_DUMP_MARK)) {
         mark += strlen(FWPROF_DUMP_MARK);
+        if (reader->unfinished[0])
+            note_damage(reader, reader->marked_line);
+        reader->marked_line = number;
         reader->unfinished[0] = '\0';
         keep_unfinished(reader, mark);
-        status = try_unfinished(reader, number, err);
+        status = try_unfinished(reader, err);
     }
     return status;
 }
@@ -114,6 +142,8 @@ static enum status read_lines(struct reader *reader, struct error *err)
     lines_free(&lines);
     if (status != STATUS_OK && status != STATUS_END)
         return status;
+    if (reader->unfinished[0])
+        note_damage(reader, reader->marked_line);
     return snapshot_end(&reader->arriving, receive, reader, err);
 }
 

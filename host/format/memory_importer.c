@@ -105,8 +105,8 @@ static enum status read_memory(struct import *import, struct error *err)
 
 static bool shows_memory(const char *line)
 {
-    bool has_magic = scan_find(line, "f7b1e5f5") || scan_find(line, "f5 e5 b1 f7");
-    return memory_text_is_record(line) || (has_magic && !scan_find(line, FWPROF_DUMP_MARK));
+    return memory_text_is_record(line) || scan_find(line, "f7b1e5f5") ||
+           scan_find(line, "f5 e5 b1 f7");
 }
 
 static enum likelihood probe(const uint8_t *data, size_t size)
@@ -114,10 +114,9 @@ static enum likelihood probe(const uint8_t *data, size_t size)
     ptrdiff_t at = find_magic(data, size, 0);
     if (ecos_is_dump(data, size) || (at != NOT_FOUND && at < MAX_PADDING))
         return LIKELIHOOD_CERTAIN;
-    /* A stream with tables has the magic number too, and is certain of itself. */
-    if (at != NOT_FOUND)
-        return LIKELIHOOD_LIKELY;
-    return scan_any_line(data, size, shows_memory) ? LIKELIHOOD_CERTAIN : LIKELIHOOD_NONE;
+    /* A stream or a log with tables has the magic number too, and is certain of itself. */
+    return at != NOT_FOUND || scan_any_line(data, size, shows_memory) ? LIKELIHOOD_LIKELY
+                                                                      : LIKELIHOOD_NONE;
 }
 
 const struct importer importer_memory = {"memory", probe, read_memory};

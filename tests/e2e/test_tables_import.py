@@ -132,9 +132,11 @@ SAVINGS = {
 }
 
 
-@pytest.mark.parametrize("saving", [*SAVINGS, "wrapped", "far down"])
+@pytest.mark.parametrize("saving", [*SAVINGS, "wrapped", "stamped wraps", "far down", "hex"])
 def test_a_dump_is_found_however_the_log_was_saved(saving):
     save = SAVINGS | {"wrapped": lambda text: re.sub("(.{40})", "\\1\n", text),
+                      "stamped wraps": lambda text: stamped(re.sub("(.{40})", "\\1\n", text)),
+                      "hex": lambda text: ":00000001FF\n" + text,
                       "far down": lambda text: "waiting for the network\n" * 5000 + text}
     result = imported(save[saving](COUNTED_DUMP))
     assert counts(result) == COUNTED and "partial-tables" not in warnings(result)
@@ -163,6 +165,7 @@ def test_a_dump_that_is_cut_off_gives_what_there_is():
 
 @pytest.mark.parametrize("content, options, message", [
     (COUNTED_DUMP.partition("\n")[2], [], "first lines"),
+    ("boot\n" + COUNTED_DUMP[:40], [], "from line 2"),
     ("hello\n", ["--format", "console"], "call fwprof_dump"),
     (bytes(500), ["--format", "memory"], "none of the profiler's tables"),
     (":0400000001020304F3\n", ["--format", "memory"], "line 1 has a wrong"),
@@ -171,7 +174,7 @@ def test_a_dump_that_is_cut_off_gives_what_there_is():
     (block([(8, 8, 1)], [], field="Q"), [], "8 bytes"),
     (block([(0x12345678, 0x23456789, 1)], []), [], "garbage"),
     (block([(0, 0, 0)], []), [], "-pg"),
-    ("0x00001000\n", ["--format", "cygprofile"], "no lines like")], ids=range(10))
+    ("0x00001000\n", ["--format", "cygprofile"], "no lines like")], ids=range(11))
 def test_what_cannot_be_read_is_refused_with_the_cause(content, options, message):
     assert message in refusal(content, *options)
 
