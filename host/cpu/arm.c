@@ -29,11 +29,9 @@ static const struct cpu_register m_registers[] = {
 static const struct cpu_register classic_registers[] = {GENERAL_REGISTERS, {"cpsr", 25, 164}};
 
 static const struct cpu_helper helpers[] = {
-    {"gnu_thumb1_case_", HELPER_SWITCHES},
-    {"Unwind_RaiseException", HELPER_THROWS},
-    {"Unwind_Resume", HELPER_THROWS},
-    {"Unwind_ForcedUnwind", HELPER_THROWS},
-    {0},
+    {"gnu_thumb1_case_", HELPER_SWITCHES},    {"gnu_mcount_nc", HELPER_POPS},
+    {"Unwind_RaiseException", HELPER_THROWS}, {"Unwind_Resume", HELPER_THROWS},
+    {"Unwind_ForcedUnwind", HELPER_THROWS},   {0},
 };
 
 static const char *const tool_prefixes[] = {

@@ -69,6 +69,7 @@ struct cpu_helper {
         HELPER_SWITCHES, /* Returns to a case of its caller's switch. */
         HELPER_SAVES,    /* Makes its caller's frame, and returns through `link`. */
         HELPER_RESTORES, /* Is jumped to, and takes its caller's frame down. */
+        HELPER_POPS,     /* Pops what its caller pushed for it, which no table tells. */
         /* Starts its frame with every general register, and rewrites them as it unwinds. */
         HELPER_THROWS,
     } kind;

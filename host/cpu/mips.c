@@ -175,6 +175,7 @@ const struct cpu cpu_mips = {
     .preserved = PRESERVED,
     .code_mask = 0xfffffffe,
     .instructions = &instructions,
+    .helpers = (const struct cpu_helper[]){{"mcount", HELPER_POPS}, {0}},
     .tool_prefixes = tool_prefixes,
     .qemu = {"qemu-system-mipsel", "qemu-system-mips"},
 };

@@ -143,6 +143,13 @@ static uint64_t execute(struct search *search, struct machine *machine,
     return next + delayed.size;
 }
 
+bool frame_is_popping_call(const struct module *module, const struct instruction *instruction)
+{
+    const struct module_function *callee =
+        instruction->flow == FLOW_CALL ? module_function_at(module, instruction->target) : NULL;
+    return callee && cpu_helper_named(module->info.cpu, callee->symbol->name)->kind == HELPER_POPS;
+}
+
 /* An indirect jump with the frame still in place is no return. */
 static bool is_switch(const struct machine *machine, const struct instruction *instruction)
 {
@@ -159,7 +166,8 @@ static bool take(struct search *search, struct machine *machine,
     uint64_t next = execute(search, machine, instruction, &target);
     const struct module_function *function =
         instruction->flow == FLOW_NEXT ? NULL : module_function_at(search->module, machine->pc);
-    if (!next)
+    if (!next ||
+        (search->aim != SEEK_TRAP_RETURN && frame_is_popping_call(search->module, instruction)))
         return false;
     if (search->aim == SEEK_SWITCH && is_switch(machine, instruction)) {
         search->found = true;

@@ -158,6 +158,11 @@ static bool choose_for_pc(struct module *module, uint64_t address, struct frame_
         if (previous.delay_slot)
             address -= previous.size;
     }
+    struct instruction own;
+    if (module_decode(module, address, &own) && frame_is_popping_call(module, &own)) {
+        rule->state = RULE_MISSING;
+        return true;
+    }
     if (!frame_from_exit(module, address, false, rule, &unclear))
         return false;
     bool untold = blank || table.state == RULE_MISSING;
@@ -185,6 +190,10 @@ static bool choose_for_call(struct module *module, uint64_t return_address,
     bool keeps_link = call->clobbers & slot_bit(cpu->sp);
     bool overwritten = rule->state == RULE_FOUND && !keeps_link && cpu->link != CPU_NONE &&
                        term_is_register(rule->return_address, cpu->link);
+    if (frame_is_popping_call(module, call)) {
+        rule->state = overwritten ? RULE_MISSING : rule->state;
+        return true;
+    }
     /* GCC's tables for SuperH count a delay slot only once the call has returned. */
     struct instruction slot;
     bool lags = call->delay_slot && module_decode(module, return_address - call->size, &slot) &&

@@ -58,6 +58,8 @@ bool frame_from_exit(struct module *module, uint64_t address, bool far, struct f
                      bool *unclear);
 /* The frame at the function's first jump through a table, which its cases share. */
 bool frame_from_switch(struct module *module, uint64_t address, struct frame_rule *rule);
+/* Whether the instruction calls a HELPER_POPS. */
+bool frame_is_popping_call(const struct module *module, const struct instruction *instruction);
 /* Whether a path through the function ends in a return from a trap. */
 bool frame_is_trap_handler(struct module *module, const struct module_function *function,
                            bool *answer);

@@ -52,6 +52,21 @@ def trace(board, elf):
     return stops, truths
 
 
+@pytest.mark.parametrize("board", ["mps2-an385", "malta"])
+def test_the_calls_of_mcount_invent_no_frame(board):
+    elf = build_firmware("frames.c", board=board, options=["--runtime"], flags=["-pg"])
+    stops, truths = trace(board, elf)
+    names = names_of(elf, [truth[0] for truth in truths])
+    short = set()
+    for (end, found), truth, name in zip(unwind(elf, stops), truths, names):
+        if len(found) < len(truth) and end != "complete":
+            truth = truth[:len(found)]
+            short |= {truth[0]} if name == "leaf" else set()
+        assert found[:len(truth)] == truth, name
+    # The call of mcount itself, and its delay slot.
+    assert 1 <= len(short) <= 2
+
+
 @pytest.mark.parametrize("board, flags", BUILDS, ids=lambda value: "".join(value))
 def test_every_instruction(board, flags, tmp_path):
     elf = build_firmware("frames.c", board=board, flags=flags)
