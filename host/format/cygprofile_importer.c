@@ -156,7 +156,7 @@ static enum status add_arcs(const struct reader *reader, struct error *err)
         if (arc->count)
             status = tables_add_arc(&sink, arc->site, arc->callee, arc->count, err);
     }
-    return status == STATUS_OK ? tables_check_callees(&sink, 0, err) : status;
+    return status == STATUS_OK ? tables_check_callees(&sink, 0, 0.5, err) : status;
 }
 
 static enum status read_dump(struct import *import, struct error *err)

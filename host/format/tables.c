@@ -127,13 +127,17 @@ static enum status mismatch(const struct tables_sink *sink, const char *evidence
 }
 
 enum status tables_check_callees(const struct tables_sink *sink, size_t first_call,
-                                 struct error *err)
+                                 double tolerated, struct error *err)
 {
     const struct profile *profile = sink->profile;
     size_t count = profile->calls.count - first_call, outside = 0;
-    for (size_t i = first_call; i < profile->calls.count; i++)
-        outside += !image_code_range_at(sink->image, profile->calls.items[i].callee);
-    if (outside * 2 <= count)
+    for (size_t i = first_call; i < profile->calls.count; i++) {
+        uint64_t callee = profile->calls.items[i].callee;
+        struct image_symbol function;
+        outside += !image_function_at(sink->image, callee, &function) &&
+                   !(callee && image_code_range_at(sink->image, callee));
+    }
+    if ((double)outside <= tolerated * (double)count)
         return STATUS_OK;
     struct error evidence;
     error_write(&evidence, "or they are garbage: %zu of %zu call pairs lead to none of its code",
@@ -219,8 +223,9 @@ static enum status decode_calls(const struct tables *tables, const struct tables
     sink->profile->meta.has_calls = true;
     enum status status = tables->timed ? tables_decode_timed(tables, sink, &live, err)
                                        : decode_arcs(tables, sink, &live, err);
+    /* Whatever calls the hooks was linked with them, so one stray callee is a sign of damage. */
     if (status == STATUS_OK)
-        status = tables_check_callees(sink, first_call, err);
+        status = tables_check_callees(sink, first_call, 0, err);
     return status == STATUS_OK ? warn_of_overflow(tables, sink->profile, live, err) : status;
 }
 

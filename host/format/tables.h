@@ -54,9 +54,9 @@ uint64_t tables_code_address(const struct image *image, uint64_t pointer);
 /* Adds calls, from a return address and any address in the callee, both as the CPU has them. */
 enum status tables_add_arc(const struct tables_sink *sink, uint64_t site, uint64_t callee,
                            uint64_t count, struct error *err);
-/* Refuses calls of which most are to no code in the ELF. */
+/* Refuses calls of which more than the tolerated share are to no code in the ELF. */
 enum status tables_check_callees(const struct tables_sink *sink, size_t first_call,
-                                 struct error *err);
+                                 double tolerated, struct error *err);
 /* A block size, in whole kilobytes, that has `factor` times the room. */
 uint64_t tables_larger_block(const struct tables *tables, double factor);
 enum status tables_decode_timed(const struct tables *tables, const struct tables_sink *sink,

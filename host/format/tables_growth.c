@@ -20,7 +20,7 @@ static uint64_t gain(uint64_t *sum, uint64_t now)
     return gained;
 }
 
-static enum status add_calls(struct tables_growth *growth, const struct profile *now,
+static enum status add_calls(struct tables_growth *growth, const struct profile *now, bool last,
                              struct profile *profile, struct error *err)
 {
     enum status status = STATUS_OK;
@@ -32,6 +32,7 @@ static enum status add_calls(struct tables_growth *growth, const struct profile 
         call.count = gain(&sum->count, call.count);
         call.self = gain(&sum->self, call.self);
         call.total = gain(&sum->total, call.total);
+        call.flags = last ? call.flags : 0;
         status = profile_add_call(profile, &call, err);
     }
     return status;
@@ -54,7 +55,7 @@ static enum status add_samples(struct tables_growth *growth, const struct profil
     return status;
 }
 
-enum status tables_growth_add(struct tables_growth *growth, const struct tables *tables,
+enum status tables_growth_add(struct tables_growth *growth, const struct tables *tables, bool last,
                               const struct tables_sink *sink, struct error *err)
 {
     struct profile *profile = sink->profile, *now;
@@ -69,7 +70,7 @@ enum status tables_growth_add(struct tables_growth *growth, const struct tables 
     if (status == STATUS_OK) {
         profile->meta = now->meta;
         growth->dropped_calls = tables->header.dropped_calls;
-        status = add_calls(growth, now, profile, err);
+        status = add_calls(growth, now, last, profile, err);
     }
     if (status == STATUS_OK)
         status = add_samples(growth, now, profile, err);

@@ -12,8 +12,11 @@ struct tables_growth {
     uint64_t dropped_calls;
 };
 
-/* Nothing is ever taken back, so a histogram, whose bins merge, must be added only once. */
-enum status tables_growth_add(struct tables_growth *growth, const struct tables *tables,
+/*
+ * Nothing is ever taken back. So calls get their flags only from the `last` snapshot, and a
+ * histogram, whose bins merge, must be added only then.
+ */
+enum status tables_growth_add(struct tables_growth *growth, const struct tables *tables, bool last,
                               const struct tables_sink *sink, struct error *err);
 void tables_growth_free(struct tables_growth *growth);
 

@@ -7,19 +7,21 @@ struct receiver {
     struct tables_sink sink;
 };
 
-static enum status add_latest(struct receiver *receiver, struct tables *tables, struct error *err)
+static enum status add_latest(struct receiver *receiver, struct tables *tables, bool last,
+                              struct error *err)
 {
     struct tables_stream *stream = receiver->stream;
     enum status status =
         snapshot_tables(&stream->latest, &receiver->sink.profile->meta, tables, err);
-    return status == STATUS_OK ? tables_growth_add(&stream->growth, tables, &receiver->sink, err)
-                               : status;
+    return status == STATUS_OK
+               ? tables_growth_add(&stream->growth, tables, last, &receiver->sink, err)
+               : status;
 }
 
 /* No later snapshot will replace the latest. */
 static enum status commit(struct receiver *receiver, struct tables *tables, struct error *err)
 {
-    enum status status = add_latest(receiver, tables, err);
+    enum status status = add_latest(receiver, tables, true, err);
     snapshot_free(&receiver->stream->latest);
     tables_growth_free(&receiver->stream->growth);
     return status;
@@ -50,7 +52,7 @@ static enum status receive(void *context, struct snapshot *snapshot, struct erro
         (!snapshot->whole && stream->latest.whole))
         return status;
     snapshot_move(&stream->latest, snapshot);
-    return stream->latest.whole && !new.header.bin_slots ? add_latest(receiver, &new, err)
+    return stream->latest.whole && !new.header.bin_slots ? add_latest(receiver, &new, false, err)
                                                          : STATUS_OK;
 }
 

@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define NOTABLE_LOST_SHARE 0.05
-
 /* Times are in ticks, and may be below zero where the overhead was less than was measured. */
 struct pair {
     uint64_t caller;
@@ -202,15 +200,7 @@ static enum status add_lost_time(const struct decoder *decoder, struct error *er
         to_ticks(time_at(tables, STATE_LOST_AT(tables->word) + PAIR_TIMES_AT(tables->word))));
     if (!lost || profile->calls.count == 0)
         return STATUS_OK;
-    enum status status =
-        profile_add_sample(profile, STACK_ROOT, (struct sample_context){0}, lost, err);
-    double share = (double)lost / (double)profile->total;
-    if (status != STATUS_OK || share < NOTABLE_LOST_SHARE)
-        return status;
-    return profile_warn(profile, err, "unknown-code",
-                        "%.1f%% of the time passed outside every function that was being timed; "
-                        "instrument more of the code, or start timing before its caller is entered",
-                        100 * share);
+    return profile_add_sample(profile, STACK_ROOT, (struct sample_context){0}, lost, err);
 }
 
 static enum status warn_of_untimed_calls(const struct tables *tables, struct profile *profile,
@@ -289,6 +279,9 @@ enum status tables_decode_timed(const struct tables *tables, const struct tables
         .header_address = tables_field(tables, TABLES_HEADER_SIZE, STATE_HEADER_ADDRESS),
         .overhead = overhead_of(tables),
     };
+    if (decoder.header_address % TIME_SIZE != 0 || state_count(tables, STATE_UNPRIVILEGED) > 1)
+        return error_set(err, "the state of the timed calls is garbage; something has written over "
+                              "the profiler's block");
     if (!vector_resize(&decoder.pairs, tables->header.call_slots))
         return error_no_memory(err);
     read_pairs(&decoder);

@@ -110,8 +110,8 @@ static void warn_of_samples(struct diagnosis *diagnosis, const struct tally *tal
     bool much_unknown = (double)tally->unknown >= notable_unknown * total;
     if (much_unknown && profile->meta.has_call_times)
         warn(diagnosis, "unknown-code",
-             "%.1f%% of the time is in no timed call: in code with no hooks, in a function that "
-             "was entered before timing began, or in calls that were dropped",
+             "%.1f%% of the time passed outside every function that was being timed; "
+             "instrument more of the code, or start timing before its caller is entered",
              100 * (double)tally->unknown / total);
     else if (much_unknown)
         warn(diagnosis, "unknown-code",

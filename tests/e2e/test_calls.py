@@ -173,7 +173,7 @@ def test_tables_go_out_over_a_transport(board, options):
 
 @pytest.mark.parametrize("profile", ["calls", "timed"])
 def test_each_flush_of_the_tables_is_in_the_file_before_the_capture_ends(profile):
-    elf = build_firmware("calls/flushing.c", profile=profile, flags=["-DFLUSHES=5"])
+    elf = build_firmware("calls/flushing.c", profile=profile)
     with fwprof_in_background("run", elf, "--machine", "mps2-an385"):
         wait_until(lambda: Path("profile.fwprof").exists() and counts(report()).get("work") == 50,
                    "the last flush")

@@ -179,6 +179,13 @@ def test_what_cannot_be_read_is_refused_with_the_cause(content, options, message
     assert message in refusal(content, *options)
 
 
+@pytest.mark.parametrize("start, fill", [(-120, 0xa5), (-120, 0xff), (96, 0xa5)])
+def test_a_block_that_is_partly_overwritten_is_refused(start, fill):
+    memory = bytearray((FIXTURES / "tables-v1.bin").read_bytes())
+    memory[start:start + 120 or None] = [fill] * 120
+    assert "garbage" in refusal(bytes(memory))
+
+
 def test_another_firmware_is_refused_unless_forced():
     other = build_firmware("conformance/workload.c")
     assert "not the firmware that made" in refusal(COUNTED_DUMP, elf=other)

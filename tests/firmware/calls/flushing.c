@@ -1,6 +1,10 @@
 /* Sends its tables after each of FLUSHES rounds, with a clear after the second, and never ends. */
 #include "fwprof.h"
 
+#ifndef FLUSHES
+#define FLUSHES 5
+#endif
+
 static volatile unsigned sink;
 
 __attribute__((noinline)) static void work(void)
