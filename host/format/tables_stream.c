@@ -2,6 +2,8 @@
 
 #include "image/image.h"
 
+#include <string.h>
+
 struct receiver {
     struct tables_stream *stream;
     struct tables_sink sink;
@@ -56,17 +58,31 @@ static enum status receive(void *context, struct snapshot *snapshot, struct erro
                                                          : STATUS_OK;
 }
 
+/* That the hooks are linked says little, since not every link drops unused code. */
+static bool hooks_were_sampled(const struct tables_sink *sink)
+{
+    const struct profile *profile = sink->profile;
+    for (size_t i = STACK_FIRST; i < profile->frames.count; i++) {
+        struct image_symbol function;
+        if (image_function_at(sink->image, profile->frames.items[i].address, &function) &&
+            (strstr(function.name, "mcount") || strstr(function.name, "__cyg_profile_func_")))
+            return true;
+    }
+    return false;
+}
+
 static enum status tell_of_no_tables(const struct tables_sink *sink, struct error *err)
 {
     static const char text[] =
-        "the firmware can count calls, but sent no tables; set .tables, and have it call "
-        "fwprof_flush or fwprof_stop during the capture, or read them with `fwprof fetch`";
+        "the firmware sent no tables of calls; set .tables, and have it call fwprof_flush or "
+        "fwprof_stop during the capture, or read them with `fwprof fetch`";
     struct image_symbol root;
     if (!image_find_symbol(sink->image, FWPROF_ROOT_SYMBOL, &root))
         return STATUS_OK;
     if (profile_is_empty(sink->profile) && sink->profile->meta.rate == 0)
         return error_set(err, "%s", text);
-    return profile_warn(sink->profile, err, "no-calls", "%s", text);
+    return hooks_were_sampled(sink) ? profile_warn(sink->profile, err, "no-calls", "%s", text)
+                                    : STATUS_OK;
 }
 
 enum status tables_stream_feed(struct tables_stream *stream, struct image *image,

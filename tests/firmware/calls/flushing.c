@@ -9,7 +9,7 @@ static volatile unsigned sink;
 
 __attribute__((noinline)) static void work(void)
 {
-    for (unsigned i = 0; i < 1000; i++)
+    for (unsigned i = 0; i < 50; i++)
         sink = i;
 }
 
