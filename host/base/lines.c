@@ -105,13 +105,13 @@ static void add_unit(struct lines *lines, uint32_t unit, uint32_t previous)
         text_append_character(&lines->text, unit >> 10 == LOW_SURROGATE ? TEXT_REPLACEMENT : unit);
 }
 
-enum status lines_next(struct lines *lines, const char **line, struct error *err)
+/* Stops at a line end, or as soon as the line is too long: it may never end. */
+static enum status read_piece(struct lines *lines, struct error *err)
 {
-    *line = NULL;
     buffer_truncate(&lines->text, 0);
     lines->too_long = false;
     int32_t unit = 0;
-    for (;;) {
+    while (!lines->too_long) {
         int32_t previous = unit;
         enum status status = next_unit(lines, &unit, err);
         if (status != STATUS_OK)
@@ -124,8 +124,17 @@ enum status lines_next(struct lines *lines, const char **line, struct error *err
             add_unit(lines, (uint32_t)unit, (uint32_t)previous);
     }
     lines->unterminated = unit == END_OF_INPUT;
-    if (lines->text.failed)
-        return error_no_memory(err);
+    return buffer_status(&lines->text, err);
+}
+
+enum status lines_next(struct lines *lines, const char **line, struct error *err)
+{
+    *line = NULL;
+    enum status status = STATUS_OK;
+    while (status == STATUS_OK && lines->too_long)
+        status = read_piece(lines, err);
+    if (status != STATUS_OK || (status = read_piece(lines, err)) != STATUS_OK)
+        return status;
     if (lines->unterminated && lines->text.size == 0)
         return STATUS_OK;
     remove_decoration(&lines->text);

@@ -7,6 +7,8 @@
 enum {
     LIKELY_SCORE = 20,
     BLOCK_SIZE = 32 * 1024,
+    /* The search for the framing is slow, so it is given up after this many bytes. */
+    LONGEST_SEARCH = 4 * 1024 * 1024,
 };
 
 static enum likelihood probe(const uint8_t *data, size_t size)
@@ -34,6 +36,8 @@ static enum status decode_all(struct import *import, struct swo_decoder *decoder
             status = swo_feed(decoder, block, got, err);
         if (status == STATUS_OK)
             status = import_poll(import, err);
+        if (decoder->bytes >= LONGEST_SEARCH && !decoder->locked && decoder->samples == 0)
+            break;
     }
     if (status != STATUS_OK && status != STATUS_END)
         return status;

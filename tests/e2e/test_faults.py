@@ -134,6 +134,22 @@ def test_a_stack_past_the_depth_limit_is_cut_and_keeps_its_weight():
     assert (totals["again"], totals["[cut short]"]) == (500, 500)
 
 
+@pytest.mark.parametrize("format_name", ["auto", "gmon", "swo", "memory", "addresses", "capture"])
+def test_endless_junk_is_refused_in_bounded_memory(format_name):
+    """These can tell that no good input starts so; a stream or a log may hold anything at first."""
+    words = (["report", "-"] if format_name == "capture"
+             else ["import", workload(), "-", "--format", format_name])
+    junk = random.Random(1).randbytes(1 << 20).replace(b"\n", b" ").replace(b"\r", b" ")
+    with fwprof_in_background(*words, stdin=subprocess.PIPE) as process:
+        with pytest.raises(BrokenPipeError):
+            for _ in range(1000):
+                os.write(process.stdin.fileno(), junk)
+        _, status, usage = os.wait4(process.pid, 0)
+        assert os.waitstatus_to_exitcode(status) == 1
+        assert "standard input" in process.stderr.read()
+    assert usage.ru_maxrss < 1024 * 1024 and os.listdir() == []
+
+
 def fail_each_allocation(*arguments, repeats_exactly=True, step=1):
     """Every run either fails for want of memory, or prints what a run with no failure does.
 

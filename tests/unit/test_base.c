@@ -126,6 +126,27 @@ static void lines_are_the_same_however_they_were_saved(void **state)
     ASSERT_LINES("\376\377\0a\0b\0\n\0\n\0c\xd8\x3d\xde\0");
 }
 
+static void an_overlong_line_is_cut_and_the_next_is_whole(void **state)
+{
+    (void)state;
+    struct error err;
+    struct input input;
+    struct lines lines = {.input = &input};
+    struct buffer text = {0};
+    const char *line;
+    buffer_repeat(&text, 'x', 3 * LINES_MAX_LENGTH + 5);
+    buffer_string(&text, "\r\nnext\n");
+    assert_ok(input_open_memory(&input, "text", text.data, text.size, &err));
+    assert_ok(lines_next(&lines, &line, &err));
+    assert_true(lines.too_long && lines.text.size == LINES_MAX_LENGTH);
+    assert_ok(lines_next(&lines, &line, &err));
+    assert_string_equal(line, "next");
+    assert_true(!lines.too_long && lines.number == 2);
+    buffer_free(&text);
+    lines_free(&lines);
+    input_close(&input);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +156,7 @@ int main(void)
         cmocka_unit_test(text_cannot_act_on_a_terminal_or_a_page),
         cmocka_unit_test(numbers_read_well),
         cmocka_unit_test(lines_are_the_same_however_they_were_saved),
+        cmocka_unit_test(an_overlong_line_is_cut_and_the_next_is_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
