@@ -39,7 +39,7 @@ void profile_free(struct profile *profile)
     strings_free(&profile->strings);
     map_free(&profile->frame_index);
     map_free(&profile->sample_index);
-    map_free(&profile->lone_index);
+    vector_free(&profile->first_samples);
     map_free(&profile->call_index);
     map_free(&profile->function_index);
     map_free(&profile->place_index);
@@ -112,17 +112,27 @@ enum status profile_add_frame(struct profile *profile, uint32_t parent, uint64_t
     return STATUS_OK;
 }
 
+/* Most stacks are seen in one context only, so a stack's first sample needs no hash look-up. */
 static enum status find_sample(struct profile *profile, uint32_t stack,
                                struct sample_context context, uint32_t *index, struct error *err)
 {
-    *index = map_get(&profile->sample_index, stack, context_key(context));
+    if (stack >= profile->first_samples.count &&
+        !vector_resize(&profile->first_samples, profile->frames.count))
+        return error_no_memory(err);
+    uint32_t *first = &profile->first_samples.items[stack];
+    uint64_t key = context_key(context);
+    *index = *first - 1;
+    if (*first && context_key(profile->samples.items[*index].context) != key)
+        *index = map_get(&profile->sample_index, stack, key);
     if (*index != MAP_NONE)
         return STATUS_OK;
 
     *index = (uint32_t)profile->samples.count;
     if (!vector_reserve(&profile->samples, profile->samples.count + 1) ||
-        !map_put(&profile->sample_index, stack, context_key(context), *index))
+        (*first && !map_put(&profile->sample_index, stack, key, *index)))
         return error_no_memory(err);
+    if (!*first)
+        *first = *index + 1;
     profile->samples.items[profile->samples.count++] = (struct sample){0, stack, context};
     return STATUS_OK;
 }
@@ -149,15 +159,7 @@ enum status profile_add_sample(struct profile *profile, uint32_t stack,
 enum status profile_add_pc(struct profile *profile, uint64_t pc, struct sample_context context,
                            uint64_t weight, struct error *err)
 {
-    uint32_t index = map_get(&profile->lone_index, pc, context_key(context));
-    if (index == MAP_NONE) {
-        uint32_t stack;
-        if (profile_add_frame(profile, STACK_ROOT, pc, &stack, err) != STATUS_OK ||
-            find_sample(profile, stack, context, &index, err) != STATUS_OK ||
-            !map_put(&profile->lone_index, pc, context_key(context), index))
-            return error_no_memory(err);
-    }
-    return add_weight(profile, index, weight, err);
+    return profile_add_stack(profile, &pc, 1, false, context, weight, err);
 }
 
 enum status profile_add_stack(struct profile *profile, const uint64_t *addresses, size_t depth,

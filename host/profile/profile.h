@@ -142,8 +142,8 @@ struct profile {
 
     struct strings strings;
     struct map frame_index;
-    struct map sample_index;
-    struct map lone_index;
+    VECTOR(uint32_t) first_samples; /* For each stack, its first sample plus 1, or 0. */
+    struct map sample_index;        /* The others. */
     struct map call_index;
     struct map function_index;
     struct map place_index;
@@ -163,7 +163,7 @@ enum status profile_warn(struct profile *profile, struct error *err, const char 
 /* The text of the warning with that code, or null. */
 const char *profile_warning(const struct profile *profile, const char *code);
 
-/* Adds a sample that has only a PC. This is the fast path: one hash look-up. */
+/* Adds a sample that has only a PC. */
 enum status profile_add_pc(struct profile *profile, uint64_t pc, struct sample_context context,
                            uint64_t weight, struct error *err);
 /* Adds a sample with `depth` addresses, the innermost first; with none, the address is unknown. */
