@@ -12,8 +12,8 @@ import pytest
 
 from support.boards import is_listening
 from support.emulation import bare_qemu, fwprof_in_background
-from support.fwprof import (ROOT, build_firmware, cached, digest, free_port, fwprof, report, shares,
-                            target_code_digest, wait_until, warnings)
+from support.fwprof import (BUILD, ROOT, build_firmware, cached, digest, free_port, fwprof, report,
+                            shares, target_code_digest, wait_until, warnings)
 from support.statistics import share_margin
 
 EXAMPLE = ROOT / "examples" / "thermostat"
@@ -100,6 +100,23 @@ def test_record_joins_a_running_stream_on_a_pseudo_terminal():
         result = fwprof("record", elf, "--serial", device, "--baud", 115200, "--samples", 1200)
     assert re.search(LOG_LINE, result.stdout)
     assert 1200 <= report()["total"] < 1500
+    assert_is_the_thermostat(report())
+
+
+def test_libserialport_carries_the_stream_until_the_port_is_unplugged():
+    elf = thermostat()
+    with on_pseudo_terminal(elf) as (qemu, device):
+        environment = {**os.environ, "LD_PRELOAD": str(BUILD / "libsimulated-serial.so"),
+                       "SIMULATED_SERIAL_PORT": device}
+        with fwprof_in_background("record", elf, "--serial", "/dev/ttySIM0", "--baud", 57600,
+                                  env=environment) as recorder:
+            wait_until(lambda: recorder.poll() is not None or Path("profile.fwprof").exists()
+                       and report()["total"] > 1200, "samples")
+            assert recorder.poll() is None, recorder.stderr.read()
+            assert subprocess.check_output(["stty", "-F", device, "speed"]) == b"57600\n"
+            qemu.kill()
+            assert recorder.wait(120) == 1
+            assert "was it unplugged?" in recorder.stderr.read()
     assert_is_the_thermostat(report())
 
 
