@@ -33,7 +33,7 @@ add_compile_options(
 
 find_package(PkgConfig REQUIRED)
 add_subdirectory(host)
-add_subdirectory(host/view/web)
+add_subdirectory(host/view/html/web)
 add_subdirectory(qemu-plugin)
 include(cmake/install.cmake)
 if(FWPROF_TESTS)

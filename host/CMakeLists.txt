@@ -11,13 +11,13 @@ find_library(LIBIBERTY_LIBRARY iberty REQUIRED)
 # ncurses asks for an older X/Open than the project does.
 set_property(TARGET PkgConfig::PACKAGES PROPERTY INTERFACE_COMPILE_OPTIONS "")
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 
-# Each cli/command_NAME.c is a row of the command table.
+# Each cli/commands/NAME.c is a row of the command table.
 set(commands ${sources})
-list(FILTER commands INCLUDE REGEX "/cli/command_[a-z]+\\.c$")
-list(TRANSFORM commands REPLACE ".*/command_([a-z]+)\\.c$" "\\1")
+list(FILTER commands INCLUDE REGEX "/cli/commands/[a-z]+\\.c$")
+list(TRANSFORM commands REPLACE ".*/([a-z]+)\\.c$" "\\1")
 set(FWPROF_COMMANDS ${commands} PARENT_SCOPE)
 list(TRANSFORM commands REPLACE ".+" "COMMAND(\\0)\n")
 string(JOIN "" rows ${commands})

@@ -9,7 +9,7 @@ target_link_options(fwprof_qemu PRIVATE "$<$<PLATFORM_ID:Darwin>:-undefined;dyna
 add_dependencies(fwprof fwprof_qemu)
 install(TARGETS fwprof_qemu LIBRARY DESTINATION lib/fwprof)
 
-# Each boards/NAME/board.ini is a row of the table in host/link/qemu.c.
+# Each boards/NAME/board.ini is a row of the table in host/emulator/qemu.c.
 file(GLOB boards CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/boards/*/board.ini")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${boards})
 set(rows "")

@@ -1,6 +1,6 @@
 /*
  * Tells fwprof the guest's time and, if asked, every block of instructions that it runs, as
- * format/blocks_records.h lays down. It knows nothing of any CPU. Under -icount, QEMU runs all
+ * emulator/plugin_protocol.h lays down. It knows nothing of any CPU. Under -icount, QEMU runs all
  * cores on one thread, so nothing here is locked.
  *
  * Arguments: out=PATH takes the trace, watch=PATH lists instructions, blocks=on reports blocks.
@@ -9,7 +9,7 @@
 #include "counter.h"
 
 #include "base/map.h"
-#include "format/blocks_records.h"
+#include "emulator/plugin_protocol.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-/* Showing users' text without letting it act. For reading text files, see base/lines.h. */
+/* Showing users' text without letting it act. For reading text files, see os/lines.h. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 

@@ -1,9 +1,9 @@
 #include "capture/capture.h"
 
-#include "base/clock.h"
-#include "base/interrupt.h"
 #include "image/image.h"
-#include "profile/file.h"
+#include "os/clock.h"
+#include "os/signals.h"
+#include "profile/file/file.h"
 #include "profile/resolve.h"
 
 static const double observe_interval = 0.1;

@@ -1,12 +1,12 @@
 #include "capture/emulated.h"
 
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
-#include "capture/guest.h"
 #include "capture/stream.h"
+#include "emulator/guest.h"
 #include "fwprof_tables_format.h"
 #include "image/image.h"
+#include "os/clock.h"
+#include "os/file.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #define CAPTURE_EMULATED_H
 
 #include "capture/capture.h"
-#include "link/qemu.h"
+#include "emulator/qemu.h"
 
 struct emulated_settings {
     struct qemu_settings qemu; /* Its `tracing` is chosen here. */

@@ -1,7 +1,7 @@
 #include "capture/stream.h"
 
 #include "base/text.h"
-#include "format/stream.h"
+#include "decode/stream/stream.h"
 
 static const double longest_wait = 0.1;
 static const double seconds_until_notice = 5;

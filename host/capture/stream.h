@@ -3,7 +3,7 @@
 #define CAPTURE_STREAM_H
 
 #include "capture/capture.h"
-#include "link/bytes.h"
+#include "link/bytes/bytes.h"
 
 /* A whole capture, from capture_begin until a limit, Ctrl-C or the link's end. */
 enum status stream_capture_link(struct capture *capture, struct byte_link *link, struct error *err);

@@ -1,6 +1,6 @@
 #include "capture/tables.h"
 
-#include "format/tables.h"
+#include "decode/tables/tables.h"
 #include "image/image.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* The eCos profiling package, by the file-static symbols of its profile.c. */
 #include "capture/tables.h"
 
-#include "format/ecos.h"
 #include "image/image.h"
+#include "import/gmon/ecos.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,13 +1,13 @@
 #include "cli/capturing.h"
 
-#include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/loading.h"
 #include "cli/progress.h"
 #include "image/image.h"
+#include "os/signals.h"
 #include "profile/diagnose.h"
-#include "profile/file.h"
+#include "profile/file/file.h"
 
 #include <string.h>
 

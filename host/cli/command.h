@@ -1,6 +1,6 @@
 /*
  * What a command is. Parsing, --help, the man pages and shell completion all come from this one
- * description. The file cli/command_NAME.c defines `const struct command command_NAME`, and the
+ * description. The file cli/commands/NAME.c defines `const struct command command_NAME`, and the
  * build lists it.
  */
 #ifndef CLI_COMMAND_H

@@ -1,8 +1,8 @@
 #include "cli/console.h"
 
-#include "base/file.h"
-#include "base/terminal.h"
 #include "base/text.h"
+#include "os/file.h"
+#include "os/terminal.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef CLI_EXPORTERS_H
 #define CLI_EXPORTERS_H
 
-#include "format/exporter.h"
+#include "export/exporter.h"
 
 /* Null past the last. */
 const struct exporter *exporter_at(size_t index);

@@ -1,7 +1,7 @@
 #include "cli/loading.h"
 
 #include "profile/diagnose.h"
-#include "profile/file.h"
+#include "profile/file/file.h"
 #include "profile/filter.h"
 #include "profile/merge.h"
 

@@ -1,6 +1,6 @@
-#include "base/interrupt.h"
 #include "cli/console.h"
 #include "cli/help.h"
+#include "os/signals.h"
 
 #include <locale.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-#include "base/terminal.h"
 #include "capture/capture.h"
+#include "os/terminal.h"
 
 struct progress {
     struct terminal terminal;

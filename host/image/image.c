@@ -1,10 +1,10 @@
 #include "image/image.h"
 
-#include "base/file.h"
 #include "cpu/instruction.h"
 #include "image/debug_info.h"
-#include "image/frame_rule.h"
 #include "image/names.h"
+#include "os/file.h"
+#include "unwind/frame_rule.h"
 
 void module_clear(struct module *module)
 {

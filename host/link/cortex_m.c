@@ -1,8 +1,8 @@
 #include "link/cortex_m.h"
 
-#include "base/clock.h"
 #include "base/vector.h"
 #include "cpu/cpu.h"
+#include "os/clock.h"
 
 #define RUN_COMMAND (DHCSR_KEY | DHCSR_C_DEBUGEN)
 #define HALT_COMMAND (RUN_COMMAND | DHCSR_C_HALT)

@@ -1,8 +1,8 @@
 /* The table of debugger links. */
 #include "base/vector.h"
-#include "link/dap.h"
-#include "link/gdb.h"
-#include "link/openocd.h"
+#include "link/dap/dap.h"
+#include "link/gdb/gdb.h"
+#include "link/openocd/openocd.h"
 
 static const struct link_kind kinds[] = {
     {"gdb", gdb_open},

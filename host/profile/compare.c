@@ -1,6 +1,6 @@
 #include "profile/compare.h"
 
-#include "base/file.h"
+#include "os/file.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "profile/resolve.h"
 
-#include "base/file.h"
 #include "image/image.h"
+#include "os/file.h"
 
 enum status profile_set_firmware(struct profile *profile, const struct image *image,
                                  struct error *err)

@@ -2,8 +2,8 @@
 #ifndef TARGET_MEMORY_CACHE_H
 #define TARGET_MEMORY_CACHE_H
 
-#include "image/unwind.h"
 #include "link/link.h"
+#include "unwind/unwind.h"
 
 enum {
     MEMORY_CACHE_SIZE = 64 * 1024, /* Past this, or this many blocks, reads fail. */

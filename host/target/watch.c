@@ -2,7 +2,7 @@
 
 #include "cpu/cpu.h"
 #include "link/cortex_m.h"
-#include "target/semihosting.h"
+#include "target/cortex_m/semihosting.h"
 
 /* A Cortex-M that is halted in lockup has 0xeffffffe or 0xfffffffe as its PC. */
 #define LOCKUP_ADDRESS_BITS UINT32_C(0xeffffffe)

@@ -1,8 +1,8 @@
 #include "view/disassembly.h"
 
-#include "base/file.h"
-#include "base/process.h"
 #include "cpu/instruction.h"
+#include "os/file.h"
+#include "os/process.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "view/labels.h"
 
-#include "base/file.h"
+#include "os/file.h"
 
 #include <inttypes.h>
 

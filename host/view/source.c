@@ -1,7 +1,7 @@
 #include "view/source.h"
 
-#include "base/file_facts.h"
-#include "base/lines.h"
+#include "os/file_facts.h"
+#include "os/lines.h"
 
 #include <string.h>
 

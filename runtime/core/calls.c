@@ -49,7 +49,7 @@ FWPROF_NO_HOOKS struct fwprof_arc *fwprof_arc_add(uintptr_t first, uintptr_t cal
         uintptr_t slot = first + fwprof_probe(&hash, (uint32_t)root->slots) * root->stride;
         volatile struct fwprof_arc *arc = (struct fwprof_arc *)slot;
         if (!arc->callee && fwprof_swap(&arc->callee, 0, key))
-            fwprof_tables_witness(root->header, callee);
+            fwprof_tables_note_code(root->header, callee);
         if (arc->callee != key)
             continue;
         if (!arc->caller)
@@ -64,7 +64,7 @@ FWPROF_NO_HOOKS struct fwprof_arc *fwprof_arc_add(uintptr_t first, uintptr_t cal
 
 FWPROF_NO_HOOKS __attribute__((noinline)) static void count_slowly(uintptr_t site, uintptr_t callee)
 {
-    volatile struct fwprof_tables_header *header = fwprof_tables_attend();
+    volatile struct fwprof_tables_header *header = fwprof_tables_serve_requests();
     if (!header || !header->call_slots || header->format & FWPROF_TABLES_TIMED)
         return;
     uintptr_t state = fwprof_port_mask();

@@ -11,7 +11,7 @@ FWPROF_INLINE void write_header(uint32_t *payload, const struct fwprof_config *c
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     const uint32_t *note = (const uint32_t *)config->build_id_note;
-    uintptr_t anchor = (uintptr_t)fwprof_encode;
+    uintptr_t runtime = (uintptr_t)fwprof_encode;
     uint32_t format =
         FWPROF_WIRE_VERSION | (uint32_t)sizeof(uintptr_t) << 8 | (uint32_t)config->core << 16;
     sampler->nothing_new = false;
@@ -27,14 +27,14 @@ FWPROF_INLINE void write_header(uint32_t *payload, const struct fwprof_config *c
     payload[FWPROF_HEADER_THINNED] = sampler->thinned;
     payload[FWPROF_HEADER_OVERFLOWED] = sampler->overflowed;
     payload[FWPROF_HEADER_BACKLOG] = fwprof_ring_count(fwprof_encoder.next);
-    payload[FWPROF_HEADER_ANCHOR] = (uint32_t)anchor;
-    payload[FWPROF_HEADER_ANCHOR_HIGH] = fwprof_high_word(anchor);
-    payload[FWPROF_HEADER_ANCHOR_CODE] = 0;
+    payload[FWPROF_HEADER_RUNTIME] = (uint32_t)runtime;
+    payload[FWPROF_HEADER_RUNTIME_HIGH] = fwprof_high_word(runtime);
+    payload[FWPROF_HEADER_RUNTIME_CODE] = 0;
     payload[FWPROF_HEADER_BUILD_ID] = 0;
     payload[FWPROF_HEADER_BUILD_ID_REST] = 0;
     if (!config->code_is_unreadable) {
         format |= FWPROF_HEADER_HAS_CODE;
-        payload[FWPROF_HEADER_ANCHOR_CODE] = fwprof_code_word(anchor);
+        payload[FWPROF_HEADER_RUNTIME_CODE] = fwprof_code_word(runtime);
     }
     if (note) {
         format |= FWPROF_HEADER_HAS_BUILD_ID;

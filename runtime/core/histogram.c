@@ -60,7 +60,7 @@ find(volatile struct fwprof_tables_header *header, uintptr_t address, uint32_t c
 
 FWPROF_NO_HOOKS static void sample(const struct fwprof_event *event)
 {
-    volatile struct fwprof_tables_header *header = fwprof_tables_attend();
+    volatile struct fwprof_tables_header *header = fwprof_tables_serve_requests();
     if (!header)
         return;
     uintptr_t address = event->pc | (event->context & FWPROF_CONTEXT_LATE ? FWPROF_BIN_LATE : 0);
@@ -71,7 +71,7 @@ FWPROF_NO_HOOKS static void sample(const struct fwprof_event *event)
     } else {
         if (!bin->count) {
             bin->address = address;
-            fwprof_tables_witness(header, event->pc);
+            fwprof_tables_note_code(header, event->pc);
         }
         bin->count += event->count;
     }

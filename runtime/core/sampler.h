@@ -42,9 +42,9 @@ struct fwprof_sampler {
     uint32_t thinned;
     uint32_t overflowed;
     uint16_t least_latency;
-    uint16_t calm;  /* Samples since the thinning was last needed in full. */
-    uint8_t credit; /* Samples until the next code word. */
-    uint8_t batch;  /* Samples between code words; it starts low, to check short runs well. */
+    uint16_t since_needed; /* Samples since the thinning was last needed in full. */
+    uint8_t credit;        /* Samples until the next code word. */
+    uint8_t batch; /* Samples between code words; it starts low, to check short runs well. */
     volatile uint8_t state;
     volatile bool busy; /* fwprof_flush is in the encoder, or fwprof_start in the timer. */
     volatile bool flush_wanted;

@@ -81,7 +81,7 @@ FWPROF_NO_HOOKS size_t fwprof_snapshot_next(struct fwprof_snapshot *snapshot, ui
 
 FWPROF_INLINE void restart(volatile struct fwprof_snapshot *snapshot)
 {
-    fwprof_tables_attend();
+    fwprof_tables_serve_requests();
     snapshot->offset = 0;
     snapshot->unit_end = 0;
     snapshot->records = 0;

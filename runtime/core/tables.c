@@ -29,19 +29,20 @@ FWPROF_NO_HOOKS static void wipe(uintptr_t start, uintptr_t end)
 }
 
 /* A debugger that stops the core in here finds no address, rather than a wrong word. */
-FWPROF_NO_HOOKS static void set_witness(volatile struct fwprof_witness *witness, uintptr_t address)
-{
-    witness->address = 0;
-    witness->address_high = (uint32_t)(address >> 16 >> 16);
-    witness->code = *(const volatile uint32_t *)(address & ~(uintptr_t)3);
-    witness->address = (uint32_t)address;
-}
-
-FWPROF_NO_HOOKS void fwprof_tables_witness(volatile struct fwprof_tables_header *header,
+FWPROF_NO_HOOKS static void set_code_check(volatile struct fwprof_code_check *check,
                                            uintptr_t address)
 {
+    check->address = 0;
+    check->address_high = (uint32_t)(address >> 16 >> 16);
+    check->code = *(const volatile uint32_t *)(address & ~(uintptr_t)3);
+    check->address = (uint32_t)address;
+}
+
+FWPROF_NO_HOOKS void fwprof_tables_note_code(volatile struct fwprof_tables_header *header,
+                                             uintptr_t address)
+{
     if (header->format & FWPROF_TABLES_HAS_CODE && (uint32_t)address > header->highest.address)
-        set_witness(&header->highest, address);
+        set_code_check(&header->highest, address);
 }
 
 FWPROF_NO_HOOKS bool fwprof_tables_open(const struct fwprof_config *config, void *memory,
@@ -80,7 +81,7 @@ FWPROF_NO_HOOKS bool fwprof_tables_open(const struct fwprof_config *config, void
     header->bin_slots = bins;
     header->clock_hz = config->clock_hz;
     if (!config->code_is_unreadable)
-        set_witness(&header->anchor, (uintptr_t)fwprof_tables_stop);
+        set_code_check(&header->runtime, (uintptr_t)fwprof_tables_stop);
     header->magic = FWPROF_TABLES_MAGIC;
 
     root->stride = layout->call_size;
@@ -173,7 +174,7 @@ FWPROF_NO_HOOKS static void clear(volatile struct fwprof_tables_header *header)
     fwprof_port_unmask(state);
 }
 
-FWPROF_NO_HOOKS volatile struct fwprof_tables_header *fwprof_tables_attend(void)
+FWPROF_NO_HOOKS volatile struct fwprof_tables_header *fwprof_tables_serve_requests(void)
 {
     volatile struct fwprof_tables_header *header = fwprof_tables_header();
     if (!header)
@@ -202,5 +203,5 @@ FWPROF_NO_HOOKS void fwprof_clear(void)
         return;
     header->clear_request = FWPROF_CLEAR_ASKED;
     fwprof_root.gate = FWPROF_GATE_LOOK;
-    fwprof_tables_attend();
+    fwprof_tables_serve_requests();
 }

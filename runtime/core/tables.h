@@ -139,9 +139,9 @@ enum fwprof_status fwprof_tables_start(const struct fwprof_config *config, void 
 void fwprof_tables_stop(void);
 void fwprof_tables_hold(enum fwprof_hold reason, bool held);
 /* Serves a request to clear. Gives the header if events count now. For any hook, at any time. */
-volatile struct fwprof_tables_header *fwprof_tables_attend(void);
+volatile struct fwprof_tables_header *fwprof_tables_serve_requests(void);
 /* Shows the host the code at an address, if it is the highest yet. */
-void fwprof_tables_witness(volatile struct fwprof_tables_header *header, uintptr_t address);
+void fwprof_tables_note_code(volatile struct fwprof_tables_header *header, uintptr_t address);
 
 /*
  * Finds or claims a slot for the pair, and adds `count`, which is 0 or 1. With no room, it gives

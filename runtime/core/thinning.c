@@ -5,8 +5,8 @@
  */
 #include "sampler.h"
 
-/* The odds ease by one step after this many kept samples' worth of calm. */
-#define CALM_SAMPLES 16u
+/* The odds ease by one step after this many kept samples that did not need them. */
+#define EASING_SAMPLES 16u
 
 FWPROF_NO_HOOKS void fwprof_thinning_open(void)
 {
@@ -29,14 +29,14 @@ FWPROF_NO_HOOKS bool fwprof_thinning_admit(const struct fwprof_event *event)
     struct fwprof_sampler *sampler = &fwprof_sampler;
     unsigned thinning = wanted_thinning(sampler);
     if (thinning >= sampler->thinning) {
-        sampler->calm = 0;
-    } else if (++sampler->calm < CALM_SAMPLES << sampler->thinning) {
+        sampler->since_needed = 0;
+    } else if (++sampler->since_needed < EASING_SAMPLES << sampler->thinning) {
         thinning = sampler->thinning;
     } else {
         /* A ring that has emptied after the longest odds was only waiting for its reader. */
         if (sampler->thinning < FWPROF_MAX_THINNING)
             thinning = sampler->thinning - 1u;
-        sampler->calm = 0;
+        sampler->since_needed = 0;
     }
     if (thinning != sampler->thinning) {
         sampler->thinning = (uint8_t)thinning;

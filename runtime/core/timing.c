@@ -43,7 +43,7 @@ FWPROF_INLINE void charge(struct fwprof_timing *timing, intptr_t bias)
 }
 
 /* Ends a slow path, whose time is left out. Assembly takes over where it can. */
-FWPROF_NO_HOOKS static void carry_on(struct fwprof_timing *timing)
+FWPROF_NO_HOOKS static void resume_timing(struct fwprof_timing *timing)
 {
     if (timing->task != timing->next_task && !timing->boundaries)
         fwprof_shadow_switch(timing);
@@ -65,7 +65,7 @@ FWPROF_INLINE bool can_time(struct fwprof_timing *timing)
 }
 
 /* Null where nothing is to be timed now. */
-FWPROF_INLINE struct fwprof_timing *attend(void)
+FWPROF_INLINE struct fwprof_timing *serve_requests(void)
 {
     uintptr_t gate = fwprof_root.gate;
     if (gate == FWPROF_GATE_SHUT)
@@ -74,7 +74,7 @@ FWPROF_INLINE struct fwprof_timing *attend(void)
     if (timing && timing->reading)
         return NULL;
     if (timing && gate != FWPROF_GATE_TIME)
-        return fwprof_timing_of(fwprof_tables_attend());
+        return fwprof_timing_of(fwprof_tables_serve_requests());
     /* Another build left the gate open, or start-up is clearing the block. */
     if (!timing && gate == FWPROF_GATE_TIME)
         fwprof_root.gate = FWPROF_GATE_SHUT;
@@ -240,7 +240,7 @@ fwprof_timed_enter_charged(uintptr_t callee, uintptr_t site, uintptr_t sp, uintp
             enter_function(timing, &event);
         else
             enter_interrupt(timing, fwprof_caller_at(site), callee);
-        carry_on(timing);
+        resume_timing(timing);
     }
 }
 
@@ -280,7 +280,7 @@ FWPROF_INLINE bool is_usual(const struct fwprof_timing *timing)
 FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_enter(uintptr_t callee, uintptr_t site,
                                                               uintptr_t sp, uintptr_t hook)
 {
-    struct fwprof_timing *timing = attend();
+    struct fwprof_timing *timing = serve_requests();
     if (!timing) {
         if (fwprof_root.gate != FWPROF_GATE_SHUT && !fwprof_timing_of(fwprof_tables_header()))
             fwprof_count_call(site, callee);
@@ -350,13 +350,13 @@ FWPROF_NO_HOOKS __attribute__((noinline)) static void exit_slowly(struct fwprof_
         else
             timing->excess--;
     }
-    carry_on(timing);
+    resume_timing(timing);
 }
 
 FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_exit(uintptr_t callee, uintptr_t site,
                                                              uintptr_t sp, uintptr_t hook)
 {
-    struct fwprof_timing *timing = attend();
+    struct fwprof_timing *timing = serve_requests();
     if (!timing)
         return;
     uintptr_t state = fwprof_port_mask();
@@ -374,7 +374,7 @@ FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_exit(uintptr_t callee, u
 
 FWPROF_NO_HOOKS __attribute__((noinline)) void fwprof_interrupt_enter(void)
 {
-    struct fwprof_timing *timing = attend();
+    struct fwprof_timing *timing = serve_requests();
     uintptr_t state = fwprof_port_mask();
     if (timing && can_time(timing) && !fwprof_root.holds) {
         charge(timing, timing->enter_bias);
@@ -382,14 +382,14 @@ FWPROF_NO_HOOKS __attribute__((noinline)) void fwprof_interrupt_enter(void)
         /* With no numbers from the port, a handler that has no frame is one more call too many. */
         if (!enter_interrupt(timing, FWPROF_NO_CALLER, handler) && !fwprof_port_interrupt())
             timing->excess++;
-        carry_on(timing);
+        resume_timing(timing);
     }
     fwprof_port_unmask(state);
 }
 
 FWPROF_NO_HOOKS void fwprof_interrupt_leave(void)
 {
-    struct fwprof_timing *timing = attend();
+    struct fwprof_timing *timing = serve_requests();
     uintptr_t state = fwprof_port_mask();
     if (timing && can_time(timing) && !fwprof_root.holds) {
         charge(timing, timing->exit_bias);
@@ -401,7 +401,7 @@ FWPROF_NO_HOOKS void fwprof_interrupt_leave(void)
                 while (boundaries && timing->boundaries == boundaries)
                     fwprof_shadow_pop(timing);
         }
-        carry_on(timing);
+        resume_timing(timing);
     }
     fwprof_port_unmask(state);
 }
@@ -417,7 +417,7 @@ FWPROF_NO_HOOKS void fwprof_timing_switch(struct fwprof_task *task)
         timing->stale = true;
     } else if (can_time(timing)) {
         charge(timing, timing->enter_bias);
-        carry_on(timing);
+        resume_timing(timing);
     }
     fwprof_port_unmask(state);
 }
@@ -437,7 +437,7 @@ FWPROF_NO_HOOKS void fwprof_timing_held(volatile struct fwprof_tables_header *he
         if (timing->stale)
             fwprof_shadow_end_all(timing);
         timing->stale = false;
-        carry_on(timing);
+        resume_timing(timing);
     }
 }
 

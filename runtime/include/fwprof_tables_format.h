@@ -47,7 +47,7 @@
 #define FWPROF_SKETCH_REGISTERS 16
 
 /* The aligned word of code that holds an address's byte. */
-struct fwprof_witness {
+struct fwprof_code_check {
     uint32_t address;
     uint32_t address_high;
     uint32_t code;
@@ -70,8 +70,8 @@ struct fwprof_tables_header {
     uint32_t snapshots;
     /* A HyperLogLog sketch of the pairs that found no room. */
     uint8_t sketch[FWPROF_SKETCH_REGISTERS];
-    struct fwprof_witness anchor;  /* In the runtime. */
-    struct fwprof_witness highest; /* Of the addresses counted. */
+    struct fwprof_code_check runtime; /* In the runtime. */
+    struct fwprof_code_check highest; /* Of the addresses counted. */
 };
 
 #endif

@@ -45,13 +45,18 @@ enum fwprof_header_word {
     FWPROF_HEADER_THINNED,    /* Samples left out, for which the kept ones stand. */
     FWPROF_HEADER_OVERFLOWED, /* Samples left out, for which nothing stands. */
     FWPROF_HEADER_BACKLOG,    /* Words of records that were waiting. */
-    FWPROF_HEADER_ANCHOR,     /* The address of one of the runtime's functions. */
-    FWPROF_HEADER_ANCHOR_HIGH,
-    FWPROF_HEADER_ANCHOR_CODE, /* The aligned word that holds its first byte. */
-    FWPROF_HEADER_BUILD_ID,    /* Its first 8 bytes. */
+    FWPROF_HEADER_RUNTIME,    /* The address of one of the runtime's functions. */
+    FWPROF_HEADER_RUNTIME_HIGH,
+    FWPROF_HEADER_RUNTIME_CODE, /* The aligned word that holds its first byte. */
+    FWPROF_HEADER_BUILD_ID,     /* Its first 8 bytes. */
     FWPROF_HEADER_BUILD_ID_REST,
     FWPROF_HEADER_WORDS
 };
+
+/* Other names for three of those words. */
+#define FWPROF_HEADER_ANCHOR FWPROF_HEADER_RUNTIME
+#define FWPROF_HEADER_ANCHOR_HIGH FWPROF_HEADER_RUNTIME_HIGH
+#define FWPROF_HEADER_ANCHOR_CODE FWPROF_HEADER_RUNTIME_CODE
 
 #define FWPROF_HEADER_HAS_CODE 0x01000000u
 #define FWPROF_HEADER_HAS_BUILD_ID 0x02000000u

@@ -11,8 +11,7 @@ import pytest
 from support.fwprof import FIXTURES, FWPROF, ROOT, fwprof
 from support.terminal import Tmux
 
-COMMANDS = sorted(path.stem.removeprefix("command_")
-                  for path in (ROOT / "host" / "cli").glob("command_*.c"))
+COMMANDS = sorted(path.stem for path in (ROOT / "host" / "cli" / "commands").glob("*.c"))
 
 
 def options_of(command):

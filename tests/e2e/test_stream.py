@@ -13,7 +13,7 @@ from support.fwprof import FIXTURES, ROOT, build_firmware, column, fwprof, repor
 from support.stream import context, encode, join, long_record, task_record
 
 ELF = FIXTURES / "stream-v1.elf"
-ANCHOR = stream.symbol_address(ELF, "fwprof_encode")
+RUNTIME = stream.symbol_address(ELF, "fwprof_encode")
 # Outside the ELF's code, so that no address is taken for sleep.
 BASE = 0x08000000
 FIXTURE_COUNTS = {"major": 107, "minor": 31, "[masked]": 22}
@@ -68,7 +68,7 @@ def damage(data, lot, places):
 @pytest.mark.parametrize("frame_words", [1, 13, 255])
 def test_round_trip(frame_words):
     records, weights = distinct_samples(frame_words, 600)
-    imported(join(encode(records, ANCHOR, frame_words)))
+    imported(join(encode(records, RUNTIME, frame_words)))
     assert by_address() == weights
     result = report()
     assert result["seconds"] == pytest.approx(result["total"] / 1000)
@@ -78,7 +78,7 @@ def test_round_trip(frame_words):
 @pytest.mark.parametrize("seed, places", enumerate([1, 1, 1, 10, 100, 400]))
 def test_damage_lets_no_wrong_sample_in_and_is_counted(seed, places):
     records, weights = distinct_samples(seed, 8000)
-    printed = imported(damage(join(encode(records, ANCHOR)), random.Random(seed), places)).stdout
+    printed = imported(damage(join(encode(records, RUNTIME)), random.Random(seed), places)).stdout
     found, result = by_address(), report()
     assert found.items() <= weights.items()
     assert result["losses"]["dropped_samples"] == len(weights) - len(found) < 70 * places
@@ -88,14 +88,14 @@ def test_damage_lets_no_wrong_sample_in_and_is_counted(seed, places):
 
 def test_a_late_join_keeps_the_frames_before_its_first_header():
     records = [[BASE + 2 * number] for number in range(3000)]
-    frames = encode(records, ANCHOR)
+    frames = encode(records, RUNTIME)
     imported(join(frames[2:])[7:])
     assert by_address() == {record[0]: 1 for record in records[2 * 61:]}
     assert report()["losses"]["gaps"] == 1 and "late-join" in warnings(report())
 
 
 def test_a_cut_end_is_shown():
-    imported(join(encode([[BASE]] * 200, ANCHOR)[:-1])[:-5])
+    imported(join(encode([[BASE]] * 200, RUNTIME)[:-1])[:-5])
     assert report()["total"] == 183 and report()["losses"]["gaps"] == 1
 
 
@@ -103,14 +103,14 @@ def test_a_cut_end_is_shown():
 def test_a_reset_in_a_record_mixes_nothing(lost_frames):
     before = [task_record(1, "old"), *[[context(1), BASE]] * 301]
     after = [task_record(1, "new"), *[[context(1), BASE + 2]] * 700]
-    imported(join(encode(before, ANCHOR)[:9]) + join(encode(after, ANCHOR)[lost_frames:]))
+    imported(join(encode(before, RUNTIME)[:9]) + join(encode(after, RUNTIME)[lost_frames:]))
     assert by_address() == {BASE: (8 * 61 - 3) // 2, BASE + 2: 700}
     assert column(report("--by", "task")) == {"old": (8 * 61 - 3) // 2, "new": 700}
     assert "target-reset" in warnings(report()) and report()["losses"]["gaps"] == 1
 
 
 def test_the_sequence_may_wrap():
-    frames = encode([[BASE]] * 3000, ANCHOR)
+    frames = encode([[BASE]] * 3000, RUNTIME)
     for frame in frames:
         frame.sequence += 2**24 - 32
     imported(join(frames))
@@ -119,19 +119,19 @@ def test_the_sequence_may_wrap():
 
 
 def test_a_second_run_at_another_rate_counts_for_its_time():
-    imported(join(encode([[BASE]] * 100, ANCHOR) + encode([[BASE + 2]] * 400, ANCHOR, period=250)))
+    imported(join(encode([[BASE]] * 100, RUNTIME) + encode([[BASE + 2]] * 400, RUNTIME, period=250)))
     assert by_address() == {BASE: 100, BASE + 2: 100}
     assert "rate-changed" in warnings(report()) and report()["losses"]["gaps"] == 0
 
 
 def test_a_task_may_be_named_after_its_first_samples():
     imported(join(encode([[context(7), BASE], task_record(7, "mötor", first=False),
-                          [context(7), BASE], [context(8), BASE]], ANCHOR)))
+                          [context(7), BASE], [context(8), BASE]], RUNTIME)))
     assert column(report("--by", "task")) == {"mötor": 2, "task 8": 1}
 
 
 def test_unknown_frames_and_records_are_skipped():
-    frames = encode([[BASE], long_record(40, [2, 4, 6]), [BASE]], ANCHOR)
+    frames = encode([[BASE], long_record(40, [2, 4, 6]), [BASE]], RUNTIME)
     frames[2:2] = [stream.Frame(9, 2, [2, 4])]
     frames[3].sequence += 1
     imported(join(frames))
@@ -143,9 +143,9 @@ def test_unknown_frames_and_records_are_skipped():
     (b"booting\r\n" * 50, "are text"),
     (random.Random(1).randbytes(3).join([b"\x80\0\xf8\0"] * 99), "baud rate"),
     (b"\xf6\xff\x20\xf9" * 20000, "no sound frame"),
-    (join(encode([[BASE]] * 200, ANCHOR)[1:-1]), "none of its headers"),
-    (join(encode([[BASE]], ANCHOR, format=0x402)), "version 2"),
-    (join(encode([[BASE]], ANCHOR, format=0x801)), "64-bit little-endian, and the ELF 32-bit"),
+    (join(encode([[BASE]] * 200, RUNTIME)[1:-1]), "none of its headers"),
+    (join(encode([[BASE]], RUNTIME, format=0x402)), "version 2"),
+    (join(encode([[BASE]], RUNTIME, format=0x801)), "64-bit little-endian, and the ELF 32-bit"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_useless_stream_is_explained(data, cause):
     assert cause in imported(data, "--format", "stream", status=1).stderr

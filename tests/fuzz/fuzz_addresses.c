@@ -1,7 +1,7 @@
 /* A text list of addresses. */
 #include "fuzz.h"
 
-#include "format/importer.h"
+#include "import/importer.h"
 
 extern const struct importer importer_addresses;
 

@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "bare_image.h"
-#include "format/blocks.h"
-#include "format/blocks_code.h"
+#include "flow/code.h"
+#include "flow/flow.h"
 
 enum {
     CODE_SIZE = 256

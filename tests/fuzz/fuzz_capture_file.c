@@ -2,10 +2,10 @@
 #include "fuzz.h"
 
 #include "profile/diagnose.h"
-#include "profile/file.h"
+#include "profile/file/file.h"
+#include "profile/file/record.h"
 #include "profile/merge.h"
-#include "profile/record.h"
-#include "view/report.h"
+#include "view/text/report.h"
 
 static void show(const struct profile *profile, size_t choice)
 {

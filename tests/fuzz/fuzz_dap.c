@@ -7,9 +7,9 @@
 #include "base/cursor.h"
 #include "base/vector.h"
 #include "cpu/cpu.h"
-#include "link/bytes.h"
-#include "link/dap.h"
-#include "link/dap_transport.h"
+#include "link/bytes/bytes.h"
+#include "link/dap/dap.h"
+#include "link/dap/transport.h"
 
 #include <string.h>
 

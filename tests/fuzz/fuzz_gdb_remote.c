@@ -1,7 +1,7 @@
 /* A whole GDB session. The first byte picks the CPU, and the rest is what the server says. */
 #include "fuzz.h"
-#include "link/gdb.h"
-#include "link/gdb_packet.h"
+#include "link/gdb/gdb.h"
+#include "link/gdb/packet.h"
 #include "scripted_server.h"
 
 /* The fuzzer would hardly ever get a checksum right, so "#??" stands for the right one. */

@@ -1,7 +1,7 @@
 /* Reads a gmon.out for each kind of target, and checks that writing it again loses nothing. */
 #include "fuzz.h"
 
-#include "format/gmon.h"
+#include "import/gmon/gmon.h"
 
 enum {
     /* The size of what is written grows with the counts. */

@@ -1,6 +1,6 @@
 /* A whole session on OpenOCD's Tcl port. The input is what the server says. */
 #include "fuzz.h"
-#include "link/openocd.h"
+#include "link/openocd/openocd.h"
 #include "scripted_server.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The records of snapshots, as they come out of a stream's frames or a console's lines. */
 #include "importing.h"
 
-#include "format/tables_stream.h"
+#include "decode/stream/snapshots.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -5,8 +5,8 @@
 #include "fuzz.h"
 
 #include "base/cursor.h"
-#include "format/stream.h"
-#include "format/stream_frames.h"
+#include "decode/stream/framing.h"
+#include "decode/stream/stream.h"
 #include "image/image.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* SWO bytes, fed in pieces whose size the first byte gives. */
 #include "fuzz.h"
 
-#include "format/swo.h"
+#include "decode/swo/swo.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

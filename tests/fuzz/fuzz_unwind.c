@@ -3,7 +3,7 @@
 #include "fuzz.h"
 
 #include "base/cursor.h"
-#include "image/unwind.h"
+#include "unwind/unwind.h"
 
 enum {
     STACK = 0x8000,

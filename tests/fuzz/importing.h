@@ -4,8 +4,8 @@
 
 #include "fuzz.h"
 
-#include "format/importer.h"
 #include "image/image.h"
+#include "import/importer.h"
 
 static inline struct image *fixture_image(void)
 {

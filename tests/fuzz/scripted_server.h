@@ -3,7 +3,7 @@
 #define TESTS_SCRIPTED_SERVER_H
 
 #include "cpu/cpu.h"
-#include "link/bytes.h"
+#include "link/bytes/bytes.h"
 #include "link/link.h"
 
 #include <string.h>

@@ -9,7 +9,7 @@
 #include "base/buffer.h"
 #include "base/vector.h"
 #include "cpu/instruction.h"
-#include "image/unwind.h"
+#include "unwind/unwind.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 HEADER, RECORDS = 1, 2
 STOPPED = 1 << 26
-HEADER_FIELDS = ("format clock_hz period sent thinned overflowed backlog anchor anchor_high "
-                 "anchor_code build_id build_id_rest").split()
+HEADER_FIELDS = ("format clock_hz period sent thinned overflowed backlog runtime runtime_high "
+                 "runtime_code build_id build_id_rest").split()
 
 
 def check_of(words):
@@ -75,9 +75,9 @@ def is_sample(record):
     return record[0] & 3 != 3 or record[0] & 0xFF == 3
 
 
-def encode(records, anchor, frame_words=61, **fields):
+def encode(records, runtime, frame_words=61, **fields):
     """The frames of a whole run. Each record is a list of words."""
-    fields = {"format": 0x401, "clock_hz": 1000000, "period": 1000, "anchor": anchor, **fields}
+    fields = {"format": 0x401, "clock_hz": 1000000, "period": 1000, "runtime": runtime, **fields}
     words = [word for record in records for word in record]
     # For each word: the words of its record from it on, unless it begins one; and samples before.
     rest = [left if left < len(record) else 0

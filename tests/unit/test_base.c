@@ -1,10 +1,10 @@
 #include "unit.h"
 
 #include "base/cursor.h"
-#include "base/lines.h"
 #include "base/random.h"
 #include "base/strings.h"
 #include "base/text.h"
+#include "os/lines.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/random.h"
-#include "format/blocks.h"
+#include "flow/flow.h"
 
 #include <string.h>
 

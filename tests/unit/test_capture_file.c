@@ -3,8 +3,8 @@
 #include "unit.h"
 
 #include "base/random.h"
-#include "profile/file.h"
-#include "profile/record.h"
+#include "profile/file/file.h"
+#include "profile/file/record.h"
 
 #include <string.h>
 #include <unistd.h>

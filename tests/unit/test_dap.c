@@ -1,13 +1,13 @@
 /* The direct link against the simulated chip: whatever the wire does, every access is right. */
 #include "unit.h"
 
-#include "base/file.h"
-#include "base/process.h"
 #include "base/random.h"
 #include "base/vector.h"
 #include "cpu/cpu.h"
 #include "link/cortex_m.h"
-#include "link/dap.h"
+#include "link/dap/dap.h"
+#include "os/file.h"
+#include "os/process.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "base/random.h"
-#include "link/gdb_description.h"
-#include "link/gdb_packet.h"
+#include "link/gdb/description.h"
+#include "link/gdb/packet.h"
 #include "unit.h"
 
 #include <string.h>

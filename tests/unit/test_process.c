@@ -1,9 +1,9 @@
 /* Child processes, and byte links over a pseudo-terminal. */
 #include "unit.h"
 
-#include "base/process.h"
-#include "base/scratch.h"
-#include "link/bytes.h"
+#include "link/bytes/bytes.h"
+#include "os/process.h"
+#include "os/scratch.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

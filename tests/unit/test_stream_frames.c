@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/buffer.h"
-#include "format/stream_frames.h"
+#include "decode/stream/framing.h"
 
 #include <string.h>
 

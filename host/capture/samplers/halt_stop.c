@@ -1,0 +1,206 @@
+#include "capture/samplers/halt_stop.h"
+
+#include "base/text.h"
+#include "link/cortex_m.h"
+#include "target/memory_cache.h"
+#include "target/rtos/tasks.h"
+#include "target/watch.h"
+
+enum {
+    THUMB_FRAME_POINTER = 7,
+    END_COUNT = UNWIND_TOO_DEEP + 1,
+};
+
+struct halt_stop {
+    struct sampling *sampling;
+    const struct image_info *info;
+    struct tasks *tasks;      /* Null where the firmware has none. */
+    uint64_t ends[END_COUNT]; /* How many stacks ended in each way. */
+
+    struct registers registers;
+    struct running_task task;
+    struct unwind_result stack;
+    struct memory_cache memory;
+};
+
+static bool read_nothing(void *context, uint64_t address, void *data, size_t size)
+{
+    (void)context, (void)address, (void)data, (void)size;
+    return false;
+}
+
+/* The unwinder loads its tables on first use, which must not happen while the core waits. */
+static enum status warm_up(struct halt_stop *stop, struct error *err)
+{
+    struct memory_reader nothing = {.read = read_nothing};
+    struct image_symbol function = {.address = stop->info->entry};
+    struct image *image = stop->sampling->target->image;
+    image_find_symbol(image, "main", &function);
+    registers_set(&stop->registers, stop->info->cpu->pc, function.address);
+    registers_set(&stop->registers, stop->info->cpu->sp, 0);
+    return unwind_stack(image, &stop->registers, &nothing, 0, &stop->stack, err);
+}
+
+enum status halt_stop_open(struct sampling *sampling, struct halt_stop **out, struct error *err)
+{
+    struct halt_stop *stop = *out = calloc(1, sizeof *stop);
+    if (!stop)
+        return error_no_memory(err);
+    stop->sampling = sampling;
+    stop->info = image_info(sampling->target->image);
+    enum status status = tasks_open(sampling->target->image, sampling->capture->profile,
+                                    sampling->target->link->settings.core, &stop->tasks, err);
+    return status == STATUS_OK && sampling->settings->stacks ? warm_up(stop, err) : status;
+}
+
+static enum status warn_of_short_stacks(const struct halt_stop *stop, struct error *err)
+{
+    uint64_t all = 0;
+    size_t commonest = UNWIND_COMPLETE + 1;
+    for (size_t end = 0; end < END_COUNT; end++) {
+        all += stop->ends[end];
+        if (end != UNWIND_COMPLETE && stop->ends[end] > stop->ends[commonest])
+            commonest = end;
+    }
+    uint64_t cut = all - stop->ends[UNWIND_COMPLETE];
+    if (cut == 0)
+        return STATUS_OK;
+    return profile_warn(stop->sampling->capture->profile, err, "short-stacks",
+                        "%s of %s stacks were cut short, so the totals of their callers are too "
+                        "low; the commonest cause: %s",
+                        text_count(cut).text, text_count(all).text,
+                        unwind_end_text((enum unwind_end)commonest));
+}
+
+enum status halt_stop_close(struct halt_stop *stop, struct error *err)
+{
+    if (!stop)
+        return STATUS_OK;
+    enum status status = warn_of_short_stacks(stop, err);
+    tasks_close(stop->tasks);
+    free(stop);
+    return status;
+}
+
+bool halt_stop_needs_only_pc(const struct halt_stop *stop)
+{
+    return !stop->sampling->settings->stacks && !stop->tasks;
+}
+
+static unsigned exception_of(const struct halt_stop *stop)
+{
+    if (!target_is_cortex_m(stop->sampling->target))
+        return 0;
+    return (unsigned)stop->registers.value[CORTEX_M_XPSR] & CORTEX_M_EXCEPTION_MASK;
+}
+
+static enum status read_registers(struct halt_stop *stop, uint64_t wanted, struct error *err)
+{
+    struct link *link = stop->sampling->target->link;
+    wanted &= ~stop->registers.known;
+    return wanted ? link->operations->read_registers(link, wanted, &stop->registers, err)
+                  : STATUS_OK;
+}
+
+/* Through a probe each register costs time, so only those that nearly every stack needs. */
+static uint64_t first_registers(const struct halt_stop *stop)
+{
+    const struct cpu *cpu = stop->info->cpu;
+    uint64_t wanted = LINK_SLOT(link_pc_slot(stop->sampling->target->link));
+    if (cpu && cpu->status != CPU_NONE)
+        wanted |= LINK_SLOT(cpu->status);
+    if (!cpu || !stop->sampling->settings->stacks)
+        return wanted;
+    wanted |= LINK_SLOT(cpu->sp) | (cpu->link == CPU_NONE ? 0 : LINK_SLOT(cpu->link));
+    return wanted | (cpu->cortex_m ? LINK_SLOT(THUMB_FRAME_POINTER) : cpu->preserved);
+}
+
+/* The readers only say that they failed; whether the link broke is in the cache. */
+static enum status with_link_status(const struct halt_stop *stop, enum status status,
+                                    struct error *err)
+{
+    if (stop->memory.status == STATUS_OK)
+        return status;
+    *err = stop->memory.failure;
+    return stop->memory.status;
+}
+
+static enum status read_task(struct halt_stop *stop, struct error *err)
+{
+    struct memory_reader reader = memory_cache_plain_reader(&stop->memory);
+    return with_link_status(stop, tasks_read(stop->tasks, &reader, &stop->task, err), err);
+}
+
+/* Of the stack that SP is in; 0 where unknown. */
+static uint64_t stack_top(const struct halt_stop *stop)
+{
+    uint64_t sp = stop->registers.value[stop->info->cpu->sp];
+    if (sp >= stop->task.stack_bottom && sp < stop->task.stack_top)
+        return stop->task.stack_top;
+    /* By default, FreeRTOS does not record where a task's stack ends. */
+    if (stop->task.number && !stop->task.stack_top && !exception_of(stop))
+        return 0;
+    return sp <= stop->info->stack_top ? stop->info->stack_top : 0;
+}
+
+static enum status unwind(struct halt_stop *stop, struct error *err)
+{
+    struct memory_reader reader = memory_cache_stack_reader(&stop->memory);
+    enum status status = unwind_stack(stop->sampling->target->image, &stop->registers, &reader,
+                                      stop->memory.top, &stop->stack, err);
+    return with_link_status(stop, status, err);
+}
+
+static enum status read_stack(struct halt_stop *stop, struct error *err)
+{
+    const struct cpu *cpu = stop->info->cpu;
+    stop->memory.top = stack_top(stop);
+    enum status status =
+        read_registers(stop, exception_of(stop) ? LINK_SLOT(CORTEX_M_PSP) : 0, err);
+    if (status == STATUS_OK)
+        status = unwind(stop, err);
+    if (status != STATUS_OK || stop->stack.end != UNWIND_NO_REGISTER)
+        return status;
+    status = read_registers(stop, LINK_SLOT(cpu->register_count) - 1, err);
+    return status == STATUS_OK ? unwind(stop, err) : status;
+}
+
+enum status halt_stop_read(struct halt_stop *stop, struct error *err)
+{
+    stop->registers = (struct registers){0};
+    memory_cache_reset(&stop->memory, stop->sampling->target->link, 0);
+    enum status status = read_registers(stop, first_registers(stop), err);
+    if (status == STATUS_OK)
+        status = read_task(stop, err);
+    if (status == STATUS_OK && stop->sampling->settings->stacks)
+        status = read_stack(stop, err);
+    return status;
+}
+
+bool halt_stop_was_at_breakpoint(const struct halt_stop *stop)
+{
+    const struct target *target = stop->sampling->target;
+    if (!target_is_cortex_m(target))
+        return false;
+    const uint8_t *code = image_code(target->image, stop->registers.value[CORTEX_M_PC], 2);
+    return code && code[1] == CORTEX_M_BKPT_HIGH_BYTE;
+}
+
+enum status halt_stop_add(struct halt_stop *stop, struct error *err)
+{
+    struct sampling *sampling = stop->sampling;
+    struct profile *profile = sampling->capture->profile;
+    uint64_t pc = stop->registers.value[link_pc_slot(sampling->target->link)];
+    if (stop->info->cpu)
+        pc &= stop->info->cpu->code_mask;
+    struct sample_context context = sampling_context(sampling, pc);
+    context.task = stop->task.number;
+    context.interrupt = (uint16_t)exception_of(stop);
+    if (watch_is_fault(context.interrupt))
+        sampling->fault = context.interrupt;
+    if (!sampling->settings->stacks)
+        return profile_add_pc(profile, pc, context, 1, err);
+    stop->ends[stop->stack.end]++;
+    return profile_add_stack(profile, stop->stack.addresses, stop->stack.depth,
+                             stop->stack.end != UNWIND_COMPLETE, context, 1, err);
+}

@@ -1,0 +1,163 @@
+/* Reads the Cortex-M PC sample register, which never stops the core. */
+#include "base/text.h"
+#include "capture/samplers/correlation.h"
+#include "capture/samplers/pcsr_windows.h"
+#include "capture/samplers/samplers.h"
+#include "link/cortex_m.h"
+
+#define PCSR_ABSENT UINT32_C(0)
+#define PCSR_NO_ADDRESS UINT32_MAX
+
+/* Under a lower cap on the rate, whole batches would bunch the samples together. */
+#define LOWEST_RATE_FOR_BATCHES 10000.0
+/* A core that gives no address for this long, from the start, never will. */
+#define PATIENCE 3.0
+
+enum {
+    DEFAULT_BATCH = 8,
+    TRIAL_READS = 4,
+};
+
+struct reading {
+    struct pcsr_windows windows;
+    struct pcsr_values values;
+    struct correlation correlation;
+    bool gave_address;
+};
+
+static bool register_answers(struct target *target, struct error *why)
+{
+    uint32_t value = PCSR_ABSENT;
+    enum status status =
+        target_change_word(target, CORTEX_M_DEMCR, DEMCR_TRCENA, DEMCR_TRCENA, why);
+    for (size_t i = 0; status == STATUS_OK && value == PCSR_ABSENT && i < TRIAL_READS; i++)
+        status = link_read_word(target->link, CORTEX_M_DWT_PCSR, &value, why);
+    if (status == STATUS_OK && value == PCSR_ABSENT)
+        error_write(why, "this core has no PC sample register (DWT_PCSR reads 0)");
+    return status == STATUS_OK && value != PCSR_ABSENT;
+}
+
+static bool applies(struct sampling *sampling, struct error *why)
+{
+    struct target *target = sampling->target;
+    if (!target_is_cortex_m(target))
+        error_write(why, "only a Cortex-M has the PC sample register");
+    else if (!target->link->reads_while_running)
+        error_write(why, "%s cannot read the PC sample register while the core runs",
+                    target->link->name);
+    else
+        return register_answers(target, why);
+    return false;
+}
+
+static enum status start(struct sampling *sampling, struct error *err)
+{
+    struct reading *reading = sampling->state = calloc(1, sizeof *reading);
+    if (!reading)
+        return error_no_memory(err);
+    double rate = sampling->settings->rate;
+    if (sampling->target->link->operations->sample_window &&
+        (rate == 0 || rate >= LOWEST_RATE_FOR_BATCHES))
+        pcsr_windows_plan(&reading->windows, sampling->target->image);
+    return STATUS_OK;
+}
+
+static enum status read_values(struct link *link, uint64_t limit, struct pcsr_values *values,
+                               struct error *err)
+{
+    size_t batch = link->repeated_batch ? link->repeated_batch : DEFAULT_BATCH;
+    size_t count = limit < batch ? (size_t)limit : batch;
+    if (!vector_resize(&values->words, count))
+        return error_no_memory(err);
+    return link_read_repeated(link, CORTEX_M_DWT_PCSR, values->words.items, count, err);
+}
+
+/* A round comes sorted by address, so the part of it that is kept must be drawn at random. */
+static void thin(struct pcsr_values *values, uint64_t limit, struct random *random)
+{
+    while (values->words.count > limit) {
+        size_t dropped = (size_t)random_below(random, values->words.count);
+        values->words.items[dropped] = values->words.items[--values->words.count];
+    }
+}
+
+static enum status add_value(struct sampling *sampling, uint32_t value, struct error *err)
+{
+    struct reading *reading = sampling->state;
+    struct profile *profile = sampling->capture->profile;
+    if (value == PCSR_ABSENT || value >= PCSR_NO_ADDRESS - 1) {
+        profile->meta.invalid_reads++;
+        sampling->look_now = true;
+        return STATUS_OK;
+    }
+    reading->gave_address = true;
+    uint32_t pc = value & ~UINT32_C(1);
+    correlation_add(&reading->correlation, sampling->target->image, pc);
+    return profile_add_pc(profile, pc, sampling_context(sampling, pc), 1, err);
+}
+
+static enum status take(struct sampling *sampling, uint64_t limit, struct error *err)
+{
+    struct reading *reading = sampling->state;
+    struct pcsr_values *values = &reading->values;
+    values->words.count = 0;
+    bool in_rounds = reading->windows.count > 0;
+    enum status status = in_rounds ? pcsr_windows_take(&reading->windows, sampling, values, err)
+                                   : read_values(sampling->target->link, limit, values, err);
+    thin(values, in_rounds ? capture_samples_left(sampling->capture) : limit, &sampling->random);
+    for (size_t i = 0; status == STATUS_OK && i < values->words.count; i++)
+        status = add_value(sampling, values->words.items[i], err);
+    sampling->capture->profile->meta.sample_weight = correlation_end_burst(&reading->correlation);
+
+    if (status == STATUS_OK && !reading->gave_address &&
+        capture_elapsed(sampling->capture) > PATIENCE)
+        sampling->capture->stop = true;
+    return status;
+}
+
+static enum status explain(struct sampling *sampling, struct error *err)
+{
+    static const char causes[] =
+        "it reads 0xffffffff or 0 while the core is halted, in reset or in "
+        "code that may not be traced, and on some chips while it sleeps";
+    const struct reading *reading = sampling->state;
+    struct profile *profile = sampling->capture->profile;
+    uint64_t invalid = profile->meta.invalid_reads;
+    if (invalid == 0)
+        return STATUS_OK;
+    if (!reading->gave_address)
+        return error_set(err, "the PC sample register never gave an address: %s; try --method halt",
+                         causes);
+    return profile_warn(profile, err, "invalid-reads",
+                        "%s reads of the PC sample register (%.1f%%) gave no address, and are not "
+                        "in the shares: %s",
+                        text_count(invalid).text,
+                        100.0 * (double)invalid / (double)(invalid + profile->total), causes);
+}
+
+static enum status finish(struct sampling *sampling, struct error *err)
+{
+    struct reading *reading = sampling->state;
+    if (!reading)
+        return STATUS_OK;
+    struct capture *capture = sampling->capture;
+    uint64_t room = capture_samples_left(capture);
+    uint64_t unplaced = reading->windows.unplaced < room ? reading->windows.unplaced : room;
+    struct sample_context context = {.core = (uint8_t)sampling->target->link->settings.core};
+    enum status status =
+        unplaced ? profile_add_sample(capture->profile, STACK_ROOT, context, unplaced, err)
+                 : STATUS_OK;
+    if (status == STATUS_OK)
+        status = explain(sampling, err);
+    vector_free(&reading->values.words);
+    free(reading);
+    return status;
+}
+
+const struct sampler sampler_pcsr = {
+    .name = "pcsr",
+    .applies = applies,
+    .start = start,
+    .take = take,
+    .finish = finish,
+};

@@ -1,0 +1,66 @@
+/* The ways to take a profile through a debugger, and the choice among them. */
+#ifndef CAPTURE_SAMPLERS_SAMPLER_H
+#define CAPTURE_SAMPLERS_SAMPLER_H
+
+#include "base/random.h"
+#include "capture/capture.h"
+#include "target/target.h"
+
+struct sampling_settings {
+    const char *method; /* A sampler's name, or null for the least intrusive that applies. */
+    bool stacks;
+    double rate;        /* At most this many samples a second; 0 for no cap. */
+    double max_stopped; /* The share of the time that halting may take; 1 for no cap. */
+
+    const char *swo; /* HOST:PORT or a device, or null. */
+    unsigned baud;   /* Of that device. */
+    uint64_t cpu_hz; /* 0 where not given. */
+};
+
+/* One capture in progress. */
+struct sampling {
+    struct capture *capture;
+    struct target *target;
+    const struct sampling_settings *settings;
+    void *state; /* The sampler's own. */
+    struct random random;
+
+    /* What `take` may tell the driver. */
+    double not_before;      /* The time, as by clock_now, before which `take` must not run again. */
+    double stopped_seconds; /* The sum so far. */
+    bool look_now;          /* The core may have stopped. */
+    unsigned fault;         /* The exception number of a fault handler that a sample was in. */
+};
+
+/*
+ * The driver calls `start`, lets the core run, begins the capture, and calls `take` until the
+ * capture ends. In between it flushes the file, and looks for breakpoints, resets and faults.
+ */
+struct sampler {
+    const char *name;
+    bool stops_core;
+    bool takes_stacks;
+    /* The target's clock paces the samples. If not, the driver measures the rate and caps it. */
+    bool paced_by_target;
+
+    /* False, with the reason in `why`, where this link, CPU and firmware cannot do it. */
+    bool (*applies)(struct sampling *sampling, struct error *why);
+    /* Changes registers only through target_change_word, so that they are put back. */
+    enum status (*start)(struct sampling *sampling, struct error *err);
+    /* Adds up to `limit` samples to the profile, within about 0.1 s. */
+    enum status (*take)(struct sampling *sampling, uint64_t limit, struct error *err);
+    /* Adds what is pending and any warnings, and frees `state`. Follows a failed `start` too. */
+    enum status (*finish)(struct sampling *sampling, struct error *err);
+};
+
+/* From the least intrusive to the most; null past the last. */
+const struct sampler *sampler_at(size_t index);
+
+/* The context that a PC alone tells. */
+struct sample_context sampling_context(const struct sampling *sampling, uint64_t pc);
+
+/* Picks a sampler, and runs the whole capture. The caller closes the target. */
+enum status sampling_run(struct capture *capture, struct target *target,
+                         const struct sampling_settings *settings, struct error *err);
+
+#endif

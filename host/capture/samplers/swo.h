@@ -1,0 +1,13 @@
+/* A live capture from the SWO pin. Beside a debugger, it is the sampler `sampler_swo`. */
+#ifndef CAPTURE_SAMPLERS_SWO_H
+#define CAPTURE_SAMPLERS_SWO_H
+
+#include "capture/samplers/sampler.h"
+#include "link/bytes/bytes.h"
+
+extern const struct sampler sampler_swo;
+
+/* The whole capture, from a wire alone. The firmware or another tool has set the DWT up. */
+enum status swo_capture(struct capture *capture, struct byte_link *link, struct error *err);
+
+#endif

@@ -1,0 +1,119 @@
+#include "cli/capturing.h"
+#include "import/importers.h"
+
+#include <string.h>
+
+enum {
+    FORMAT_AUTO
+};
+
+static const char *format_name(size_t index)
+{
+    if (index == FORMAT_AUTO)
+        return "auto";
+    const struct importer *importer = importer_at(index - 1);
+    return importer ? importer->name : NULL;
+}
+
+static enum status poll_capture(void *capture, struct error *err)
+{
+    enum status status = capture_poll(capture, err);
+    return status == STATUS_OK && !capture_continues(capture) ? STATUS_END : status;
+}
+
+static void log_to_capture(void *capture, const uint8_t *data, size_t size)
+{
+    capture_log(capture, data, size);
+}
+
+static enum status read_input(struct capture *capture, const struct importer *importer,
+                              struct import *import, struct error *err)
+{
+    const char *name = import->input->name;
+    enum status status = capture_begin(capture, importer->name, name, err);
+    if (status == STATUS_OK)
+        status = importer->read(import, err);
+    if (status != STATUS_OK && status != STATUS_END)
+        return status;
+    if (profile_is_empty(capture->profile))
+        return error_set(err, "%s, read as --format %s, holds no samples and no calls", name,
+                         importer->name);
+    if (import->options.rate > 0) {
+        capture->profile->meta.rate = import->options.rate;
+        capture->profile->meta.seconds = 0;
+    }
+    if (capture_continues(capture))
+        return STATUS_OK;
+    return profile_warn(capture->profile, err, "import-stopped",
+                        "the import was interrupted, so this may be only the start of %s", name);
+}
+
+static enum status import_file(struct capture *capture, const struct arguments *arguments,
+                               struct error *err)
+{
+    const char *path = arguments->operands.items[1];
+    if (file_is_same(path, capture->settings.output))
+        return error_usage(err, "%s is both the input and the output; name another with -o", path);
+    /* A file can be read again after a failure, but what came through a pipe is gone. */
+    capture->settings.whole_or_nothing = strcmp(path, "-") != 0;
+
+    struct input input;
+    struct import import = {
+        .input = &input,
+        .image = capture->image,
+        .profile = capture->profile,
+        .options = {.force = capture->settings.force,
+                    .rate = arguments_real(arguments, "rate", 0),
+                    .dump = arguments_integer(arguments, "dump", 0)},
+        .context = capture,
+        .poll = poll_capture,
+        .log = log_to_capture,
+    };
+    size_t format = arguments_choice(arguments, "format", FORMAT_AUTO);
+    const struct importer *importer = format == FORMAT_AUTO ? NULL : importer_at(format - 1);
+    enum status status = input_open(&input, path, err);
+    if (status == STATUS_OK && !importer)
+        status = importer_detect(&input, &importer, err);
+    if (status == STATUS_OK)
+        status = read_input(capture, importer, &import, err);
+    input_close(&input);
+    return status;
+}
+
+static enum status run(const struct arguments *arguments, int *exit_status, struct error *err)
+{
+    (void)exit_status;
+    return capturing_run(arguments, import_file, err);
+}
+
+static const struct option options[] = {
+    {"format", OPTION_CHOICE, "FORMAT", "What INPUT holds. The default tells it from the content.",
+     .choices = format_name},
+    {"rate", OPTION_AMOUNT, "HZ", "The samples were taken this often, whatever INPUT says."},
+    {"dump", OPTION_COUNT, "N", "Of several dumps in a console log, take this one, from 1."},
+    {0},
+};
+
+static const struct example examples[] = {
+    {"Read a stream that was saved from a UART.", "fwprof import app.elf uart.bin"},
+    {"Read what OpenOCD's profile command wrote.", "fwprof import app.elf gmon.out -o old.fwprof"},
+    {"Read a list of PCs, taken 100 times a second, from a script.",
+     "./poll-pc.sh | fwprof import app.elf - --format addresses --rate 100"},
+    {0},
+};
+
+const struct command command_import = {
+    .name = "import",
+    .summary = "make a capture file from saved data, or from another tool's",
+    .usage = "ELF INPUT [OPTIONS]",
+    .description =
+        "Reads a saved stream, a memory dump or console log with the runtime's tables, a "
+        "gmon.out, SWO bytes, a cygprofile dump or a list of addresses, and names its "
+        "addresses from ELF.\n"
+        "INPUT may be of any length, and - is standard input.",
+    .min_operands = 2,
+    .max_operands = 2,
+    .options = {options, output_options, firmware_options},
+    .examples = examples,
+    .run = run,
+};

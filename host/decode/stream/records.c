@@ -1,0 +1,328 @@
+#include "decode/stream/records.h"
+
+#include "decode/stream/identity.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+struct raw_sample {
+    uint64_t pc;
+    uint32_t context;
+    uint32_t count;
+    struct stack_copy copy;
+};
+
+void stream_records_open(struct stream_records *records, const struct stream_settings *settings)
+{
+    records->settings = settings;
+    records->stacks.image = settings->image;
+    records->scale = 1;
+}
+
+void stream_records_close(struct stream_records *records)
+{
+    vector_free(&records->partial);
+    vector_free(&records->tasks);
+}
+
+static size_t record_length(uint32_t head)
+{
+    if ((head & 3) == FWPROF_RECORD_LONG)
+        return 1 + (size_t)(head >> 16);
+    return 1 + (head & 1);
+}
+
+static bool is_sample(uint32_t head)
+{
+    return (head & 3) != FWPROF_RECORD_LONG || (head >> 2 & 0x3f) == FWPROF_RECORD_SAMPLE;
+}
+
+void stream_records_break(struct stream_records *records)
+{
+    if (records->partial.count && is_sample(records->partial.items[0]))
+        records->broken++;
+    records->partial.count = 0;
+}
+
+void stream_records_restart(struct stream_records *records)
+{
+    stream_records_break(records);
+    records->tasks.count = 0;
+    records->skip = 0;
+}
+
+enum status stream_records_mismatch(struct stream_records *records, struct error *err)
+{
+    bool known = records->mismatch;
+    records->mismatch = true;
+    if (!records->settings->force) {
+        error_append(err, "; give the ELF that was flashed, or pass --force");
+        return STATUS_FAILED;
+    }
+    struct error cause = *err;
+    return known ? STATUS_OK
+                 : profile_warn(records->settings->profile, err, "firmware-mismatch",
+                                "%s; the names in this profile may be wrong", cause.text);
+}
+
+static enum status new_task(struct stream_records *records, const char *name,
+                            struct stream_task *slot, struct error *err)
+{
+    struct profile *profile = records->settings->profile;
+    enum status status = STATUS_OK;
+    if (profile->tasks.count < STREAM_MAX_TASKS)
+        return profile_add_task(profile, name, &slot->task, err);
+    if (!records->last_task)
+        status = profile_add_task(profile, "[later tasks]", &records->last_task, err);
+    slot->task = records->last_task;
+    return status;
+}
+
+static struct stream_task *task_slot(struct stream_records *records, uint32_t number)
+{
+    if (number >= records->tasks.count && !vector_resize(&records->tasks, (size_t)number + 1))
+        return NULL;
+    return &records->tasks.items[number];
+}
+
+/* A task that is seen before its name, as after a late join, goes by its number until then. */
+static enum status find_task(struct stream_records *records, uint32_t number, uint32_t *task,
+                             struct error *err)
+{
+    struct stream_task *slot = task_slot(records, number);
+    if (!slot)
+        return error_no_memory(err);
+    enum status status = STATUS_OK;
+    if (!slot->task) {
+        char name[32];
+        snprintf(name, sizeof name, "task %" PRIu32, number);
+        status = new_task(records, name, slot, err);
+    }
+    *task = slot->task;
+    return status;
+}
+
+static enum status name_task(struct stream_records *records, const uint32_t *words, size_t count,
+                             bool first, struct error *err)
+{
+    struct profile *profile = records->settings->profile;
+    uint32_t number = words[0] >> FWPROF_CONTEXT_TASK_SHIFT;
+    char name[FWPROF_MAX_TASK_NAME + 2] = {0};
+    size_t name_words = count - 1 < sizeof name / 4 ? count - 1 : sizeof name / 4;
+    frame_words_to_bytes(words + 1, name_words, false, (uint8_t *)name);
+    if (!name[0])
+        snprintf(name, sizeof name, "task %" PRIu32, number);
+    struct stream_task *slot = task_slot(records, number);
+    if (!slot)
+        return error_no_memory(err);
+
+    bool was_named = slot->named;
+    slot->named = true;
+    if (!slot->task || (was_named && first))
+        return new_task(records, name, slot, err);
+    if (slot->task == records->last_task || !strcmp(profile->tasks.items[slot->task], name))
+        return STATUS_OK;
+    if (was_named)
+        return new_task(records, name, slot, err);
+    return profile_set_text(profile, &profile->tasks.items[slot->task], name, err);
+}
+
+/* Runs at another rate than the first count for their time; the remainder carries over. */
+static uint64_t weigh(struct stream_records *records, uint32_t count)
+{
+    uint64_t odds = UINT64_C(1) << records->thinning;
+    uint64_t weight = count * odds;
+    records->kept += count;
+    records->extra_squares += weight * (odds - 1);
+    if (records->scale == 1)
+        return weight;
+    double scaled = records->remainder + (double)weight * records->scale;
+    weight = scaled < (double)UINT32_MAX ? (uint64_t)scaled : UINT32_MAX;
+    records->remainder = weight < UINT32_MAX ? scaled - (double)weight : 0;
+    return weight;
+}
+
+static bool wants_samples(const struct stream_records *records)
+{
+    const struct stream_settings *settings = records->settings;
+    const struct profile *profile = settings->profile;
+    if (records->skip || (settings->sample_limit && profile->total >= settings->sample_limit))
+        return false;
+    return settings->duration == 0 ||
+           (double)profile->total < settings->duration * profile->meta.rate;
+}
+
+static enum status add_sample(struct stream_records *records, const struct raw_sample *sample,
+                              struct error *err)
+{
+    const struct stream_settings *settings = records->settings;
+    uint64_t weight = wants_samples(records) ? weigh(records, sample->count) : 0;
+    if (weight == 0)
+        return STATUS_OK;
+    struct sample_context context = {
+        .interrupt =
+            sample->context >> FWPROF_CONTEXT_INTERRUPT_SHIFT & FWPROF_CONTEXT_INTERRUPT_MASK,
+        .core = records->core,
+    };
+    /* Waking takes time, so a sample that ends a sleep is often late too. */
+    if (image_is_asleep(settings->image, sample->pc))
+        context.flags = SAMPLE_ASLEEP;
+    else if (sample->context & FWPROF_CONTEXT_LATE)
+        context.flags = SAMPLE_MASKED;
+    uint32_t number = sample->context >> FWPROF_CONTEXT_TASK_SHIFT;
+    enum status status = number ? find_task(records, number, &context.task, err) : STATUS_OK;
+    if (status != STATUS_OK)
+        return status;
+    if (!records->has_stacks)
+        return profile_add_pc(settings->profile, sample->pc, context, weight, err);
+
+    const struct unwind_result *stack = &records->stacks.result;
+    status =
+        stream_stacks_unwind(&records->stacks, sample->pc, context.interrupt, sample->copy, err);
+    if (status != STATUS_OK)
+        return status;
+    return profile_add_stack(settings->profile, stack->addresses, stack->depth,
+                             stack->end != UNWIND_COMPLETE, context, weight, err);
+}
+
+static enum status empty_tally(struct stream_records *records, struct stream_tally *tally,
+                               struct error *err)
+{
+    const struct stream_settings *settings = records->settings;
+    struct sample_context context = {
+        .core = records->core,
+        .flags = image_is_asleep(settings->image, tally->pc) ? SAMPLE_ASLEEP : 0,
+    };
+    uint32_t weight = tally->weight;
+    tally->weight = 0;
+    return profile_add_pc(settings->profile, tally->pc, context, weight, err);
+}
+
+enum status stream_records_settle(struct stream_records *records, struct error *err)
+{
+    enum status status = STATUS_OK;
+    while (status == STATUS_OK && records->used_count) {
+        size_t slot = records->used_tallies[--records->used_count];
+        status = empty_tally(records, &records->tallies[slot], err);
+    }
+    return status;
+}
+
+/* Whether a plain sample needs no more than counting. */
+static bool may_tally(const struct stream_records *records)
+{
+    return !records->settings->sample_limit && records->settings->duration == 0 && !records->skip &&
+           !records->has_stacks && records->scale == 1;
+}
+
+/* Counts the run of plain samples at `*at`, and steps over it. */
+static enum status tally_run(struct stream_records *records, const struct frame *frame, size_t *at,
+                             struct error *err)
+{
+    uint32_t odds = UINT32_C(1) << records->thinning;
+    size_t end = *at;
+    for (; end < frame->count && !(frame->words[end] & 1); end++) {
+        uint32_t pc = frame->words[end];
+        uint16_t slot = pc >> 1 & (ARRAY_COUNT(records->tallies) - 1);
+        struct stream_tally *tally = &records->tallies[slot];
+        if (tally->weight == 0)
+            records->used_tallies[records->used_count++] = slot;
+        else if ((tally->pc != pc || tally->weight > INT32_MAX) &&
+                 empty_tally(records, tally, err) != STATUS_OK)
+            return STATUS_FAILED;
+        tally->pc = pc;
+        tally->weight += odds;
+    }
+    records->begun += (uint32_t)(end - *at);
+    weigh(records, (uint32_t)(end - *at));
+    *at = end;
+    return STATUS_OK;
+}
+
+static enum status read_long_record(struct stream_records *records, uint32_t head,
+                                    const uint32_t *words, struct error *err)
+{
+    size_t count = head >> 16;
+    unsigned kind = head >> 2 & 0x3f;
+    unsigned argument = head >> 8 & 0xff;
+    if (kind == FWPROF_RECORD_SAMPLE && count >= FWPROF_SAMPLE_WORDS) {
+        struct raw_sample sample = {
+            .pc = (uint64_t)words[3] << 32 | words[2],
+            .context = words[0],
+            .count = words[1],
+            .copy = {words + FWPROF_SAMPLE_WORDS, count - FWPROF_SAMPLE_WORDS, argument},
+        };
+        return add_sample(records, &sample, err);
+    }
+    if (kind == FWPROF_RECORD_CODE && count >= 2) {
+        uint64_t address = (count > 2 ? (uint64_t)words[2] << 32 : 0) | words[1];
+        if (stream_check_code(records->settings->image, address, words[0], err) != STATUS_OK)
+            return stream_records_mismatch(records, err);
+    }
+    if (kind == FWPROF_RECORD_TASK && count >= 1)
+        return name_task(records, words, count, argument & 1, err);
+    if (kind == FWPROF_RECORD_THINNING)
+        records->thinning = argument & 0xf;
+    return STATUS_OK;
+}
+
+static enum status read_record(struct stream_records *records, const uint32_t *words,
+                               struct error *err)
+{
+    if ((words[0] & 3) == FWPROF_RECORD_LONG)
+        return read_long_record(records, words[0], words + 1, err);
+    struct raw_sample sample = {.pc = words[words[0] & 1], .count = 1};
+    if (words[0] & 1)
+        sample.context = words[0];
+    return add_sample(records, &sample, err);
+}
+
+static enum status keep_partial(struct stream_records *records, const uint32_t *words, size_t count,
+                                struct error *err)
+{
+    size_t held = records->partial.count;
+    if (!vector_resize(&records->partial, held + count))
+        return error_no_memory(err);
+    memcpy(records->partial.items + held, words, count * sizeof *words);
+    return STATUS_OK;
+}
+
+static enum status continue_partial(struct stream_records *records, const struct frame *frame,
+                                    struct error *err)
+{
+    size_t left = record_length(records->partial.items[0]) - records->partial.count;
+    if (frame->continued != (left < frame->count ? left : frame->count)) {
+        stream_records_break(records);
+        return STATUS_OK;
+    }
+    enum status status = keep_partial(records, frame->words, frame->continued, err);
+    if (status != STATUS_OK || left > frame->continued)
+        return status;
+    records->partial.count = 0;
+    return read_record(records, records->partial.items, err);
+}
+
+enum status stream_records_read(struct stream_records *records, const struct frame *frame,
+                                struct error *err)
+{
+    records->thinning = frame->thinning;
+    enum status status = records->partial.count ? continue_partial(records, frame, err) : STATUS_OK;
+    size_t at = frame->continued;
+    while (status == STATUS_OK && at < frame->count) {
+        const uint32_t *words = frame->words + at;
+        if (!(words[0] & 1) && may_tally(records)) {
+            status = tally_run(records, frame, &at, err);
+            continue;
+        }
+        size_t length = record_length(words[0]);
+        records->begun += is_sample(words[0]);
+        if (length > frame->count - at)
+            status = keep_partial(records, words, frame->count - at, err);
+        else
+            status = read_record(records, words, err);
+        at += length;
+    }
+    records->skip -= records->skip < frame->count ? records->skip : frame->count;
+    return status;
+}

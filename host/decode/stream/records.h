@@ -1,0 +1,67 @@
+/* Adds the records in the stream's frames to the profile. */
+#ifndef DECODE_STREAM_RECORDS_H
+#define DECODE_STREAM_RECORDS_H
+
+#include "decode/stream/framing.h"
+#include "decode/stream/stacks.h"
+#include "decode/stream/stream.h"
+
+enum {
+    /* Later tasks share one name, so that memory does not grow with the length of a run. */
+    STREAM_MAX_TASKS = 65536,
+    STREAM_TALLY_BITS = 15,
+};
+
+struct stream_task {
+    uint32_t task; /* In the profile; 0 until it is seen. */
+    bool named;
+};
+
+struct stream_tally {
+    uint32_t pc;
+    uint32_t weight;
+};
+
+/* Zero it, then call stream_records_open. */
+struct stream_records {
+    const struct stream_settings *settings;
+    struct stream_stacks stacks;
+
+    /* From the last header. */
+    uint8_t core;
+    bool has_stacks;
+    double scale; /* The profile's rate over this run's. */
+
+    uint64_t skip;   /* Words that were recorded long before the host joined. */
+    uint32_t begun;  /* Samples, counted as the target counts those that it sends. */
+    uint64_t broken; /* Samples that began, and did not end. */
+    uint64_t kept;
+    uint64_t extra_squares; /* The sum of weight * (weight - 1), from thinning. */
+    bool mismatch;
+
+    unsigned thinning;
+    double remainder;
+    VECTOR(uint32_t) partial; /* A record that the last frame cut. */
+    VECTOR(struct stream_task) tasks;
+    uint32_t last_task;
+
+    /* Plain samples are summed here by address, which is far cheaper than the profile's look-up. */
+    struct stream_tally tallies[1 << STREAM_TALLY_BITS];
+    uint16_t used_tallies[1 << STREAM_TALLY_BITS];
+    size_t used_count;
+};
+
+void stream_records_open(struct stream_records *records, const struct stream_settings *settings);
+void stream_records_close(struct stream_records *records);
+enum status stream_records_read(struct stream_records *records, const struct frame *frame,
+                                struct error *err);
+/* Completes the profile: reading leaves some samples waiting. */
+enum status stream_records_settle(struct stream_records *records, struct error *err);
+/* Frames were lost: forgets the record that the last one cut. */
+void stream_records_break(struct stream_records *records);
+/* The target has started anew, and its task numbers with it. */
+void stream_records_restart(struct stream_records *records);
+/* Turns a failed check of identity into a full error, or with `force` into a warning. */
+enum status stream_records_mismatch(struct stream_records *records, struct error *err);
+
+#endif

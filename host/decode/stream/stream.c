@@ -1,0 +1,437 @@
+#include "decode/stream/stream.h"
+
+#include "decode/stream/identity.h"
+#include "decode/stream/records.h"
+#include "decode/stream/snapshots.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    /* After a longer gap the target may have been reset, which only a header can tell. */
+    LONGEST_SAFE_GAP = 64,
+    HELD_FRAMES = 32,
+};
+
+struct stream_decoder {
+    struct stream_settings settings;
+    struct stream_progress progress;
+    struct frame_finder finder;
+    struct stream_records records;
+    struct tables_stream tables;
+
+    bool in_step; /* Frames are known to belong to the last header's run. */
+    uint32_t next_sequence;
+    uint32_t header[FWPROF_HEADER_WORDS];
+    /* Frames that wait for a header, in order. */
+    struct frame held[HELD_FRAMES];
+    size_t held_count;
+
+    bool joined_late;
+    bool catching_up; /* What the target drops now, it drops for having waited for the host. */
+    bool timer_lost;
+    bool rate_changed;
+    uint64_t breaks;
+    uint64_t resets;
+    uint64_t lost; /* Samples that were sent, and did not come. */
+    uint64_t thinned;
+    uint64_t overflowed;
+    uint64_t told_dropped;
+    uint64_t told_gaps;
+};
+
+static uint32_t frames_between(uint32_t earlier, uint32_t later)
+{
+    return (later - earlier) & FRAME_SEQUENCE_MASK;
+}
+
+static enum status read_frame(struct stream_decoder *decoder, const struct frame *frame,
+                              struct error *err)
+{
+    if (frame->sequence != decoder->next_sequence) {
+        decoder->breaks++;
+        stream_records_break(&decoder->records);
+    }
+    decoder->next_sequence = (frame->sequence + 1) & FRAME_SEQUENCE_MASK;
+    if (frame->kind == FWPROF_FRAME_RECORDS)
+        return stream_records_read(&decoder->records, frame, err);
+    if (frame->kind != FWPROF_FRAME_TABLES)
+        return STATUS_OK;
+    const struct stream_settings *settings = &decoder->settings;
+    uint8_t bytes[sizeof frame->words];
+    frame_words_to_bytes(frame->words, frame->count, frame->big_endian, bytes);
+    return tables_stream_feed(&decoder->tables, settings->image, settings->profile, settings->force,
+                              bytes, 4 * frame->count, err);
+}
+
+static void hold_frame(struct stream_decoder *decoder, const struct frame *frame)
+{
+    size_t count = decoder->held_count;
+    if (count == HELD_FRAMES || (count && frames_between(decoder->held[count - 1].sequence + 1,
+                                                         frame->sequence) >= LONGEST_SAFE_GAP))
+        count = 0;
+    decoder->held[count] = *frame;
+    decoder->held_count = count + 1;
+}
+
+/* Forgets the held frames unless they lead up to this header. */
+static void check_held(struct stream_decoder *decoder, const struct frame *header)
+{
+    size_t count = decoder->held_count;
+    if (count &&
+        frames_between(decoder->held[count - 1].sequence + 1, header->sequence) >= LONGEST_SAFE_GAP)
+        decoder->held_count = 0;
+}
+
+static bool is_first_of_run(const struct frame *header)
+{
+    return header->sequence == 0 && header->words[FWPROF_HEADER_SENT] == 0;
+}
+
+static bool continues_run(const struct stream_decoder *decoder, const struct frame *header)
+{
+    static const enum fwprof_header_word fixed[] = {FWPROF_HEADER_CLOCK_HZ, FWPROF_HEADER_PERIOD,
+                                                    FWPROF_HEADER_RUNTIME, FWPROF_HEADER_BUILD_ID};
+    static const enum fwprof_header_word rising[] = {FWPROF_HEADER_SENT, FWPROF_HEADER_THINNED,
+                                                     FWPROF_HEADER_OVERFLOWED};
+    const struct frame *next = decoder->held_count ? decoder->held : header;
+    bool same = decoder->progress.has_header && !is_first_of_run(header) &&
+                frames_between(decoder->next_sequence, next->sequence) <= FRAME_SEQUENCE_MASK / 2;
+    for (size_t i = 0; i < ARRAY_COUNT(fixed); i++)
+        same = same && header->words[fixed[i]] == decoder->header[fixed[i]];
+    for (size_t i = 0; i < ARRAY_COUNT(rising); i++)
+        same = same && header->words[rising[i]] - decoder->header[rising[i]] <= INT32_MAX;
+    return same;
+}
+
+static void set_rate(struct stream_decoder *decoder, const uint32_t *words)
+{
+    struct profile_metadata *meta = &decoder->settings.profile->meta;
+    if (words[FWPROF_HEADER_PERIOD] == 0 || words[FWPROF_HEADER_CLOCK_HZ] == 0)
+        return;
+    double rate = (double)words[FWPROF_HEADER_CLOCK_HZ] / words[FWPROF_HEADER_PERIOD];
+    if (!decoder->progress.has_header || meta->rate == 0)
+        meta->rate = rate;
+    decoder->records.scale = meta->rate / rate;
+    decoder->rate_changed |= decoder->records.scale != 1;
+}
+
+static enum status begin_run(struct stream_decoder *decoder, const struct frame *header,
+                             struct error *err)
+{
+    struct stream_records *records = &decoder->records;
+    uint32_t format = header->words[FWPROF_HEADER_FORMAT];
+    if (stream_records_settle(records, err) != STATUS_OK)
+        return STATUS_FAILED;
+    if (stream_check_header(decoder->settings.image, header, err) != STATUS_OK &&
+        stream_records_mismatch(records, err) != STATUS_OK)
+        return STATUS_FAILED;
+
+    bool first = is_first_of_run(header);
+    if (!decoder->progress.has_header)
+        decoder->joined_late = !first;
+    else if (!first || !decoder->progress.stopped || decoder->held_count)
+        decoder->resets++;
+    stream_records_restart(records);
+    records->core = (uint8_t)(format >> 16);
+    records->has_stacks = format & FWPROF_HEADER_HAS_STACKS;
+    decoder->settings.profile->meta.has_stacks |= records->has_stacks;
+    set_rate(decoder, header->words);
+
+    /* A ring that filled while nobody read it holds a few old samples of great weight. */
+    decoder->catching_up = !first && header->words[FWPROF_HEADER_OVERFLOWED];
+    if (decoder->catching_up)
+        records->skip = header->words[FWPROF_HEADER_BACKLOG];
+    if (first || decoder->catching_up)
+        decoder->held_count = 0;
+    decoder->next_sequence = decoder->held_count ? decoder->held[0].sequence : header->sequence;
+    memcpy(decoder->header, header->words, sizeof decoder->header);
+    if (first)
+        decoder->header[FWPROF_HEADER_THINNED] = decoder->header[FWPROF_HEADER_OVERFLOWED] = 0;
+    return STATUS_OK;
+}
+
+static void count_losses(struct stream_decoder *decoder, const uint32_t *words, bool continues)
+{
+    uint32_t missing = words[FWPROF_HEADER_SENT] - decoder->records.begun;
+    if (continues && missing <= INT32_MAX)
+        decoder->lost += missing;
+    decoder->records.begun = words[FWPROF_HEADER_SENT];
+    if (!decoder->catching_up) {
+        decoder->thinned += words[FWPROF_HEADER_THINNED] - decoder->header[FWPROF_HEADER_THINNED];
+        decoder->overflowed +=
+            words[FWPROF_HEADER_OVERFLOWED] - decoder->header[FWPROF_HEADER_OVERFLOWED];
+    }
+    if (continues && decoder->records.skip == 0)
+        decoder->catching_up = false;
+}
+
+static enum status read_header(struct stream_decoder *decoder, const struct frame *header,
+                               struct error *err)
+{
+    uint32_t format = header->words[FWPROF_HEADER_FORMAT];
+    if ((format & 0xff) != FWPROF_WIRE_VERSION || header->count < FWPROF_HEADER_WORDS)
+        return error_set(err,
+                         "the stream is in version %" PRIu32 " of the format, and this fwprof "
+                         "reads version %u; use the fwprof that came with the firmware's runtime",
+                         format & 0xff, FWPROF_WIRE_VERSION);
+    check_held(decoder, header);
+    bool continues = continues_run(decoder, header);
+    enum status status = continues ? STATUS_OK : begin_run(decoder, header, err);
+    for (size_t i = 0; status == STATUS_OK && i < decoder->held_count; i++)
+        status = read_frame(decoder, &decoder->held[i], err);
+    decoder->held_count = 0;
+    if (status == STATUS_OK)
+        status = read_frame(decoder, header, err);
+    if (status != STATUS_OK)
+        return status;
+
+    count_losses(decoder, header->words, continues);
+    memcpy(decoder->header, header->words, sizeof decoder->header);
+    decoder->timer_lost |= (format & FWPROF_HEADER_TIMER_LOST) != 0;
+    decoder->progress.stopped = format & FWPROF_HEADER_STOPPED;
+    decoder->progress.has_header = decoder->in_step = true;
+    return STATUS_OK;
+}
+
+static enum status take_frame(void *context, const struct frame *frame, struct error *err)
+{
+    struct stream_decoder *decoder = context;
+    decoder->progress.frames++;
+    if (frame->kind == FWPROF_FRAME_HEADER)
+        return read_header(decoder, frame, err);
+    decoder->progress.stopped = false;
+    if (frames_between(decoder->next_sequence, frame->sequence) >= LONGEST_SAFE_GAP)
+        decoder->in_step = false;
+    if (decoder->in_step)
+        return read_frame(decoder, frame, err);
+    hold_frame(decoder, frame);
+    return STATUS_OK;
+}
+
+static void take_text(void *context, const uint8_t *data, size_t size)
+{
+    const struct stream_settings *settings = &((struct stream_decoder *)context)->settings;
+    if (settings->log)
+        settings->log(settings->context, data, size);
+}
+
+/* Four fifths of what got through, rounded down to two digits. */
+static uint64_t rate_that_fits(const struct stream_decoder *decoder)
+{
+    double kept = (double)decoder->records.kept;
+    double share = kept / (kept + (double)(decoder->thinned + decoder->overflowed));
+    uint64_t rate = (uint64_t)(0.8 * share * decoder->settings.profile->meta.rate);
+    uint64_t unit = 1;
+    for (; rate >= 100; rate /= 10)
+        unit *= 10;
+    return rate ? rate * unit : 1;
+}
+
+static enum status warn_of_drops(const struct stream_decoder *decoder, struct error *err)
+{
+    struct profile *profile = decoder->settings.profile;
+    uint64_t dropped = decoder->thinned + decoder->overflowed;
+    uint64_t lost = decoder->lost + decoder->records.broken;
+    if (dropped == 0 && lost == 0)
+        return STATUS_OK;
+    if (dropped == 0)
+        return profile_warn(profile, err, "dropped-samples",
+                            "%" PRIu64 " samples were sent and did not arrive", lost);
+    struct error note;
+    error_write(&note,
+                "the wire was too slow for %.0f samples a second, and the target dropped "
+                "%" PRIu64,
+                profile->meta.rate, dropped);
+    if (decoder->overflowed)
+        error_append(&note,
+                     ", %" PRIu64 " of them while its memory was full, so that the code "
+                     "that ran then is undercounted",
+                     decoder->overflowed);
+    else
+        error_append(&note, " by lot; those kept stand for them, so the shares are unbiased");
+    return profile_warn(profile, err, "dropped-samples",
+                        "%s; a rate of %" PRIu64 " Hz would fit, or give it more memory and read "
+                        "it more often",
+                        note.text, rate_that_fits(decoder));
+}
+
+static enum status warn(const struct stream_decoder *decoder, struct error *err)
+{
+    struct profile *profile = decoder->settings.profile;
+    enum status status = warn_of_drops(decoder, err);
+    if (status == STATUS_OK && decoder->breaks)
+        status = profile_warn(profile, err, "damaged-stream",
+                              "the stream was damaged in %" PRIu64 " place%s, and the frames "
+                              "there were left out; check the cable and the baud rate, and that "
+                              "log text goes out only between frames",
+                              decoder->breaks, decoder->breaks == 1 ? "" : "s");
+    if (status == STATUS_OK && decoder->resets)
+        status = profile_warn(profile, err, "target-reset",
+                              "the target restarted %" PRIu64 " time%s, and what it had not yet "
+                              "sent was lost",
+                              decoder->resets, decoder->resets == 1 ? "" : "s");
+    if (status == STATUS_OK && decoder->rate_changed)
+        status = profile_warn(profile, err, "rate-changed",
+                              "the profiler was restarted at another rate; the later samples are "
+                              "weighted to match the first");
+    if (status == STATUS_OK && decoder->timer_lost)
+        status = profile_warn(profile, err, "timer-stopped",
+                              "the sampling timer was stopped or taken over, and the profile ends "
+                              "there; a HAL or an RTOS often takes SysTick, so pick a spare timer");
+    return status == STATUS_OK ? stream_stacks_warn(&decoder->records.stacks, profile, err)
+                               : status;
+}
+
+static enum status update_profile(struct stream_decoder *decoder, struct error *err)
+{
+    struct profile *profile = decoder->settings.profile;
+    struct profile_metadata *meta = &profile->meta;
+    if (stream_records_settle(&decoder->records, err) != STATUS_OK)
+        return STATUS_FAILED;
+    uint64_t missing = decoder->overflowed + decoder->lost + decoder->records.broken;
+    uint64_t dropped = decoder->thinned + missing;
+    uint64_t gaps = decoder->breaks + decoder->resets;
+    /* By differences, so that a profile which was reset meanwhile starts from zero. */
+    meta->dropped_samples += dropped - decoder->told_dropped;
+    meta->gaps += gaps - decoder->told_gaps;
+    decoder->told_dropped = dropped;
+    decoder->told_gaps = gaps;
+    if (missing && meta->unit == UNIT_SAMPLES && meta->rate > 0)
+        meta->seconds = (double)(profile->total + missing) / meta->rate;
+    if (decoder->records.extra_squares) {
+        double weight = (double)(decoder->records.kept + decoder->thinned);
+        meta->sample_weight = 1 + (double)decoder->records.extra_squares / weight;
+    }
+    return warn(decoder, err);
+}
+
+enum status stream_decoder_create(const struct stream_settings *settings,
+                                  struct stream_decoder **decoder, struct error *err)
+{
+    struct stream_decoder *made = *decoder = calloc(1, sizeof *made);
+    if (!made)
+        return error_no_memory(err);
+    made->settings = *settings;
+    made->finder.context = made;
+    made->finder.frame = take_frame;
+    made->finder.text = take_text;
+    stream_records_open(&made->records, &made->settings);
+    return STATUS_OK;
+}
+
+void stream_decoder_free(struct stream_decoder *decoder)
+{
+    if (!decoder)
+        return;
+    stream_records_close(&decoder->records);
+    tables_stream_free(&decoder->tables);
+    free(decoder);
+}
+
+enum status stream_decoder_feed(struct stream_decoder *decoder, const uint8_t *data, size_t size,
+                                struct error *err)
+{
+    uint64_t frames = decoder->progress.frames;
+    decoder->progress.bytes += size;
+    enum status status = size ? frame_finder_feed(&decoder->finder, data, size, err) : STATUS_OK;
+    decoder->progress.mismatch = decoder->records.mismatch;
+    if (status != STATUS_OK) {
+        /* What came before the failure is kept, if memory allows. */
+        struct error ignored;
+        stream_records_settle(&decoder->records, &ignored);
+        return status;
+    }
+    if (frames == decoder->progress.frames)
+        return STATUS_OK;
+    return update_profile(decoder, err);
+}
+
+static enum status explain_no_header(const struct stream_decoder *decoder, struct error *err)
+{
+    const struct stream_progress *progress = &decoder->progress;
+    if (progress->bytes == 0)
+        return error_set(err, "the stream is empty; check that the firmware calls fwprof_start, "
+                              "and that it gives FWPROF_OK");
+    if (progress->frames)
+        return error_set(err,
+                         "the stream has %" PRIu64 " frames, but none of its headers, which "
+                         "come every two seconds or so; record for longer",
+                         progress->frames);
+    if (decoder->finder.text_bytes > progress->bytes / 2)
+        return error_set(err,
+                         "the %" PRIu64 " bytes are text, with no frame of fwprof's stream "
+                         "among them; check that the firmware starts the profiler, and sends what "
+                         "fwprof_read gives",
+                         progress->bytes);
+    return error_set(err,
+                     "the %" PRIu64 " bytes hold no sound frame of fwprof's stream; check "
+                     "the baud rate, and that nothing on the way changes line ends",
+                     progress->bytes);
+}
+
+static enum status explain_no_samples(const struct stream_decoder *decoder, struct error *err)
+{
+    if (decoder->timer_lost)
+        return error_set(err, "there are no samples, because the sampling timer was stopped or "
+                              "taken over; a HAL or an RTOS often takes SysTick, so pick a spare "
+                              "timer");
+    if (!decoder->progress.stopped || !decoder->header[FWPROF_HEADER_PERIOD] ||
+        decoder->header[FWPROF_HEADER_SENT] || decoder->header[FWPROF_HEADER_OVERFLOWED])
+        return STATUS_OK;
+    return error_set(err,
+                     "there are no samples, because the timer never fired: the program ran for "
+                     "less than a period at %.0f Hz, or interrupts were masked, or the vector "
+                     "table lacks the profiler's handler",
+                     decoder->settings.profile->meta.rate);
+}
+
+enum status stream_decoder_finish(struct stream_decoder *decoder, bool whole, struct error *err)
+{
+    struct profile *profile = decoder->settings.profile;
+    bool damaged = decoder->finder.damaged;
+    enum status status = frame_finder_finish(&decoder->finder, err);
+    decoder->progress.mismatch = decoder->records.mismatch;
+    if (status != STATUS_OK)
+        return status;
+    if (!decoder->progress.has_header)
+        return explain_no_header(decoder, err);
+
+    damaged = whole ? decoder->finder.damaged : damaged;
+    if (decoder->held_count || (damaged && !decoder->progress.stopped))
+        decoder->breaks++;
+    if (whole && decoder->joined_late) {
+        profile->meta.gaps++;
+        status = profile_warn(profile, err, "late-join",
+                              "the stream lacks its beginning, so the profile covers only the "
+                              "later part of the run");
+    }
+    if (status == STATUS_OK)
+        status = update_profile(decoder, err);
+    if (status == STATUS_OK)
+        status = tables_stream_finish(&decoder->tables, decoder->settings.image, profile,
+                                      decoder->settings.force, err);
+    return status == STATUS_OK && profile_is_empty(profile) ? explain_no_samples(decoder, err)
+                                                            : status;
+}
+
+const struct stream_progress *stream_decoder_progress(const struct stream_decoder *decoder)
+{
+    return &decoder->progress;
+}
+
+static enum status stop_at_frame(void *context, const struct frame *frame, struct error *err)
+{
+    (void)context;
+    (void)frame;
+    (void)err;
+    return STATUS_END;
+}
+
+bool stream_probe(const uint8_t *data, size_t size)
+{
+    struct error ignored;
+    struct frame_finder finder = {.frame = stop_at_frame};
+    return frame_finder_feed(&finder, data, size, &ignored) == STATUS_END ||
+           frame_finder_finish(&finder, &ignored) == STATUS_END;
+}

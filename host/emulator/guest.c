@@ -1,0 +1,233 @@
+#include "emulator/guest.h"
+
+#include "base/text.h"
+#include "cpu/instruction.h"
+#include "image/image.h"
+#include "os/clock.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* What a board prints where QEMU cannot exit with the firmware's status. */
+#define FAILURE_LINE "firmware exited with status "
+
+static const double seconds_to_end_line = 1;
+static const double stuck_seconds = 3;
+/* Longer than a busy host keeps QEMU waiting. */
+static const double stalled_seconds = 10;
+/* At the end of a run, a loop that took this much of it is worth a warning. */
+static const double stuck_share = 0.1;
+
+void guest_begin(struct guest *guest, struct capture *capture, const char *machine,
+                 const struct blocks_progress *progress)
+{
+    guest->capture = capture;
+    guest->machine = machine;
+    guest->progress = progress;
+    guest->seen_at = clock_now();
+}
+
+static void keep_tail(struct text_tail *tail, const uint8_t *data, size_t size)
+{
+    size_t room = sizeof tail->text - 1;
+    size_t taken = size < room ? size : room;
+    size_t kept = tail->size < room - taken ? tail->size : room - taken;
+    memmove(tail->text, tail->text + tail->size - kept, kept);
+    for (size_t i = 0; i < taken; i++) {
+        uint8_t byte = data[size - taken + i];
+        tail->text[kept + i] = (char)(byte ? byte : ' ');
+    }
+    tail->size = kept + taken;
+    tail->text[tail->size] = '\0';
+}
+
+void guest_show_last_errors(struct guest *guest)
+{
+    /* QEMU remarks on having no network and on being stopped, and both are our doing. */
+    struct text_tail *line = &guest->error_line;
+    bool is_remark = strstr(line->text, " has no peer\n") ||
+                     (guest->stopping && strstr(line->text, ": terminating on signal "));
+    if (line->size && !is_remark)
+        guest->show_errors(guest->capture, (const uint8_t *)line->text, line->size);
+    *line = (struct text_tail){0};
+}
+
+void guest_note_text(struct guest *guest, enum qemu_pipe pipe, const uint8_t *data, size_t size)
+{
+    keep_tail(pipe == QEMU_CONSOLE ? &guest->console : &guest->errors, data, size);
+    if (pipe == QEMU_CONSOLE)
+        return;
+    struct text_tail *line = &guest->error_line;
+    guest->error_line_at = clock_now();
+    for (size_t i = 0; i < size; i++) {
+        line->text[line->size++] = (char)data[i];
+        if (data[i] == '\n' || line->size == sizeof line->text - 1)
+            guest_show_last_errors(guest);
+    }
+}
+
+static double silent_for(const struct guest *guest)
+{
+    double now = guest->stopping ? guest->stopped_at : clock_now();
+    return now > guest->seen_at ? now - guest->seen_at : 0;
+}
+
+/* A core that cannot fetch its fault handler runs no instructions, so its clock never moves. */
+static bool is_stalled(const struct guest *guest)
+{
+    return guest->progress->began && !guest->progress->asleep && !guest->qemu.serves_debugger &&
+           silent_for(guest) > stalled_seconds;
+}
+
+/* Of the sleep that it is in now, which the plugin reports only once it is over. */
+static double asleep_for(const struct guest *guest)
+{
+    return guest->progress->asleep ? silent_for(guest) : 0;
+}
+
+bool guest_is_idle(const struct guest *guest)
+{
+    return guest->progress->asleep || is_stalled(guest);
+}
+
+double guest_slept(const struct guest *guest)
+{
+    if (guest->qemu.skips_sleep)
+        return asleep_for(guest) > stuck_seconds ? asleep_for(guest) : 0;
+    return (double)guest->progress->clock.slept * 1e-9 + asleep_for(guest);
+}
+
+double guest_seconds(const struct guest *guest)
+{
+    if (!guest->progress->began || guest->qemu.rate == 0)
+        return capture_elapsed(guest->capture);
+    return (double)guest->progress->clock.instructions / guest->qemu.rate + guest_slept(guest) +
+           (is_stalled(guest) ? silent_for(guest) : 0);
+}
+
+static double unmoved_for(const struct guest *guest)
+{
+    return guest->qemu.rate > 0 ? (double)guest->progress->clock.unmoved / guest->qemu.rate : 0;
+}
+
+/* Such as "in main, at 0x1a4". */
+static struct error whereabouts(const struct guest *guest)
+{
+    uint64_t address = guest->progress->clock.address;
+    struct image_place place;
+    struct error text;
+    if (image_resolve(guest->capture->image, address, &place, &text) == STATUS_OK && place.depth)
+        error_write(&text, "in %s, at 0x%" PRIx64, place.frames[place.depth - 1].name, address);
+    else
+        error_write(&text, "at 0x%" PRIx64 ", outside its code", address);
+    return text;
+}
+
+void guest_watch(struct guest *guest)
+{
+    if (guest->error_line.size && clock_now() - guest->error_line_at > seconds_to_end_line)
+        guest_show_last_errors(guest);
+    if (guest->progress->clock.instructions != guest->instructions_seen) {
+        guest->instructions_seen = guest->progress->clock.instructions;
+        guest->seen_at = clock_now();
+    }
+    if (!guest->noticed && !guest->stopping && is_stalled(guest)) {
+        guest->noticed = true;
+        capture_notice(guest->capture,
+                       "the firmware may hang: it has run no instructions for %g s; "
+                       "Ctrl-C ends the run",
+                       stalled_seconds);
+    }
+    bool sleeps = asleep_for(guest) > stuck_seconds;
+    if (guest->noticed || guest->stopping || (!sleeps && unmoved_for(guest) < 2 * stuck_seconds))
+        return;
+    guest->noticed = true;
+    capture_notice(
+        guest->capture,
+        "the firmware may hang: it has been %s %s, for seconds with no interrupt; Ctrl-C "
+        "ends the run",
+        sleeps ? "asleep" : "looping", whereabouts(guest).text);
+}
+
+void guest_stop(struct guest *guest)
+{
+    guest->stopping = true;
+    guest->stopped_at = clock_now();
+    process_ask_to_stop(&guest->qemu.process);
+}
+
+static bool jumps_to_itself(const struct guest *guest)
+{
+    uint64_t address = guest->progress->clock.address;
+    struct instruction jump;
+    return image_decode(guest->capture->image, address, &jump) && jump.flow == FLOW_JUMP &&
+           !jump.conditional && jump.target == address;
+}
+
+bool guest_hangs(struct guest *guest)
+{
+    /* A debugger may be about to release it. */
+    guest->hung = !guest->qemu.serves_debugger && unmoved_for(guest) > stuck_seconds &&
+                  jumps_to_itself(guest);
+    return guest->hung;
+}
+
+bool guest_refused_plugin(const struct guest *guest)
+{
+    return !guest->progress->began && guest->qemu.process.exit_code != 0 &&
+           strstr(guest->errors.text, "plugin");
+}
+
+static enum status judge_stopped(struct guest *guest, bool may_idle, struct error *err)
+{
+    const struct blocks_clock *clock = &guest->progress->clock;
+    if (guest->timed_out) {
+        error_write(err, "the firmware did not exit before the --timeout");
+        if (clock->instructions)
+            error_append(err, "; it was %s", whereabouts(guest).text);
+        return STATUS_FAILED;
+    }
+    bool loops = (double)clock->unmoved > stuck_share * (double)clock->instructions;
+    if (may_idle || !(guest->hung || (loops && jumps_to_itself(guest))))
+        return STATUS_OK;
+    if (guest->hung)
+        return error_set(err, "the firmware hangs %s, in an endless loop that no interrupt breaks",
+                         whereabouts(guest).text);
+    return profile_warn(guest->capture->profile, err, "guest-hangs",
+                        "the firmware hangs %s, in an endless loop that no interrupt breaks",
+                        whereabouts(guest).text);
+}
+
+static enum status judge_failed_start(const struct guest *guest, struct error *err)
+{
+    const char *name = guest->qemu.name;
+    if (strstr(guest->errors.text, "unsupported machine"))
+        return error_set(err,
+                         "%s, the QEMU for this ELF, has no machine %s; `%s -machine help` lists "
+                         "those that it has",
+                         name, guest->machine, name);
+    return error_set(err, "%s could not start %s on %s; its own message is above", name,
+                     image_info(guest->capture->image)->path, guest->machine);
+}
+
+enum status guest_verdict(struct guest *guest, bool may_idle, struct error *err)
+{
+    const struct process *process = &guest->qemu.process;
+    if (guest->stopping)
+        return judge_stopped(guest, may_idle, err);
+    if (process->signal && strstr(guest->errors.text, "Lockup"))
+        return error_set(err,
+                         "the firmware locked up %s, with a fault that it could not handle; "
+                         "check that it was built for %s",
+                         whereabouts(guest).text, guest->machine);
+    if (process->signal)
+        return error_set(err, "%s was ended by signal %d", guest->qemu.name, process->signal);
+
+    bool ran = guest->progress->clock.instructions || guest->console.size ||
+               !profile_is_empty(guest->capture->profile);
+    if (process->exit_code && !ran)
+        return judge_failed_start(guest, err);
+    const char *line = strstr(guest->console.text, FAILURE_LINE);
+    long code = line ? strtol(line + strlen(FAILURE_LINE), NULL, 10) : process->exit_code;
+    return code ? error_set(err, "the firmware failed, with exit status %ld", code) : STATUS_OK;
+}

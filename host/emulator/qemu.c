@@ -1,0 +1,298 @@
+#include "emulator/qemu.h"
+
+#include "base/vector.h"
+#include "flow/code.h"
+#include "fwprof_wire.h"
+#include "image/image.h"
+#include "os/file.h"
+#include "os/scratch.h"
+
+#include <elf.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PLUGIN_NAME "fwprof-qemu.so"
+
+enum {
+    DEFAULT_SHIFT = 5 /* An instruction takes 2 to this power nanoseconds. */
+};
+
+/* The qemu_ settings of a board.ini, which docs/porting.md explains. */
+struct board {
+    const char *name;
+    const char *machine;
+    const char *arguments;
+    const char *loader;
+    const char *serial;
+    const char *wire;
+};
+
+static const struct board boards[] = {
+#include "qemu_boards.inc"
+};
+
+/* A command line in the making. Each word in `text` ends with a zero byte. */
+struct launch {
+    const struct qemu_settings *settings;
+    const struct image *image;
+    struct board board;
+    struct buffer text;
+    struct scratch firmware;
+    struct scratch watches;
+};
+
+static struct board board_for(const char *name, const struct cpu *cpu)
+{
+    for (size_t i = 0; i < ARRAY_COUNT(boards); i++) {
+        if (strcmp(boards[i].name, name) == 0)
+            return boards[i];
+    }
+    /* QEMU refuses the semihosting options for a CPU that has no such calls. */
+    bool uart = cpu && (cpu->elf_machine == EM_PPC || cpu->elf_machine == EM_SH);
+    return (struct board){name, name, "", "kernel", "0", uart ? "uart" : "semihosting"};
+}
+
+/* The word after one of the user's options, "" if it is the last, or null if it was not given. */
+static const char *given(const struct qemu_settings *settings, const char *option)
+{
+    const char *value = NULL;
+    for (size_t i = 0; i < settings->argument_count; i++) {
+        const char *word = settings->arguments[i];
+        if (word[0] == '-' && strcmp(word + (word[1] == '-'), option) == 0)
+            value = i + 1 < settings->argument_count ? settings->arguments[i + 1] : "";
+    }
+    return value;
+}
+
+static double instruction_rate(const struct qemu_settings *settings)
+{
+    const char *icount = given(settings, "-icount");
+    if (!icount)
+        return ldexp(1e9, -DEFAULT_SHIFT);
+    const char *named = strstr(icount, "shift=");
+    const char *digits = named ? named + strlen("shift=") : icount;
+    char *end;
+    long shift = strtol(digits, &end, 0);
+    return end == digits || shift < 0 || shift > 32 ? 0 : ldexp(1e9, -(int)shift);
+}
+
+static void end_word(struct launch *launch)
+{
+    buffer_u8(&launch->text, 0);
+}
+
+static void add_word(struct launch *launch, const char *word)
+{
+    buffer_string(&launch->text, word);
+    end_word(launch);
+}
+
+static void add_words(struct launch *launch, const char *words)
+{
+    while (*(words += strspn(words, " "))) {
+        size_t size = strcspn(words, " ");
+        buffer_append(&launch->text, words, size);
+        end_word(launch);
+        words += size;
+    }
+}
+
+/* Inside an option's value, QEMU reads two commas as one. */
+static void append_escaped(struct launch *launch, const char *path)
+{
+    for (; *path; path++)
+        buffer_repeat(&launch->text, (uint8_t)*path, *path == ',' ? 2 : 1);
+}
+
+static enum status add_program(struct launch *launch, struct qemu *qemu, struct error *err)
+{
+    const struct image_info *info = image_info(launch->image);
+    const char *program = launch->settings->program;
+    if (!program && info->cpu)
+        program = info->cpu->qemu[info->big_endian];
+    if (!program)
+        return error_set(err,
+                         "no QEMU program is known for %s, which is %s code; name one with --qemu",
+                         info->path, info->cpu_name);
+    snprintf(qemu->name, sizeof qemu->name, "%s", path_base_name(program));
+    if (!process_find(program, &launch->text))
+        return error_set(
+            err, "cannot find %s; install QEMU, or give the program's path with --qemu", program);
+    end_word(launch);
+    return STATUS_OK;
+}
+
+static void add_machine(struct launch *launch)
+{
+    const struct qemu_settings *settings = launch->settings;
+    add_word(launch, "-machine");
+    add_word(launch, launch->board.machine);
+    add_words(launch, launch->board.arguments);
+    add_words(launch, "-display none -monitor none -no-reboot");
+    if (!given(settings, "-nic") && !given(settings, "-net") && !given(settings, "-netdev"))
+        add_words(launch, "-nic none");
+    if (!given(settings, "-icount")) {
+        add_word(launch, "-icount");
+        buffer_printf(&launch->text, "shift=%d", DEFAULT_SHIFT);
+        end_word(launch);
+    }
+    if (!given(settings, "-serial")) {
+        for (long i = strtol(launch->board.serial, NULL, 10); i > 0; i--)
+            add_words(launch, "-serial null");
+        add_words(launch, "-serial stdio");
+    }
+    if (strcmp(launch->board.wire, "semihosting") == 0) {
+        add_word(launch, "-chardev");
+        buffer_string(&launch->text, "file,id=fwprof-console,append=on,path=");
+        process_pipe_path(QEMU_CONSOLE, &launch->text);
+        end_word(launch);
+        add_words(launch, "-semihosting-config "
+                          "enable=on,target=native,userspace=on,chardev=fwprof-console");
+    }
+}
+
+/*
+ * The runtime opens a file of a fixed name. Putting a pipe's path in its place, in a copy of the
+ * ELF, leaves no file behind, and leaves the firmware its own files in the current folder.
+ */
+static bool redirect_stream(struct buffer *elf, const char *pipe_path)
+{
+    static const char name[] = FWPROF_WIRE_FILE;
+    char path[sizeof name];
+    size_t padding = strlen(name) - strlen(pipe_path);
+    memset(path, '/', padding);
+    snprintf(path + padding, sizeof path - padding, "%s", pipe_path);
+    bool found = false;
+    for (size_t at = 0; at + sizeof name <= elf->size; at++) {
+        if (elf->data[at] == (uint8_t)name[0] && memcmp(elf->data + at, name, sizeof name) == 0) {
+            memcpy(elf->data + at, path, sizeof path);
+            found = true;
+        }
+    }
+    return found;
+}
+
+static enum status copy_firmware(struct launch *launch, struct error *err)
+{
+    struct buffer elf = {0};
+    struct buffer pipe_path = {0};
+    process_pipe_path(QEMU_STREAM, &pipe_path);
+    enum status status = buffer_status(&pipe_path, err);
+    if (status == STATUS_OK)
+        status = file_read(image_info(launch->image)->path, IMAGE_MAX_FILE_SIZE, &elf, err);
+    if (status == STATUS_OK && redirect_stream(&elf, buffer_text(&pipe_path)))
+        status = scratch_create(&launch->firmware, elf.data, elf.size, err);
+    buffer_free(&elf);
+    buffer_free(&pipe_path);
+    return status;
+}
+
+static enum status add_firmware(struct launch *launch, struct error *err)
+{
+    /* The user may load a flash image of their own making. */
+    if (given(launch->settings, "-kernel"))
+        return STATUS_OK;
+    if (strcmp(launch->board.wire, "semihosting") == 0) {
+        enum status status = copy_firmware(launch, err);
+        if (status != STATUS_OK)
+            return status;
+    }
+    const char *path =
+        launch->firmware.open ? launch->firmware.path : image_info(launch->image)->path;
+    if (strcmp(launch->board.loader, "kernel") == 0) {
+        add_word(launch, "-kernel");
+        add_word(launch, path);
+        return STATUS_OK;
+    }
+    add_word(launch, "-device");
+    buffer_string(&launch->text, "loader,cpu-num=0,file=");
+    append_escaped(launch, path);
+    end_word(launch);
+    return STATUS_OK;
+}
+
+static enum status find_plugin(struct buffer *path, struct error *err)
+{
+    static const char *const places[] = {"/" PLUGIN_NAME, "/../lib/fwprof/" PLUGIN_NAME};
+    enum status status = path_of_program(path, err);
+    size_t folder_size = path->size;
+    for (size_t i = 0; i < ARRAY_COUNT(places) && status == STATUS_OK; i++) {
+        buffer_truncate(path, folder_size);
+        buffer_string(path, places[i]);
+        status = buffer_status(path, err);
+        if (status == STATUS_OK && file_exists(buffer_text(path)))
+            return STATUS_OK;
+    }
+    return status == STATUS_OK ? error_set(err, "cannot find the QEMU plugin %s; reinstall fwprof",
+                                           buffer_text(path))
+                               : status;
+}
+
+static enum status add_plugin(struct launch *launch, struct error *err)
+{
+    enum qemu_tracing tracing = launch->settings->tracing;
+    struct buffer path = {0};
+    struct buffer watches = {0};
+    blocks_list_watches(launch->image, tracing == QEMU_TRACE_STACKS, &watches);
+    enum status status = buffer_status(&watches, err);
+    if (status == STATUS_OK)
+        status = scratch_create(&launch->watches, buffer_text(&watches), watches.size, err);
+    if (status == STATUS_OK)
+        status = find_plugin(&path, err);
+    add_word(launch, "-plugin");
+    buffer_string(&launch->text, "file=");
+    append_escaped(launch, buffer_text(&path));
+    buffer_printf(&launch->text,
+                  ",blocks=%s,watch=%s,out=", tracing == QEMU_TRACE_CLOCK ? "off" : "on",
+                  launch->watches.path);
+    process_pipe_path(QEMU_BLOCKS, &launch->text);
+    end_word(launch);
+    buffer_free(&path);
+    buffer_free(&watches);
+    return status;
+}
+
+static enum status start_process(struct launch *launch, struct process *process, struct error *err)
+{
+    for (size_t i = 0; i < launch->settings->argument_count; i++)
+        add_word(launch, launch->settings->arguments[i]);
+    VECTOR(const char *) words = {0};
+    const char *text = buffer_text(&launch->text);
+    bool good = !launch->text.failed;
+    for (size_t at = 0; good && at < launch->text.size; at += strlen(text + at) + 1)
+        good = vector_push(&words, text + at);
+    good = good && vector_push(&words, NULL);
+    struct process_settings settings = {words.items, QEMU_PIPE_COUNT, .shares_input = true};
+    enum status status = good ? process_start(process, &settings, err) : error_no_memory(err);
+    vector_free(&words);
+    return status;
+}
+
+enum status qemu_start(struct qemu *qemu, const struct image *image,
+                       const struct qemu_settings *settings, struct error *err)
+{
+    *qemu = (struct qemu){.rate = instruction_rate(settings),
+                          .serves_debugger = given(settings, "-gdb") || given(settings, "-s")};
+    const char *icount = given(settings, "-icount");
+    qemu->skips_sleep = icount && (strstr(icount, "sleep=off") || strstr(icount, "sleep=no"));
+    struct launch launch = {settings, image, board_for(settings->machine, image_info(image)->cpu)};
+    enum status status = add_program(&launch, qemu, err);
+    add_machine(&launch);
+    if (status == STATUS_OK)
+        status = add_firmware(&launch, err);
+    if (status == STATUS_OK && settings->tracing != QEMU_TRACE_NOTHING)
+        status = add_plugin(&launch, err);
+    if (status == STATUS_OK)
+        status = start_process(&launch, &qemu->process, err);
+    qemu->streams_by_semihosting = launch.firmware.open;
+    scratch_close(&launch.firmware);
+    scratch_close(&launch.watches);
+    buffer_free(&launch.text);
+    return status;
+}
+
+void qemu_close(struct qemu *qemu)
+{
+    process_close(&qemu->process);
+}

@@ -1,0 +1,46 @@
+/* Starts QEMU on a firmware, with pipes for everything that comes out of it. */
+#ifndef EMULATOR_QEMU_H
+#define EMULATOR_QEMU_H
+
+#include "os/process.h"
+
+struct image;
+
+enum qemu_pipe {
+    QEMU_CONSOLE = PROCESS_OUTPUT, /* The UART, and text sent by semihosting. */
+    QEMU_ERRORS = PROCESS_ERRORS,  /* QEMU's own messages, and the firmware's standard error. */
+    QEMU_STREAM,                   /* What the runtime writes by semihosting. */
+    QEMU_BLOCKS,                   /* From the plugin. */
+    QEMU_PIPE_COUNT,
+};
+
+enum qemu_tracing {
+    QEMU_TRACE_NOTHING, /* The plugin is not loaded. */
+    QEMU_TRACE_CLOCK,
+    QEMU_TRACE_BLOCKS,
+    QEMU_TRACE_STACKS, /* Blocks, and what tells tasks apart. */
+};
+
+struct qemu_settings {
+    const char *machine; /* One of our boards, or any of QEMU's machines. */
+    const char *program; /* Null picks it from the ELF. */
+    const char *const *arguments;
+    size_t argument_count;
+    enum qemu_tracing tracing;
+};
+
+struct qemu {
+    struct process process;
+    char name[256];
+    double rate; /* Instructions in a second of the guest's time; 0 where it varies. */
+    bool streams_by_semihosting;
+    bool serves_debugger;
+    bool skips_sleep; /* Its clock jumps to the next timer, instead of following the host's. */
+};
+
+/* Close it after a failure too. */
+enum status qemu_start(struct qemu *qemu, const struct image *image,
+                       const struct qemu_settings *settings, struct error *err);
+void qemu_close(struct qemu *qemu);
+
+#endif

@@ -1,0 +1,197 @@
+#include "flow/code.h"
+
+#include "base/cursor.h"
+#include "cpu/instruction.h"
+#include "emulator/plugin_protocol.h"
+#include "image/image.h"
+
+#include <string.h>
+
+enum {
+    CORTEX_M_FIRST_HANDLER = 2, /* After the initial stack pointer and the reset vector. */
+    CORTEX_M_FIRST_IRQ = 16,
+    CORTEX_M_MAX_VECTORS = 512,
+    CORTEX_M_VECTOR_SIZE = 4,
+};
+
+static uint64_t function_of(const struct image *image, uint64_t address)
+{
+    struct image_symbol symbol;
+    return image_function_at(image, address, &symbol) ? symbol.address : NO_FUNCTION;
+}
+
+struct arrival blocks_arrival(const struct image *image, uint64_t address)
+{
+    struct image_symbol symbol;
+    if (!image_function_at(image, address, &symbol))
+        return (struct arrival){address, NO_FUNCTION, false};
+    /* A function jumps to its cold part, and back. */
+    bool is_entry = symbol.address == address && !strstr(symbol.name, ".cold");
+    struct instruction first;
+    bool is_stub = image_decode(image, address, &first) && first.flow == FLOW_JUMP_REGISTER &&
+                   first.via != image_info(image)->cpu->pc;
+    return (struct arrival){address, symbol.address, is_entry, is_stub};
+}
+
+static bool is_return(const struct cpu *cpu, const struct instruction *jump)
+{
+    return (int)jump->via == cpu->link ||
+           (jump->loads & slot_bit(jump->via) && jump->base == cpu->sp);
+}
+
+static enum departure_kind kind_of(const struct cpu *cpu, const struct instruction *instruction)
+{
+    switch (instruction->flow) {
+    case FLOW_NEXT:
+        return DEPART_ONWARD;
+    case FLOW_CALL:
+        return DEPART_CALL;
+    case FLOW_JUMP:
+        return DEPART_JUMP;
+    case FLOW_CALL_REGISTER:
+        return DEPART_CALL_INDIRECT;
+    case FLOW_JUMP_REGISTER:
+        return is_return(cpu, instruction) ? DEPART_RETURN : DEPART_JUMP_INDIRECT;
+    case FLOW_TRAP_RETURN:
+        return DEPART_TRAP_RETURN;
+    default:
+        return DEPART_JUMP_INDIRECT;
+    }
+}
+
+/* Thumb-1 returns by popping into a low register and jumping through it, a step or two later. */
+static bool follows_pop(const struct image *image, uint64_t address, const uint8_t *sizes,
+                        size_t count, unsigned via)
+{
+    const struct cpu *cpu = image_info(image)->cpu;
+    for (size_t back = 1; cpu->odd_instructions && back <= 2 && back < count; back++) {
+        struct instruction pop;
+        address -= sizes[count - 1 - back];
+        if (image_decode(image, address, &pop) && pop.loads == slot_bit(via) && pop.adds &&
+            pop.sum == cpu->sp)
+            return true;
+    }
+    return false;
+}
+
+struct departure blocks_departure(const struct image *image, uint64_t address, const uint8_t *sizes,
+                                  size_t count)
+{
+    const struct cpu *cpu = image_info(image)->cpu;
+    for (size_t i = 0; i + 1 < count; i++)
+        address += sizes[i];
+    struct departure departure = {.address = address, .next = address + sizes[count - 1]};
+
+    struct instruction last;
+    if (count > 1 && image_decode(image, address - sizes[count - 2], &last) && last.delay_slot) {
+        departure.address -= sizes[count - 2];
+    } else if (image_decode(image, address, &last)) {
+        departure.awaits_slot = last.delay_slot;
+        departure.next = address + (last.delay_slot ? 2 * last.size : last.size);
+    } else {
+        last = (struct instruction){.flow = FLOW_UNKNOWN};
+        departure.is_foreign = !image_code_range_at(image, address);
+    }
+    departure.kind = kind_of(cpu, &last);
+    if (last.flow == FLOW_JUMP_REGISTER && follows_pop(image, address, sizes, count, last.via))
+        departure.kind = DEPART_RETURN;
+    departure.target = last.target;
+    departure.function = function_of(image, departure.address);
+    return departure;
+}
+
+/* Calls `visit` for each instruction of each function. Unmarked data reads as nonsense. */
+static void visit_code(const struct image *image, void *context,
+                       void (*visit)(void *context, const struct image_symbol *function,
+                                     uint64_t address, const struct instruction *instruction))
+{
+    struct image_symbol function;
+    for (size_t i = 0; image_function_nth(image, i, &function); i++) {
+        struct instruction instruction;
+        for (uint64_t offset = 0; offset < function.size; offset += instruction.size) {
+            if (image_decode(image, function.address + offset, &instruction))
+                visit(context, &function, function.address + offset, &instruction);
+            else
+                instruction.size = image_info(image)->cpu->instructions->alignment;
+        }
+    }
+}
+
+static bool read_vector_table(const struct image *image, struct map *handlers)
+{
+    const struct image_info *info = image_info(image);
+    for (uint32_t number = CORTEX_M_FIRST_HANDLER; number < CORTEX_M_MAX_VECTORS; number++) {
+        const uint8_t *bytes = image_bytes(
+            image, info->vector_table + CORTEX_M_VECTOR_SIZE * number, CORTEX_M_VECTOR_SIZE);
+        if (!bytes)
+            break;
+        uint64_t vector = bytes_load(bytes, CORTEX_M_VECTOR_SIZE, info->big_endian);
+        uint64_t handler = vector & info->cpu->code_mask;
+        if (!(vector & 1) || function_of(image, handler) != handler) {
+            if (vector != 0 && number >= CORTEX_M_FIRST_IRQ)
+                break;
+            continue;
+        }
+        bool shared = map_get(handlers, handler, 0) != MAP_NONE;
+        if (!map_put(handlers, handler, 0, shared ? CPU_SOME_INTERRUPT : number))
+            return false;
+    }
+    return true;
+}
+
+struct handler_search {
+    struct map *handlers;
+    bool good;
+};
+
+static void note_trap_return(void *context, const struct image_symbol *function, uint64_t address,
+                             const struct instruction *instruction)
+{
+    struct handler_search *search = context;
+    (void)address;
+    if (instruction->flow == FLOW_TRAP_RETURN)
+        search->good &= map_put(search->handlers, function->address, 0, LIKELY_HANDLER);
+}
+
+bool blocks_find_handlers(const struct image *image, struct map *handlers)
+{
+    const struct image_info *info = image_info(image);
+    if (info->cpu->cortex_m)
+        return info->stack_top == 0 || read_vector_table(image, handlers);
+    struct handler_search search = {handlers, true};
+    visit_code(image, &search, note_trap_return);
+    return search.good;
+}
+
+struct watch_search {
+    const struct image *image;
+    uint64_t marker; /* The slot of one register that every task switch must save, or none. */
+    struct buffer *watches;
+};
+
+static void note_watch(void *context, const struct image_symbol *function, uint64_t address,
+                       const struct instruction *instruction)
+{
+    struct watch_search *search = context;
+    (void)function;
+    uint64_t moved = instruction->loads | instruction->stores;
+    bool on_stack = instruction->base == image_info(search->image)->cpu->sp;
+    struct blocks_watch watch = {address, BLOCKS_WATCH_MEMORY};
+    if (moved & search->marker && (on_stack || moved != search->marker))
+        buffer_append(search->watches, &watch, sizeof watch);
+    watch.kind = BLOCKS_WATCH_SLEEP;
+    /* The first byte of the instruction after a sleep counts as asleep too. */
+    if (image_is_asleep(search->image, address + 1))
+        buffer_append(search->watches, &watch, sizeof watch);
+}
+
+void blocks_list_watches(const struct image *image, bool for_stacks, struct buffer *watches)
+{
+    const struct cpu *cpu = image_info(image)->cpu;
+    if (!cpu)
+        return;
+    /* The lowest that is preserved, passing over the stack pointer and those that never change. */
+    uint64_t preserved = cpu->preserved & ~slot_bit(cpu->sp);
+    struct watch_search search = {image, for_stacks ? preserved & (0 - preserved) : 0, watches};
+    visit_code(image, &search, note_watch);
+}

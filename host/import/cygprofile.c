@@ -1,0 +1,179 @@
+/* cygprofile's console dump: a line with the code's size, then "{ 0xSITE 0xCALLEE COUNT" lines. */
+#include "decode/tables/tables.h"
+#include "import/importer.h"
+#include "import/text_scan.h"
+#include "os/lines.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MAX_ARCS = 1 << 22,
+    SIZE_DIGITS = 8,
+    LINES_BETWEEN_POLLS = 4096,
+};
+
+struct arc {
+    uint64_t site;
+    uint64_t callee;
+    uint64_t count;
+};
+
+struct reader {
+    struct import *import;
+    VECTOR(struct arc) arcs; /* Of the chosen dump. */
+    uint64_t dumps;
+    uint64_t code_size; /* As the first dump gives it; a later one starts with the same. */
+    bool dump_starts;
+    uint64_t damaged_lines;
+    uint64_t first_damaged_line;
+};
+
+/* Where the numbers start, on a line that looks like an arc's; else null. */
+static const char *find_arc(const char *line)
+{
+    for (const char *brace = strchr(line, '{'); brace; brace = strchr(brace + 1, '{')) {
+        const char *start = scan_skip_spaces(brace + 1), *rest = start;
+        if (scan_prefix(&rest))
+            return start;
+    }
+    return NULL;
+}
+
+static bool parse_arc(const char *text, struct arc *arc)
+{
+    uint64_t *const fields[] = {&arc->site, &arc->callee, &arc->count};
+    for (size_t i = 0; i < ARRAY_COUNT(fields); i++) {
+        if (!scan_prefix(&text) && fields[i] != &arc->count)
+            return false;
+        if (!scan_hexadecimal(&text, 16, fields[i]) || (*text && *text != ' ' && *text != '\t'))
+            return false;
+        text = scan_skip_spaces(text);
+    }
+    return *text == '\0' || *text == '}';
+}
+
+static bool is_arc(const char *line)
+{
+    struct arc arc;
+    const char *text = find_arc(line);
+    return text && parse_arc(text, &arc);
+}
+
+static void note_code_size(struct reader *reader, const char *line)
+{
+    const char *text = scan_find(line, "0x");
+    uint64_t size;
+    if (!text || !scan_prefix(&text) ||
+        scan_hexadecimal(&text, SIZE_DIGITS, &size) != SIZE_DIGITS || *scan_skip_spaces(text))
+        return;
+    if (reader->dumps == 0)
+        reader->code_size = size;
+    reader->dump_starts |= size == reader->code_size;
+}
+
+static enum status read_line(struct reader *reader, const struct lines *lines, const char *line,
+                             struct error *err)
+{
+    const char *text = find_arc(line);
+    if (!text) {
+        note_code_size(reader, line);
+        return STATUS_OK;
+    }
+    uint64_t wanted = reader->import->options.dump;
+    if (reader->dump_starts || reader->dumps == 0) {
+        reader->dump_starts = false;
+        reader->dumps++;
+        if (!wanted)
+            reader->arcs.count = reader->damaged_lines = 0;
+    }
+    if (wanted && wanted != reader->dumps)
+        return STATUS_OK;
+    struct arc arc;
+    if (!parse_arc(text, &arc)) {
+        if (reader->damaged_lines++ == 0)
+            reader->first_damaged_line = lines->number;
+        return STATUS_OK;
+    }
+    if (reader->arcs.count == MAX_ARCS)
+        return error_set(err, "%s has more than %d calls in one dump", lines->input->name,
+                         MAX_ARCS);
+    if (!vector_push(&reader->arcs, arc))
+        return error_no_memory(err);
+    if (!lines->unterminated)
+        return STATUS_OK;
+    return profile_warn(reader->import->profile, err, "partial-tables",
+                        "the last line has no line end, so its count may be cut short");
+}
+
+static enum status read_lines(struct reader *reader, struct error *err)
+{
+    struct lines lines = {.input = reader->import->input};
+    const char *line;
+    enum status status;
+    while ((status = lines_next(&lines, &line, err)) == STATUS_OK && line) {
+        status = read_line(reader, &lines, line, err);
+        if (status == STATUS_OK && lines.number % LINES_BETWEEN_POLLS == 0)
+            status = import_poll(reader->import, err);
+        if (status != STATUS_OK)
+            break;
+    }
+    lines_free(&lines);
+    return status == STATUS_END ? STATUS_OK : status;
+}
+
+static enum status warn(const struct reader *reader, struct error *err)
+{
+    struct profile *profile = reader->import->profile;
+    enum status status = STATUS_OK;
+    if (reader->dumps > 1 && !reader->import->options.dump)
+        status = profile_warn(profile, err, "several-dumps",
+                              "the log has %" PRIu64 " dumps, and this is the last; --dump N takes "
+                              "another",
+                              reader->dumps);
+    if (status != STATUS_OK || !reader->damaged_lines)
+        return status;
+    profile->meta.gaps += reader->damaged_lines;
+    return profile_warn(profile, err, "partial-tables",
+                        "%" PRIu64 " damaged lines were left out, from line %" PRIu64 " on",
+                        reader->damaged_lines, reader->first_damaged_line);
+}
+
+static enum status add_arcs(const struct reader *reader, struct error *err)
+{
+    struct import *import = reader->import;
+    struct tables_sink sink = {import->image, import->profile, import->options.force};
+    if (reader->dumps && import->options.dump > reader->dumps)
+        return error_set(err, "%s has no dump %" PRIu64 ": it has %" PRIu64, import->input->name,
+                         import->options.dump, reader->dumps);
+    if (reader->arcs.count == 0)
+        return error_set(err, "%s has no lines like \"{ 0xSITE 0xCALLEE COUNT\"",
+                         import->input->name);
+    import->profile->meta.has_calls = true;
+    enum status status = STATUS_OK;
+    for (size_t i = 0; i < reader->arcs.count && status == STATUS_OK; i++) {
+        const struct arc *arc = &reader->arcs.items[i];
+        if (arc->count)
+            status = tables_add_arc(&sink, arc->site, arc->callee, arc->count, err);
+    }
+    return status == STATUS_OK ? tables_check_callees(&sink, 0, 0.5, err) : status;
+}
+
+static enum status read_dump(struct import *import, struct error *err)
+{
+    struct reader reader = {.import = import};
+    enum status status = read_lines(&reader, err);
+    if (status == STATUS_OK)
+        status = add_arcs(&reader, err);
+    if (status == STATUS_OK)
+        status = warn(&reader, err);
+    vector_free(&reader.arcs);
+    return status;
+}
+
+static enum likelihood probe(const uint8_t *data, size_t size)
+{
+    return scan_any_line(data, size, is_arc) ? LIKELIHOOD_CERTAIN : LIKELIHOOD_NONE;
+}
+
+const struct importer importer_cygprofile = {"cygprofile", probe, read_dump};

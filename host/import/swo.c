@@ -1,0 +1,62 @@
+/* A file of bytes from the SWO pin, as OpenOCD, orbuculum or a logic analyser saves them. */
+#include "decode/swo/swo.h"
+#include "import/importer.h"
+
+#include <stdlib.h>
+
+enum {
+    LIKELY_SCORE = 20,
+    BLOCK_SIZE = 32 * 1024,
+    /* The search for the framing is slow, so it is given up after this many bytes. */
+    LONGEST_SEARCH = 4 * 1024 * 1024,
+};
+
+static enum likelihood probe(const uint8_t *data, size_t size)
+{
+    enum likelihood likelihood = LIKELIHOOD_NONE;
+    for (size_t at = 0; at < size && likelihood != LIKELIHOOD_LIKELY; at += SWO_SEARCH_SIZE) {
+        struct swo_framing framing;
+        size_t part = size - at < SWO_SEARCH_SIZE ? size - at : SWO_SEARCH_SIZE;
+        long score = swo_framing_guess(data + at, part, &framing);
+        if (score >= LIKELY_SCORE)
+            likelihood = LIKELIHOOD_LIKELY;
+        else if (score > 1)
+            likelihood = LIKELIHOOD_POSSIBLE;
+    }
+    return likelihood;
+}
+
+static enum status decode_all(struct import *import, struct swo_decoder *decoder, struct error *err)
+{
+    enum status status = STATUS_OK;
+    for (size_t got = BLOCK_SIZE; status == STATUS_OK && got == BLOCK_SIZE;) {
+        uint8_t block[BLOCK_SIZE];
+        status = input_read(import->input, block, sizeof block, &got, err);
+        if (status == STATUS_OK)
+            status = swo_feed(decoder, block, got, err);
+        if (status == STATUS_OK)
+            status = import_poll(import, err);
+        if (decoder->bytes >= LONGEST_SEARCH && !decoder->locked && decoder->samples == 0)
+            break;
+    }
+    if (status != STATUS_OK && status != STATUS_END)
+        return status;
+    return swo_finish(decoder, import->input->name, err);
+}
+
+static enum status read_swo(struct import *import, struct error *err)
+{
+    struct swo_decoder *decoder = calloc(1, sizeof *decoder);
+    if (!decoder)
+        return error_no_memory(err);
+    decoder->profile = import->profile;
+    decoder->image = import->image;
+    decoder->limit = UINT64_MAX;
+    decoder->log = import->log;
+    decoder->log_context = import->context;
+    enum status status = decode_all(import, decoder, err);
+    free(decoder);
+    return status;
+}
+
+const struct importer importer_swo = {"swo", probe, read_swo};

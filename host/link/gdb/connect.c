@@ -1,0 +1,292 @@
+/* The opening of a GDB connection: what the server is, what it can do, and how it found the core.
+ */
+#include "link/gdb/gdb.h"
+#include "link/gdb/state.h"
+#include "link/openocd/openocd.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* A scan of the debug port or a reset takes longer than other requests. */
+#define MONITOR_TIMEOUT 30.0
+
+enum {
+    DEFAULT_PACKET_SIZE = 400,
+    MIN_PACKET_SIZE = 64,
+    MAX_PACKET_SIZE = 16384,
+    PACKET_OVERHEAD = 32, /* The longest "Maddress,size:", with the framing. */
+    MAX_THREAD_REPLIES = 1024,
+};
+
+static bool answered(const struct gdb_link *gdb, const char *text)
+{
+    return strcmp(gdb_reply(&gdb->session), text) == 0;
+}
+
+static size_t transfer_size_of(const char *features)
+{
+    const char *digits = gdb_list_find(features, "PacketSize=");
+    uint64_t size;
+    if (!digits || !gdb_hex_number(&digits, &size))
+        size = DEFAULT_PACKET_SIZE;
+    size = size < MIN_PACKET_SIZE   ? MIN_PACKET_SIZE
+           : size > MAX_PACKET_SIZE ? MAX_PACKET_SIZE
+                                    : size;
+    return (size_t)(size - PACKET_OVERHEAD) / 2 / sizeof(uint32_t) * sizeof(uint32_t);
+}
+
+static enum status agree_on_features(struct gdb_link *gdb, struct error *err)
+{
+    struct gdb_session *session = &gdb->session;
+    session->ack_owed = true; /* Frees a server that still waits for an earlier client's. */
+    enum status status = gdb_request(session, err, "qSupported:swbreak+;hwbreak+");
+    if (status == STATUS_END)
+        error_append(err, "; most servers take one GDB at a time, and say why in their own log");
+    if (status != STATUS_OK)
+        return status;
+
+    const char *features = gdb_reply(session);
+    gdb->transfer_size = transfer_size_of(features);
+    gdb->has_description = gdb_list_find(features, "qXfer:features:read+") != NULL;
+    if (!gdb_list_find(features, "QStartNoAckMode+"))
+        return STATUS_OK;
+    status = gdb_request(session, err, "QStartNoAckMode");
+    session->no_acks = status == STATUS_OK && answered(gdb, "OK");
+    return status;
+}
+
+static enum status run_monitor(struct gdb_link *gdb, const char *command, double timeout,
+                               struct error *err)
+{
+    struct buffer request = {0};
+    buffer_string(&request, "qRcmd,");
+    gdb_hex_append(&request, command, strlen(command));
+    enum status status = gdb_exchange(&gdb->session, &request, timeout, err);
+    buffer_free(&request);
+    /* Some servers give the command's output as the reply itself. */
+    const char *reply = gdb_reply(&gdb->session);
+    if (status == STATUS_OK && !gdb_is_error(reply))
+        gdb_log_hex(&gdb->session, reply);
+    return status;
+}
+
+static void keep_output(void *context, const uint8_t *data, size_t size)
+{
+    buffer_append(context, data, size);
+}
+
+/* Runs a monitor command of our own, and tells whether its output holds `text`. */
+static enum status ask_monitor(struct gdb_link *gdb, const char *command, const char *text,
+                               bool *found, struct error *err)
+{
+    struct link_settings settings = gdb->link.settings;
+    struct buffer output = {0};
+    gdb->link.settings.log = keep_output;
+    gdb->link.settings.log_context = &output;
+    enum status status = run_monitor(gdb, command, LINK_TIMEOUT, err);
+    gdb->link.settings = settings;
+    *found = strstr(buffer_text(&output), text) != NULL;
+    if (status == STATUS_OK)
+        status = buffer_status(&output, err);
+    buffer_free(&output);
+    return status;
+}
+
+static enum status ask_for_openocd(struct gdb_link *gdb, struct error *err)
+{
+    bool is_openocd;
+    enum status status = ask_monitor(gdb, "version", "Open On-Chip Debugger", &is_openocd, err);
+    if (status != STATUS_OK || !is_openocd)
+        return status;
+    gdb->server = GDB_SERVER_OPENOCD;
+    status = ask_monitor(gdb, "concat < [" OPENOCD_IS_HIGH_LEVEL "] >", "< 1 >",
+                         &gdb->link.rewrites_demcr, err);
+    if (status != STATUS_OK)
+        return status;
+    return ask_monitor(gdb, "concat < [[target current] cget -event gdb-attach] >", "< >",
+                       &gdb->connects_quietly, err);
+}
+
+static void name_link(struct gdb_link *gdb)
+{
+    static const char *const names[] = {
+        [GDB_SERVER_OTHER] = "the GDB server",
+        [GDB_SERVER_QEMU] = "QEMU's GDB stub",
+        [GDB_SERVER_OPENOCD] = "OpenOCD's GDB port",
+    };
+    snprintf(gdb->link.name, sizeof gdb->link.name, "%s at %s", names[gdb->server],
+             gdb->session.bytes->name);
+}
+
+static enum status identify_server(struct gdb_link *gdb, struct error *err)
+{
+    enum status status = gdb_request(&gdb->session, err, "qqemu.sstepbits");
+    if (status != STATUS_OK)
+        return status;
+    if (gdb_list_find(gdb_reply(&gdb->session), "ENABLE="))
+        gdb->server = GDB_SERVER_QEMU;
+    else
+        status = ask_for_openocd(gdb, err);
+    name_link(gdb);
+    gdb->link.halts_are_biased = gdb->server == GDB_SERVER_QEMU;
+    gdb->link.reads_while_running =
+        gdb->server == GDB_SERVER_OPENOCD && link_is_cortex_m(&gdb->link);
+    gdb->link.shared = gdb->server == GDB_SERVER_OPENOCD;
+    if (gdb->server == GDB_SERVER_QEMU)
+        gdb->link.cheap_read = gdb->transfer_size / 2;
+    gdb->link.may_resume_at_close = gdb->server == GDB_SERVER_OTHER;
+    gdb->interrupts_by_sigint = gdb->server != GDB_SERVER_OTHER;
+    return status;
+}
+
+static enum status run_users_command(struct gdb_link *gdb, const char *command, struct error *err)
+{
+    enum status status = run_monitor(gdb, command, MONITOR_TIMEOUT, err);
+    if (status != STATUS_OK)
+        return status;
+    const char *reply = gdb_reply(&gdb->session);
+    if (!*reply || gdb_is_error(reply))
+        return error_set(err, "%s refused the monitor command '%s'", gdb->link.name, command);
+
+    return STATUS_OK;
+}
+
+/* `*stopped` is false where the server has no target, or refuses. */
+static enum status ask_for_stop(struct gdb_link *gdb, const char *request, struct gdb_stop *stop,
+                                bool *stopped, struct error *err)
+{
+    gdb->session.asks_for_stop = true;
+    enum status status = gdb_request(&gdb->session, err, "%s", request);
+    gdb->session.asks_for_stop = false;
+    *stopped = gdb_stop_parse(gdb_reply(&gdb->session), stop) && !stop->exited;
+    if (status == STATUS_OK && !*stopped)
+        gdb->link.held = false;
+    return status;
+}
+
+static enum status attach(struct gdb_link *gdb, struct error *err)
+{
+    const struct link_settings *settings = &gdb->link.settings;
+    struct gdb_stop stop;
+    bool stopped;
+    char request[32];
+    snprintf(request, sizeof request, "vAttach;%x", settings->attach);
+    enum status status = gdb_request(&gdb->session, err, "!");
+    if (status == STATUS_OK)
+        status = ask_for_stop(gdb, request, &stop, &stopped, err);
+    if (status == STATUS_OK && !stopped)
+        return error_set(err,
+                         "%s cannot attach to target %u; scan for targets first, as with "
+                         "--monitor swdp_scan, and give a number from that list",
+                         gdb->link.name, settings->attach);
+    return status;
+}
+
+/* Connecting stops the core, and only two servers let us tell whether it ran until then. */
+static bool was_stopped_before(const struct gdb_link *gdb, const struct gdb_stop *stop)
+{
+    if (gdb->server == GDB_SERVER_QEMU)
+        return gdb->session.event.size == 0; /* It tells of stopping a guest that ran. */
+    return gdb->connects_quietly ||
+           (gdb->server == GDB_SERVER_OPENOCD && stop->code == GDB_SIGNAL_TRAP);
+}
+
+static enum status learn_state(struct gdb_link *gdb, struct error *err)
+{
+    struct gdb_stop stop;
+    bool stopped;
+    enum status status = ask_for_stop(gdb, "?", &stop, &stopped, err);
+    if (status != STATUS_OK)
+        return status;
+    if (!stopped)
+        return error_set(err,
+                         "%s has no target; a Black Magic Probe needs --monitor swdp_scan "
+                         "--attach 1",
+                         gdb->link.name);
+    gdb->state = was_stopped_before(gdb, &stop) ? CORE_STOPPED : CORE_HELD;
+    gdb->link.held = gdb->state == CORE_HELD;
+    buffer_truncate(&gdb->session.event, 0);
+    /* OpenOCD can be set to leave the core running, and then reports a stop only after a `c`. */
+    if (gdb->server == GDB_SERVER_OPENOCD && stop.code == GDB_SIGNAL_NONE)
+        return gdb_operations.resume(&gdb->link, err);
+    return STATUS_OK;
+}
+
+/* A server lists a chip's cores as threads. */
+static enum status pick_core(struct gdb_link *gdb, struct error *err)
+{
+    unsigned seen = 0;
+    for (unsigned replies = 0; replies < MAX_THREAD_REPLIES; replies++) {
+        enum status status = gdb_request(&gdb->session, err, "q%cThreadInfo", replies ? 's' : 'f');
+        if (status != STATUS_OK)
+            return status;
+        const char *list = gdb_reply(&gdb->session);
+        if (*list != 'm')
+            break;
+        for (; list; list = strchr(list + 1, ',')) {
+            if (seen++ != gdb->link.settings.core)
+                continue;
+            snprintf(gdb->thread, sizeof gdb->thread, "%.*s", (int)strcspn(list + 1, ","),
+                     list + 1);
+            return STATUS_OK;
+        }
+    }
+    if (gdb->link.settings.core == 0)
+        return STATUS_OK;
+    return error_set(err, "%s has no core %u; many servers have a port for each core instead",
+                     gdb->link.name, gdb->link.settings.core);
+}
+
+static enum status set_up(struct gdb_link *gdb, struct error *err)
+{
+    const struct link_settings *settings = &gdb->link.settings;
+    enum status status = agree_on_features(gdb, err);
+    if (status != STATUS_OK)
+        return status;
+    status = identify_server(gdb, err);
+    /* So that a failure from here on resumes a core that our connecting stopped. */
+    gdb->link.held =
+        gdb->server == GDB_SERVER_QEMU ? gdb->session.event.size > 0 : !gdb->connects_quietly;
+
+    for (size_t i = 0; status == STATUS_OK && i < settings->monitor_count; i++)
+        status = run_users_command(gdb, settings->monitor[i], err);
+    if (status == STATUS_OK && settings->attach)
+        status = attach(gdb, err);
+    if (status == STATUS_OK)
+        status = learn_state(gdb, err);
+    if (status == STATUS_OK)
+        status = gdb_registers_locate(gdb, err);
+    if (status == STATUS_OK && settings->core_given)
+        status = pick_core(gdb, err);
+    return status;
+}
+
+enum status gdb_open_over(struct byte_link *bytes, const struct link_settings *settings,
+                          struct link **link, struct error *err)
+{
+    struct gdb_link *gdb = calloc(1, sizeof *gdb);
+    if (!gdb) {
+        byte_link_close(bytes);
+        return error_no_memory(err);
+    }
+    gdb->link = (struct link){.operations = &gdb_operations, .settings = *settings};
+    gdb->session.link = &gdb->link;
+    gdb->session.bytes = bytes;
+    gdb->state = CORE_STOPPED;
+    name_link(gdb);
+
+    enum status status = set_up(gdb, err);
+    if (status == STATUS_OK)
+        *link = &gdb->link;
+    else
+        gdb_operations.close(&gdb->link);
+    return status;
+}
+
+enum status gdb_open(const struct link_settings *settings, struct link **link, struct error *err)
+{
+    struct byte_link *bytes;
+    enum status status = byte_link_open(settings->address, settings->baud, &bytes, err);
+
+    return status == STATUS_OK ? gdb_open_over(bytes, settings, link, err) : status;
+}

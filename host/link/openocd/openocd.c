@@ -1,0 +1,395 @@
+/*
+ * A Cortex-M is halted through its debug registers, behind OpenOCD's back: that takes a twentieth
+ * of the time of `halt` and `resume`, and the user's GDB sees nothing. Other CPUs use those two.
+ */
+#include "link/openocd/openocd.h"
+
+#include "base/cursor.h"
+#include "cpu/cpu.h"
+#include "link/bytes/tcp.h"
+#include "link/cortex_m.h"
+#include "link/openocd/tcl.h"
+#include "os/clock.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A target is out of reach for a moment while it resets. */
+#define RECOVERY_TIME 1.0
+#define RECOVERY_PAUSE 0.05
+
+enum {
+    WORD = 4,
+    MAX_PIECE = 2048,
+};
+
+/* The next piece of an access: bytes up to a word's edge, whole words, or the last bytes. */
+static size_t next_piece(uint64_t address, size_t left, size_t *width)
+{
+    size_t to_edge = (size_t)(-address % WORD);
+    *width = to_edge || left < WORD ? 1 : WORD;
+    if (*width == 1)
+        return to_edge && to_edge < left ? to_edge : left;
+    return left > MAX_PIECE ? MAX_PIECE : left - left % WORD;
+}
+
+static enum status read_memory(struct link *link, uint64_t address, void *data, size_t size,
+                               struct error *err)
+{
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    enum status status = STATUS_OK;
+    for (size_t done = 0; status == STATUS_OK && done < size;) {
+        size_t width;
+        size_t end = done + next_piece(address + done, size - done, &width);
+        status = openocd_call(openocd, err, "read_memory 0x%" PRIx64 " %zu %zu", address + done,
+                              8 * width, (end - done) / width);
+        if (status != STATUS_OK && !link->broken)
+            error_prefix(err, "cannot read the memory at 0x%08" PRIx64, address + done);
+        for (; status == STATUS_OK && done < end; done += width) {
+            uint64_t value = 0;
+            status = openocd_take_number(openocd, &value, err);
+            bytes_store((uint8_t *)data + done, value, width, link->settings.big_endian);
+        }
+    }
+    return status;
+}
+
+static enum status write_memory(struct link *link, uint64_t address, const void *data, size_t size,
+                                struct error *err)
+{
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    enum status status = STATUS_OK;
+    for (size_t done = 0; status == STATUS_OK && done < size;) {
+        size_t width;
+        size_t end = done + next_piece(address + done, size - done, &width);
+        buffer_printf(&openocd->script, "write_memory 0x%" PRIx64 " %zu {", address + done,
+                      8 * width);
+        for (; done < end; done += width)
+            buffer_printf(
+                &openocd->script, " 0x%" PRIx64,
+                bytes_load((const uint8_t *)data + done, width, link->settings.big_endian));
+        status = openocd_call(openocd, err, "}");
+    }
+    return status;
+}
+
+/*
+ * Each step is a round trip to the probe, so neighbouring words make one step. Gives the number of
+ * accesses in the step. Reading the write-only DCRSR is harmless, and joins its two neighbours.
+ */
+static size_t step_size(const struct link_access *accesses, size_t count)
+{
+    size_t size = 1;
+    while (size < count && accesses[0].kind != ACCESS_EXPECT &&
+           accesses[size].kind == accesses[0].kind) {
+        uint32_t last = accesses[size - 1].address;
+        bool bridged = accesses[0].kind == ACCESS_READ && last == CORTEX_M_DHCSR &&
+                       accesses[size].address == CORTEX_M_DCRDR;
+        if (accesses[size].address != last + WORD && !bridged)
+            break;
+        size++;
+    }
+    return size;
+}
+
+static void append_step(struct buffer *script, const struct link_access *step, size_t size)
+{
+    if (step->kind == ACCESS_READ) {
+        buffer_printf(script, " r 0x%" PRIx32 " %" PRIu32 " -", step->address,
+                      (step[size - 1].address - step->address) / WORD + 1);
+    } else if (step->kind == ACCESS_EXPECT) {
+        buffer_printf(script, " e 0x%" PRIx32 " %" PRIu32 " %" PRIu32, step->address, step->mask,
+                      step->value);
+    } else {
+        buffer_printf(script, " w 0x%" PRIx32 " {", step->address);
+        for (size_t i = 0; i < size; i++)
+            buffer_printf(script, " 0x%" PRIx32, step[i].value);
+        buffer_string(script, "} -");
+    }
+}
+
+static enum status take_words(struct openocd_link *openocd, struct link_access *step, size_t size,
+                              struct error *err)
+{
+    uint32_t address = step->address;
+    for (size_t i = 0; i < size; address += WORD) {
+        uint64_t value;
+        enum status status = openocd_take_number(openocd, &value, err);
+        if (status != STATUS_OK)
+            return status;
+        if (step[i].address == address)
+            step[i++].value = (uint32_t)value;
+    }
+    return STATUS_OK;
+}
+
+static enum status transfer(struct link *link, struct link_access *accesses, size_t count,
+                            size_t *done, struct error *err)
+{
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    buffer_string(&openocd->script, "fwprof_transfer {");
+    for (size_t i = 0, size; i < count; i += size) {
+        size = step_size(accesses + i, count - i);
+        append_step(&openocd->script, accesses + i, size);
+    }
+    uint64_t steps = 0;
+    enum status status = openocd_call(openocd, err, "}");
+    if (status == STATUS_OK)
+        status = openocd_take_number(openocd, &steps, err);
+    for (*done = 0; status == STATUS_OK && steps > 0 && *done < count; steps--) {
+        size_t size = step_size(accesses + *done, count - *done);
+        if (accesses[*done].kind == ACCESS_READ)
+            status = take_words(openocd, accesses + *done, size, err);
+        *done += size;
+    }
+    return status;
+}
+
+/* Each read is still a round trip to the probe, but OpenOCD polls only once for all. */
+static enum status read_repeated(struct link *link, uint32_t address, uint32_t *words, size_t count,
+                                 struct error *err)
+{
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    enum status status = openocd_call(
+        openocd, err, "lmap turn [range %zu] {read_memory 0x%" PRIx32 " 32 1}", count, address);
+    for (size_t i = 0; status == STATUS_OK && i < count; i++) {
+        uint64_t value = 0;
+        status = openocd_take_number(openocd, &value, err);
+        words[i] = (uint32_t)value;
+    }
+    return status;
+}
+
+/* OpenOCD's own view, because it serves semihosting calls as it polls. */
+static enum status read_state(struct link *link, enum core_state *state, struct error *err)
+{
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    *state = CORE_HELD;
+    if (link->held)
+        return STATUS_OK;
+    for (double deadline = clock_now() + RECOVERY_TIME;; clock_sleep(RECOVERY_PAUSE)) {
+        enum status status =
+            openocd_call(openocd, err, "%s[target current] curstate",
+                         openocd->polls ? "" : "catch {[target current] arp_poll}; ");
+        if (status != STATUS_OK)
+            return status;
+        *state = strcmp(openocd->result, "halted") == 0 ? CORE_STOPPED : CORE_RUNNING;
+        if (*state == CORE_STOPPED || strstr(openocd->result, "running"))
+            return STATUS_OK;
+        if (clock_now() >= deadline)
+            return error_set(err,
+                             "%s cannot reach the target, whose state is '%.20s'; check its power, "
+                             "its reset line and the cable",
+                             link->name, openocd->result);
+    }
+}
+
+static enum status end_lease(struct openocd_link *openocd, struct error *err)
+{
+    openocd->leased = false;
+    return openocd_call(openocd, err, "fwprof_release %d", openocd->polls);
+}
+
+static enum status halt_unseen(struct link *link, enum core_state *state, struct error *err)
+{
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    if (!openocd->leased)
+        buffer_printf(&openocd->script, "fwprof_lease %d; ", openocd->polls);
+    enum status status = cortex_m_halt(link, state, err);
+    openocd->leased = link->held;
+    return status == STATUS_OK && !link->held ? end_lease(openocd, err) : status;
+}
+
+static enum status halt_openly(struct link *link, enum core_state *state, struct error *err)
+{
+    enum status status = read_state(link, state, err);
+    if (status != STATUS_OK || *state != CORE_RUNNING)
+        return status;
+    link->held = true;
+    *state = CORE_HELD;
+    return openocd_call((struct openocd_link *)link, err, "halt 2000");
+}
+
+static enum status resume_openly(struct link *link, struct error *err)
+{
+    link->held = false;
+    return openocd_call((struct openocd_link *)link, err, "resume");
+}
+
+static enum status resume_cortex_m(struct link *link, struct error *err)
+{
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    if (!link->held)
+        return resume_openly(link, err);
+    /* No renewal: resuming is right even if the lease has run out. */
+    openocd->leased = false;
+    enum status status = cortex_m_resume(link, err);
+    return status == STATUS_OK ? end_lease(openocd, err) : status;
+}
+
+static enum status park(struct link *link, struct error *err)
+{
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    enum status status = openocd->leased ? end_lease(openocd, err) : STATUS_OK;
+    link->held = false;
+    return status == STATUS_OK ? openocd_call(openocd, err, "halt 2000") : status;
+}
+
+static const char *register_name(const struct link *link, unsigned slot)
+{
+    return link->settings.cpu ? link->settings.cpu->registers[slot].name : "pc";
+}
+
+static enum status read_named_registers(struct link *link, uint64_t wanted,
+                                        struct registers *registers, struct error *err)
+{
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    unsigned count = link->settings.cpu ? link->settings.cpu->register_count : 1;
+    for (unsigned slot = 0; slot < count; slot++) {
+        if (!(wanted & LINK_SLOT(slot)))
+            continue;
+        uint64_t value;
+        enum status status =
+            openocd_call(openocd, err, "lindex [get_reg -force %s] 1", register_name(link, slot));
+        if (status == STATUS_OK)
+            status = openocd_take_number(openocd, &value, err);
+        if (status == STATUS_OK)
+            registers_set(registers, slot, value);
+        else if (link->broken || slot == link_pc_slot(link))
+            return status;
+    }
+    return STATUS_OK;
+}
+
+static enum status write_named_register(struct link *link, unsigned slot, uint64_t value,
+                                        struct error *err)
+{
+    return openocd_call((struct openocd_link *)link, err, "set_reg {%s 0x%" PRIx64 "}",
+                        register_name(link, slot), value);
+}
+
+static void close_link(struct link *link)
+{
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    byte_link_close(openocd->bytes);
+    buffer_free(&openocd->script);
+    buffer_free(&openocd->request);
+    buffer_free(&openocd->input);
+    free(openocd);
+}
+
+static const struct link_operations cortex_m_operations = {
+    .close = close_link,
+    .read = read_memory,
+    .write = write_memory,
+    .state = read_state,
+    .halt = halt_unseen,
+    .resume = resume_cortex_m,
+    .read_registers = cortex_m_read_registers,
+    .write_register = write_named_register,
+    .sample_pc = cortex_m_sample_pc,
+    .read_repeated = read_repeated,
+    .transfer = transfer,
+    .sample_window = openocd_sample_window,
+    .park = park,
+};
+
+static const struct link_operations other_operations = {
+    .close = close_link,
+    .read = read_memory,
+    .write = write_memory,
+    .state = read_state,
+    .halt = halt_openly,
+    .resume = resume_openly,
+    .read_registers = read_named_registers,
+    .park = park,
+};
+
+static enum status ask_number(struct openocd_link *openocd, const char *script, uint64_t *value,
+                              struct error *err)
+{
+    enum status status = openocd_call(openocd, err, "%s", script);
+    return status == STATUS_OK ? openocd_take_number(openocd, value, err) : status;
+}
+
+/* The current target belongs to each connection, so other clients keep theirs. */
+static enum status pick_target(struct openocd_link *openocd, struct error *err)
+{
+    const struct link *link = &openocd->link;
+    uint64_t count;
+    enum status status = ask_number(openocd, "llength [target names]", &count, err);
+    if (status != STATUS_OK)
+        return status;
+    if (link->settings.core >= count)
+        return error_set(err, "%s has no target number %u; its `targets` command lists %" PRIu64,
+                         link->name, link->settings.core, count);
+    if (!link->settings.core_given)
+        return STATUS_OK;
+    return openocd_call(openocd, err, "targets [lindex [target names] %u]", link->settings.core);
+}
+
+static enum status study_cortex_m(struct openocd_link *openocd, struct error *err)
+{
+    struct link *link = &openocd->link;
+    uint64_t high_level = 0;
+    enum status status = ask_number(openocd, OPENOCD_IS_HIGH_LEVEL, &high_level, err);
+    link->rewrites_demcr = high_level != 0;
+    if (status != STATUS_OK)
+        return status;
+    /* Of a target that is out of reach, the first look at its state tells more. */
+    status = link_read_word(link, CORTEX_M_DFSR, &link->old_causes, err);
+    return link->broken ? status : STATUS_OK;
+}
+
+static enum status set_up(struct openocd_link *openocd, struct error *err)
+{
+    uint64_t answer = 0;
+    enum status status = openocd_prepare(openocd, err);
+    if (status == STATUS_OK)
+        status = pick_target(openocd, err);
+    if (status == STATUS_OK)
+        status = ask_number(openocd, "llength [info commands read_memory]", &answer, err);
+    if (status == STATUS_OK && !answer)
+        return error_set(err, "%s is older than 0.12; use its GDB port, with --gdb",
+                         openocd->link.name);
+    if (status == STATUS_OK)
+        status = ask_number(openocd, "catch poll text; string match {*polling: off*} $text",
+                            &answer, err);
+    openocd->polls = !answer;
+    return status == STATUS_OK && link_is_cortex_m(&openocd->link) ? study_cortex_m(openocd, err)
+                                                                   : status;
+}
+
+enum status openocd_open_over(struct byte_link *bytes, const struct link_settings *settings,
+                              struct link **link, struct error *err)
+{
+    struct openocd_link *openocd = calloc(1, sizeof *openocd);
+    if (!openocd) {
+        byte_link_close(bytes);
+        return error_no_memory(err);
+    }
+    openocd->bytes = bytes;
+    openocd->link = (struct link){.settings = *settings, .shared = true};
+    bool cortex_m = link_is_cortex_m(&openocd->link);
+    openocd->link.operations = cortex_m ? &cortex_m_operations : &other_operations;
+    openocd->link.reads_while_running = cortex_m;
+    snprintf(openocd->link.name, sizeof openocd->link.name, "OpenOCD at %s", bytes->name);
+
+    enum status status = set_up(openocd, err);
+    if (status == STATUS_OK)
+        *link = &openocd->link;
+    else
+        close_link(&openocd->link);
+    return status;
+}
+
+enum status openocd_open(const struct link_settings *settings, struct link **link,
+                         struct error *err)
+{
+    struct byte_link *bytes;
+    enum status status = tcp_open(settings->address, &bytes, err);
+
+    return status == STATUS_OK ? openocd_open_over(bytes, settings, link, err) : status;
+}

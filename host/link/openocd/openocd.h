@@ -1,0 +1,17 @@
+/* A link through the Tcl port of OpenOCD 0.12 or later, which leaves its GDB port to the user. */
+#ifndef LINK_OPENOCD_OPENOCD_H
+#define LINK_OPENOCD_OPENOCD_H
+
+#include "link/bytes/bytes.h"
+#include "link/link.h"
+
+/* A script that gives 1 under the high-level driver, which is an ST-Link's default, or else 0. */
+#define OPENOCD_IS_HIGH_LEVEL "expr {![catch using_hla answer] && $answer}"
+
+enum status openocd_open(const struct link_settings *settings, struct link **link,
+                         struct error *err);
+/* The same over bytes that flow already. Takes them over, on failure too. */
+enum status openocd_open_over(struct byte_link *bytes, const struct link_settings *settings,
+                              struct link **link, struct error *err);
+
+#endif

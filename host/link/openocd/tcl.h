@@ -1,0 +1,42 @@
+/* Running scripts in OpenOCD, and what the files of that link share. */
+#ifndef LINK_OPENOCD_TCL_H
+#define LINK_OPENOCD_TCL_H
+
+#include "base/buffer.h"
+#include "link/bytes/bytes.h"
+#include "link/link.h"
+
+struct openocd_link {
+    struct link link;
+    struct byte_link *bytes;
+    bool polls;  /* OpenOCD was found polling its targets, as it does by default. */
+    bool leased; /* We hold the core, and OpenOCD resumes it unless it hears from us. */
+
+    /* `profile 0` takes a short batch, and `profile 1` a long one. Sizes are 0 until known. */
+    uint64_t batch_sizes[2];
+    unsigned short_batches;
+    bool long_batches_pay;
+
+    struct buffer script; /* For the caller to fill before openocd_run. */
+    struct buffer request;
+    struct buffer input;
+    /* Of the last script, in `input`. It may hold any bytes, and a zero byte follows it. */
+    const char *result;
+    size_t result_size;
+};
+
+/* Defines the procedures that the scripts call. */
+enum status openocd_prepare(struct openocd_link *openocd, struct error *err);
+/* Runs and empties `script`. OpenOCD looks at its targets just before, and not during it. */
+enum status openocd_run(struct openocd_link *openocd, struct error *err);
+/* Appends to `script`, and runs it. */
+enum status openocd_call(struct openocd_link *openocd, struct error *err, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+/* Takes the next number from `result`. Anything else there breaks the link. */
+enum status openocd_take_number(struct openocd_link *openocd, uint64_t *value, struct error *err);
+
+enum status openocd_sample_window(struct link *link, uint32_t low, uint32_t high, bool may_be_long,
+                                  link_count_sink *sink, void *context, uint64_t *taken,
+                                  struct error *err);
+
+#endif

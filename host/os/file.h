@@ -1,0 +1,65 @@
+/* Reading files, and writing them so that no failure harms an earlier one. */
+#ifndef OS_FILE_H
+#define OS_FILE_H
+
+#include "base/buffer.h"
+
+#include <stdio.h>
+
+/* A file, or standard input, read from start to end. */
+struct input {
+    const char *name; /* For messages. */
+    FILE *stream;
+    struct buffer ahead; /* Peeked at, and not yet read. */
+    size_t ahead_used;
+};
+
+/* "-" is standard input. `path` must outlive the input. */
+enum status input_open(struct input *input, const char *path, struct error *err);
+/* An input over a copy of some bytes. */
+enum status input_open_memory(struct input *input, const char *name, const void *data, size_t size,
+                              struct error *err);
+void input_close(struct input *input);
+/* Shows the next `wanted` bytes, or fewer at the end, and leaves them to be read. */
+enum status input_peek(struct input *input, size_t wanted, const uint8_t **data, size_t *size,
+                       struct error *err);
+/* `*got` is less than `size` only at the end. */
+enum status input_read(struct input *input, void *data, size_t size, size_t *got,
+                       struct error *err);
+/* Appends all that is left. More than `limit` bytes is an error. */
+enum status input_read_all(struct input *input, size_t limit, struct buffer *content,
+                           struct error *err);
+enum status file_read(const char *path, size_t limit, struct buffer *content, struct error *err);
+
+/* A file that is written under a temporary name, and takes its real one only when published. */
+struct output {
+    char *path;
+    char *temporary; /* Null once published, and for devices and pipes, written in place. */
+    bool nameless;   /* It takes even its temporary name only when it is published. */
+    FILE *stream;
+};
+
+/* Fails now if the path cannot be written. "-" is standard output. */
+enum status output_open(struct output *output, const char *path, struct error *err);
+/* Hands the bytes to the system, so that they outlive this process. */
+enum status output_write(struct output *output, const void *data, size_t size, struct error *err);
+/* Waits until they are on the disk. */
+enum status output_sync(struct output *output, struct error *err);
+/* Gives the file its name; writing may go on. `keep_old` renames an earlier file to NAME.old. */
+enum status output_publish(struct output *output, bool keep_old, struct error *err);
+/* Removes the file unless it was published. Safe on a zeroed or closed output. */
+void output_close(struct output *output);
+/* Writes a file whole or not at all. */
+enum status file_write(const char *path, const void *data, size_t size, struct error *err);
+
+bool file_exists(const char *path);
+/* Whether both paths name one existing file. */
+bool file_is_same(const char *one, const char *other);
+/* The part after the last separator. */
+const char *path_base_name(const char *path);
+/* Appends the path with links resolved, or as it is where it does not exist. */
+void path_absolute(struct buffer *result, const char *path);
+/* Appends the folder that holds the running program. */
+enum status path_of_program(struct buffer *folder, struct error *err);
+
+#endif

@@ -1,0 +1,31 @@
+/* Profiles on the disk: append-only, and readable after any crash. See docs/capture-file.md. */
+#ifndef PROFILE_FILE_FILE_H
+#define PROFILE_FILE_FILE_H
+
+#include "os/file.h"
+#include "profile/profile.h"
+
+/* Appends what one growing profile has gained since the last flush. */
+struct profile_writer;
+
+/* Fails now if the path cannot be written. An earlier file stays until the first flush. */
+enum status profile_writer_open(const char *path, struct profile_writer **writer,
+                                struct error *err);
+/*
+ * The first flush gives the file its name, and an earlier one NAME.old. The `last` marks the file
+ * as complete, and waits for the disk. After a failure, every later flush fails in the same way.
+ */
+enum status profile_writer_flush(struct profile_writer *writer, const struct profile *profile,
+                                 bool last, struct error *err);
+/* Whether a flush has given the file its name. */
+bool profile_writer_published(const struct profile_writer *writer);
+void profile_writer_close(struct profile_writer *writer);
+
+/* All three steps at once. */
+enum status profile_save(const struct profile *profile, const char *path, struct error *err);
+
+/* Reads every whole record. What was cut off or damaged becomes a warning in the profile. */
+enum status profile_read(struct input *input, struct profile **profile, struct error *err);
+enum status profile_load(const char *path, struct profile **profile, struct error *err);
+
+#endif

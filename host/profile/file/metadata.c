@@ -1,0 +1,160 @@
+/* The metadata record: tagged fields, so that later releases can add some. */
+#include "profile/file/record.h"
+
+#include <string.h>
+
+enum field_type {
+    FIELD_TEXT,
+    FIELD_FLAG,
+    FIELD_SMALL,
+    FIELD_UNIT,
+    FIELD_COUNT,
+    FIELD_REAL,
+};
+
+struct field {
+    unsigned tag;
+    enum field_type type;
+    size_t offset;
+};
+
+enum {
+    TAG_FLUSH_TIME = 1
+};
+
+/* Far above any rate, duration or date, and low enough that products of them stay finite. */
+static const double largest_real = 1e30;
+
+#define AT(member) offsetof(struct profile_metadata, member)
+
+/* Tags are for ever: add new ones, and never reuse one. */
+static const struct field fields[] = {
+    {2, FIELD_TEXT, AT(cpu)},
+    {3, FIELD_TEXT, AT(firmware)},
+    {4, FIELD_TEXT, AT(identity)},
+    {5, FIELD_TEXT, AT(method)},
+    {6, FIELD_TEXT, AT(source)},
+    {7, FIELD_FLAG, AT(big_endian)},
+    {8, FIELD_SMALL, AT(address_size)},
+    {9, FIELD_UNIT, AT(unit)},
+    {10, FIELD_REAL, AT(rate)},
+    {11, FIELD_REAL, AT(seconds)},
+    {12, FIELD_REAL, AT(date)},
+    {13, FIELD_REAL, AT(sample_weight)},
+    {14, FIELD_COUNT, AT(dropped_samples)},
+    {15, FIELD_COUNT, AT(dropped_calls)},
+    {16, FIELD_COUNT, AT(gaps)},
+    {17, FIELD_COUNT, AT(invalid_reads)},
+    {18, FIELD_REAL, AT(stopped_share)},
+    {19, FIELD_FLAG, AT(has_stacks)},
+    {20, FIELD_FLAG, AT(has_calls)},
+    {21, FIELD_FLAG, AT(has_call_times)},
+};
+
+static void put_number(struct buffer *payload, unsigned tag, uint64_t value)
+{
+    size_t size = 0;
+    while (size < sizeof value && value >> (8 * size))
+        size++;
+    buffer_varint(payload, tag);
+    buffer_varint(payload, size);
+    buffer_uint(payload, value, size);
+}
+
+static bool is_sensible(double value)
+{
+    return value == 0 || (value >= 1 / largest_real && value <= largest_real);
+}
+
+static uint64_t bits_of(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return is_sensible(value) ? bits : 0;
+}
+
+static uint64_t number_at(const void *member, enum field_type type)
+{
+    switch (type) {
+    case FIELD_FLAG:
+        return *(const bool *)member;
+    case FIELD_SMALL:
+        return *(const unsigned *)member;
+    case FIELD_UNIT:
+        return *(const enum profile_unit *)member;
+    case FIELD_REAL:
+        return bits_of(*(const double *)member);
+    default:
+        return *(const uint64_t *)member;
+    }
+}
+
+void metadata_encode(struct buffer *payload, const struct profile_metadata *meta, double now)
+{
+    put_number(payload, TAG_FLUSH_TIME, bits_of(now));
+    for (size_t i = 0; i < ARRAY_COUNT(fields); i++) {
+        const void *member = (const char *)meta + fields[i].offset;
+        if (fields[i].type == FIELD_TEXT) {
+            buffer_varint(payload, fields[i].tag);
+            record_put_text(payload, *(const char *const *)member);
+        } else {
+            put_number(payload, fields[i].tag, number_at(member, fields[i].type));
+        }
+    }
+}
+
+/* False where the value cannot be one of that type. */
+static bool store_number(void *member, enum field_type type, uint64_t value)
+{
+    switch (type) {
+    case FIELD_FLAG:
+        *(bool *)member = value != 0;
+        return true;
+    case FIELD_SMALL:
+        *(unsigned *)member = (unsigned)value;
+        return value >= 1 && value <= sizeof(uint64_t);
+    case FIELD_UNIT:
+        *(enum profile_unit *)member = (enum profile_unit)value;
+        return value <= UNIT_TICKS;
+    case FIELD_REAL:
+        memcpy(member, &value, sizeof value);
+        return is_sensible(*(double *)member);
+    default:
+        *(uint64_t *)member = value;
+        return true;
+    }
+}
+
+static const struct field *field_with(uint64_t tag)
+{
+    for (size_t i = 0; i < ARRAY_COUNT(fields); i++) {
+        if (fields[i].tag == tag)
+            return &fields[i];
+    }
+    return NULL;
+}
+
+enum status metadata_decode(struct cursor *payload, struct profile *profile, struct error *err)
+{
+    struct profile_metadata meta = profile->meta;
+    while (payload->left && !payload->failed) {
+        const struct field *field = field_with(cursor_varint(payload));
+        void *member = field ? (char *)&meta + field->offset : NULL;
+        if (field && field->type == FIELD_TEXT) {
+            const char *text = record_take_text(payload, profile);
+            if (!text)
+                return error_no_memory(err);
+            *(const char **)member = text;
+            continue;
+        }
+        size_t size = (size_t)cursor_varint(payload);
+        const uint8_t *bytes = cursor_take(payload, size);
+        if (bytes && field &&
+            (size > sizeof(uint64_t) ||
+             !store_number(member, field->type, bytes_load(bytes, size, false))))
+            payload->failed = true;
+    }
+    if (!payload->failed)
+        profile->meta = meta;
+    return STATUS_OK;
+}

@@ -1,0 +1,273 @@
+/* Writes capture files. */
+#include "profile/file/file.h"
+
+#include "os/clock.h"
+#include "profile/file/record.h"
+
+#include <string.h>
+
+enum {
+    /* Small records keep the loss small when one is damaged. */
+    FULL_PAYLOAD = 4096,
+    FULL_PENDING = 1024 * 1024,
+};
+
+struct profile_writer {
+    struct output output;
+    bool published;
+    enum status status;
+    struct error failure;
+
+    struct buffer pending; /* Whole records. */
+    struct buffer payload; /* Of the record being made. */
+    enum record_kind kind;
+
+    /* What the file holds so far. */
+    struct map file_numbers;
+    size_t functions;
+    size_t places;
+    size_t frames;
+    VECTOR(const char *) task_names;
+    VECTOR(uint64_t) weights;
+    VECTOR(struct call) calls;
+    VECTOR(struct buffer) warnings;
+};
+
+static void write_pending(struct profile_writer *writer)
+{
+    if (writer->status == STATUS_OK)
+        writer->status = buffer_status(&writer->pending, &writer->failure);
+    if (writer->status == STATUS_OK)
+        writer->status = output_write(&writer->output, writer->pending.data, writer->pending.size,
+                                      &writer->failure);
+    buffer_truncate(&writer->pending, 0);
+}
+
+static void end_record(struct profile_writer *writer)
+{
+    if (writer->payload.size || writer->payload.failed)
+        record_append(&writer->pending, writer->kind, &writer->payload);
+    buffer_truncate(&writer->payload, 0);
+    if (writer->pending.size >= FULL_PENDING)
+        write_pending(writer);
+}
+
+/* Where to put one more entry of that kind. */
+static struct buffer *entry(struct profile_writer *writer, enum record_kind kind)
+{
+    if (kind != writer->kind || writer->payload.size >= FULL_PAYLOAD)
+        end_record(writer);
+    writer->kind = kind;
+    return &writer->payload;
+}
+
+static void put_numbers(struct buffer *payload, const uint64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        buffer_varint(payload, numbers[i]);
+}
+
+#define PUT_NUMBERS(payload, ...) \
+    put_numbers(payload, (uint64_t[]){__VA_ARGS__}, ARRAY_COUNT(((uint64_t[]){__VA_ARGS__})))
+
+/* 0 stands for no file. */
+static uint32_t file_number(const struct profile_writer *writer, const char *file)
+{
+    return map_get(&writer->file_numbers, (uintptr_t)file, 0) + 1;
+}
+
+static void put_file(struct profile_writer *writer, const char *file)
+{
+    if (!file || file_number(writer, file))
+        return;
+    struct buffer *payload = entry(writer, RECORD_FILES);
+    payload->failed |=
+        !map_put(&writer->file_numbers, (uintptr_t)file, 0, (uint32_t)writer->file_numbers.count);
+    buffer_varint(payload, file_number(writer, file));
+    record_put_text(payload, file);
+}
+
+static void put_symbols(struct profile_writer *writer, const struct profile *profile)
+{
+    for (size_t i = writer->functions; i < profile->functions.count; i++)
+        put_file(writer, profile->functions.items[i].file);
+    for (size_t i = writer->places; i < profile->places.count; i++) {
+        const struct place *place = &profile->places.items[i];
+        for (size_t level = 0; level < place->depth; level++)
+            put_file(writer, profile->lines.items[place->first + level].file);
+    }
+
+    for (; writer->functions < profile->functions.count; writer->functions++) {
+        const struct function *function = &profile->functions.items[writer->functions];
+        struct buffer *payload = entry(writer, RECORD_FUNCTIONS);
+        PUT_NUMBERS(payload, writer->functions, file_number(writer, function->file),
+                    function->line);
+        record_put_text(payload, function->name);
+    }
+    for (; writer->places < profile->places.count; writer->places++) {
+        const struct place *place = &profile->places.items[writer->places];
+        struct buffer *payload = entry(writer, RECORD_PLACES);
+        PUT_NUMBERS(payload, place->address, place->depth);
+        for (size_t level = 0; level < place->depth; level++) {
+            const struct source_line *line = &profile->lines.items[place->first + level];
+            PUT_NUMBERS(payload, line->function, file_number(writer, line->file), line->line);
+        }
+    }
+}
+
+static void put_tasks(struct profile_writer *writer, const struct profile *profile)
+{
+    for (size_t i = 1; i < profile->tasks.count; i++) {
+        if (writer->task_names.items[i] == profile->tasks.items[i])
+            continue;
+        writer->task_names.items[i] = profile->tasks.items[i];
+        struct buffer *payload = entry(writer, RECORD_TASKS);
+        buffer_varint(payload, i);
+        record_put_text(payload, profile->tasks.items[i]);
+    }
+}
+
+static void put_samples(struct profile_writer *writer, const struct profile *profile)
+{
+    for (; writer->frames < profile->frames.count; writer->frames++) {
+        const struct stack_frame *frame = &profile->frames.items[writer->frames];
+        PUT_NUMBERS(entry(writer, RECORD_FRAMES), writer->frames, frame->parent, frame->address);
+    }
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        const struct sample *sample = &profile->samples.items[i];
+        if (sample->weight <= writer->weights.items[i])
+            continue;
+        const struct sample_context *context = &sample->context;
+        PUT_NUMBERS(entry(writer, RECORD_SAMPLES), sample->stack, context->task, context->interrupt,
+                    context->core, context->flags, sample->weight - writer->weights.items[i]);
+        writer->weights.items[i] = sample->weight;
+    }
+}
+
+static void put_calls(struct profile_writer *writer, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->calls.count; i++) {
+        const struct call *now = &profile->calls.items[i];
+        struct call *was = &writer->calls.items[i];
+        if (now->count == was->count && now->self == was->self && now->total == was->total &&
+            now->longest == was->longest && now->flags == was->flags)
+            continue;
+        PUT_NUMBERS(entry(writer, RECORD_CALLS), now->site, now->callee, now->count - was->count,
+                    now->self - was->self, now->total - was->total, now->longest, now->flags);
+        *was = *now;
+    }
+}
+
+static void put_warnings(struct profile_writer *writer, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->warnings.count; i++) {
+        const struct warning *warning = &profile->warnings.items[i];
+        struct buffer *written = &writer->warnings.items[i];
+        if (strcmp(buffer_text(written), warning->text) == 0)
+            continue;
+        buffer_truncate(written, 0);
+        buffer_string(written, warning->text);
+        struct buffer *payload = entry(writer, RECORD_WARNINGS);
+        record_put_text(payload, warning->code);
+        record_put_text(payload, warning->text);
+    }
+}
+
+static void put_metadata(struct profile_writer *writer, const struct profile *profile)
+{
+    metadata_encode(entry(writer, RECORD_METADATA), &profile->meta, clock_calendar());
+    end_record(writer);
+}
+
+/* Each kind comes before the kinds that refer to it, so a file cut anywhere is consistent. */
+static void put_changes(struct profile_writer *writer, const struct profile *profile, bool last)
+{
+    if (!vector_resize(&writer->task_names, profile->tasks.count) ||
+        !vector_resize(&writer->weights, profile->samples.count) ||
+        !vector_resize(&writer->calls, profile->calls.count) ||
+        !vector_resize(&writer->warnings, profile->warnings.count)) {
+        writer->pending.failed = true;
+        return;
+    }
+    put_metadata(writer, profile);
+    put_warnings(writer, profile);
+    put_symbols(writer, profile);
+    put_tasks(writer, profile);
+    put_samples(writer, profile);
+    put_calls(writer, profile);
+    end_record(writer);
+    if (last) {
+        /* A second copy, so that no one damaged record takes the unit and the rate with it. */
+        put_metadata(writer, profile);
+        record_append(&writer->pending, RECORD_END, &writer->payload);
+    }
+}
+
+enum status profile_writer_open(const char *path, struct profile_writer **writer, struct error *err)
+{
+    *writer = calloc(1, sizeof **writer);
+    if (!*writer)
+        return error_no_memory(err);
+    (*writer)->frames = STACK_FIRST;
+    buffer_string(&(*writer)->pending, FILE_SIGNATURE);
+    enum status status = output_open(&(*writer)->output, path, err);
+    /* Writing the signature now finds a full disk before the capture starts. */
+    if (status == STATUS_OK) {
+        write_pending(*writer);
+        status = (*writer)->status;
+        *err = (*writer)->failure;
+    }
+    if (status != STATUS_OK) {
+        profile_writer_close(*writer);
+        *writer = NULL;
+    }
+    return status;
+}
+
+enum status profile_writer_flush(struct profile_writer *writer, const struct profile *profile,
+                                 bool last, struct error *err)
+{
+    if (writer->status == STATUS_OK) {
+        put_changes(writer, profile, last);
+        write_pending(writer);
+    }
+    if (writer->status == STATUS_OK && (last || !writer->published)) {
+        writer->status = output_publish(&writer->output, true, &writer->failure);
+        writer->published |= writer->status == STATUS_OK;
+    }
+    if (writer->status != STATUS_OK)
+        *err = writer->failure;
+    return writer->status;
+}
+
+bool profile_writer_published(const struct profile_writer *writer)
+{
+    return writer && writer->published;
+}
+
+void profile_writer_close(struct profile_writer *writer)
+{
+    if (!writer)
+        return;
+    output_close(&writer->output);
+    buffer_free(&writer->pending);
+    buffer_free(&writer->payload);
+    map_free(&writer->file_numbers);
+    for (size_t i = 0; i < writer->warnings.count; i++)
+        buffer_free(&writer->warnings.items[i]);
+    vector_free(&writer->warnings);
+    vector_free(&writer->task_names);
+    vector_free(&writer->weights);
+    vector_free(&writer->calls);
+    free(writer);
+}
+
+enum status profile_save(const struct profile *profile, const char *path, struct error *err)
+{
+    struct profile_writer *writer;
+    enum status status = profile_writer_open(path, &writer, err);
+    if (status == STATUS_OK)
+        status = profile_writer_flush(writer, profile, true, err);
+    profile_writer_close(writer);
+    return status;
+}

@@ -1,0 +1,396 @@
+#include "unwind/unwind.h"
+
+#include "base/cursor.h"
+#include "cpu/instruction.h"
+#include "unwind/frame_rule.h"
+
+/* EXC_RETURN and the exception frame, as in ARMv8-M, of which earlier cores have a subset. */
+#define EXC_RETURN_PREFIX 0xffffff80U
+enum {
+    EXC_RETURN_SECURE_HANDLER = 1 << 0,
+    EXC_RETURN_RESERVED = 1 << 1,
+    EXC_RETURN_PROCESS_STACK = 1 << 2,
+    EXC_RETURN_THREAD = 1 << 3,
+    EXC_RETURN_BASIC_FRAME = 1 << 4,
+    EXC_RETURN_DEFAULT_STACKING = 1 << 5,
+    EXC_RETURN_SECURE_STACK = 1 << 6,
+
+    XPSR_PADDED = 1 << 9,
+    XPSR_THUMB = 1 << 24,
+
+    FRAME_PC = 0x18,
+    FRAME_XPSR = 0x1c,
+    FRAME_BASIC_SIZE = 0x20,
+    FRAME_EXTENDED_SIZE = 0x68,
+    FRAME_ADDITIONAL_R4 = 0x08,
+    FRAME_ADDITIONAL_SIZE = 0x28,
+};
+
+enum {
+    /* What start-up code may leave unused at the top of a stack, for alignment or arguments. */
+    TOP_SLACK = 32,
+};
+
+struct walk {
+    struct image *image;
+    const struct image_info *info;
+    const struct memory_reader *memory;
+    struct unwind_result *result;
+    uint64_t address_mask;
+    uint64_t stack_top;
+
+    /* A saved register is read only if it is needed. Until then its slot holds its address. */
+    struct registers registers;
+    uint64_t unread;
+    struct frame_site site;
+    bool stalled;            /* The last step did not move SP. */
+    size_t sure_depth;       /* Where a throw was passed; else 0. */
+    bool throw_freed_locals; /* The second guess at how far it is with its present frame. */
+    bool in_handler;         /* Known only on Cortex-M. */
+    bool passed_main;
+    bool out_of_memory;
+};
+
+/* Each step gives false once the walk is over. */
+static bool stop(struct walk *walk, enum unwind_end end)
+{
+    walk->result->end = end;
+    return false;
+}
+
+static bool read_word(struct walk *walk, uint64_t address, uint64_t *value)
+{
+    uint8_t bytes[8];
+    unsigned size = walk->info->address_size;
+    if (address % 2 || address > walk->address_mask - size + 1)
+        return stop(walk, UNWIND_CORRUPT);
+    if (!walk->memory->read(walk->memory->context, address, bytes, size)) {
+        walk->result->missing_address = address;
+        return stop(walk, UNWIND_NO_MEMORY);
+    }
+    *value = bytes_load(bytes, size, walk->info->big_endian);
+    return true;
+}
+
+static bool read_register(struct walk *walk, unsigned slot, uint64_t *value)
+{
+    uint64_t *kept = &walk->registers.value[slot];
+    if (!registers_has(&walk->registers, slot))
+        return stop(walk, UNWIND_NO_REGISTER);
+    if (walk->unread & slot_bit(slot) && !read_word(walk, *kept, kept))
+        return false;
+    walk->unread &= ~slot_bit(slot);
+    *value = *kept & walk->address_mask;
+    return true;
+}
+
+/* The term's base plus its offset. */
+static bool add_up(struct walk *walk, struct term term, uint64_t *sum)
+{
+    uint64_t base = 0;
+    if (term.kind == TERM_UNKNOWN)
+        return stop(walk, UNWIND_NO_RULE);
+    if (term.base != CPU_NONE && !read_register(walk, (unsigned)term.base, &base))
+        return false;
+    *sum = (base + (uint64_t)(int64_t)term.offset) & walk->address_mask;
+    return true;
+}
+
+static uint64_t stack_pointer(const struct walk *walk)
+{
+    return walk->registers.value[walk->info->cpu->sp] & walk->address_mask;
+}
+
+static void restore_registers(struct walk *walk, const struct frame_rule *rule, uint64_t caller_sp)
+{
+    const struct cpu *cpu = walk->info->cpu;
+    uint64_t values[CPU_MAX_REGISTERS];
+    uint64_t changed = 0;
+    uint64_t in_memory = 0;
+    uint64_t kept = cpu->preserved | (cpu->cortex_m ? slot_bit(CORTEX_M_PSP) : 0);
+    for (unsigned slot = 0; cpu->preserved >> slot; slot++) {
+        struct term term = rule->preserved[slot];
+        if (!(cpu->preserved >> slot & 1) || term_is_register(term, (int)slot))
+            continue;
+        if (!add_up(walk, term, &values[slot])) {
+            kept &= ~slot_bit(slot);
+        } else if (term.kind != TERM_LOAD || values[slot] >= stack_pointer(walk)) {
+            /* Otherwise it has been popped already, unknown to the table. */
+            changed |= slot_bit(slot);
+            in_memory |= term.kind == TERM_LOAD ? slot_bit(slot) : 0;
+        }
+    }
+    if (cpu->link != CPU_NONE && rule->return_address.kind == TERM_SUM &&
+        rule->return_address.base != cpu->link && walk->site.exact)
+        kept |= slot_bit((unsigned)cpu->link); /* The call went through another register. */
+
+    walk->registers.known &= kept;
+    walk->unread = (walk->unread & kept & ~changed) | in_memory;
+    for (unsigned slot = 0; changed >> slot; slot++)
+        if (changed >> slot & 1)
+            registers_set(&walk->registers, slot, values[slot]);
+    registers_set(&walk->registers, cpu->sp, caller_sp);
+}
+
+static bool add_frame(struct walk *walk, struct frame_site site)
+{
+    struct unwind_result *result = walk->result;
+    if (result->depth == UNWIND_MAX_DEPTH)
+        return stop(walk, UNWIND_TOO_DEEP);
+    result->addresses[result->depth++] = site.address - !site.exact;
+    walk->site = site;
+    return true;
+}
+
+static void note_saved(struct walk *walk, unsigned slot, uint64_t address)
+{
+    registers_set(&walk->registers, slot, address);
+    walk->unread |= slot_bit(slot);
+}
+
+/* Finds the frame that a Cortex-M pushed on taking an exception, at its r0. */
+static bool find_exception_frame(struct walk *walk, uint64_t exc_return, uint64_t *frame)
+{
+    *frame = stack_pointer(walk);
+    if (exc_return & EXC_RETURN_PROCESS_STACK && exc_return & EXC_RETURN_THREAD) {
+        if (!read_register(walk, CORTEX_M_PSP, frame))
+            return false;
+        walk->registers.known &= ~slot_bit(CORTEX_M_PSP);
+        walk->stack_top = 0;
+    }
+    /* The other security state has stack pointers of its own. */
+    if (!(exc_return & EXC_RETURN_SECURE_STACK) != !(exc_return & EXC_RETURN_SECURE_HANDLER))
+        return stop(walk, UNWIND_NO_REGISTER);
+    if (!(exc_return & EXC_RETURN_DEFAULT_STACKING)) {
+        for (unsigned slot = 4; slot <= 11; slot++)
+            note_saved(walk, slot, *frame + FRAME_ADDITIONAL_R4 + 4 * (slot - 4));
+        *frame += FRAME_ADDITIONAL_SIZE;
+    }
+    return true;
+}
+
+static bool leave_exception(struct walk *walk, uint64_t exc_return)
+{
+    static const unsigned stacked[] = {0, 1, 2, 3, 12, CORTEX_M_LR};
+    uint64_t frame;
+    uint64_t pc;
+    uint64_t xpsr;
+    if (!find_exception_frame(walk, exc_return, &frame) ||
+        !read_word(walk, frame + FRAME_PC, &pc) || !read_word(walk, frame + FRAME_XPSR, &xpsr))
+        return false;
+    bool to_thread = !(xpsr & CORTEX_M_EXCEPTION_MASK);
+    if (!(xpsr & XPSR_THUMB) || to_thread != !!(exc_return & EXC_RETURN_THREAD))
+        return stop(walk, UNWIND_CORRUPT);
+
+    for (unsigned i = 0; i < ARRAY_COUNT(stacked); i++)
+        note_saved(walk, stacked[i], frame + 4 * i);
+    frame += exc_return & EXC_RETURN_BASIC_FRAME ? FRAME_BASIC_SIZE : FRAME_EXTENDED_SIZE;
+    registers_set(&walk->registers, CORTEX_M_SP, frame + (xpsr & XPSR_PADDED ? 4 : 0));
+    walk->stalled = false;
+    walk->in_handler = !to_thread;
+    return add_frame(walk, (struct frame_site){pc & walk->info->cpu->code_mask, true});
+}
+
+static const struct frame_facts *facts_at(struct walk *walk, struct frame_site site)
+{
+    const struct frame_facts *facts = frame_facts_at(walk->image, site);
+    walk->out_of_memory |= !facts;
+    return facts;
+}
+
+static bool near_top(const struct walk *walk, uint64_t sp)
+{
+    /* A handler has a caller even at the top of the main stack: the task that it interrupted. */
+    return !walk->in_handler && walk->stack_top && sp + TOP_SLACK >= walk->stack_top &&
+           sp <= walk->stack_top + walk->info->address_size;
+}
+
+/* `function` is the one that returns. */
+static bool return_to(struct walk *walk, uint64_t value, uint64_t function, bool jumps)
+{
+    const struct cpu *cpu = walk->info->cpu;
+    bool at_top = near_top(walk, stack_pointer(walk));
+    if (cpu->cortex_m && value >= EXC_RETURN_PREFIX && !(value & EXC_RETURN_RESERVED))
+        return leave_exception(walk, value);
+    /* What resets and schedulers leave for a return address. A wiped stack looks the same. */
+    if (value == 0 || value == walk->address_mask)
+        return stop(walk, at_top || !(walk->stack_top || walk->in_handler) ? UNWIND_COMPLETE
+                                                                           : UNWIND_CORRUPT);
+
+    struct frame_site site = {value & cpu->code_mask, false};
+    const struct frame_facts *facts = facts_at(walk, site);
+    if (!facts)
+        return false;
+    /*
+     * A scheduler makes a task return to the start of a function, which may happen to lie just
+     * after a call that never returns.
+     */
+    bool called = facts->follows_call && (!cpu->cortex_m || value & 1);
+    if (facts->starts_function &&
+        !(called && (facts->callee ? facts->callee == function : !at_top)))
+        return stop(walk, UNWIND_COMPLETE);
+    if (called)
+        return add_frame(walk, site);
+    if (jumps && facts->in_code)
+        return add_frame(walk, (struct frame_site){site.address, true});
+    if (at_top)
+        return stop(walk, UNWIND_COMPLETE);
+    return stop(walk, facts->in_code ? UNWIND_CORRUPT : UNWIND_NO_RULE);
+}
+
+static bool find_return_address(struct walk *walk, struct term term, uint64_t caller_sp,
+                                uint64_t *value)
+{
+    /* The outermost function need not keep a return address at all. */
+    bool found = add_up(walk, term, value);
+    bool past_top = found && term.kind == TERM_LOAD && walk->stack_top && *value >= walk->stack_top;
+    if (!found || past_top)
+        return near_top(walk, caller_sp) ? stop(walk, UNWIND_COMPLETE)
+                                         : found && stop(walk, UNWIND_CORRUPT);
+    return term.kind != TERM_LOAD || read_word(walk, *value, value);
+}
+
+/*
+ * A C++ exception in flight has replaced the frames that it has passed with the one that it is at.
+ * If it is in the middle of that step, what follows is nonsense, so it counts only if all is well.
+ */
+static bool follow_throw(struct walk *walk, struct term saved_sp, uint64_t *caller_sp)
+{
+    uint64_t sp;
+    if (!add_up(walk, saved_sp, &sp) || !read_word(walk, sp, &sp))
+        return false;
+    if (sp < *caller_sp)
+        return stop(walk, UNWIND_CORRUPT);
+    if (!walk->sure_depth)
+        walk->sure_depth = walk->result->depth;
+    *caller_sp = sp;
+    return true;
+}
+
+/* A throw frees a frame's locals first, which leaves its SP at the lowest saved register. */
+static void put_locals_back(struct walk *walk, const struct frame_rule *rule)
+{
+    const struct cpu *cpu = walk->info->cpu;
+    struct term lowest = rule->return_address;
+    for (unsigned slot = 0; slot < cpu->general_count; slot++)
+        if (rule->preserved[slot].kind == TERM_LOAD && rule->preserved[slot].offset < lowest.offset)
+            lowest = rule->preserved[slot];
+    if (lowest.kind == TERM_LOAD && lowest.base == (int)cpu->sp)
+        walk->registers.value[cpu->sp] -= (uint64_t)(int64_t)lowest.offset;
+}
+
+/* An epilogue may keep the frame's address in a scratch register, which a timer sample lacks. */
+static bool follow_back_chain(struct walk *walk, struct term caller_sp)
+{
+    uint64_t value;
+    if (!walk->info->cpu->back_chain || !walk->site.exact ||
+        registers_has(&walk->registers, (unsigned)caller_sp.base))
+        return true;
+    if (!read_word(walk, stack_pointer(walk), &value))
+        return false;
+    registers_set(&walk->registers, (unsigned)caller_sp.base,
+                  value - (uint64_t)(int64_t)caller_sp.offset);
+    return true;
+}
+
+static bool step(struct walk *walk)
+{
+    const struct frame_facts *facts = facts_at(walk, walk->site);
+    uint64_t sp;
+    if (!facts)
+        return false;
+    const struct frame_rule *rule = &facts->rule;
+    walk->passed_main |= facts->in_main;
+    if (rule->state == RULE_OUTERMOST)
+        return stop(walk, UNWIND_COMPLETE);
+    if (rule->state == RULE_MISSING)
+        return stop(walk, UNWIND_NO_RULE);
+    if (walk->throw_freed_locals && walk->sure_depth && walk->result->depth == walk->sure_depth + 1)
+        put_locals_back(walk, rule);
+
+    uint64_t caller_sp;
+    uint64_t return_address;
+    if (!read_register(walk, walk->info->cpu->sp, &sp) ||
+        !follow_back_chain(walk, rule->caller_sp) || !add_up(walk, rule->caller_sp, &caller_sp))
+        return false;
+    bool stalls = caller_sp == sp && !walk->site.exact;
+    if (caller_sp < sp || (stalls && walk->stalled) ||
+        (walk->stack_top && caller_sp > walk->stack_top + walk->info->address_size))
+        return stop(walk, UNWIND_CORRUPT);
+    /* A throw pops into its copy of the link register, and keeps the PC until the frame is done. */
+    bool by_pc = facts->helper == HELPER_THROWS && walk->throw_freed_locals;
+    struct term returns = by_pc ? rule->preserved[walk->info->cpu->pc] : rule->return_address;
+    if (!find_return_address(walk, returns, caller_sp, &return_address))
+        return false;
+    if (facts->helper == HELPER_THROWS &&
+        !follow_throw(walk, rule->preserved[walk->info->cpu->sp], &caller_sp))
+        return false;
+    walk->stalled = stalls;
+    restore_registers(walk, rule, caller_sp);
+    return return_to(walk, return_address, facts->function, facts->helper == HELPER_SWITCHES);
+}
+
+/* Takes a copy, so that the same start can serve again. */
+static struct walk walk_from(struct walk walk)
+{
+    struct unwind_result *result = walk.result;
+    const struct cpu *cpu = walk.info->cpu;
+    result->depth = 0;
+    result->missing_address = 0;
+    add_frame(&walk, (struct frame_site){walk.registers.value[cpu->pc] & cpu->code_mask, true});
+    while (step(&walk))
+        continue;
+    /* Start-up code keeps to no convention, and a stack that holds main lacks nothing of note. */
+    if (walk.passed_main && result->end != UNWIND_NO_MEMORY && result->end != UNWIND_TOO_DEEP)
+        result->end = UNWIND_COMPLETE;
+    if (walk.sure_depth && result->end != UNWIND_COMPLETE) {
+        result->depth = walk.sure_depth;
+        result->end = result->end == UNWIND_NO_MEMORY ? UNWIND_NO_MEMORY : UNWIND_NO_RULE;
+    }
+    return walk;
+}
+
+enum status unwind_stack(struct image *image, const struct registers *registers,
+                         const struct memory_reader *memory, uint64_t stack_top,
+                         struct unwind_result *result, struct error *err)
+{
+    const struct image_info *info = image_info(image);
+    if (!info->cpu)
+        return error_set(err, "cannot unwind the stacks of %s: fwprof knows no %s registers",
+                         info->path, info->cpu_name);
+    struct walk walk = {
+        .image = image,
+        .info = info,
+        .memory = memory,
+        .result = result,
+        .address_mask = UINT64_MAX >> (64 - 8 * info->address_size),
+        .registers = *registers,
+    };
+    walk.in_handler = info->cpu->cortex_m && registers_has(registers, CORTEX_M_XPSR) &&
+                      registers->value[CORTEX_M_XPSR] & CORTEX_M_EXCEPTION_MASK;
+    walk.stack_top = stack_pointer(&walk) <= stack_top ? stack_top : 0;
+    struct walk ended = walk_from(walk);
+    if (ended.sure_depth && !ended.passed_main && !ended.out_of_memory) {
+        /* Of the two guesses at a throw, the one that leads further counts. */
+        size_t first_depth = result->depth;
+        struct walk second = walk;
+        second.throw_freed_locals = true;
+        ended = walk_from(second);
+        if (result->depth < first_depth && !ended.out_of_memory)
+            ended = walk_from(walk);
+    }
+    return ended.out_of_memory ? error_no_memory(err) : STATUS_OK;
+}
+
+const char *unwind_end_text(enum unwind_end end)
+{
+    static const char *const texts[] = {
+        [UNWIND_COMPLETE] = "the stack is whole",
+        [UNWIND_NO_MEMORY] = "part of the stack was not read",
+        [UNWIND_NO_REGISTER] = "a register was not available",
+        [UNWIND_NO_RULE] = "it leads into code that is outside the ELF or cannot be unwound",
+        [UNWIND_CORRUPT] = "the stack is corrupt",
+        [UNWIND_TOO_DEEP] = "the stack is too deep",
+    };
+    return texts[end];
+}
