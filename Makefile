@@ -17,7 +17,11 @@ CHECKED := -DFWPROF_TESTS=ON -DFWPROF_STRICT=ON
 SANITIZED := $(CHECKED) -DCMAKE_C_COMPILER=clang -DFWPROF_SANITIZE=ON -DFWPROF_FUZZ=ON \
     -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -gline-tables-only"
 
-.PHONY: all demo dev sanitize fuzz lint test bench test-blackfin test-libdwarf2 install package clean
+# One more worker than cores, because some tests mostly wait.
+PYTEST = $(PYTHON) -m pytest -n $$(($(JOBS) + 1)) --dist loadfile
+
+.PHONY: all demo dev sanitize fuzz lint test test-all test-slow test-blackfin test-libdwarf2
+.PHONY: bench install package clean
 
 all:
 	@tools/setup build
@@ -45,18 +49,22 @@ fuzz:
 lint: dev
 	@tools/lint
 
-# One more worker than cores, because some tests mostly wait.
 test: lint sanitize
-	@FWPROF_BUILD=build/sanitize $(PYTHON) -m pytest -n $$(($(JOBS) + 1)) --dist loadfile
+	@FWPROF_BUILD=build/sanitize $(PYTEST) -m "not slow"
 
-bench: dev
-	@$(PYTHON) bench/run.py
+test-all: test test-libdwarf2 test-blackfin test-slow
+
+test-slow: dev
+	@$(PYTEST) -m slow
 
 test-blackfin: dev
 	@tools/test-blackfin
 
 test-libdwarf2: dev
 	@tools/test-libdwarf2
+
+bench: dev
+	@$(PYTHON) bench/run.py
 
 install: all
 	@cmake --install build/release --prefix $(PREFIX)
