@@ -117,7 +117,7 @@ static struct error whereabouts(const struct guest *guest)
     struct image_place place;
     struct error text;
     if (image_resolve(guest->capture->image, address, &place, &text) == STATUS_OK && place.depth)
-        error_write(&text, "in %s, at 0x%" PRIx64, place.frames[place.depth - 1].name, address);
+        error_write(&text, "in %s, at 0x%" PRIx64, place.levels[place.depth - 1].name, address);
     else
         error_write(&text, "at 0x%" PRIx64 ", outside its code", address);
     return text;

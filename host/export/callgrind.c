@@ -42,7 +42,7 @@ struct callgrind {
 };
 
 /* The summary has the row already. MAP_NONE when memory runs out. */
-static uint32_t row_of(struct callgrind *callgrind, struct trace_step step)
+static uint32_t row_of(struct callgrind *callgrind, struct stack_step step)
 {
     return step.special ? rows_special(&callgrind->summary, step.special)
                         : rows_code(&callgrind->summary, step.address, &step.lines[step.depth - 1]);
@@ -66,9 +66,9 @@ static bool add_cost(struct callgrind *callgrind, struct cost cost)
 static bool add_sample(struct callgrind *callgrind, size_t index)
 {
     const struct sample *sample = &callgrind->profile->samples.items[index];
-    struct trace trace = trace_start(callgrind->profile, sample);
+    struct stack_walk walk = stack_walk_start(callgrind->profile, sample);
     callgrind->stack.count = 0;
-    for (struct trace_step step; trace_next(&trace, &step);) {
+    for (struct stack_step step; stack_walk_next(&walk, &step);) {
         struct link_in_stack link = {row_of(callgrind, step), step.address};
         if (link.row == MAP_NONE || !vector_push(&callgrind->stack, link))
             return false;
@@ -92,8 +92,8 @@ static bool add_call(struct callgrind *callgrind, const struct map *edges, const
 {
     const struct profile *profile = callgrind->profile;
     struct cost cost = {
-        .row = call->site ? row_of(callgrind, trace_step_at(profile, call->site)) : callgrind->root,
-        .callee = row_of(callgrind, trace_step_at(profile, call->callee)),
+        .row = call->site ? row_of(callgrind, stack_step_at(profile, call->site)) : callgrind->root,
+        .callee = row_of(callgrind, stack_step_at(profile, call->callee)),
         .address = call->site,
         .calls = call->count,
     };

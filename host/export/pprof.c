@@ -147,7 +147,7 @@ static void put_line(struct pprof *pprof, struct buffer *location, const struct 
     put_bytes(location, LOCATION_LINE, &message);
 }
 
-static uint32_t location_id(struct pprof *pprof, const struct trace_step *step)
+static uint32_t location_id(struct pprof *pprof, const struct stack_step *step)
 {
     uint32_t id;
     uint32_t special = step->special ? string_index(pprof, step->special) : 0;
@@ -236,8 +236,8 @@ static void put_sample(struct pprof *pprof, const struct sample *sample)
 {
     struct buffer message = {0};
     struct buffer locations = {0};
-    struct trace trace = trace_start(pprof->profile, sample);
-    for (struct trace_step step; trace_next(&trace, &step);)
+    struct stack_walk walk = stack_walk_start(pprof->profile, sample);
+    for (struct stack_step step; stack_walk_next(&walk, &step);)
         buffer_varint(&locations, location_id(pprof, &step));
     put_bytes(&message, SAMPLE_LOCATIONS, &locations);
     put_values(pprof, &message, sample->weight, 0);
@@ -250,8 +250,8 @@ static void put_call(struct pprof *pprof, const struct call *call)
 {
     struct buffer message = {0};
     struct buffer locations = {0};
-    struct trace_step callee = trace_step_at(pprof->profile, call->callee);
-    struct trace_step caller = trace_step_at(pprof->profile, call->site);
+    struct stack_step callee = stack_step_at(pprof->profile, call->callee);
+    struct stack_step caller = stack_step_at(pprof->profile, call->site);
     /* The call is to the function itself, though its first instruction may be inlined code. */
     if (callee.depth > 1) {
         callee.lines += callee.depth - 1;

@@ -4,7 +4,7 @@
 
 #include "profile/summary.h"
 
-struct trace_step {
+struct stack_step {
     const char *special; /* The name of a row such as [sleep], or null for known code. */
     uint64_t address;    /* 0 where there is none. */
     /* For known code: the innermost inlined function first, and the one that holds it last. */
@@ -12,15 +12,15 @@ struct trace_step {
     size_t depth;
 };
 
-struct trace {
+struct stack_walk {
     const struct profile *profile;
     const char *leaf;
     uint32_t stack;
 };
 
-struct trace trace_start(const struct profile *profile, const struct sample *sample);
+struct stack_walk stack_walk_start(const struct profile *profile, const struct sample *sample);
 /* False after the outermost frame. There is always at least one step. */
-bool trace_next(struct trace *trace, struct trace_step *step);
-struct trace_step trace_step_at(const struct profile *profile, uint64_t address);
+bool stack_walk_next(struct stack_walk *walk, struct stack_step *step);
+struct stack_step stack_step_at(const struct profile *profile, uint64_t address);
 
 #endif

@@ -258,8 +258,8 @@ bool debug_info_resolve(struct module *module, uint64_t address, struct image_pl
                 !(declaration->source_name = make_source_name(module, declaration)))
                 return false;
             if (place->depth == IMAGE_MAX_INLINE_DEPTH)
-                memmove(place->frames, place->frames + 1, --place->depth * sizeof *place->frames);
-            place->frames[place->depth++] = (struct image_frame){
+                memmove(place->levels, place->levels + 1, --place->depth * sizeof *place->levels);
+            place->levels[place->depth++] = (struct image_level){
                 declaration->source_name, declaration->file, declaration->line, file, line};
         }
         file = scope->call_file;

@@ -132,7 +132,7 @@ static bool resolve_by_symbol(struct module *module, uint64_t address, struct im
         return false;
     const struct line_row *first = line_table_find(&module->debug->lines, function->start);
     const struct line_row *row = line_table_find(&module->debug->lines, address);
-    place->frames[place->depth++] = (struct image_frame){
+    place->levels[place->depth++] = (struct image_level){
         .name = function->name,
         .declared_file = first ? first->file : function->file,
         .declared_line = first ? first->line : 0,

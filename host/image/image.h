@@ -38,12 +38,12 @@ enum {
 };
 
 /* Files are null and lines 0 where unknown. Equal texts of one image have equal pointers. */
-struct image_frame {
+struct image_level {
     /* The first two are equal for all clones and inlined copies of a function, and only those. */
     const char *name; /* Demangled, with no clone suffix. */
     const char *declared_file;
     uint32_t declared_line;
-    /* Of the address, or in an outer frame, of the call that was inlined. */
+    /* Of the address, or at an outer level, of the call that was inlined. */
     const char *file;
     uint32_t line;
 };
@@ -51,7 +51,7 @@ struct image_frame {
 /* The innermost inlined function comes first, and the one whose code holds the address last. */
 struct image_place {
     size_t depth; /* 0 for unknown code. */
-    struct image_frame frames[IMAGE_MAX_INLINE_DEPTH];
+    struct image_level levels[IMAGE_MAX_INLINE_DEPTH];
 };
 
 struct image_symbol {

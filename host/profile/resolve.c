@@ -34,15 +34,15 @@ struct resolver {
     struct map functions; /* By the image's own pointers, which spares hashing their texts. */
 };
 
-static enum status number_function(struct resolver *resolver, const struct image_frame *frame,
+static enum status number_function(struct resolver *resolver, const struct image_level *level,
                                    uint32_t *number, struct error *err)
 {
-    uintptr_t name = (uintptr_t)frame->name;
-    uintptr_t file = (uintptr_t)frame->declared_file;
+    uintptr_t name = (uintptr_t)level->name;
+    uintptr_t file = (uintptr_t)level->declared_file;
     *number = map_get(&resolver->functions, name, file);
     if (*number != MAP_NONE)
         return STATUS_OK;
-    struct function function = {frame->name, frame->declared_file, frame->declared_line};
+    struct function function = {level->name, level->declared_file, level->declared_line};
     if (profile_add_function(resolver->profile, &function, number, err) != STATUS_OK)
         return STATUS_FAILED;
     return map_put(&resolver->functions, name, file, *number) ? STATUS_OK : error_no_memory(err);
@@ -54,12 +54,12 @@ static enum status resolve_address(struct resolver *resolver, uint64_t address, 
     if (map_get(&profile->place_index, address, 0) != MAP_NONE)
         return STATUS_OK;
     struct image_place place;
-    struct source_line lines[ARRAY_COUNT(place.frames)];
+    struct source_line lines[ARRAY_COUNT(place.levels)];
     enum status status = image_resolve(resolver->image, address, &place, err);
     for (size_t i = 0; status == STATUS_OK && i < place.depth; i++) {
-        const struct image_frame *frame = &place.frames[i];
-        lines[i] = (struct source_line){.line = frame->line, .file = frame->file};
-        status = number_function(resolver, frame, &lines[i].function, err);
+        const struct image_level *level = &place.levels[i];
+        lines[i] = (struct source_line){.line = level->line, .file = level->file};
+        status = number_function(resolver, level, &lines[i].function, err);
     }
     return status == STATUS_OK ? profile_add_place(profile, address, lines, place.depth, err)
                                : status;

@@ -2,7 +2,7 @@
  * Puts the questions on standard input to an ELF, one a line, and answers each on one line, for
  * the tests to check against other tools. Numbers are hexadecimal.
  *
- *     resolve ADDRESS                      NAME, FILE and LINE for each frame, between tabs
+ *     resolve ADDRESS                      NAME, FILE and LINE for each level, between tabs
  *     decode ADDRESS                       SIZE FLOW TARGET ASLEEP, or "none"
  *     unwind TOP NAME=VALUE... @ADDRESS=BYTES...      END, and the frames
  */
@@ -72,8 +72,8 @@ static enum status resolve(struct image *image, uint64_t address, struct error *
     struct image_place place;
     enum status status = image_resolve(image, address, &place, err);
     for (size_t i = 0; status == STATUS_OK && i < place.depth; i++) {
-        const struct image_frame *frame = &place.frames[i];
-        printf("%s\t%s\t%" PRIu32 "\t", frame->name, frame->file ? frame->file : "", frame->line);
+        const struct image_level *level = &place.levels[i];
+        printf("%s\t%s\t%" PRIu32 "\t", level->name, level->file ? level->file : "", level->line);
     }
     return status;
 }

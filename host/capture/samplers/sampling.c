@@ -123,7 +123,7 @@ static enum status tell_of_stop(struct driver *driver, const struct watch_news *
                         "the core stopped at 0x%08" PRIx64 " (%s) after %s, at a breakpoint, on a "
                         "fault or for another debugger; the capture ended there, and the core is "
                         "left halted%s",
-                        news->pc, place.depth ? place.frames[place.depth - 1].name : "unknown code",
+                        news->pc, place.depth ? place.levels[place.depth - 1].name : "unknown code",
                         when.text, doubt_of_halt(&driver->sampling));
 }
 

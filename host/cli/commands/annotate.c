@@ -70,8 +70,8 @@ static enum status explain_no_match(const struct profile *profile, struct image 
         enum status status = image_resolve(image, symbol.address, &place, err);
         if (status != STATUS_OK)
             return status;
-        const struct image_frame *frame = place.depth ? &place.frames[place.depth - 1] : NULL;
-        if (frame && function_search_matches(wanted, frame->name, frame->declared_file, false))
+        const struct image_level *level = place.depth ? &place.levels[place.depth - 1] : NULL;
+        if (level && function_search_matches(wanted, level->name, level->declared_file, false))
             return error_set(err, "%s is in the firmware, but none of the capture's %s fell in it",
                              wanted, profile_unit_name(profile->meta.unit));
     }

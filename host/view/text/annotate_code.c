@@ -15,7 +15,7 @@ struct code_row {
     uint64_t address;
     const char *text;
     struct cost cost;
-    struct image_frame source; /* Its innermost line. */
+    struct image_level source; /* Its innermost line. */
     size_t nesting;            /* How deep that is inlined into the function. */
     bool shown;
 };
@@ -26,12 +26,12 @@ struct code {
     const char *host; /* The function that holds this code, if it is an inlined copy. */
 };
 
-static bool is_function(const struct image_frame *frame, const struct function *function)
+static bool is_function(const struct image_level *level, const struct function *function)
 {
-    bool same_file = frame->declared_file && function->file
-                         ? strcmp(frame->declared_file, function->file) == 0
-                         : frame->declared_file == function->file;
-    return same_file && strcmp(frame->name, function->name) == 0;
+    bool same_file = level->declared_file && function->file
+                         ? strcmp(level->declared_file, function->file) == 0
+                         : level->declared_file == function->file;
+    return same_file && strcmp(level->name, function->name) == 0;
 }
 
 /* Keeps the instructions that belong to the function: all, unless this is an inlined copy. */
@@ -51,17 +51,17 @@ static enum status make_rows(struct listing *listing, const struct image_symbol 
         if (status != STATUS_OK)
             return status;
         size_t depth = place.depth;
-        while (depth && !is_function(&place.frames[depth - 1], function))
+        while (depth && !is_function(&place.levels[depth - 1], function))
             depth--;
         struct cost cost = annotation_cost(annotation, instruction->address, end);
         if (!depth && !cost.total)
             continue;
         if (depth && depth < place.depth)
-            code->host = place.frames[place.depth - 1].name;
+            code->host = place.levels[place.depth - 1].name;
         struct code_row row = {instruction->address, buffer_text(&all->texts) + instruction->text,
                                cost};
         if (depth) {
-            row.source = place.frames[0];
+            row.source = place.levels[0];
             row.nesting = depth - 1;
         }
         if (!vector_push(&code->rows, row))
@@ -85,7 +85,7 @@ static void choose_rows(struct code *code, bool all)
 
 static void write_source_row(struct listing *listing, const struct code_row *row, bool enters)
 {
-    const struct image_frame *source = &row->source;
+    const struct image_level *source = &row->source;
     const char *text = source_text(listing_open(listing, source->file), source->line);
     buffer_printf(&listing->text, "%s%s:%" PRIu32, row->nesting ? "> " : "",
                   path_base_name(source->file), source->line);
