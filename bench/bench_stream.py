@@ -10,6 +10,7 @@ import numpy
 from measure import cost_of, print_section
 from support import stream
 from support.fwprof import FWPROF, report
+from support.image import symbol_address
 from support.workloads import duktape
 
 RUN_SAMPLES = 2_000_000
@@ -23,7 +24,7 @@ def one_run(elf: Path) -> bytes:
     odds = 1 / numpy.arange(1, DISTINCT + 1)
     samples = lot.choice(addresses, RUN_SAMPLES, p=odds / odds.sum())
     frames = stream.encode(samples.reshape(-1, 1).tolist(),
-                           stream.symbol_address(elf, "fwprof_encode"))
+                           symbol_address(elf, "fwprof_encode"))
     return bytes(stream.join(frames))
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from measure import cost_of, print_section
 from support import workloads
 from support.fwprof import FWPROF
-from support.image import functions, output_of
+from support.image import functions
+from support.process import output_of
 
 ADDRESSES = 100_000
 UNIT_FUNCTIONS = 100

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from support.fwprof import column, fwprof, report, warnings
-from support.sim import Chip, OpenOcd, symbol_address, workload
+from support.image import symbol_address
+from support.sim import Chip, OpenOcd, workload
 
 # A line for each sample, of its address `a` and its index `i`.
 LOGS = {

@@ -3,12 +3,12 @@
 import os
 import re
 import shlex
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from support.fwprof import FIXTURES, FWPROF, ROOT, fwprof
+from support.process import output_of
 from support.terminal import Tmux
 
 COMMANDS = sorted(path.stem for path in (ROOT / "host" / "cli" / "commands").glob("*.c"))
@@ -16,12 +16,6 @@ COMMANDS = sorted(path.stem for path in (ROOT / "host" / "cli" / "commands").glo
 
 def options_of(command):
     return re.findall(r"^  (?:-\w, )?(--[\w-]+)", fwprof(command, "--help").stdout, re.M)
-
-
-def output_of(*command, **options):
-    result = subprocess.run(command, capture_output=True, text=True, check=True, **options)
-    assert result.stderr == ""
-    return result.stdout
 
 
 @pytest.mark.parametrize("line, message", [
@@ -77,7 +71,7 @@ def test_help_has_examples_that_use_real_options(command):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_man_renders_each_page_with_every_option(command):
     Path("page.1").write_text(fwprof("help", command, "--man").stdout)
-    page = output_of("man", "--warnings", "-l", "page.1",
+    page = output_of("man", "--warnings", "-l", "page.1", quiet=True,
                      env={**os.environ, "MANWIDTH": "80", "LC_ALL": "C.UTF-8"})
     assert f"fwprof-{command} - " in page and "EXAMPLES" in page
     assert set(options_of(command)) - set(re.findall(r"--[\w-]+", page)) == {"--help"}
@@ -86,10 +80,12 @@ def test_man_renders_each_page_with_every_option(command):
 def completions(shell, line):
     Path("script").write_text(fwprof("help", "--completion", shell).stdout)
     if shell == "fish":
-        text = output_of("fish", "--no-config", "-c", "source script; complete -C $argv", line)
+        text = output_of("fish", "--no-config", "-c", "source script; complete -C $argv", line,
+                         quiet=True)
         return [entry.split("\t")[0] for entry in text.splitlines()]
     return output_of("bash", "-c", 'source ./script; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
-                     '_fwprof; echo "${COMPREPLY[@]}"', "bash", *line.split(" ")).split()
+                     '_fwprof; echo "${COMPREPLY[@]}"', "bash", *line.split(" "),
+                     quiet=True).split()
 
 
 @pytest.mark.parametrize("shell", ["bash", "fish"])

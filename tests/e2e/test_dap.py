@@ -6,14 +6,13 @@ import socket
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from support.fwprof import FWPROF, free_port, fwprof, report, shares, wait_until, warnings
-from support.sim import (BREAKPOINT, Chip, OpenOcd, assert_workload_shares, usb_environment,
-                         workload)
+from support.fwprof import free_port, fwprof, report, shares, wait_until, warnings
+from support.recording import Recording
+from support.sim import BREAKPOINT, Chip, OpenOcd, assert_workload_shares, usb_environment, workload
 
 HALT = ["--method", "halt", "--max-stopped", 100]
 
@@ -30,18 +29,11 @@ def record(chip, *options, kind="tcp", status=0):
     return fwprof("record", chip.elf, "--dap", address, *options, env=environment, status=status)
 
 
-@contextmanager
 def recording(chip, *options, kind="tcp"):
     """A capture that has saved its first samples."""
     address, environment = link_to(chip, kind)
-    words = [FWPROF, "record", chip.elf, "--dap", address, "--rate", 2000, *options]
-    with subprocess.Popen(list(map(str, words)), stderr=subprocess.PIPE, text=True,
-                          env=environment, process_group=0) as process:
-        try:
-            wait_until(lambda: Path("profile.fwprof").exists() or process.poll(), "a flush")
-            yield process
-        finally:
-            process.kill()
+    return Recording(chip.elf, "--dap", address, "--rate", 2000, *options, env=environment,
+                     stderr=subprocess.PIPE, process_group=0)
 
 
 @pytest.mark.parametrize("kind, packet_size", [("tcp", 64), ("tcp", 1024), ("bulk", 64),

@@ -11,18 +11,14 @@ import pytest
 
 from support import workloads
 from support.emulation import exact, run, stacks
-from support.fwprof import FIRMWARE, build_firmware, cached, column, fwprof, report, shares
+from support.fwprof import (FIRMWARE, build_firmware, by_address, cached, column, fwprof, report,
+                            shares)
 from support.statistics import share_margin
 
 FAMILIES = ["mps2-an385", "microbit", "virt-rv32", "versatilepb", "ppce500", "malta", "mcf5208evb",
             "r2d"]
 ROUNDS = 20
 INTERRUPTED = {"profile": "sample", "options": ["--rate", 20000]}
-
-
-def by_address(capture):
-    return {int(name, 16): count
-            for name, count in column(report("--by", "address", capture)).items() if count}
 
 
 def single_stepping():

@@ -13,9 +13,10 @@ from pathlib import Path
 import pytest
 
 from support.capture_file import ASLEEP, MASKED, Capture
-from support.consumers import gprof, output_of
+from support.consumers import gprof, gprof_text
 from support.emulation import fwprof_in_background
 from support.fwprof import cached, column, digest, fwprof, report, wait_until, warnings
+from support.process import output_of
 from support.sim import Chip, OpenOcd, assert_workload_shares, workload
 
 SIZE = 64
@@ -120,7 +121,7 @@ def test_gprof_reads_exact_counts_in_flash_and_ram(target):
 
     assert gprof(target.elf(), export(capture)) == (counts, calls)
     assert re.search(r"4294967301/4294967301 +first",
-                     output_of("gprof", "--brief", "--graph", target.elf(), "gmon.out"))
+                     gprof_text("--brief", "--graph", target.elf(), "gmon.out"))
     result = imported(target, Path("gmon.out").read_bytes())
     assert (column(result), column(result, "calls")) == (
         counts, {**dict.fromkeys(counts, 0), **calls})
@@ -161,7 +162,7 @@ def test_sleep_and_late_samples_are_no_functions_time():
     capture.sample([ARM.at("second")], 50, flags=ASLEEP)
     capture.sample([ARM.at("third")], 30, flags=MASKED)
     assert gprof(ARM.elf(), export(capture))[0] == {"first": 20}
-    assert re.search(r"20\.00 .* first", output_of("gprof", "-b", "-p", ARM.elf(), "gmon.out"))
+    assert re.search(r"20\.00 .* first", gprof_text("-b", "-p", ARM.elf(), "gmon.out"))
 
 
 def test_the_highest_function_keeps_its_samples():
@@ -182,7 +183,7 @@ def test_a_long_template_name_stays_whole():
 def test_calls_without_samples_show_no_time(rate):
     export(ARM.capture(rate=rate).call(ARM.at("first", 5), ARM.at("second"), 12))
     assert gprof(ARM.elf(), "gmon.out") == ({}, {"second": 12})
-    assert not re.search("nan|inf", output_of("gprof", "--brief", ARM.elf(), "gmon.out"))
+    assert not re.search("nan|inf", gprof_text("--brief", ARM.elf(), "gmon.out"))
     result = imported(ARM, Path("gmon.out").read_bytes())
     assert (result["total"], column(result, "calls")["second"]) == (0, 12)
 

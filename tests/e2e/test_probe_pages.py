@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 from support.fwprof import ROOT, free_port, fwprof, report
-from support.sim import Chip, OpenOcd, symbol_address, usb_environment, workload
+from support.image import symbol_address
+from support.sim import Chip, OpenOcd, usb_environment, workload
 
 
 def commands(page, *replacements):

@@ -279,7 +279,7 @@ def test_a_server_that_is_killed_ends_the_capture(stub):
             qmp("quit")
         except (StopIteration, ConnectionError):
             pass
-        recording.process.communicate(timeout=30)
+        recording.communicate(timeout=30)
     assert report()["total"] > 0
 
 

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from support.fwprof import ROOT, column, fwprof, report, shares, wait_until, warnings
+from support.image import symbol_address
 from support.recording import UNCAPPED, Recording, record
 from support.sim import (BREAKPOINT, FAULT, SPIN, WORKLOAD_SHARES, Chip, OpenOcd, assert_shares,
-                         assert_workload_shares, symbol_address, workload)
+                         assert_workload_shares, workload)
 
 DFSR, DHCSR, DEMCR = 0xE000ED30, 0xE000EDF0, 0xE000EDFC
 PCSR = ("--method", "pcsr")
@@ -156,10 +157,10 @@ def test_a_breakpoint_is_reported_and_not_resumed_over(port, method):
 def test_a_reset_and_a_fault_are_reported(port, method):
     with rig() as (chip, openocd), Recording(chip.elf, *link(openocd, port), *method) as recording:
         chip.command("reset")
-        assert any("the target was reset" in line for line in recording.process.stdout)
+        assert any("the target was reset" in line for line in recording.stdout)
         chip.run(20000)
         chip.write_word("command", FAULT)
-        assert any("HardFault" in line for line in recording.process.stdout)
+        assert any("HardFault" in line for line in recording.stdout)
         recording.finish(signal=signal.SIGINT)
     assert {"target-reset", "target-fault"} <= set(warnings(report()))
 
@@ -192,7 +193,7 @@ def test_a_driver_that_rewrites_demcr_is_not_taken_for_a_reset(port):
 def fault_until_it_ends(chip, recording):
     if not chip.stats()["halted"]:
         chip.command("fault")
-    return recording.process.poll() is not None
+    return recording.poll() is not None
 
 
 @pytest.mark.parametrize("method", [PCSR, HALT])
@@ -245,13 +246,13 @@ def test_the_users_gdb_sees_only_its_own_breakpoint(method):
 def test_openocd_frees_a_core_that_a_killed_fwprof_held():
     with rig() as (chip, openocd), Recording(chip.elf, *link(openocd), *STACKS) as recording:
         def caught_holding():
-            recording.process.send_signal(signal.SIGSTOP)
+            recording.send_signal(signal.SIGSTOP)
             if "polling: off" in openocd.tcl("poll") and chip.stats()["halted"]:
                 return True
-            recording.process.send_signal(signal.SIGCONT)
+            recording.send_signal(signal.SIGCONT)
 
         wait_until(caught_holding, "a stop in mid-sample")
-        recording.process.kill()
+        recording.kill()
         wait_until(lambda: not chip.stats()["halted"], "OpenOCD to resume the core")
         wait_until(lambda: "polling: on" in openocd.tcl("poll"), "OpenOCD to poll again")
     assert report()["total"] > 0
@@ -260,7 +261,7 @@ def test_openocd_frees_a_core_that_a_killed_fwprof_held():
 @pytest.mark.parametrize("cut", ["server", "wire"])
 def test_a_cut_link_keeps_the_samples(cut):
     with rig() as (chip, openocd), Recording(chip.elf, *link(openocd)) as recording:
-        openocd.process.kill() if cut == "server" else chip.command("unplug")
+        openocd.kill() if cut == "server" else chip.command("unplug")
         assert "127.0.0.1" in recording.finish(status=1).splitlines()[-1]
     assert_workload_shares(report())
 

@@ -46,7 +46,7 @@ def test_rtt_is_found_once_the_firmware_starts_and_again_after_a_reset():
     with Chip(streaming("rtt"), semihosting=1, start_halted=1) as chip, \
             Recording(chip.elf, "--dap", chip.dap_address, "--method", "stream") as recording:
         chip.command("reset")
-        assert any("the target was reset" in line for line in recording.process.stdout)
+        assert any("the target was reset" in line for line in recording.stdout)
         before = report()["total"]
         wait_until(lambda: report()["total"] > before + 800, "samples after the reset")
         recording.finish(signal=signal.SIGINT)
@@ -77,7 +77,7 @@ def test_the_semihosting_stream_with_openocd_as_the_server():
     elf = streaming("semihosting", "-DCHATTY=60")
     with Chip(elf, start_halted=1, pace=10000000) as chip, \
             OpenOcd(chip, commands=["arm semihosting enable", "resume"]) as openocd:
-        wait_until(lambda: openocd.process.poll() is not None
+        wait_until(lambda: openocd.poll() is not None
                    or "application exited" in openocd.log(), "the firmware to exit")
         assert "line 3" in openocd.log()
     fwprof("import", elf, "fwprof.stream")

@@ -9,11 +9,13 @@ import pytest
 
 from support import stream
 from support.emulation import run, stacks
-from support.fwprof import FIXTURES, ROOT, build_firmware, column, fwprof, report, warnings
+from support.fwprof import (FIXTURES, ROOT, build_firmware, by_address, column, fwprof, report,
+                            warnings)
+from support.image import symbol_address
 from support.stream import context, encode, join, long_record, task_record
 
 ELF = FIXTURES / "stream-v1.elf"
-RUNTIME = stream.symbol_address(ELF, "fwprof_encode")
+RUNTIME = symbol_address(ELF, "fwprof_encode")
 # Outside the ELF's code, so that no address is taken for sleep.
 BASE = 0x08000000
 FIXTURE_COUNTS = {"major": 107, "minor": 31, "[masked]": 22}
@@ -22,10 +24,6 @@ FIXTURE_COUNTS = {"major": 107, "minor": 31, "[masked]": 22}
 def imported(data, *options, elf=ELF, status=0):
     Path("input.bin").write_bytes(data)
     return fwprof("import", elf, "input.bin", *options, status=status)
-
-
-def by_address():
-    return {int(name, 16): count for name, count in column(report("--by", "address")).items()}
 
 
 def repeated(counts):
@@ -119,7 +117,8 @@ def test_the_sequence_may_wrap():
 
 
 def test_a_second_run_at_another_rate_counts_for_its_time():
-    imported(join(encode([[BASE]] * 100, RUNTIME) + encode([[BASE + 2]] * 400, RUNTIME, period=250)))
+    faster = encode([[BASE + 2]] * 400, RUNTIME, period=250)
+    imported(join(encode([[BASE]] * 100, RUNTIME) + faster))
     assert by_address() == {BASE: 100, BASE + 2: 100}
     assert "rate-changed" in warnings(report()) and report()["losses"]["gaps"] == 0
 

@@ -14,8 +14,9 @@ import pytest
 
 from support.fwprof import (FWPROF, SHARED_DATA, column, free_port, fwprof, report, wait_until,
                             warnings)
-from support.sim import (Chip, OpenOcd, assert_shares, assert_workload_shares, symbol_address,
-                         usb_environment, workload)
+from support.image import symbol_address
+from support.sim import (Chip, OpenOcd, assert_shares, assert_workload_shares, usb_environment,
+                         workload)
 from support.swo import OVERFLOW, SLEEP, frames, other_packet, pc_packet, sigrok_samples
 
 REAL_CAPTURE = SHARED_DATA / "stm32f105-swo.bin"

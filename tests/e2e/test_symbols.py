@@ -9,7 +9,8 @@ import pytest
 from support import workloads
 from support.boards import TESTED_BOARDS
 from support.fwprof import FIRMWARE, build_firmware, cached, column, digest, fwprof, report
-from support.image import address_of, ask, functions, output_of, resolve, tool
+from support.image import address_of, ask, functions, resolve, tool
+from support.process import output_of
 
 SOURCES = FIRMWARE / "symbols"
 GCC = ["arm-none-eabi-gcc", "-mcpu=cortex-m3", "-mthumb"]

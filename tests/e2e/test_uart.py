@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from support.boards import is_listening
-from support.emulation import bare_qemu, fwprof_in_background
+from support.boards import is_listening, qemu_command
+from support.emulation import fwprof_in_background
 from support.fwprof import (BUILD, ROOT, build_firmware, cached, digest, free_port, fwprof, report,
                             shares, target_code_digest, wait_until, warnings)
+from support.process import Process
 from support.statistics import share_margin
 
 EXAMPLE = ROOT / "examples" / "thermostat"
@@ -42,14 +43,15 @@ def thermostat(version="profiled", compiler="arm-none-eabi-gcc"):
 
 @contextmanager
 def on_pseudo_terminal(elf):
-    with bare_qemu(elf, "pty") as qemu:
+    with Process(*qemu_command("mps2-an385", elf, "pty")) as qemu:
         yield qemu, re.search(r"/dev/pts/\d+", qemu.stdout.readline())[0]
 
 
 @contextmanager
 def on_tcp(elf, wait="on"):
     port = free_port()
-    with bare_qemu(elf, f"tcp:127.0.0.1:{port},server=on,wait={wait}") as qemu:
+    serial = f"tcp:127.0.0.1:{port},server=on,wait={wait}"
+    with Process(*qemu_command("mps2-an385", elf, serial)) as qemu:
         wait_until(lambda: is_listening(port), "QEMU's UART")
         yield qemu, f"127.0.0.1:{port}"
 

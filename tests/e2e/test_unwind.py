@@ -11,7 +11,8 @@ from support import workloads
 from support.boards import gdb_stub
 from support.emulation import exact, run, stacks
 from support.fwprof import ROOT, build_firmware, column, fwprof, report, shares
-from support.image import address_of, functions, names_of, output_of, unwind
+from support.image import address_of, functions, names_of, unwind
+from support.process import output_of
 from support.statistics import share_margin
 from support.stepping import Stub
 

@@ -4,7 +4,8 @@ import pytest
 
 from support.boards import gdb_stub
 from support.fwprof import build_firmware
-from support.image import address_of, functions, names_of, output_of, symbols, tool, unwind
+from support.image import address_of, functions, names_of, symbols, tool, unwind
+from support.process import output_of
 from support.stepping import Stub
 
 # It returns to a case of its caller's switch, and not to where it was called from.

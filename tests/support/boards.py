@@ -6,6 +6,7 @@ import subprocess
 from contextlib import contextmanager
 
 from support.fwprof import FIRMWARE, ROOT, cached, digest, free_port, wait_until
+from support.process import Process
 
 BOARDS = sorted(path.parent.name for path in (ROOT / "boards").glob("*/board.ini"))
 # QEMU has no Blackfin. tools/test-blackfin sets the variable, and then no other board is tested.
@@ -46,12 +47,9 @@ def gdb_stub(board, elf, *arguments, console="console.txt"):
     """Runs the firmware with its UART's output in a file, and gives the GDB stub's address."""
     port = free_port()
     command = [*qemu_command(board, elf, f"file:{console}"), "-gdb", f"tcp:127.0.0.1:{port}"]
-    with subprocess.Popen([*command, *arguments], stdin=subprocess.DEVNULL) as qemu:
-        try:
-            wait_until(lambda: is_listening(port) or qemu.poll() is not None, "QEMU's GDB stub")
-            yield f"127.0.0.1:{port}"
-        finally:
-            qemu.kill()
+    with Process(*command, *arguments, stdout=None, stderr=None) as qemu:
+        wait_until(lambda: is_listening(port) or qemu.poll() is not None, "QEMU's GDB stub")
+        yield f"127.0.0.1:{port}"
 
 
 def run_alone(board, elf, *arguments):

@@ -2,26 +2,24 @@
 
 import html
 import re
-import subprocess
 from collections import Counter
 
+from support.process import output_of
+
 FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
-
-
-def output_of(*command):
-    """What a program prints. It must not complain."""
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    assert (result.returncode, result.stderr) == (0, ""), result.stderr
-    return result.stdout
 
 
 def without_zeros(counts):
     return {name: count for name, count in counts.items() if count}
 
 
+def gprof_text(*arguments):
+    return output_of("gprof", *arguments, quiet=True)
+
+
 def gprof(elf, gmon):
     """The flat profile: each function's own cost in the file's dimension, and its calls."""
-    text = output_of("gprof", "--brief", "--flat-profile", elf, gmon)
+    text = gprof_text("--brief", "--flat-profile", elf, gmon)
     costs, calls = Counter(), Counter()
     for cost, count, name in re.findall(
             r"^ *[\d.]+ +[\d.]+ +([\d.]+) +(?:(\d+) +[\d.]+ +[\d.]+ +)?(\S.*)$", text, re.M):
@@ -31,7 +29,7 @@ def gprof(elf, gmon):
 
 
 def pprof(path, *options):
-    return output_of("go", "tool", "pprof", *options, path)
+    return output_of("go", "tool", "pprof", *options, path, quiet=True)
 
 
 def pprof_top(path, *options):
@@ -46,7 +44,8 @@ def pprof_top(path, *options):
 
 
 def callgrind_annotate(path, *options):
-    return output_of("callgrind_annotate", "--threshold=100", "--show-percs=no", *options, path)
+    return output_of("callgrind_annotate", "--threshold=100", "--show-percs=no", *options, path,
+                     quiet=True)
 
 
 def callgrind_costs(path, inclusive=False):
@@ -60,6 +59,6 @@ def callgrind_costs(path, inclusive=False):
 
 def flamegraph_boxes(path):
     """The name and the width of each box that flamegraph.pl draws."""
-    svg = output_of("perl", FLAMEGRAPH, "--minwidth", "0", path)
+    svg = output_of("perl", FLAMEGRAPH, "--minwidth", "0", path, quiet=True)
     titles = re.findall(r"<title>(.*) \(([\d,]+) samples, [\d.]+%\)</title>", svg)
     return [(html.unescape(name), int(count.replace(",", ""))) for name, count in titles]

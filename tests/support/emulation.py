@@ -1,10 +1,7 @@
-"""Runs firmware under QEMU, through fwprof or by itself."""
+"""Runs firmware under QEMU, through fwprof."""
 
-import subprocess
-from contextlib import contextmanager
-
-from support.boards import qemu_command
 from support.fwprof import FWPROF, fwprof, report
+from support.process import Process
 
 
 def run(elf, *options, board="mps2-an385", output="profile.fwprof", **keywords):
@@ -25,22 +22,5 @@ def stacks(capture):
     return {tuple(stack.split(";")): int(weight) for stack, _, weight in pairs}
 
 
-@contextmanager
-def in_background(*command, **options):
-    """A process with its output in pipes. It is killed if it outlasts the block."""
-    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
-               **options}
-    with subprocess.Popen(list(map(str, command)), text=True, errors="replace", **options) as child:
-        try:
-            yield child
-        finally:
-            child.kill()
-
-
 def fwprof_in_background(*arguments, **options):
-    return in_background(FWPROF, *arguments, **options)
-
-
-def bare_qemu(elf, serial):
-    """QEMU's mps2-an385 with its UART on a `-serial` back end, standing in for a real board."""
-    return in_background(*qemu_command("mps2-an385", elf, serial))
+    return Process(FWPROF, *arguments, **options)

@@ -54,6 +54,12 @@ def shares(result, key="self"):
     return {name: value / result["total"] for name, value in column(result, key).items()}
 
 
+def by_address(*arguments):
+    """Each address's own weight, in the report of those arguments."""
+    rows = column(report("--by", "address", *arguments))
+    return {int(name, 16): weight for name, weight in rows.items() if weight}
+
+
 def warnings(result):
     """A report's warnings by code."""
     return {warning["code"]: warning["text"] for warning in result["warnings"]}

@@ -1,16 +1,10 @@
 """Questions to fwprof's reading of an ELF, and the binutils' answers to the same."""
 
 import re
-import subprocess
 
 from support.boards import board_settings
 from support.fwprof import BUILD
-
-
-def output_of(*command, **options):
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-2000:]
-    return result.stdout
+from support.process import output_of
 
 
 def tool(board, name):
@@ -58,3 +52,9 @@ def functions(elf):
 
 def address_of(elf, name):
     return next(value for found, value, _ in symbols(elf) if found == name)
+
+
+def symbol_address(elf, name):
+    """The same, but a Thumb function's is even."""
+    code = functions(elf)
+    return code[name].start if name in code else address_of(elf, name)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from support.boards import gdb_stub
 from support.fwprof import FWPROF, build_firmware, fwprof, report, wait_until
+from support.process import Process
 
 UNCAPPED = ("--max-stopped", 100)
 
@@ -23,31 +24,30 @@ def record(elf, *arguments):
     return report()
 
 
-class Recording:
+class Recording(Process):
     """A capture with no limit, which has samples in its file once the `with` block is entered."""
 
-    def __init__(self, elf, *arguments):
-        self.command = [FWPROF, "record", elf, *map(str, arguments)]
+    def __init__(self, elf, *arguments, **options):
+        Path("profile.fwprof").unlink(missing_ok=True)
+        super().__init__(FWPROF, "record", elf, *arguments,
+                         **{"stderr": subprocess.STDOUT, **options})
 
     def __enter__(self):
-        Path("profile.fwprof").unlink(missing_ok=True)
-        self.process = subprocess.Popen(self.command, stdin=subprocess.DEVNULL, text=True,
-                                        stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        wait_until(lambda: Path("profile.fwprof").exists() or self.process.poll() is not None,
-                   "the first flush")
+        try:
+            wait_until(lambda: Path("profile.fwprof").exists() or self.poll() is not None,
+                       "the first flush")
+        except BaseException:
+            self.close()
+            raise
         return self
 
     def finish(self, status=0, signal=None):
         """Waits for the end, and gives all that fwprof printed."""
         if signal:
-            self.process.send_signal(signal)
-        text = self.process.communicate(timeout=60)[0]
-        assert self.process.returncode == status, text
+            self.send_signal(signal)
+        text = self.communicate(timeout=60)[0]
+        assert self.returncode == status, text
         return text
-
-    def __exit__(self, *_):
-        with self.process:
-            self.process.kill()
 
 
 def qmp(command):

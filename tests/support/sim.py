@@ -12,10 +12,10 @@ import math
 import os
 import socket
 import subprocess
-import tempfile
-from pathlib import Path
 
 from support.fwprof import BUILD, FIRMWARE, cached, digest, free_port, shares, wait_until
+from support.image import symbol_address
+from support.process import Process
 
 WORKLOAD_SHARES = {"sixty": 0.6, "thirty": 0.3, "ten": 0.1}
 # Values for the workload's variable `command`.
@@ -51,38 +51,10 @@ def assert_workload_shares(result, burst=None):
     assert_shares(result, WORKLOAD_SHARES, burst=burst)
 
 
-def symbol_address(elf, name):
-    listing = subprocess.check_output(["arm-none-eabi-nm", elf], text=True)
-    return next(int(line.split()[0], 16) for line in listing.splitlines()
-                if line.split()[-1] == name)
-
-
 def usb_environment(*probes):
     """An environment in which hidapi and libusb show just these probes, each from Chip.usb."""
     return {**os.environ, "LD_PRELOAD": str(BUILD / "libsimulated-usb.so"),
             "SIMULATED_PROBES": " ".join(probes)}
-
-
-class Process:
-    """A program that ends with its `with` block, and whose output is kept."""
-
-    def __init__(self, command, **options):
-        self._log = tempfile.NamedTemporaryFile()
-        options.setdefault("stdout", self._log)
-        self.process = subprocess.Popen(list(map(str, command)), stderr=self._log, **options)
-
-    def log(self):
-        return Path(self._log.name).read_text(errors="replace")
-
-    def close(self):
-        with self.process, self._log:
-            self.process.kill()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.close()
 
 
 class Chip(Process):
@@ -90,8 +62,8 @@ class Chip(Process):
 
     def __init__(self, elf, *more_images, **settings):
         words = [f"{name}={int(value)}" for name, value in settings.items()]
-        super().__init__([BUILD / "simulated-chip", elf, *more_images, *words],
-                         stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        super().__init__(BUILD / "simulated-chip", elf, *more_images, *words, logged=True,
+                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.elf = elf
         self.packet_size = settings.get("packet_size", 64)
         self.ports = self._reply()
@@ -99,14 +71,14 @@ class Chip(Process):
         self.swo_address = f"127.0.0.1:{self.ports['swo']}"
 
     def _reply(self):
-        line = self.process.stdout.readline()
+        line = self.stdout.readline()
         assert line, f"the simulated chip ended: {self.log()}"
         return json.loads(line)
 
     def command(self, *words):
         """Those without a method: clear (the counters), reset, halt, resume, fault (a HardFault),
         drop (every connection) and unplug (the wire between probe and chip)."""
-        print(*words, file=self.process.stdin, flush=True)
+        print(*words, file=self.stdin, flush=True)
         reply = self._reply()
         assert reply is not False, f"the simulated chip refused {words}"
         return reply
@@ -166,9 +138,8 @@ class OpenOcd(Process):
                   "target create sim.cpu cortex_m -dap sim.dap",
                   "cortex_m reset_config sysresetreq", *setup, "init", *commands]
         probes = [] if driver == "bitbang" else [chip.usb(driver)]
-        super().__init__(["openocd", *(word for line in script for word in ("-c", line))],
-                         stdin=subprocess.DEVNULL,
-                         env=usb_environment(*probes))
+        super().__init__("openocd", *(word for line in script for word in ("-c", line)),
+                         logged=True, env=usb_environment(*probes))
         try:
             wait_until(self._listens, "OpenOCD to listen")
         except BaseException:
@@ -176,7 +147,7 @@ class OpenOcd(Process):
             raise
 
     def _listens(self):
-        assert self.process.poll() is None, self.log()
+        assert self.poll() is None, self.log()
         return "for tcl connections" in self.log()
 
     def tcl(self, script):

@@ -1,7 +1,6 @@
 """Writes and reads the runtime's stream, from docs/wire-format.md and none of the project's C."""
 
 import struct
-import subprocess
 from dataclasses import dataclass
 
 HEADER, RECORDS = 1, 2
@@ -50,12 +49,6 @@ def parse(data):
 def header_fields(frame):
     assert frame.kind == HEADER
     return dict(zip(HEADER_FIELDS, frame.payload))
-
-
-def symbol_address(elf, name):
-    listing = subprocess.run(["nm", elf], capture_output=True, text=True, check=True).stdout
-    return next(int(line.split()[0], 16) & ~1 for line in listing.splitlines()
-                if line.endswith(f" {name}"))
 
 
 def context(task=0, interrupt=0, late=False):
