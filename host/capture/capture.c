@@ -55,7 +55,7 @@ uint64_t capture_samples_left(const struct capture *capture)
 bool capture_continues(const struct capture *capture)
 {
     double duration = capture->settings.duration;
-    return !capture->stop && !interrupt_requested() && capture_samples_left(capture) > 0 &&
+    return !capture->stop && !signals_stop_requested() && capture_samples_left(capture) > 0 &&
            (duration == 0 || capture_elapsed(capture) < duration);
 }
 

@@ -131,7 +131,7 @@ enum status capturing_run(const struct arguments *arguments, capturing_method *m
     if (status != STATUS_OK)
         return status;
 
-    interrupt_catch();
+    signals_catch_stop();
     struct progress progress;
     struct capture_settings settings = capturing_settings(arguments);
     settings.observer = progress_start(&progress, strcmp(settings.output, "-") == 0);

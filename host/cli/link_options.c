@@ -8,7 +8,7 @@
 #include "image/image.h"
 #include "link/bytes/serial.h"
 #include "link/bytes/tcp.h"
-#include "os/suspension.h"
+#include "os/signals.h"
 #include "target/identity.h"
 
 #include <limits.h>
@@ -251,7 +251,7 @@ static enum status record_by_debugger(struct capture *capture, const struct argu
     settings.log_context = capture;
     struct target target = {0};
     struct error doubt = {""};
-    suspension_put_off();
+    signals_block_suspend();
     enum status status = open_target(arguments, kind, &settings, capture->image, &target, err);
     /* Connecting may have stopped the core, and the check is long enough for a watchdog to bite. */
     if (status == STATUS_OK && target.link->reads_while_running)
@@ -264,7 +264,7 @@ static enum status record_by_debugger(struct capture *capture, const struct argu
     if (status == STATUS_OK)
         status = sampling_run(capture, &target, &sampling, err);
     status = target_close(&target, status, err);
-    suspension_allow();
+    signals_allow_suspend();
     return status;
 }
 

@@ -53,7 +53,7 @@ int main(int argc, char **argv)
 {
     /* Only for the width of characters: numbers keep their point in every locale. */
     setlocale(LC_CTYPE, "");
-    interrupt_survive_failed_writes();
+    signals_survive_failed_writes();
 
     struct error err = {""};
     const struct command *command = NULL;

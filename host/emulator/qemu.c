@@ -5,7 +5,7 @@
 #include "fwprof_wire.h"
 #include "image/image.h"
 #include "os/file.h"
-#include "os/scratch.h"
+#include "os/temporary_file.h"
 
 #include <elf.h>
 #include <math.h>
@@ -38,8 +38,8 @@ struct launch {
     const struct image *image;
     struct board board;
     struct buffer text;
-    struct scratch firmware;
-    struct scratch watches;
+    struct temporary_file firmware;
+    struct temporary_file watches;
 };
 
 static struct board board_for(const char *name, const struct cpu *cpu)
@@ -182,7 +182,7 @@ static enum status copy_firmware(struct launch *launch, struct error *err)
     if (status == STATUS_OK)
         status = file_read(image_info(launch->image)->path, IMAGE_MAX_FILE_SIZE, &elf, err);
     if (status == STATUS_OK && redirect_stream(&elf, buffer_text(&pipe_path)))
-        status = scratch_create(&launch->firmware, elf.data, elf.size, err);
+        status = temporary_file_create(&launch->firmware, elf.data, elf.size, err);
     buffer_free(&elf);
     buffer_free(&pipe_path);
     return status;
@@ -237,7 +237,7 @@ static enum status add_plugin(struct launch *launch, struct error *err)
     blocks_list_watches(launch->image, tracing == QEMU_TRACE_STACKS, &watches);
     enum status status = buffer_status(&watches, err);
     if (status == STATUS_OK)
-        status = scratch_create(&launch->watches, buffer_text(&watches), watches.size, err);
+        status = temporary_file_create(&launch->watches, buffer_text(&watches), watches.size, err);
     if (status == STATUS_OK)
         status = find_plugin(&path, err);
     add_word(launch, "-plugin");
@@ -286,8 +286,8 @@ enum status qemu_start(struct qemu *qemu, const struct image *image,
     if (status == STATUS_OK)
         status = start_process(&launch, &qemu->process, err);
     qemu->streams_by_semihosting = launch.firmware.open;
-    scratch_close(&launch.firmware);
-    scratch_close(&launch.watches);
+    temporary_file_close(&launch.firmware);
+    temporary_file_close(&launch.watches);
     buffer_free(&launch.text);
     return status;
 }

@@ -52,6 +52,14 @@ void output_close(struct output *output);
 /* Writes a file whole or not at all. */
 enum status file_write(const char *path, const void *data, size_t size, struct error *err);
 
+struct file_info {
+    bool readable; /* And a regular file: reading it cannot block, or go on for ever. */
+    uint64_t size;
+    double modified; /* In seconds since 1970. */
+};
+
+/* All zeros where there is no such file. */
+struct file_info file_info_of(const char *path);
 bool file_exists(const char *path);
 /* Whether both paths name one existing file. */
 bool file_is_same(const char *one, const char *other);

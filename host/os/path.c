@@ -6,6 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+struct file_info file_info_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return (struct file_info){0};
+    return (struct file_info){
+        .readable = S_ISREG(status.st_mode) && access(path, R_OK) == 0,
+        .size = (uint64_t)status.st_size,
+        .modified = (double)status.st_mtime,
+    };
+}
 
 bool file_exists(const char *path)
 {

@@ -3,6 +3,7 @@
 #include "base/vector.h"
 
 #include <signal.h>
+#include <stddef.h>
 
 static volatile sig_atomic_t requested;
 
@@ -12,7 +13,7 @@ static void note_request(int number)
     requested = 1;
 }
 
-void interrupt_catch(void)
+void signals_catch_stop(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     struct sigaction action = {.sa_handler = note_request, .sa_flags = SA_RESTART};
@@ -26,13 +27,31 @@ void interrupt_catch(void)
     }
 }
 
-void interrupt_survive_failed_writes(void)
+void signals_survive_failed_writes(void)
 {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }
 
-bool interrupt_requested(void)
+bool signals_stop_requested(void)
 {
     return requested != 0;
+}
+
+static void change_mask(int how)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTSTP);
+    pthread_sigmask(how, &signals, NULL);
+}
+
+void signals_block_suspend(void)
+{
+    change_mask(SIG_BLOCK);
+}
+
+void signals_allow_suspend(void)
+{
+    change_mask(SIG_UNBLOCK);
 }

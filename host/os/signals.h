@@ -5,10 +5,18 @@
 #include <stdbool.h>
 
 /* From now on such a request only sets a flag, so that a capture can end well. */
-void interrupt_catch(void);
-bool interrupt_requested(void);
+void signals_catch_stop(void);
+bool signals_stop_requested(void);
 
 /* Makes a closed pipe or a file size limit fail the write, instead of ending the program. */
-void interrupt_survive_failed_writes(void);
+void signals_survive_failed_writes(void);
+
+/*
+ * Keeps Ctrl-Z from suspending the program at a bad moment, such as while it holds a core. Holds
+ * for this thread, and for those that it starts from now on.
+ */
+void signals_block_suspend(void);
+/* If Ctrl-Z was pressed meanwhile, the program is suspended here. */
+void signals_allow_suspend(void);
 
 #endif

@@ -1,6 +1,6 @@
 #include "view/source.h"
 
-#include "os/file_facts.h"
+#include "os/file.h"
 #include "os/lines.h"
 
 #include <string.h>
@@ -56,7 +56,7 @@ static bool apply(const char *mapping, const char *path, struct buffer *result)
 
 static bool will_do(const char *path)
 {
-    struct file_facts facts = file_facts_of(path);
+    struct file_info facts = file_info_of(path);
     return facts.readable && facts.size && facts.size <= SOURCE_MAX_SIZE;
 }
 
@@ -102,7 +102,7 @@ static enum status load(struct sources *sources, const char *path, struct source
     if (!exists)
         return STATUS_OK;
     (*file)->path = kept;
-    (*file)->modified = file_facts_of(kept).modified;
+    (*file)->modified = file_info_of(kept).modified;
     return read_lines(*file, err);
 }
 

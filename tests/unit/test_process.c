@@ -3,7 +3,7 @@
 
 #include "link/bytes/bytes.h"
 #include "os/process.h"
-#include "os/scratch.h"
+#include "os/temporary_file.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -18,15 +18,15 @@ static void output_is_collected_and_words_stay_whole(void **state)
 {
     (void)state;
     struct buffer output = {0};
-    struct scratch scratch;
+    struct temporary_file scratch;
     struct error err;
-    assert_ok(scratch_create(&scratch, "kept", 4, &err));
+    assert_ok(temporary_file_create(&scratch, "kept", 4, &err));
     assert_ok(process_run((const char *[]){"printf", "[%s]", "a; $b 'c'", NULL}, PATIENCE, 100,
                           &output, &err));
     assert_ok(
         process_run((const char *[]){"cat", scratch.path, NULL}, PATIENCE, 100, &output, &err));
     assert_string_equal(buffer_text(&output), "[a; $b 'c']kept");
-    scratch_close(&scratch);
+    temporary_file_close(&scratch);
     buffer_free(&output);
 }
 

@@ -3,7 +3,7 @@
 #include "capture/samplers/sampler.h"
 #include "image/image.h"
 #include "os/clock.h"
-#include "os/suspension.h"
+#include "os/signals.h"
 #include "target/watch.h"
 
 #include <inttypes.h>
@@ -259,8 +259,8 @@ static enum status drive(struct driver *driver, struct error *err)
         status = begin(driver, err);
     while (status == STATUS_OK && capture_continues(capture)) {
         /* Between steps, the core runs. */
-        suspension_allow();
-        suspension_put_off();
+        signals_allow_suspend();
+        signals_block_suspend();
         status = step(driver, err);
         if (status == STATUS_OK)
             status = poll_capture(driver, err);

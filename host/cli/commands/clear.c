@@ -22,7 +22,7 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     enum status status = capturing_open_image(arguments, &image, err);
     if (status != STATUS_OK)
         return status;
-    interrupt_catch();
+    signals_catch_stop();
     status = clear(arguments, image, err);
     image_close(image);
     if (status == STATUS_OK)

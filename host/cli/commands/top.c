@@ -206,7 +206,7 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     settings.output = NULL;
     settings.observer = (struct capture_observer){&top, observe, show_notice, show_log};
 
-    interrupt_catch();
+    signals_catch_stop();
     struct capture capture;
     status = capture_open(&capture, image, &settings, err);
     if (status == STATUS_OK)

@@ -1,4 +1,4 @@
-#include "os/scratch.h"
+#include "os/temporary_file.h"
 
 #include "os/process.h"
 
@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum status scratch_create(struct scratch *scratch, const void *data, size_t size,
-                           struct error *err)
+enum status temporary_file_create(struct temporary_file *scratch, const void *data, size_t size,
+                                  struct error *err)
 {
-    *scratch = (struct scratch){0};
+    *scratch = (struct temporary_file){0};
     FILE *file = tmpfile();
     int descriptor = -1;
     /* A started program's pipes take the low descriptors. */
@@ -21,12 +21,12 @@ enum status scratch_create(struct scratch *scratch, const void *data, size_t siz
         fclose(file);
     if (descriptor < 0)
         return error_system(err, failure, "cannot write a temporary file");
-    *scratch = (struct scratch){.open = true, .descriptor = descriptor};
+    *scratch = (struct temporary_file){.open = true, .descriptor = descriptor};
     snprintf(scratch->path, sizeof scratch->path, "/dev/fd/%d", descriptor);
     return STATUS_OK;
 }
 
-void scratch_close(struct scratch *scratch)
+void temporary_file_close(struct temporary_file *scratch)
 {
     if (scratch->open)
         close(scratch->descriptor);
