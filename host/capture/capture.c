@@ -6,6 +6,9 @@
 #include "profile/file/file.h"
 #include "profile/resolve.h"
 
+#include <math.h>
+
+static const double longest_wait = 0.1;
 static const double observe_interval = 0.1;
 /* With a method's longest wait on top, this stays under a second. */
 static const double flush_interval = 0.75;
@@ -15,8 +18,13 @@ enum status capture_open(struct capture *capture, struct image *image,
 {
     *capture = (struct capture){.image = image, .settings = *settings};
     enum status status = profile_create(&capture->profile, err);
-    if (status == STATUS_OK)
-        status = profile_set_firmware(capture->profile, image, err);
+    if (status != STATUS_OK)
+        return status;
+    capture->sink = profile_sink(capture->profile, image);
+    capture->sink.force = settings->force;
+    capture->sink.weight_limit = settings->sample_limit;
+    capture->sink.console = settings->observer.console;
+    status = profile_set_firmware(capture->profile, image, err);
     if (status != STATUS_OK || !settings->output)
         return status;
     if (file_is_same(settings->output, image_info(image)->path))
@@ -74,8 +82,39 @@ enum status capture_poll(struct capture *capture, struct error *err)
         status = profile_writer_flush(capture->writer, capture->profile, false, err);
     }
     if (status == STATUS_OK && observer->progress)
-        status = observer->progress(observer->context, capture, err);
+        status = observer->progress(observer->console.context, capture, err);
     return status;
+}
+
+enum status capture_run(struct capture *capture, struct event_source *const *sources, size_t count,
+                        struct error *err)
+{
+    enum status status = STATUS_OK;
+    while (status == STATUS_OK && capture_continues(capture)) {
+        double due = INFINITY;
+        for (size_t i = 0; status == STATUS_OK && i < count; i++) {
+            struct event_source *source = sources[i];
+            if (!source->ended && clock_now() >= source->not_before)
+                status = source->step(source, longest_wait / (double)count, err);
+            if (!source->ended)
+                due = fmin(due, source->not_before);
+        }
+        if (status == STATUS_OK)
+            status = capture_poll(capture, err);
+        if (isinf(due))
+            break;
+        double wait = fmin(due - clock_now(), longest_wait);
+        if (status == STATUS_OK && wait > 0)
+            clock_sleep(wait);
+    }
+    return status;
+}
+
+void capture_reset(struct capture *capture)
+{
+    if (capture->sink.weight_limit)
+        capture->sink.weight_limit += capture->profile->total;
+    profile_reset(capture->profile);
 }
 
 void capture_notice(struct capture *capture, const char *format, ...)
@@ -86,15 +125,15 @@ void capture_notice(struct capture *capture, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message.text, sizeof message.text, format, arguments);
     va_end(arguments);
-    if (observer->notice)
-        observer->notice(observer->context, message.text);
+    if (observer->console.notice)
+        observer->console.notice(observer->console.context, message.text);
 }
 
 void capture_log(struct capture *capture, const uint8_t *data, size_t size)
 {
     const struct capture_observer *observer = &capture->settings.observer;
-    if (observer->log && size > 0)
-        observer->log(observer->context, data, size);
+    if (observer->console.log && size > 0)
+        observer->console.log(observer->console.context, data, size);
 }
 
 enum status capture_finish(struct capture *capture, struct error *err)

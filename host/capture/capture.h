@@ -1,30 +1,25 @@
 /*
- * What every capture method and importer runs inside: the firmware, the growing profile, the
- * limits, and the capture file. The caller opens and closes it; a method does this:
- *
- *     capture_begin(capture, "pcsr", "OpenOCD at localhost:6666", err);
- *     while (status == STATUS_OK && capture_continues(capture)) {
- *         add samples to capture->profile, waiting at most 0.1 s; keep its `meta` up to date;
- *         status = capture_poll(capture, err);
- *     }
+ * What every source of events runs inside: the sink, the growing profile, the limits, and the
+ * capture file. The caller opens and closes it; a method calls capture_begin, then capture_run.
  */
 #ifndef CAPTURE_CAPTURE_H
 #define CAPTURE_CAPTURE_H
 
+#include "event/sink.h"
+#include "event/source.h"
 #include "profile/profile.h"
 
 struct capture;
-struct image;
+struct profile;
 
-/* How a capture reaches the user, without knowing any view. Each function may be null. */
+/* Whoever watches a capture. */
 struct capture_observer {
-    void *context;
-    /* About ten times a second, with every address resolved. May set `capture->stop`. */
+    struct sink_console console;
+    /*
+     * Gets the console's context about ten times a second, with every address resolved. It may set
+     * `capture->stop`, and may be null.
+     */
     enum status (*progress)(void *context, struct capture *capture, struct error *err);
-    /* Something to say now, and not only in the report: a warning, or what is being waited for. */
-    void (*notice)(void *context, const char *text);
-    /* The firmware's own output. */
-    void (*log)(void *context, const uint8_t *data, size_t size);
 };
 
 struct capture_settings {
@@ -42,7 +37,8 @@ struct capture_settings {
 
 struct capture {
     struct image *image; /* Borrowed. */
-    struct profile *profile;
+    struct sink sink;
+    struct profile *profile; /* For the observer and the caller; sources know only the sink. */
     struct capture_settings settings;
     bool stop; /* Anyone may set it, to end the capture well. */
 
@@ -60,6 +56,14 @@ enum status capture_open(struct capture *capture, struct image *image,
 /* Names the method and the source, and starts the clock. Call it once the link is ready. */
 enum status capture_begin(struct capture *capture, const char *method, const char *source,
                           struct error *err);
+/*
+ * Steps the sources in turn, and polls, until all have ended or the capture does. The first failure
+ * ends it too.
+ */
+enum status capture_run(struct capture *capture, struct event_source *const *sources, size_t count,
+                        struct error *err);
+/* Empties the profile, for a live view. The sources go on as they were, and never know. */
+void capture_reset(struct capture *capture);
 /* False after Ctrl-C, at a limit, or once `stop` is set. */
 bool capture_continues(const struct capture *capture);
 /* How many samples the limit still allows; UINT64_MAX where there is none. */

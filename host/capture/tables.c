@@ -81,7 +81,7 @@ static enum status find_header(struct target *target, struct location *location,
 static enum status locate(struct target *target, struct location *location, struct error *err)
 {
     const struct image_info *info = image_info(target->image);
-    struct profile_metadata meta = {.big_endian = info->big_endian,
+    struct capture_metadata meta = {.big_endian = info->big_endian,
                                     .address_size = info->address_size};
     uint8_t header[TABLES_HEADER_SIZE];
     enum status status = find_header(target, location, err);

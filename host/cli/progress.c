@@ -65,5 +65,5 @@ struct capture_observer progress_start(struct progress *progress, bool capture_o
     FILE *log = capture_on_stdout ? stderr : stdout;
     *progress = (struct progress){.terminal = terminal_of(stderr), .log = log};
     progress->log_is_terminal = progress->terminal.interactive && terminal_of(log).interactive;
-    return (struct capture_observer){progress, show_progress, show_notice, show_log};
+    return (struct capture_observer){{progress, show_notice, show_log}, show_progress};
 }

@@ -36,7 +36,7 @@ struct writer {
 /* The file's rate is an integer, so a low one is multiplied, and every count with it. */
 static void choose_scale(struct writer *writer)
 {
-    const struct profile_metadata *meta = &writer->profile->meta;
+    const struct capture_metadata *meta = &writer->profile->meta;
     writer->dimension = profile_unit_name(meta->unit);
     writer->rate = 1;
     writer->factor = 1;

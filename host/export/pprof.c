@@ -179,7 +179,7 @@ static void put_value_type(struct pprof *pprof, unsigned field, const char *type
 
 static void put_sample_types(struct pprof *pprof)
 {
-    const struct profile_metadata *meta = &pprof->profile->meta;
+    const struct capture_metadata *meta = &pprof->profile->meta;
     const char *unit = profile_unit_name(meta->unit);
     put_value_type(pprof, PROFILE_SAMPLE_TYPE, unit, "count");
     if (meta->rate > 0) {
@@ -198,7 +198,7 @@ static void put_sample_types(struct pprof *pprof)
 static void put_values(const struct pprof *pprof, struct buffer *sample, uint64_t weight,
                        uint64_t calls)
 {
-    const struct profile_metadata *meta = &pprof->profile->meta;
+    const struct capture_metadata *meta = &pprof->profile->meta;
     struct buffer values = {0};
     buffer_varint(&values, within_int64(weight));
     if (meta->rate > 0)
@@ -268,7 +268,7 @@ static void put_call(struct pprof *pprof, const struct call *call)
 /* It spans all memory, and tells pprof not to look for the ELF. */
 static void put_mapping(struct pprof *pprof)
 {
-    const struct profile_metadata *meta = &pprof->profile->meta;
+    const struct capture_metadata *meta = &pprof->profile->meta;
     struct buffer mapping = {0};
     put_number(&mapping, MAPPING_ID, ONLY_MAPPING);
     put_number(&mapping, MAPPING_LIMIT, UINT64_MAX);

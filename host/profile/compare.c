@@ -158,8 +158,8 @@ static int greatest_change_first(const void *left, const void *right)
 static enum status choose_unit(struct comparison *comparison, const struct profile *old_profile,
                                const struct profile *new_profile, struct error *err)
 {
-    const struct profile_metadata *before = &old_profile->meta;
-    const struct profile_metadata *after = &new_profile->meta;
+    const struct capture_metadata *before = &old_profile->meta;
+    const struct capture_metadata *after = &new_profile->meta;
     comparison->in_seconds = before->unit != UNIT_INSTRUCTIONS &&
                              after->unit != UNIT_INSTRUCTIONS && before->rate > 0 &&
                              after->rate > 0;

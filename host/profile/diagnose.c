@@ -78,7 +78,7 @@ static enum status take_tally(const struct profile *profile, struct tally *tally
 
 static void warn_of_losses(struct diagnosis *diagnosis)
 {
-    const struct profile_metadata *meta = &diagnosis->profile->meta;
+    const struct capture_metadata *meta = &diagnosis->profile->meta;
     if (meta->dropped_samples)
         warn(diagnosis, "dropped-samples",
              "the target dropped %s samples; lower the rate, or give the runtime more memory",

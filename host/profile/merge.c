@@ -16,8 +16,8 @@ struct merger {
     VECTOR(struct source_line) lines;
 };
 
-static enum status check_agreement(const struct profile_metadata *first, const char *first_name,
-                                   const struct profile_metadata *other, const char *other_name,
+static enum status check_agreement(const struct capture_metadata *first, const char *first_name,
+                                   const struct capture_metadata *other, const char *other_name,
                                    struct error *err)
 {
     if (first->unit != other->unit)
@@ -131,8 +131,8 @@ static enum status merge_text(struct profile *into, const char **field, const ch
 static enum status merge_metadata(const struct merger *merger, const char *name, struct error *err)
 {
     struct profile *into = merger->into;
-    struct profile_metadata *sum = &into->meta;
-    const struct profile_metadata *meta = &merger->part->meta;
+    struct capture_metadata *sum = &into->meta;
+    const struct capture_metadata *meta = &merger->part->meta;
 
     /* Both are sums of products here; profile_merge divides them at the end. */
     double seconds = profile_seconds(merger->part);
@@ -164,8 +164,8 @@ static enum status merge_metadata(const struct merger *merger, const char *name,
 static enum status start_merged(struct profile *into, struct profile *const *parts,
                                 const char *const *names, size_t count, struct error *err)
 {
-    const struct profile_metadata *first = &parts[0]->meta;
-    struct profile_metadata *meta = &into->meta;
+    const struct capture_metadata *first = &parts[0]->meta;
+    struct capture_metadata *meta = &into->meta;
     meta->big_endian = first->big_endian;
     meta->address_size = first->address_size;
     meta->unit = first->unit;
@@ -177,7 +177,7 @@ static enum status start_merged(struct profile *into, struct profile *const *par
 
     enum status status = STATUS_OK;
     for (size_t i = 0; i < count && status == STATUS_OK; i++) {
-        const struct profile_metadata *other = &parts[i]->meta;
+        const struct capture_metadata *other = &parts[i]->meta;
         status = check_agreement(first, names[0], other, names[i], err);
         meta->rate = fmax(meta->rate, other->rate);
         if (status == STATUS_OK && other->has_stacks != first->has_stacks)
@@ -203,7 +203,7 @@ enum status profile_merge(struct profile *const *parts, const char *const *names
     if (status == STATUS_OK)
         status = start_merged(merger.into, parts, names, count, err);
     for (size_t i = 0; i < count && status == STATUS_OK; i++) {
-        const struct profile_metadata *meta = &parts[i]->meta;
+        const struct capture_metadata *meta = &parts[i]->meta;
         bool timed = meta->unit != UNIT_INSTRUCTIONS && meta->rate > 0;
         merger.part = parts[i];
         merger.scale = timed ? merger.into->meta.rate / meta->rate : 1;
@@ -213,7 +213,7 @@ enum status profile_merge(struct profile *const *parts, const char *const *names
             status = merge_samples(&merger, err);
     }
     if (status == STATUS_OK) {
-        struct profile_metadata *meta = &merger.into->meta;
+        struct capture_metadata *meta = &merger.into->meta;
         meta->stopped_share = meta->seconds > 0 ? meta->stopped_share / meta->seconds : 0;
         meta->sample_weight /= fmax((double)merger.into->total, 1);
     } else {

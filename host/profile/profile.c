@@ -1,9 +1,6 @@
 #include "profile/profile.h"
 
-#include "base/buffer.h"
 #include "base/numbers.h"
-
-#include <string.h>
 
 enum status profile_create(struct profile **profile, struct error *err)
 {
@@ -11,10 +8,10 @@ enum status profile_create(struct profile **profile, struct error *err)
     *profile = NULL;
     if (!made)
         return error_no_memory(err);
-    made->meta = (struct profile_metadata){
+    made->meta = (struct capture_metadata){
         .cpu = "", .firmware = "", .identity = "", .method = "", .source = "", .address_size = 4};
     made->frames_resolved = STACK_FIRST;
-    if (!vector_resize(&made->frames, STACK_FIRST) || !vector_push(&made->tasks, "")) {
+    if (!stack_tree_start(&made->frames) || !vector_push(&made->tasks, "")) {
         profile_free(made);
         return error_no_memory(err);
     }
@@ -26,18 +23,15 @@ void profile_free(struct profile *profile)
 {
     if (!profile)
         return;
-    for (size_t i = 0; i < profile->warnings.count; i++)
-        free(profile->warnings.items[i].text);
-    vector_free(&profile->frames);
+    stack_tree_free(&profile->frames);
     vector_free(&profile->samples);
     vector_free(&profile->calls);
     vector_free(&profile->tasks);
     vector_free(&profile->functions);
     vector_free(&profile->lines);
     vector_free(&profile->places);
-    vector_free(&profile->warnings);
+    warnings_free(&profile->warnings);
     strings_free(&profile->strings);
-    map_free(&profile->frame_index);
     map_free(&profile->sample_index);
     vector_free(&profile->first_samples);
     map_free(&profile->call_index);
@@ -59,33 +53,20 @@ enum status profile_set_text(struct profile *profile, const char **field, const 
 enum status profile_warn(struct profile *profile, struct error *err, const char *code,
                          const char *format, ...)
 {
-    struct buffer text = {0};
+    code = strings_keep(&profile->strings, code);
+    if (!code)
+        return error_no_memory(err);
     va_list arguments;
     va_start(arguments, format);
-    buffer_vprintf(&text, format, arguments);
+    enum status status = warnings_set(&profile->warnings, err, code, format, arguments);
     va_end(arguments);
-
-    code = strings_keep(&profile->strings, code);
-    size_t i = 0;
-    while (i < profile->warnings.count && profile->warnings.items[i].code != code)
-        i++;
-    if (text.failed || !code ||
-        (i == profile->warnings.count && !vector_resize(&profile->warnings, i + 1))) {
-        buffer_free(&text);
-        return error_no_memory(err);
-    }
-    free(profile->warnings.items[i].text);
-    profile->warnings.items[i] = (struct warning){code, (char *)text.data};
-    return STATUS_OK;
+    return status;
 }
 
 const char *profile_warning(const struct profile *profile, const char *code)
 {
-    for (size_t i = 0; i < profile->warnings.count; i++) {
-        if (strcmp(profile->warnings.items[i].code, code) == 0)
-            return profile->warnings.items[i].text;
-    }
-    return NULL;
+    const struct warning *warning = warnings_find(&profile->warnings, code);
+    return warning ? warning->text : NULL;
 }
 
 static uint64_t context_key(struct sample_context context)
@@ -97,19 +78,7 @@ static uint64_t context_key(struct sample_context context)
 enum status profile_add_frame(struct profile *profile, uint32_t parent, uint64_t address,
                               uint32_t *stack, struct error *err)
 {
-    if (profile->frames.items[parent].depth >= STACK_MAX_DEPTH)
-        parent = STACK_CUT_SHORT;
-    *stack = map_get(&profile->frame_index, address, parent);
-    if (*stack != MAP_NONE)
-        return STATUS_OK;
-
-    *stack = (uint32_t)profile->frames.count;
-    if (!vector_reserve(&profile->frames, profile->frames.count + 1) ||
-        !map_put(&profile->frame_index, address, parent, *stack))
-        return error_no_memory(err);
-    profile->frames.items[profile->frames.count++] =
-        (struct stack_frame){address, parent, profile->frames.items[parent].depth + 1};
-    return STATUS_OK;
+    return stack_tree_add(&profile->frames, parent, address, stack, err);
 }
 
 /* Most stacks are seen in one context only, so a stack's first sample needs no hash look-up. */
@@ -267,9 +236,7 @@ const struct source_line *profile_lines_at(const struct profile *profile, uint64
 
 double profile_seconds(const struct profile *profile)
 {
-    if (profile->meta.seconds > 0)
-        return profile->meta.seconds;
-    return profile->meta.rate > 0 ? (double)profile->total / profile->meta.rate : 0;
+    return metadata_seconds(&profile->meta, profile->total);
 }
 
 uint64_t profile_asleep(const struct profile *profile)
@@ -295,7 +262,7 @@ bool profile_is_empty(const struct profile *profile)
     return profile->total == 0 && profile_call_count(profile) == 0;
 }
 
-const char *profile_unit_name(enum profile_unit unit)
+const char *profile_unit_name(enum weight_unit unit)
 {
     static const char *const names[] = {
         [UNIT_SAMPLES] = "samples", [UNIT_INSTRUCTIONS] = "instructions", [UNIT_TICKS] = "ticks"};

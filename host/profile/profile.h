@@ -1,106 +1,12 @@
 /*
- * The one data model. Capture methods and importers fill it, and views and exporters read it.
+ * The sums of a capture's events, with the names of their addresses. Views and exporters read it.
  * Its memory grows with the number of distinct stacks and calls, never with the length of a run.
  * Read the fields freely; change the tables only through the functions.
  */
 #ifndef PROFILE_PROFILE_H
 #define PROFILE_PROFILE_H
 
-#include "base/error.h"
-#include "base/map.h"
-#include "base/strings.h"
-#include "base/vector.h"
-
-enum profile_unit {
-    UNIT_SAMPLES,
-    UNIT_INSTRUCTIONS,
-    UNIT_TICKS, /* Of the clock that timed calls. */
-};
-
-/* Each text is "" where unknown. Set texts through profile_set_text. */
-struct profile_metadata {
-    const char *cpu;      /* A name that cpu_find may know. */
-    const char *firmware; /* The ELF's path. */
-    const char *identity;
-    const char *method; /* stream, exact, pcsr, halt, swo, tables, or an imported format's name. */
-    const char *source; /* Where the data came from, in words: "QEMU mps2-an385". */
-    const char *selection; /* What a filter has kept, in words; else null. Never stored. */
-    bool big_endian;
-    unsigned address_size;
-
-    enum profile_unit unit;
-    double rate;    /* Weight that one second of the target's time yields; 0 where unknown. */
-    double seconds; /* The target's time that the capture covers; 0 means total / rate. */
-    double date;    /* When it began, in seconds since 1970. */
-    /* The weight that tells as much as one independent sample, for margins; 0 means 1. */
-    double sample_weight;
-
-    uint64_t dropped_samples;
-    uint64_t dropped_calls;
-    uint64_t gaps;          /* Losses of unknown size. */
-    uint64_t invalid_reads; /* Reads of the PC that gave no address, and so no sample. */
-    double stopped_share;   /* Of the time, that a debugger held the core; 0 to 1. */
-
-    bool has_stacks;     /* Samples have callers, so that totals are measured. */
-    bool has_calls;      /* Calls were being counted, even if none came. */
-    bool has_call_times; /* Calls have self, total and longest time, in the unit. */
-};
-
-/*
- * Stacks form a tree, so that those with the same callers share them. A stack is the number of its
- * innermost frame, which is greater than its parent's. The first two frames are roots, without an
- * address; as a sample's stack, a root means that no address is known.
- */
-enum {
-    STACK_ROOT,      /* Above the outermost frame of a whole stack, or above a lone PC. */
-    STACK_CUT_SHORT, /* Above the outermost frame known, where unwinding could not go on. */
-    STACK_FIRST,
-    STACK_MAX_DEPTH = 4096,
-};
-
-struct stack_frame {
-    /* Inside the instruction: an interrupted PC as it is, a return address minus 1. */
-    uint64_t address;
-    uint32_t parent;
-    uint32_t depth; /* 0 for the roots. */
-};
-
-enum sample_flag {
-    SAMPLE_ASLEEP = 1, /* Charged to [sleep], below its stack. */
-    SAMPLE_MASKED = 2, /* Came late. Charged to [masked], and not to its stack. */
-};
-
-/* All zeros is ordinary code on core 0, in no known task. */
-struct sample_context {
-    uint32_t task;      /* From profile_add_task, or 0. */
-    uint16_t interrupt; /* As cpu_interrupt_name counts them; 0 outside handlers. */
-    uint8_t core;
-    uint8_t flags;
-};
-
-struct sample {
-    uint64_t weight;
-    uint32_t stack;
-    struct sample_context context;
-};
-
-/*
- * Where calls were timed, the producer also adds each one's self time as a sample at the callee,
- * so that every view works on it. All three times are net of the hooks' overhead.
- */
-struct call {
-    uint64_t site;   /* Inside the caller: the return address minus 1. 0 where there is none. */
-    uint64_t callee; /* Inside the callee; best, its entry. */
-    uint64_t count;
-    uint64_t self;
-    uint64_t total; /* With callees, counting recursion once. */
-    uint64_t longest;
-    uint32_t flags;
-};
-
-enum call_flag {
-    CALL_TOO_SHORT = 1, /* Its time is small beside the hooks' own, and so is doubtful. */
-};
+#include "event/sink.h"
 
 /* Equal texts in one profile have equal pointers. Files are null and lines 0 where unknown. */
 struct function {
@@ -123,25 +29,19 @@ struct place {
     uint32_t depth;
 };
 
-struct warning {
-    const char *code; /* Stable, in lower case with hyphens. */
-    char *text;       /* The cause and the remedy, in the manner of an error. */
-};
-
 struct profile {
-    struct profile_metadata meta;
-    VECTOR(struct stack_frame) frames;
+    struct capture_metadata meta;
+    struct stack_tree frames;
     VECTOR(struct sample) samples; /* One for each stack and context. */
     VECTOR(struct call) calls;     /* One for each site and callee. */
-    VECTOR(const char *) tasks;    /* Names. Entry 0 stands for no task. */
+    struct task_names tasks;
     VECTOR(struct function) functions;
     VECTOR(struct source_line) lines;
     VECTOR(struct place) places;
-    VECTOR(struct warning) warnings;
+    struct warnings warnings;
     uint64_t total; /* The weight of all samples. */
 
     struct strings strings;
-    struct map frame_index;
     VECTOR(uint32_t) first_samples; /* For each stack, its first sample plus 1, or 0. */
     struct map sample_index;        /* The others. */
     struct map call_index;
@@ -153,6 +53,8 @@ struct profile {
 
 enum status profile_create(struct profile **profile, struct error *err);
 void profile_free(struct profile *profile);
+/* A sink that shares the profile's tables, and has it as its first consumer. */
+struct sink profile_sink(struct profile *profile, struct image *image);
 
 /* Points one of the profile's text fields at a copy of `text`; a null text stays null. */
 enum status profile_set_text(struct profile *profile, const char **field, const char *text,
@@ -200,6 +102,6 @@ uint64_t profile_asleep(const struct profile *profile);
 uint64_t profile_call_count(const struct profile *profile);
 /* Whether there is neither a sample nor a call. */
 bool profile_is_empty(const struct profile *profile);
-const char *profile_unit_name(enum profile_unit unit);
+const char *profile_unit_name(enum weight_unit unit);
 
 #endif

@@ -7,7 +7,7 @@ enum status profile_set_firmware(struct profile *profile, const struct image *im
                                  struct error *err)
 {
     const struct image_info *info = image_info(image);
-    struct profile_metadata *meta = &profile->meta;
+    struct capture_metadata *meta = &profile->meta;
     meta->big_endian = info->big_endian;
     meta->address_size = (unsigned)info->address_size;
 

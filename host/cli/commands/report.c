@@ -53,7 +53,7 @@ static struct summary_options summary_options_of(const struct arguments *argumen
 static enum status add_hints(const struct arguments *arguments, struct profile *profile,
                              struct error *err)
 {
-    const struct profile_metadata *meta = &profile->meta;
+    const struct capture_metadata *meta = &profile->meta;
     if (arguments_has(arguments, "calls") && !meta->has_stacks && !profile_call_count(profile) &&
         !profile_warning(profile, "no-calls"))
         return profile_warn(profile, err, "no-calls",

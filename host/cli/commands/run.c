@@ -20,7 +20,7 @@ static const struct option run_options[] = {
 
 static void show_errors(struct capture *capture, const uint8_t *data, size_t size)
 {
-    progress_end(capture->settings.observer.context);
+    progress_end(capture->settings.observer.console.context);
     fwrite(data, 1, size, stderr);
 }
 

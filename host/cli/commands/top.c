@@ -204,7 +204,7 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     top.view.options.inlined = arguments_has(arguments, "inline");
     struct capture_settings settings = capturing_settings(arguments);
     settings.output = NULL;
-    settings.observer = (struct capture_observer){&top, observe, show_notice, show_log};
+    settings.observer = (struct capture_observer){{&top, show_notice, show_log}, observe};
 
     signals_catch_stop();
     struct capture capture;

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-struct raw_sample {
+struct wire_sample {
     uint64_t pc;
     uint32_t context;
     uint32_t count;
@@ -153,7 +153,7 @@ static bool wants_samples(const struct stream_records *records)
            (double)profile->total < settings->duration * profile->meta.rate;
 }
 
-static enum status add_sample(struct stream_records *records, const struct raw_sample *sample,
+static enum status add_sample(struct stream_records *records, const struct wire_sample *sample,
                               struct error *err)
 {
     const struct stream_settings *settings = records->settings;
@@ -247,7 +247,7 @@ static enum status read_long_record(struct stream_records *records, uint32_t hea
     unsigned kind = head >> 2 & 0x3f;
     unsigned argument = head >> 8 & 0xff;
     if (kind == FWPROF_RECORD_SAMPLE && count >= FWPROF_SAMPLE_WORDS) {
-        struct raw_sample sample = {
+        struct wire_sample sample = {
             .pc = (uint64_t)words[3] << 32 | words[2],
             .context = words[0],
             .count = words[1],
@@ -272,7 +272,7 @@ static enum status read_record(struct stream_records *records, const uint32_t *w
 {
     if ((words[0] & 3) == FWPROF_RECORD_LONG)
         return read_long_record(records, words[0], words + 1, err);
-    struct raw_sample sample = {.pc = words[words[0] & 1], .count = 1};
+    struct wire_sample sample = {.pc = words[words[0] & 1], .count = 1};
     if (words[0] & 1)
         sample.context = words[0];
     return add_sample(records, &sample, err);

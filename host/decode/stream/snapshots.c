@@ -33,7 +33,7 @@ static enum status receive(void *context, struct snapshot *snapshot, struct erro
 {
     struct receiver *receiver = context;
     struct tables_stream *stream = receiver->stream;
-    const struct profile_metadata *meta = &receiver->sink.profile->meta;
+    const struct capture_metadata *meta = &receiver->sink.profile->meta;
     stream->came = true;
     if (!snapshot_has_header(snapshot)) {
         stream->damaged = true;

@@ -106,7 +106,7 @@ static bool continues_run(const struct stream_decoder *decoder, const struct fra
 
 static void set_rate(struct stream_decoder *decoder, const uint32_t *words)
 {
-    struct profile_metadata *meta = &decoder->settings.profile->meta;
+    struct capture_metadata *meta = &decoder->settings.profile->meta;
     if (words[FWPROF_HEADER_PERIOD] == 0 || words[FWPROF_HEADER_CLOCK_HZ] == 0)
         return;
     double rate = (double)words[FWPROF_HEADER_CLOCK_HZ] / words[FWPROF_HEADER_PERIOD];
@@ -286,7 +286,7 @@ static enum status warn(const struct stream_decoder *decoder, struct error *err)
 static enum status update_profile(struct stream_decoder *decoder, struct error *err)
 {
     struct profile *profile = decoder->settings.profile;
-    struct profile_metadata *meta = &profile->meta;
+    struct capture_metadata *meta = &profile->meta;
     if (stream_records_settle(&decoder->records, err) != STATUS_OK)
         return STATUS_FAILED;
     uint64_t missing = decoder->overflowed + decoder->lost + decoder->records.broken;

@@ -72,7 +72,7 @@ bool snapshot_has_header(const struct snapshot *snapshot)
     return snapshot->unbroken >= TABLES_HEADER_SIZE;
 }
 
-enum status snapshot_tables(struct snapshot *snapshot, const struct profile_metadata *meta,
+enum status snapshot_tables(struct snapshot *snapshot, const struct capture_metadata *meta,
                             struct tables *tables, struct error *err)
 {
     struct buffer *memory = &snapshot->memory;

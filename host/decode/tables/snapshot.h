@@ -31,7 +31,7 @@ void snapshot_free(struct snapshot *snapshot);
 
 bool snapshot_has_header(const struct snapshot *snapshot);
 /* For one with a header. The tables point into the snapshot, which is padded to their size. */
-enum status snapshot_tables(struct snapshot *snapshot, const struct profile_metadata *meta,
+enum status snapshot_tables(struct snapshot *snapshot, const struct capture_metadata *meta,
                             struct tables *tables, struct error *err);
 
 #endif

@@ -61,7 +61,7 @@ static bool lay_out(struct tables *tables)
 }
 
 enum status tables_parse_header(struct tables *tables, const uint8_t *header,
-                                const struct profile_metadata *meta, struct error *err)
+                                const struct capture_metadata *meta, struct error *err)
 {
     *tables = (struct tables){.big_endian = meta->big_endian};
     read_header(&tables->header, header, meta->big_endian);

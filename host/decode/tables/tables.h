@@ -36,7 +36,7 @@ struct tables_sink {
 
 /* Reads TABLES_HEADER_SIZE bytes, and refuses what is no header, or one for another CPU. */
 enum status tables_parse_header(struct tables *tables, const uint8_t *header,
-                                const struct profile_metadata *meta, struct error *err);
+                                const struct capture_metadata *meta, struct error *err);
 /* Adds the tables to the profile. Those that are waiting to be cleared add nothing. */
 enum status tables_decode(const struct tables *tables, const struct tables_sink *sink,
                           struct error *err);

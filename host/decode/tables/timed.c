@@ -267,7 +267,7 @@ static double overhead_of(const struct tables *tables)
 enum status tables_decode_timed(const struct tables *tables, const struct tables_sink *sink,
                                 size_t *live, struct error *err)
 {
-    struct profile_metadata *meta = &sink->profile->meta;
+    struct capture_metadata *meta = &sink->profile->meta;
     meta->unit = UNIT_TICKS;
     meta->has_call_times = true;
     meta->rate = tables->header.clock_hz;

@@ -292,7 +292,7 @@ static void read_spare_bytes(struct reader *reader, struct cursor *cursor)
     reader->is_own = true;
     reader->has_rate = true;
     reader->factor = factor;
-    reader->profile->meta.unit = (enum profile_unit)unit;
+    reader->profile->meta.unit = (enum weight_unit)unit;
     reader->profile->meta.rate = rate;
 }
 

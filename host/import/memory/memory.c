@@ -30,7 +30,7 @@ static ptrdiff_t find_magic(const uint8_t *data, size_t size, size_t from)
  * The magic number is in the runtime's code too, so the first good header counts. With none, it
  * gives STATUS_END, and says in `err` what was wrong with the last, if there was one.
  */
-static enum status find_tables(const struct buffer *memory, const struct profile_metadata *meta,
+static enum status find_tables(const struct buffer *memory, const struct capture_metadata *meta,
                                struct tables *tables, struct error *err)
 {
     for (ptrdiff_t at = find_magic(memory->data, memory->size, 0); at != NOT_FOUND;
@@ -50,7 +50,7 @@ static enum status find_tables(const struct buffer *memory, const struct profile
 }
 
 /* Replaces the text by the run of memory that has the tables. */
-static enum status find_in_text(struct buffer *content, const struct profile_metadata *meta,
+static enum status find_in_text(struct buffer *content, const struct capture_metadata *meta,
                                 struct tables *tables, struct error *err)
 {
     struct input input;
@@ -78,7 +78,7 @@ static enum status decode(struct import *import, struct buffer *content, struct 
     if (ecos_is_dump(content->data, content->size))
         return ecos_decode(content->data, content->size, &sink, err);
 
-    const struct profile_metadata *meta = &import->profile->meta;
+    const struct capture_metadata *meta = &import->profile->meta;
     struct tables tables;
     error_write(err, "it holds none of the profiler's tables; save the whole block that "
                      "fwprof_start was given, after that has run");

@@ -25,7 +25,7 @@ enum {
 /* Far above any rate, duration or date, and low enough that products of them stay finite. */
 static const double largest_real = 1e30;
 
-#define AT(member) offsetof(struct profile_metadata, member)
+#define AT(member) offsetof(struct capture_metadata, member)
 
 /* Tags are for ever: add new ones, and never reuse one. */
 static const struct field fields[] = {
@@ -81,7 +81,7 @@ static uint64_t number_at(const void *member, enum field_type type)
     case FIELD_SMALL:
         return *(const unsigned *)member;
     case FIELD_UNIT:
-        return *(const enum profile_unit *)member;
+        return *(const enum weight_unit *)member;
     case FIELD_REAL:
         return bits_of(*(const double *)member);
     default:
@@ -89,7 +89,7 @@ static uint64_t number_at(const void *member, enum field_type type)
     }
 }
 
-void metadata_encode(struct buffer *payload, const struct profile_metadata *meta, double now)
+void metadata_encode(struct buffer *payload, const struct capture_metadata *meta, double now)
 {
     put_number(payload, TAG_FLUSH_TIME, bits_of(now));
     for (size_t i = 0; i < ARRAY_COUNT(fields); i++) {
@@ -114,7 +114,7 @@ static bool store_number(void *member, enum field_type type, uint64_t value)
         *(unsigned *)member = (unsigned)value;
         return value >= 1 && value <= sizeof(uint64_t);
     case FIELD_UNIT:
-        *(enum profile_unit *)member = (enum profile_unit)value;
+        *(enum weight_unit *)member = (enum weight_unit)value;
         return value <= UNIT_TICKS;
     case FIELD_REAL:
         memcpy(member, &value, sizeof value);
@@ -136,7 +136,7 @@ static const struct field *field_with(uint64_t tag)
 
 enum status metadata_decode(struct cursor *payload, struct profile *profile, struct error *err)
 {
-    struct profile_metadata meta = profile->meta;
+    struct capture_metadata meta = profile->meta;
     while (payload->left && !payload->failed) {
         const struct field *field = field_with(cursor_varint(payload));
         void *member = field ? (char *)&meta + field->offset : NULL;

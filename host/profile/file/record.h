@@ -52,7 +52,7 @@ enum status record_next(struct record_reader *reader, unsigned *kind, struct cur
 void record_reader_free(struct record_reader *reader);
 
 /* The payload of RECORD_METADATA. `now` stamps the flush, in seconds since 1970. */
-void metadata_encode(struct buffer *payload, const struct profile_metadata *meta, double now);
+void metadata_encode(struct buffer *payload, const struct capture_metadata *meta, double now);
 /* Sets the cursor's `failed`, and changes nothing, where a value makes no sense. */
 enum status metadata_decode(struct cursor *payload, struct profile *profile, struct error *err);
 

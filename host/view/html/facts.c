@@ -48,7 +48,7 @@ static void write_amounts(struct buffer *out, const struct profile *profile)
         [UNIT_INSTRUCTIONS] = "Instructions",
         [UNIT_TICKS] = "Ticks",
     };
-    const struct profile_metadata *meta = &profile->meta;
+    const struct capture_metadata *meta = &profile->meta;
     fact(out, HEADLINE, labels[meta->unit], "%s", text_count(profile->total).text);
     if (meta->unit == UNIT_SAMPLES && meta->sample_weight > 1)
         fact(out, DETAIL, "Worth", "%s independent samples",
@@ -82,7 +82,7 @@ static void write_warnings(struct buffer *out, const char *key, const struct pro
 
 void html_facts(struct buffer *out, const struct profile *profile, const struct profile *base)
 {
-    const struct profile_metadata *meta = &profile->meta;
+    const struct capture_metadata *meta = &profile->meta;
     html_text(out, "title", path_base_name(meta->firmware));
     json_real(out, "date", meta->date, true);
     json_open(out, "facts", '[');

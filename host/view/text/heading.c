@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static const char *method_in_words(const struct profile_metadata *meta)
+static const char *method_in_words(const struct capture_metadata *meta)
 {
     static const struct {
         const char *method;
@@ -26,7 +26,7 @@ static const char *method_in_words(const struct profile_metadata *meta)
     return "taken on the target";
 }
 
-void report_losses(struct buffer *out, const struct profile_metadata *meta)
+void report_losses(struct buffer *out, const struct capture_metadata *meta)
 {
     const struct {
         uint64_t count;
@@ -51,7 +51,7 @@ void report_losses(struct buffer *out, const struct profile_metadata *meta)
 
 static void append_amounts(struct buffer *out, const struct profile *profile)
 {
-    const struct profile_metadata *meta = &profile->meta;
+    const struct capture_metadata *meta = &profile->meta;
     buffer_printf(out, "%s %s", text_count(profile->total).text, profile_unit_name(meta->unit));
     if (meta->unit == UNIT_SAMPLES && meta->sample_weight > 1.05)
         buffer_printf(
@@ -74,7 +74,7 @@ static void append_amounts(struct buffer *out, const struct profile *profile)
 void report_heading(struct buffer *out, const struct profile *profile,
                     const struct terminal *terminal)
 {
-    const struct profile_metadata *meta = &profile->meta;
+    const struct capture_metadata *meta = &profile->meta;
     table_paragraph(out, terminal, COLOUR_BOLD, "%s (%s): %s", path_base_name(meta->firmware),
                     meta->cpu, method_in_words(meta));
     table_paragraph(out, terminal, COLOUR_PLAIN, "Method %s%s%s", meta->method,

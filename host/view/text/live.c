@@ -8,7 +8,7 @@
 static void append_state(struct buffer *out, const struct profile *profile,
                          const struct live_view *view, const struct terminal *terminal)
 {
-    const struct profile_metadata *meta = &profile->meta;
+    const struct capture_metadata *meta = &profile->meta;
     table_paragraph(out, terminal, COLOUR_BOLD, "%s, method %s, from %s",
                     path_base_name(meta->firmware), meta->method, meta->source);
 

@@ -123,7 +123,7 @@ void report_rows(struct buffer *out, const struct report *report)
     static const char *const unit_titles[] = {
         [UNIT_SAMPLES] = "Samples", [UNIT_INSTRUCTIONS] = "Instructions", [UNIT_TICKS] = "Ticks"};
     const struct summary *summary = report->summary;
-    const struct profile_metadata *meta = &summary->profile->meta;
+    const struct capture_metadata *meta = &summary->profile->meta;
     bool weighed = summary->profile->total > 0;
     bool counted = meta->unit == UNIT_INSTRUCTIONS || meta->rate == 0;
     const char *margin_title = report->terminal.unicode ? "±95%" : "+-95%";

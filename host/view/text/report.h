@@ -20,7 +20,7 @@ struct report {
 void report_heading(struct buffer *out, const struct profile *profile,
                     const struct terminal *terminal);
 /* "nothing lost", or each loss. */
-void report_losses(struct buffer *out, const struct profile_metadata *meta);
+void report_losses(struct buffer *out, const struct capture_metadata *meta);
 
 void report_rows(struct buffer *out, const struct report *report);
 /* Takes the summary's own tree, or with `inverted`, the result of tree_invert. */

@@ -10,7 +10,7 @@ enum {
 
 void report_json_facts(struct buffer *out, const struct profile *profile)
 {
-    const struct profile_metadata *meta = &profile->meta;
+    const struct capture_metadata *meta = &profile->meta;
     json_text(out, "unit", profile_unit_name(meta->unit));
     json_text(out, "method", meta->method);
     json_count(out, "total", profile->total, true);

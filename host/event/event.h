@@ -1,0 +1,98 @@
+/* What a sink gives its consumers. */
+#ifndef EVENT_EVENT_H
+#define EVENT_EVENT_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* When and where an event happened. All zeros is on core 0, at no known time. */
+struct event_stamp {
+    double time; /* Seconds from the start of the capture, on the target's clock if it has one. */
+    bool has_time;
+    uint8_t core;
+};
+
+/* For what was summed before it reached the host, such as a histogram. */
+#define UNSTAMPED ((struct event_stamp){0})
+
+enum sample_flag {
+    SAMPLE_ASLEEP = 1, /* Charged to [sleep], below its stack. */
+    SAMPLE_MASKED = 2, /* Came late. Charged to [masked], and not to its stack. */
+};
+
+/* All zeros is ordinary code on core 0, in no known task. */
+struct sample_context {
+    uint32_t task;      /* From sink_add_task, or 0.*/
+    uint16_t interrupt; /* As cpu_interrupt_name counts them; 0 outside handlers. */
+    uint8_t core;
+    uint8_t flags;
+};
+
+struct sample {
+    uint64_t weight;
+    uint32_t stack;
+    struct sample_context context;
+};
+
+/*
+ * Where calls were timed, the source also sends each one's self time as a sample at the callee,
+ * so that every view works on it. All three times are net of the hooks' overhead.
+ */
+struct call {
+    uint64_t site;   /* Inside the caller: the return address minus 1. 0 where there is none. */
+    uint64_t callee; /* Inside the callee; best, its entry. */
+    uint64_t count;
+    uint64_t self;
+    uint64_t total; /* With callees, counting recursion once. */
+    uint64_t longest;
+    uint32_t flags;
+};
+
+enum call_flag {
+    CALL_TOO_SHORT = 1, /* Its time is small beside the hooks' own, and so is doubtful. */
+};
+
+enum loss_kind {
+    LOSS_SAMPLES,       /* Taken, and dropped on the target or on the way. */
+    LOSS_CALLS,         /* Made, and not counted. */
+    LOSS_GAPS,          /* Losses of unknown size. */
+    LOSS_INVALID_READS, /* Reads of the PC that gave no address, and so no sample. */
+    LOSS_KIND_COUNT,
+};
+
+struct loss {
+    enum loss_kind kind;
+    uint64_t count;
+};
+
+struct event {
+    enum event_kind {
+        EVENT_SAMPLE,
+        EVENT_CALL,
+        EVENT_LOSS,
+    } kind;
+    struct event_stamp stamp;
+    union {
+        struct sample sample;
+        struct call call;
+        struct loss loss;
+    };
+};
+
+/* Takes every event of a sink, in order, and passes over the kinds that it has no use for. */
+struct event_consumer {
+    void *context;
+    enum status (*take)(void *context, const struct event *event, struct error *err);
+};
+
+/* A vector of names, by task number. Entry 0 stands for no task. */
+struct task_names {
+    const char **items;
+    size_t count;
+    size_t capacity;
+};
+
+#endif

@@ -1,0 +1,53 @@
+/* What is known of a capture as a whole. */
+#ifndef EVENT_METADATA_H
+#define EVENT_METADATA_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum weight_unit {
+    UNIT_SAMPLES,
+    UNIT_INSTRUCTIONS,
+    UNIT_TICKS, /* Of the clock that timed calls. */
+};
+
+/* Each text is "" where unknown. Texts are borrowed. */
+struct capture_metadata {
+    const char *cpu;      /* A name that cpu_find may know. */
+    const char *firmware; /* The ELF's path. */
+    const char *identity;
+    const char *method; /* stream, exact, pcsr, halt, swo, tables, or an imported format's name. */
+    const char *source; /* Where the data came from, in words: "QEMU mps2-an385". */
+    const char *selection; /* What a filter has kept, in words; else null. Never stored. */
+    bool big_endian;
+    unsigned address_size;
+
+    enum weight_unit unit;
+    double rate;    /* Weight that one second of the target's time yields; 0 where unknown. */
+    double seconds; /* The target's time that the capture covers; 0 means total / rate. */
+    double date;    /* When it began, in seconds since 1970. */
+    /* The weight that tells as much as one independent sample, for margins; 0 means 1. */
+    double sample_weight;
+
+    /* The sums of the loss events. */
+    uint64_t dropped_samples;
+    uint64_t dropped_calls;
+    uint64_t gaps;          /* Losses of unknown size. */
+    uint64_t invalid_reads; /* Reads of the PC that gave no address, and so no sample. */
+
+    double stopped_share; /* Of the time, that a debugger held the core; 0 to 1. */
+
+    bool has_stacks;     /* Samples have callers, so that totals are measured. */
+    bool has_calls;      /* Calls were being counted, even if none came. */
+    bool has_call_times; /* Calls have self, total and longest time, in the unit. */
+};
+
+/* The time that a capture of that weight covers, or 0 where it is unknown. */
+static inline double metadata_seconds(const struct capture_metadata *meta, uint64_t weight)
+{
+    if (meta->seconds > 0)
+        return meta->seconds;
+    return meta->rate > 0 ? (double)weight / meta->rate : 0;
+}
+
+#endif

@@ -1,0 +1,122 @@
+#include "event/sink.h"
+
+#include "base/numbers.h"
+#include "image/image.h"
+
+#include <stdio.h>
+
+static enum status deliver(struct sink *sink, const struct event *event, struct error *err)
+{
+    enum status status = STATUS_OK;
+    for (size_t i = 0; status == STATUS_OK && i < sink->consumer_count; i++)
+        status = sink->consumers[i].take(sink->consumers[i].context, event, err);
+    return status;
+}
+
+static uint8_t classify(const struct sink *sink, const struct raw_sample *sample)
+{
+    bool asleep = sample->activity == ACTIVITY_ASLEEP ||
+                  (sample->activity == ACTIVITY_BY_PC && sample->depth && sink->image &&
+                   image_is_asleep(sink->image, sample->addresses[0]));
+    /* Waking takes time, so a sample that ends a sleep is often late too. */
+    if (asleep)
+        return SAMPLE_ASLEEP;
+    return sample->late ? SAMPLE_MASKED : 0;
+}
+
+enum status sink_sample(struct sink *sink, struct event_stamp stamp,
+                        const struct raw_sample *sample, struct error *err)
+{
+    struct sample_context context = {sample->task, sample->interrupt, stamp.core,
+                                     classify(sink, sample)};
+    struct event event = {EVENT_SAMPLE, stamp, .sample = {sample->weight, .context = context}};
+    enum status status = stack_tree_add_path(sink->stacks, sample->callers, sample->addresses,
+                                             sample->depth, &event.sample.stack, err);
+    if (status == STATUS_OK)
+        status = deliver(sink, &event, err);
+    if (status == STATUS_OK)
+        sink->weight = saturating_add(sink->weight, sample->weight);
+    return status;
+}
+
+enum status sink_pc(struct sink *sink, struct event_stamp stamp, uint64_t pc, uint64_t weight,
+                    struct error *err)
+{
+    return sink_sample(sink, stamp, &(struct raw_sample){weight, &pc, 1}, err);
+}
+
+enum status sink_call(struct sink *sink, struct event_stamp stamp, const struct call *call,
+                      struct error *err)
+{
+    sink->calls = saturating_add(sink->calls, call->count);
+    return deliver(sink, &(struct event){EVENT_CALL, stamp, .call = *call}, err);
+}
+
+enum status sink_loss(struct sink *sink, struct event_stamp stamp, enum loss_kind kind,
+                      uint64_t count, struct error *err)
+{
+    if (count == 0)
+        return STATUS_OK;
+    sink->lost[kind] = saturating_add(sink->lost[kind], count);
+    return deliver(sink, &(struct event){EVENT_LOSS, stamp, .loss = {kind, count}}, err);
+}
+
+enum status sink_add_task(struct sink *sink, const char *name, uint32_t *task, struct error *err)
+{
+    *task = (uint32_t)sink->tasks->count;
+    name = strings_keep(sink->strings, name);
+    return name && vector_push(sink->tasks, name) ? STATUS_OK : error_no_memory(err);
+}
+
+enum status sink_rename_task(struct sink *sink, uint32_t task, const char *name, struct error *err)
+{
+    name = strings_keep(sink->strings, name);
+    if (!name)
+        return error_no_memory(err);
+    sink->tasks->items[task] = name;
+    return STATUS_OK;
+}
+
+enum status sink_warn(struct sink *sink, struct error *err, const char *code, const char *format,
+                      ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    enum status status = warnings_set(sink->warnings, err, code, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+void sink_notice(struct sink *sink, const char *format, ...)
+{
+    struct error message;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message.text, sizeof message.text, format, arguments);
+    va_end(arguments);
+    if (sink->console.notice)
+        sink->console.notice(sink->console.context, message.text);
+}
+
+void sink_log(struct sink *sink, const uint8_t *data, size_t size)
+{
+    if (sink->console.log && size > 0)
+        sink->console.log(sink->console.context, data, size);
+}
+
+uint64_t sink_room(const struct sink *sink)
+{
+    if (sink->weight_limit == 0)
+        return UINT64_MAX;
+    return sink->weight < sink->weight_limit ? sink->weight_limit - sink->weight : 0;
+}
+
+bool sink_is_empty(const struct sink *sink)
+{
+    return sink->weight == 0 && sink->calls == 0;
+}
+
+double sink_seconds(const struct sink *sink)
+{
+    return metadata_seconds(sink->meta, sink->weight);
+}
