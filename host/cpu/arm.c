@@ -11,6 +11,8 @@ enum {
     PRESERVED = 0x0ff0, /* r4 to r11 */
 };
 
+#define SYSTEM_SPACE 0xe0000000U
+
 #define GENERAL_REGISTERS                                                                  \
     {"r0", 0, 0}, {"r1", 1, 4}, {"r2", 2, 8}, {"r3", 3, 12}, {"r4", 4, 16}, {"r5", 5, 20}, \
         {"r6", 6, 24}, {"r7", 7, 28}, {"r8", 8, 32}, {"r9", 9, 36}, {"r10", 10, 40},       \
@@ -109,6 +111,10 @@ const struct cpu cpu_cortex_m = {
     .registers = m_registers,
     .register_count = ARRAY_COUNT(m_registers),
     .instructions = &thumb_instructions,
+    .return_address_bits = 1,
+    .code_limit = SYSTEM_SPACE,
+    .exceptions = &cortex_m_exceptions,
+    .vector_table = &cortex_m_vector_table,
     .name_interrupt = name_exception,
     COMMON_FIELDS,
 };

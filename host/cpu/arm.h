@@ -2,6 +2,7 @@
 #ifndef CPU_ARM_H
 #define CPU_ARM_H
 
+#include "cpu/exceptions.h"
 #include "cpu/instruction.h"
 
 enum {
@@ -12,6 +13,8 @@ enum {
 
 extern const struct instruction_set a32_instructions;
 extern const struct instruction_set thumb_instructions;
+extern const struct cpu_exceptions cortex_m_exceptions;
+extern const struct cpu_vector_table cortex_m_vector_table;
 
 /* A load or store with an immediate offset. With no `slots`, only the base's update is noted. */
 void arm_indexed(struct instruction *result, bool load, uint64_t slots, unsigned base,

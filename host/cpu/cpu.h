@@ -47,6 +47,8 @@ struct cpu_sleep_pattern {
     bool sleeps;
 };
 
+struct cpu_exceptions;
+struct cpu_vector_table;
 struct instruction;
 
 /* One encoding of instructions. See cpu/instruction.h. */
@@ -80,7 +82,7 @@ struct cpu {
     const char *name; /* cortex-m, arm, riscv32, riscv64, powerpc, mips, coldfire, sh4, blackfin */
     uint16_t elf_machine;
     unsigned address_size;
-    bool cortex_m; /* Has its vector table, exception frames and debug registers. */
+    bool cortex_m; /* For features that only it has, such as its debug registers. */
 
     const struct cpu_register *registers;
     unsigned register_count;
@@ -94,11 +96,17 @@ struct cpu {
 
     /* Turns a PC, a return address or a function's symbol into the address of its first byte. */
     uint64_t code_mask;
+    uint64_t return_address_bits; /* Those that every call sets, such as Cortex-M's Thumb bit. */
+    uint64_t code_limit;          /* No code can run at or above it; 0 where any address may. */
     const struct instruction_set *instructions;
     /* The set that bit 0 of a code address selects, such as Thumb; null where there is none. */
     const struct instruction_set *odd_instructions;
     const struct cpu_helper *helpers; /* May be null. */
     char symbol_prefix;               /* What the compiler puts before C names, or 0. */
+
+    /* See cpu/exceptions.h. Without the first, a stack ends at an interrupt's handler. */
+    const struct cpu_exceptions *exceptions;
+    const struct cpu_vector_table *vector_table; /* Null where the ELF's entry is the start. */
 
     const char *const *tool_prefixes; /* Such as "arm-none-eabi-", likeliest first; null ends it. */
     const char *qemu[2]; /* The emulator, for little-endian and big-endian code; or null. */

@@ -1,7 +1,8 @@
-/* Finds what tells one firmware from another, and where a Cortex-M one starts. */
+/* Finds what tells one firmware from another, and where it starts. */
 #include "image/module.h"
 
 #include "base/cursor.h"
+#include "cpu/exceptions.h"
 
 #include <gelf.h>
 #include <inttypes.h>
@@ -10,11 +11,6 @@
 
 enum {
     MAX_BUILD_ID_SIZE = 64
-};
-
-/* For a table that does not begin a section. */
-static const char *const vector_table_names[] = {
-    "__Vectors", "g_pfnVectors", "_vector_table", "__vector_table", "__isr_vector", "__vectors",
 };
 
 static const uint8_t *take_padded(struct cursor *cursor, size_t size)
@@ -62,28 +58,31 @@ static void append_code_hash(const struct module *module, struct buffer *text)
     buffer_printf(text, "%08" PRIx32 "%08" PRIx32, (uint32_t)crc, (uint32_t)adler);
 }
 
-/* A vector table starts with a stack pointer, and the address of a Thumb function. */
 static bool try_vector_table(struct module *module, uint64_t address)
 {
+    unsigned size = module->info.address_size;
+    uint64_t words[2];
     uint64_t stack_top;
     uint64_t reset;
-    if (!module_load(module, address, 4, &stack_top) ||
-        !module_load(module, address + 4, 4, &reset))
+    if (!module_load(module, address, size, &words[0]) ||
+        !module_load(module, address + size, size, &words[1]) ||
+        !module->info.cpu->vector_table->parse(words, &stack_top, &reset))
         return false;
-    const struct module_function *handler = module_function_at(module, reset - 1);
+    const struct module_function *handler = module_function_at(module, reset);
     const struct module_function *here = module_function_at(module, address);
-    if (!stack_top || stack_top % 4 || !(reset & 1) || !handler || handler->start != reset - 1 ||
+    if (!handler || handler->start != reset ||
         (here && here->symbol->kind == SYMBOL_FUNCTION && here->symbol->size))
         return false;
     module->info.vector_table = address;
     module->info.stack_top = stack_top;
+    module->reset_handler = reset;
     return true;
 }
 
 static void find_vector_table(struct module *module)
 {
-    for (size_t i = 0; i < ARRAY_COUNT(vector_table_names); i++) {
-        const struct symbol *symbol = module_find_symbol(module, vector_table_names[i]);
+    for (const char *const *name = module->info.cpu->vector_table->symbols; *name; name++) {
+        const struct symbol *symbol = module_find_symbol(module, *name);
         if (symbol && try_vector_table(module, symbol->address))
             return;
     }
@@ -99,7 +98,8 @@ enum status module_identify(struct module *module, struct error *err)
     for (Elf_Scn *at = NULL; (at = elf_nextscn(module->elf, at)) && gelf_getshdr(at, &header);)
         if (header.sh_type == SHT_NOTE)
             read_notes(module, &header);
-    if (info->cpu && info->cpu->cortex_m)
+    module->reset_handler = info->entry;
+    if (info->cpu && info->cpu->vector_table)
         find_vector_table(module);
 
     struct buffer text = {0};

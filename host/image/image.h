@@ -27,7 +27,7 @@ struct image_info {
     bool build_id_loaded; /* Whether the target's memory holds it, at the next field. */
     uint64_t build_id_address;
 
-    /* Cortex-M only. `stack_top` is the initial SP, or 0 where no vector table was found. */
+    /* `stack_top` is the initial SP, or 0 where the CPU or the file has no vector table. */
     uint64_t vector_table;
     uint64_t stack_top;
 };

@@ -61,6 +61,7 @@ struct module {
     struct image_info info;
     uint64_t offset;
     uint64_t code_mask;
+    uint64_t reset_handler; /* As the vector table has it, or else the entry. */
     bool code_big_endian;
     struct strings *strings; /* The image's. */
 

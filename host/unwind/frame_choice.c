@@ -1,4 +1,5 @@
 /* Chooses, for each address, between the unwind tables and what the code itself shows. */
+#include "cpu/exceptions.h"
 #include "cpu/instruction.h"
 #include "unwind/frame_rule.h"
 #include "unwind/symbolic.h"
@@ -220,19 +221,10 @@ static bool is_trap_handler(struct unwind_cache *cache, struct module *module,
 {
     uint32_t known = map_get(&cache->trap_handlers, function->start, (uintptr_t)module);
     *answer = known == 1;
-    if (known != MAP_NONE || module->info.cpu->cortex_m)
+    if (known != MAP_NONE || cpu_marks_exception_returns(module->info.cpu))
         return true;
     return frame_is_trap_handler(module, function, answer) &&
            map_put(&cache->trap_handlers, function->start, (uintptr_t)module, *answer);
-}
-
-static bool is_start_up(const struct module *module, const struct module_function *function)
-{
-    const struct image_info *info = &module->info;
-    uint64_t reset;
-    if (info->stack_top && module_load(module, info->vector_table + 4, 4, &reset))
-        return (reset & module->code_mask) == function->start;
-    return info->entry == function->start;
 }
 
 static void allow_for_helper(const struct cpu *cpu, const struct cpu_helper *helper, bool exact,
@@ -263,7 +255,7 @@ static bool describe_function(struct unwind_cache *cache, struct module *module,
     allow_for_helper(module->info.cpu, cpu_helper_named(module->info.cpu, name), exact, facts);
 
     bool handles_traps = false;
-    if (is_start_up(module, function))
+    if (function->start == module->reset_handler)
         facts->rule.state = RULE_OUTERMOST;
     else if (!is_trap_handler(cache, module, function, &handles_traps))
         return false;

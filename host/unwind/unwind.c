@@ -1,30 +1,9 @@
 #include "unwind/unwind.h"
 
 #include "base/cursor.h"
+#include "cpu/exceptions.h"
 #include "cpu/instruction.h"
 #include "unwind/frame_rule.h"
-
-/* EXC_RETURN and the exception frame, as in ARMv8-M, of which earlier cores have a subset. */
-#define EXC_RETURN_PREFIX 0xffffff80U
-enum {
-    EXC_RETURN_SECURE_HANDLER = 1 << 0,
-    EXC_RETURN_RESERVED = 1 << 1,
-    EXC_RETURN_PROCESS_STACK = 1 << 2,
-    EXC_RETURN_THREAD = 1 << 3,
-    EXC_RETURN_BASIC_FRAME = 1 << 4,
-    EXC_RETURN_DEFAULT_STACKING = 1 << 5,
-    EXC_RETURN_SECURE_STACK = 1 << 6,
-
-    XPSR_PADDED = 1 << 9,
-    XPSR_THUMB = 1 << 24,
-
-    FRAME_PC = 0x18,
-    FRAME_XPSR = 0x1c,
-    FRAME_BASIC_SIZE = 0x20,
-    FRAME_EXTENDED_SIZE = 0x68,
-    FRAME_ADDITIONAL_R4 = 0x08,
-    FRAME_ADDITIONAL_SIZE = 0x28,
-};
 
 enum {
     /* What start-up code may leave unused at the top of a stack, for alignment or arguments. */
@@ -46,7 +25,7 @@ struct walk {
     bool stalled;            /* The last step did not move SP. */
     size_t sure_depth;       /* Where a throw was passed; else 0. */
     bool throw_freed_locals; /* The second guess at how far it is with its present frame. */
-    bool in_handler;         /* Known only on Cortex-M. */
+    bool in_handler;         /* False where the CPU cannot tell. */
     bool passed_main;
     bool out_of_memory;
 };
@@ -107,7 +86,7 @@ static void restore_registers(struct walk *walk, const struct frame_rule *rule, 
     uint64_t values[CPU_MAX_REGISTERS];
     uint64_t changed = 0;
     uint64_t in_memory = 0;
-    uint64_t kept = cpu->preserved | (cpu->cortex_m ? slot_bit(CORTEX_M_PSP) : 0);
+    uint64_t kept = cpu->preserved | (cpu->exceptions ? cpu->exceptions->kept : 0);
     for (unsigned slot = 0; cpu->preserved >> slot; slot++) {
         struct term term = rule->preserved[slot];
         if (!(cpu->preserved >> slot & 1) || term_is_register(term, (int)slot))
@@ -142,53 +121,39 @@ static bool add_frame(struct walk *walk, struct frame_site site)
     return true;
 }
 
-static void note_saved(struct walk *walk, unsigned slot, uint64_t address)
+static bool read_word_for_cpu(void *walk, uint64_t address, uint64_t *value)
 {
-    registers_set(&walk->registers, slot, address);
-    walk->unread |= slot_bit(slot);
+    return read_word(walk, address, value);
 }
 
-/* Finds the frame that a Cortex-M pushed on taking an exception, at its r0. */
-static bool find_exception_frame(struct walk *walk, uint64_t exc_return, uint64_t *frame)
+static bool read_register_for_cpu(void *walk, unsigned slot, uint64_t *value)
 {
-    *frame = stack_pointer(walk);
-    if (exc_return & EXC_RETURN_PROCESS_STACK && exc_return & EXC_RETURN_THREAD) {
-        if (!read_register(walk, CORTEX_M_PSP, frame))
-            return false;
-        walk->registers.known &= ~slot_bit(CORTEX_M_PSP);
-        walk->stack_top = 0;
-    }
-    /* The other security state has stack pointers of its own. */
-    if (!(exc_return & EXC_RETURN_SECURE_STACK) != !(exc_return & EXC_RETURN_SECURE_HANDLER))
-        return stop(walk, UNWIND_NO_REGISTER);
-    if (!(exc_return & EXC_RETURN_DEFAULT_STACKING)) {
-        for (unsigned slot = 4; slot <= 11; slot++)
-            note_saved(walk, slot, *frame + FRAME_ADDITIONAL_R4 + 4 * (slot - 4));
-        *frame += FRAME_ADDITIONAL_SIZE;
-    }
-    return true;
+    return read_register(walk, slot, value);
 }
 
-static bool leave_exception(struct walk *walk, uint64_t exc_return)
+static bool leave_exception(struct walk *walk, uint64_t return_address)
 {
-    static const unsigned stacked[] = {0, 1, 2, 3, 12, CORTEX_M_LR};
-    uint64_t frame;
-    uint64_t pc;
-    uint64_t xpsr;
-    if (!find_exception_frame(walk, exc_return, &frame) ||
-        !read_word(walk, frame + FRAME_PC, &pc) || !read_word(walk, frame + FRAME_XPSR, &xpsr))
+    const struct cpu *cpu = walk->info->cpu;
+    struct handler_exit handler = {return_address, stack_pointer(walk), walk, read_word_for_cpu,
+                                   read_register_for_cpu};
+    struct interrupted_code code = {0};
+    enum exception_status status = cpu->exceptions->leave(&handler, &code);
+    if (status == EXCEPTION_READ_FAILED)
         return false;
-    bool to_thread = !(xpsr & CORTEX_M_EXCEPTION_MASK);
-    if (!(xpsr & XPSR_THUMB) || to_thread != !!(exc_return & EXC_RETURN_THREAD))
-        return stop(walk, UNWIND_CORRUPT);
+    if (status != EXCEPTION_OK)
+        return stop(walk, status == EXCEPTION_CORRUPT ? UNWIND_CORRUPT : UNWIND_NO_REGISTER);
 
-    for (unsigned i = 0; i < ARRAY_COUNT(stacked); i++)
-        note_saved(walk, stacked[i], frame + 4 * i);
-    frame += exc_return & EXC_RETURN_BASIC_FRAME ? FRAME_BASIC_SIZE : FRAME_EXTENDED_SIZE;
-    registers_set(&walk->registers, CORTEX_M_SP, frame + (xpsr & XPSR_PADDED ? 4 : 0));
+    walk->registers.known &= ~code.forgotten;
+    for (unsigned slot = 0; code.saved_at.known >> slot; slot++)
+        if (registers_has(&code.saved_at, slot))
+            registers_set(&walk->registers, slot, code.saved_at.value[slot]);
+    walk->unread |= code.saved_at.known;
+    registers_set(&walk->registers, cpu->sp, code.sp);
+    if (code.on_other_stack)
+        walk->stack_top = 0;
     walk->stalled = false;
-    walk->in_handler = !to_thread;
-    return add_frame(walk, (struct frame_site){pc & walk->info->cpu->code_mask, true});
+    walk->in_handler = code.in_handler;
+    return add_frame(walk, (struct frame_site){code.pc & cpu->code_mask, true});
 }
 
 static const struct frame_facts *facts_at(struct walk *walk, struct frame_site site)
@@ -210,7 +175,7 @@ static bool return_to(struct walk *walk, uint64_t value, uint64_t function, bool
 {
     const struct cpu *cpu = walk->info->cpu;
     bool at_top = near_top(walk, stack_pointer(walk));
-    if (cpu->cortex_m && value >= EXC_RETURN_PREFIX && !(value & EXC_RETURN_RESERVED))
+    if (cpu_marks_exception_returns(cpu) && cpu->exceptions->is_exception_return(value))
         return leave_exception(walk, value);
     /* What resets and schedulers leave for a return address. A wiped stack looks the same. */
     if (value == 0 || value == walk->address_mask)
@@ -225,7 +190,7 @@ static bool return_to(struct walk *walk, uint64_t value, uint64_t function, bool
      * A scheduler makes a task return to the start of a function, which may happen to lie just
      * after a call that never returns.
      */
-    bool called = facts->follows_call && (!cpu->cortex_m || value & 1);
+    bool called = facts->follows_call && !(~value & cpu->return_address_bits);
     if (facts->starts_function &&
         !(called && (facts->callee ? facts->callee == function : !at_top)))
         return stop(walk, UNWIND_COMPLETE);
@@ -366,8 +331,7 @@ enum status unwind_stack(struct image *image, const struct registers *registers,
         .address_mask = UINT64_MAX >> (64 - 8 * info->address_size),
         .registers = *registers,
     };
-    walk.in_handler = info->cpu->cortex_m && registers_has(registers, CORTEX_M_XPSR) &&
-                      registers->value[CORTEX_M_XPSR] & CORTEX_M_EXCEPTION_MASK;
+    walk.in_handler = info->cpu->exceptions && info->cpu->exceptions->in_handler(registers);
     walk.stack_top = stack_pointer(&walk) <= stack_top ? stack_top : 0;
     struct walk ended = walk_from(walk);
     if (ended.sure_depth && !ended.passed_main && !ended.out_of_memory) {
