@@ -17,6 +17,8 @@ from support.image import functions
 from support.terminal import on_terminal
 
 SOURCE = FIRMWARE / "checksum.c"
+# Shares are printed to a tenth of a percent.
+ROUNDING = 0.0501
 
 
 def capture_of(elf, board="mps2-an385"):
@@ -58,15 +60,15 @@ def test_shares_equal_the_reports(elf):
     listed = instructions(text)
     assert sum(counts.get(hex(at), 0) for _, at, _ in listed) == own
     for share, at, _ in listed:
-        assert share == pytest.approx(100 * counts.get(hex(at), 0) / own, abs=0.1)
+        assert share == pytest.approx(100 * counts.get(hex(at), 0) / own, abs=ROUNDING)
     assert any(words.startswith("bl") and "<finish>" in words for _, _, words in listed)
 
     inlined = column(report("--inline"))["mix"]
-    assert shares_on(text, "inlined line")[0] == pytest.approx(100 * inlined / own, abs=0.1)
+    assert shares_on(text, "inlined line")[0] == pytest.approx(100 * inlined / own, abs=ROUNDING)
     assert "> inlined mix (checksum.c)" in text and re.search(r"% +> +\w+  ", text)
-    assert shares_on(text, "hot line")[0] > 60 and "cold line" in text
+    assert shares_on(text, "hot line")[0] > 65 and "cold line" in text
     calling_self, calling_total = shares_on(text, "calling line")
-    assert calling_self < 1 and calling_total > 10
+    assert calling_self < 0.2 and calling_total > 16
 
 
 def test_an_inlined_function_shows_its_own_instructions(elf):

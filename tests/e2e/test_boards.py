@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from support.boards import BOARDS, TESTED_BOARDS, board_settings, host_output, run_alone
-from support.fwprof import FIRMWARE, ROOT, build_firmware, column, fwprof, report
+from support.fwprof import FIRMWARE, ROOT, build_firmware, column, fwprof, report, shares
+from support.statistics import share_margin
 
 WORKLOAD = FIRMWARE / "conformance" / "workload.c"
 UNDEFINED_INSTRUCTION = {
@@ -139,7 +140,7 @@ def test_a_program_that_handles_systick_is_sampled_inside_that_handler():
     fwprof("run", "app.elf", "--machine", "mps2-an385")
     result = report()
     assert result["seconds"] == pytest.approx(0.1, rel=0.05)
-    assert column(result)["SysTick_Handler"] > 250
+    assert column(result)["SysTick_Handler"] > 330
     assert "[masked]" not in column(result)
 
 
@@ -155,7 +156,9 @@ def test_other_timers_and_wires_keep_the_rate(board, options):
     assert "checksum" in fwprof("run", elf, "--machine", board).stdout
     result = report()
     assert result["rate"] == 5000
-    assert column(result)["shared_leaf"] / 5000 == pytest.approx(seconds, rel=0.08)
+    share = shares(result)["shared_leaf"]
+    margin = min(0.08, share_margin(share, result["total"]) / share + 0.01)
+    assert column(result)["shared_leaf"] / 5000 == pytest.approx(seconds, rel=margin)
 
 
 def test_an_impossible_rate_stops_the_program():

@@ -1,6 +1,8 @@
 """Counting calls on the target, and its histogram."""
 
+import math
 import re
+import statistics
 import subprocess
 from pathlib import Path
 
@@ -88,7 +90,7 @@ def test_a_full_table_counts_what_it_drops_and_names_a_size_that_does(counted):
     result = counted.dump(OVERFLOWING)
     assert 0 < result["losses"]["dropped_calls"] == 65 - sum(counts(result).values())
     size = int(re.search(r"overflowed.*give it (\d+) bytes", warnings(result)["dropped-calls"])[1])
-    assert 1024 <= size <= 8192
+    assert 65 * 12 * 2 <= size <= 8192  # Twice the slots of the 65 pairs, at least.
     assert counts(counted.dump(ROOMY)) == {"many_sites": 1, "leaf": 64}
 
 
@@ -198,23 +200,41 @@ def test_a_sampling_build_links_no_tables():
 
 class TestHistogram:
     SHARES = {"wide": 0.30, "less_wide": 0.20, "late": 0.35, "later": 0.15}
+    TINY_RUNS = 16
 
     def dump(self, number):
-        return read_dump(build_scenario("histogram", "none"), number)
+        elf = build_scenario("histogram", "none", f"-DTINY_RUNS={self.TINY_RUNS}")
+        return read_dump(elf, number)
 
     def test_addresses_are_exact_while_they_fit(self):
-        result = self.dump(3)
+        result = self.dump(2)
         assert "histogram-full" not in warnings(result)
-        assert result["seconds"] == pytest.approx(15e6 * 32e-9, rel=0.2)
+        assert result["seconds"] == pytest.approx(15e6 * 32e-9, rel=0.01)
         assert shares(result)["late"] == pytest.approx(0.7, abs=0.01)
         addresses = column(report("--by", "address"))
         assert len([name for name, count in addresses.items() if count > 10]) == 4
 
-    @pytest.mark.parametrize("number, hot, wide", [(1, 0.01, 0.04), (2, 0.05, 0.2)])
-    def test_large_code_and_late_hot_code_keep_their_shares(self, number, hot, wide):
+    def errors(self, number):
+        """Each function's error as a share, and the one that the report states."""
         result = self.dump(number)
         found = shares(result)
         stated = re.search(r"off by ([\d.]+) points", warnings(result)["histogram-full"])
-        for name, share in self.SHARES.items():
-            assert found[name] == pytest.approx(share, abs=hot if "late" in name else wide)
-            assert found[name] == pytest.approx(share, abs=2 * float(stated[1]) / 100)
+        return ({name: found.get(name, 0) - share for name, share in self.SHARES.items()},
+                float(stated[1]) / 100)
+
+    def test_large_code_and_late_hot_code_keep_their_shares(self):
+        errors, stated = self.errors(1)
+        for name, error in errors.items():
+            assert abs(error) <= min(0.01 if "late" in name else 0.04, 2 * stated)
+
+    def test_a_tiny_block_is_noisy_but_unbiased(self):
+        runs = [self.errors(number) for number in range(3, 3 + self.TINY_RUNS)]
+        for errors, stated in runs:
+            assert max(map(abs, errors.values())) <= min(0.2, 2 * stated)
+            assert max(abs(errors["late"]), abs(errors["later"])) <= 0.02
+        # 17 bins are left for half of the time. Each falls to `wide` with a chance of 0.6.
+        deviation = 0.5 * math.sqrt(0.6 * 0.4 / 17)
+        for name in "wide", "less_wide":
+            drawn = [errors[name] for errors, _ in runs]
+            assert abs(statistics.mean(drawn)) <= 3.5 * deviation / math.sqrt(self.TINY_RUNS)
+            assert statistics.stdev(drawn) <= 1.6 * deviation

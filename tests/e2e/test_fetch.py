@@ -146,7 +146,10 @@ def test_the_tables_hold_together_wherever_the_core_is_halted(kind):
             if kind == "timed":
                 result = report()
                 own, total = column(result), column(result, "total")
-                assert total["once"] == pytest.approx(own["once"] + own["thrice"], rel=0.1)
+                # Halted inside a hook, the tables may be one call apart.
+                one_call = total["once"] / found["once"]
+                assert abs(total["once"] - own["once"] - own["thrice"]) <= min(
+                    one_call, 0.1 * total["once"])
 
 
 @pytest.mark.parametrize("in_header, offset, value, message", [

@@ -31,7 +31,7 @@ def test_the_guest_keeps_its_output_and_its_files_and_no_other_file_is_left():
     assert result.stderr.startswith("to errors\n") and "qemu" not in result.stderr
     assert Path("out.txt").read_text() == "a line\n"
     assert sorted(os.listdir()) == ["in.txt", "out.txt", "profile.fwprof"]
-    assert shares(report())["busy"] > 0.8
+    assert shares(report())["busy"] > 0.9
 
 
 @pytest.mark.parametrize("board", ["mps2-an385", "ppce500"])
@@ -40,7 +40,7 @@ def test_a_saved_stream_imports_to_the_same_profile(board):
     assert run(elf, "--save-stream", "raw", board=board).stdout == ""
     fwprof("import", elf, "raw", "-o", "imported.fwprof")
     assert column(report("imported.fwprof")) == column(report())
-    assert shares(report())["work"] > 0.6
+    assert shares(report())["work"] > 0.7
 
 
 @pytest.mark.parametrize("name, words", [
@@ -80,7 +80,7 @@ def test_a_guest_that_runs_nothing_still_reaches_its_duration():
 def test_duration_holds_when_qemu_skips_the_sleep():
     run(mood("DOZE", profile="sample", options=["--rate", 1000]), "--duration", 1, "--", "-icount",
         "shift=5,sleep=off")
-    assert report()["seconds"] == pytest.approx(1, abs=0.01)
+    assert report()["seconds"] == pytest.approx(1, abs=0.002)
 
 
 def test_duration_is_the_guests_time():
@@ -93,8 +93,8 @@ def test_duration_is_the_guests_time():
 @pytest.mark.parametrize("name", ["DOZE", "SLEEP"])
 def test_duration_counts_sleep(name):
     result = exact(mood(name), "--duration", 0.5)
-    assert result["seconds"] == pytest.approx(0.5, abs=0.02)
-    assert result["total"] < 200_000
+    assert result["seconds"] == pytest.approx(0.5, abs=0.005)
+    assert result["total"] < 110_000
 
 
 @pytest.mark.parametrize("options", [[], ["--exact"]])

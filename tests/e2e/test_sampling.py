@@ -89,14 +89,14 @@ def test_a_sample_knows_its_interrupt():
 
 def test_flushing_more_often_than_sampling_starves_nothing():
     scenario("flushing_often", options=["--rate", 1000])
-    assert column(report())["major"] == pytest.approx(500, rel=0.1)
+    assert column(report())["major"] == pytest.approx(500, rel=0.05)
     assert not any(report()["losses"].values())
 
 
 def test_the_applications_tick_keeps_its_period():
     ticks = int(scenario("own_tick", "-DOWNS_SYSTICK").stdout)
-    assert ticks == pytest.approx(500 * 25000, abs=2500)
-    assert column(report())["major"] > 4000
+    assert ticks == pytest.approx(500 * 25000, abs=500)
+    assert column(report())["major"] > 4700
 
 
 @pytest.mark.parametrize("name, control", [("timer_taken", 7), ("timer_stopped", 0)])
@@ -104,7 +104,7 @@ def test_a_lost_timer_is_reported_and_left_alone(name, control):
     output = scenario(name).stdout
     assert "stopped or taken over" in output and f"reload 24999, control {control}" in output
     assert "spare timer" in warnings(report())["timer-stopped"]
-    assert report()["total"] == pytest.approx(1000, rel=0.05)
+    assert report()["total"] == pytest.approx(1000, rel=0.03)
 
 
 def test_a_timer_that_never_fires_is_explained():

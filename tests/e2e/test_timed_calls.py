@@ -71,7 +71,7 @@ def test_a_full_shadow_stack_loses_no_count(timed):
     assert counts(times.result) == {"very_deep": 1, "ping": 21, "pong": 20, "small": 1}
     assert int(re.search(r"give it (\d+) bytes", times.warnings["shadow-stack-full"])[1]) > 42 * 256
     times.check("self", small=1000)
-    assert times.rows["very_deep"]["total"] * times.scale == pytest.approx(62000, rel=0.1)
+    times.check("total", very_deep=62000)
 
 
 def test_interrupts_are_not_charged_to_the_code_that_they_interrupt(timed):
@@ -131,8 +131,7 @@ def test_unprivileged_code_is_only_counted():
 def test_clearing_keeps_the_calls_in_progress_and_a_pause_counts_nothing(timed):
     times = timed(CLEARED)
     assert counts(times.result) == {"small": 2}
-    assert times.rows["around_a_clear"]["self"] * times.scale == pytest.approx(2000, rel=0.1)
-    times.check("self", small=2000)
+    times.check("self", around_a_clear=2000, small=2000)
 
 
 def test_duktape_is_within_six_points_of_its_uninstrumented_profile():

@@ -145,7 +145,7 @@ def test_the_rate_that_is_named_fits():
 def test_a_full_ring_is_counted_and_a_late_reader_skips_it():
     fired, _, elf = over_wire(DEAF_MILLISECONDS=1000, MILLISECONDS=1500, MEMORY=1024)
     assert "undercounted" in warnings(report())["dropped-samples"]
-    assert report()["seconds"] == pytest.approx(fired / 10000, rel=0.1)
+    assert report()["seconds"] == pytest.approx(fired / 10000, rel=0.04)
 
     Path("late.bin").write_bytes(Path("wire.bin").read_bytes()[10:])
     fwprof("import", elf, "late.bin")

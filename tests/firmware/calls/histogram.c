@@ -1,8 +1,13 @@
 /*
- * 300 kB of code that runs evenly, and then two hot loops that have not run before. It prints one
- * dump for each size of block, and a last one of the loops alone. The shares are 30, 20, 35 and 15.
+ * 300 kB of code that runs evenly, and then two hot loops that have not run before. The shares are
+ * 30, 20, 35 and 15. It prints a dump of a large block, one of the loops alone in a tiny block, and
+ * TINY_RUNS of everything in that.
  */
 #include "scenario.h"
+
+#ifndef TINY_RUNS
+#define TINY_RUNS 1
+#endif
 
 static uint32_t memory[1024];
 static struct fwprof_config config = {.memory = memory,
@@ -53,7 +58,11 @@ static void scenario(size_t size, int wide_rounds)
 int main(void)
 {
     scenario(sizeof memory, ROUNDS);
-    scenario(256, ROUNDS);
     scenario(256, 0);
+    /* Each rate gives other samples. */
+    for (int run = 0; run < TINY_RUNS; run++) {
+        config.rate_hz += 37;
+        scenario(256, ROUNDS);
+    }
     return 0;
 }
