@@ -116,6 +116,7 @@ const struct cpu cpu_cortex_m = {
     .exceptions = &cortex_m_exceptions,
     .vector_table = &cortex_m_vector_table,
     .name_interrupt = name_exception,
+    .debug = &cortex_m_debug,
     COMMON_FIELDS,
 };
 

@@ -11,6 +11,7 @@ enum {
     ARM_PC = 15,
 };
 
+extern const struct cpu_debug cortex_m_debug;
 extern const struct instruction_set a32_instructions;
 extern const struct instruction_set thumb_instructions;
 extern const struct cpu_exceptions cortex_m_exceptions;

@@ -49,6 +49,7 @@ struct cpu_sleep_pattern {
 
 struct cpu_exceptions;
 struct cpu_vector_table;
+struct cpu_debug;
 struct instruction;
 
 /* One encoding of instructions. See cpu/instruction.h. */
@@ -112,6 +113,7 @@ struct cpu {
     const char *qemu[2]; /* The emulator, for little-endian and big-endian code; or null. */
     /* Null where the architecture has no names for its interrupts. */
     void (*name_interrupt)(unsigned number, char *text, size_t size);
+    const struct cpu_debug *debug; /* See cpu/debug.h. May be null. */
 };
 
 /* Each is null where there is no such row. */

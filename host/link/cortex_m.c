@@ -13,6 +13,11 @@ enum {
     ACCESSES_A_REGISTER = 3,
 };
 
+bool cortex_m_can_debug(const struct link_settings *settings)
+{
+    return cpu_debug_of(settings->cpu)->unit == DEBUG_UNIT_CORTEX_M;
+}
+
 static struct link_access reading(uint32_t address)
 {
     return (struct link_access){.kind = ACCESS_READ, .address = address};

@@ -38,7 +38,8 @@
 
 #define ICSR_VECTACTIVE UINT32_C(0x1ff)
 
-#define CORTEX_M_BKPT_HIGH_BYTE 0xbe
+/* Whether the firmware's CPU has these registers. */
+bool cortex_m_can_debug(const struct link_settings *settings);
 
 /* Operations for a link's table. */
 enum status cortex_m_state(struct link *link, enum core_state *state, struct error *err);

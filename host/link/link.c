@@ -45,9 +45,9 @@ enum status link_log_memory(struct link *link, uint64_t address, size_t size, st
     return status;
 }
 
-bool link_is_cortex_m(const struct link *link)
+const struct cpu_debug *link_cpu_debug(const struct link *link)
 {
-    return link->settings.cpu && link->settings.cpu->cortex_m;
+    return cpu_debug_of(link->settings.cpu);
 }
 
 unsigned link_pc_slot(const struct link *link)

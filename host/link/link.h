@@ -5,41 +5,31 @@
 #ifndef LINK_LINK_H
 #define LINK_LINK_H
 
-#include "base/error.h"
+#include "base/options.h"
+#include "cpu/debug.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-struct cpu;
+struct byte_link;
 struct link;
-struct registers;
 
 /* Seconds that a server or a probe may take over one answer. */
 #define LINK_TIMEOUT 4.0
 
 enum {
-    LINK_MAX_MONITOR_COMMANDS = 32,
     LINK_MAX_ACCESSES = 96,
     LINK_MAX_CONSOLE_WRITE = 4096,
 };
 
-/* Texts and the CPU are borrowed for the life of the link. */
+/* What all debuggers are told. Each reads its own options itself. */
 struct link_settings {
-    const char *address;   /* The value of the link's own option. */
     const struct cpu *cpu; /* The firmware's, or null where the table has no row for it. */
     bool big_endian;
     unsigned core;
     bool core_given;
-
-    const char *monitor[LINK_MAX_MONITOR_COMMANDS];
-    size_t monitor_count;
-    unsigned attach; /* The number of the server's target; 0 where not given. */
-    unsigned baud;
-
-    unsigned ap;
-    bool ap_given;
-    uint32_t speed_hz; /* 0 for the link's default. */
+    unsigned baud; /* Of a serial port. */
 
     /* Receives what the server or the firmware prints through the link. May be null. */
     void (*log)(void *context, const uint8_t *data, size_t size);
@@ -131,6 +121,13 @@ struct link_operations {
                                  struct error *err);
     /* Stops the core for good, in a way that the server and its other clients know of. */
     enum status (*park)(struct link *link, struct error *err);
+    /*
+     * With `has_swo`: starts the probe's SWO input, as a UART. Its `baud` is the nearest that the
+     * probe can do. Close it before the link. Reading sets `*overran` when the probe has lost
+     * bytes.
+     */
+    enum status (*open_swo)(struct link *link, unsigned baud, bool *overran,
+                            struct byte_link **bytes, struct error *err);
 };
 
 #define LINK_WINDOW_SIZE UINT32_C(0x40000)
@@ -142,6 +139,7 @@ struct link {
     struct link_settings settings;
     char name[320];           /* For messages: "OpenOCD at localhost:6666". */
     bool reads_while_running; /* Memory can be read and written without stopping the core. */
+    bool has_swo;             /* The probe has an SWO input. */
     bool halts_are_biased;    /* An emulator that stops only between blocks of instructions. */
     bool shared;         /* A server watches the core too, and takes its one-time status bits. */
     bool rewrites_demcr; /* The server does, whenever the core halts or resumes. */
@@ -157,15 +155,20 @@ struct link {
     double stopped_seconds;
 };
 
-/* A row of the table of links. */
+/* A row of the table of links: a debugger, or a wire that only moves bytes. */
 struct link_kind {
-    const char *option; /* Without the dashes. */
+    /* The first chooses this link, and the others work only with it. */
+    const struct option *options;
     /* Connects, and disturbs the core no more than the server does. Frees all on failure. */
-    enum status (*open)(const struct link_settings *settings, struct link **link,
-                        struct error *err);
+    enum status (*open_debugger)(const struct arguments *arguments,
+                                 const struct link_settings *settings, struct link **link,
+                                 struct error *err);
+    /* A wire has this instead. */
+    enum status (*open_wire)(const struct arguments *arguments, unsigned baud,
+                             struct byte_link **link, struct error *err);
 };
 
-/* Null past the last. */
+/* Null past the last. The debuggers come first. */
 const struct link_kind *link_kind_at(size_t index);
 
 /* One word in the target's byte order. */
@@ -179,8 +182,8 @@ void link_log(struct link *link, const void *data, size_t size);
 /* The same for at most LINK_MAX_CONSOLE_WRITE bytes of the target's memory. */
 enum status link_log_memory(struct link *link, uint64_t address, size_t size, struct error *err);
 
-/* Whether the firmware is for a Cortex-M. */
-bool link_is_cortex_m(const struct link *link);
+/* Of the firmware's CPU. Never null. */
+const struct cpu_debug *link_cpu_debug(const struct link *link);
 /* Where `read_registers` puts the PC: of a CPU with no row, it gives nothing else. */
 unsigned link_pc_slot(const struct link *link);
 

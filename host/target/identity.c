@@ -1,7 +1,6 @@
 #include "target/identity.h"
 
 #include "image/image.h"
-#include "link/cortex_m.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -66,9 +65,9 @@ static bool difference_counts(const struct target *target, uint64_t start, const
                               size_t size, size_t offset)
 {
     struct image_symbol function;
-    size_t high_byte = offset | 1;
-    if (target_is_cortex_m(target) && high_byte < size &&
-        found[high_byte] == CORTEX_M_BKPT_HIGH_BYTE)
+    const struct cpu_debug *debug = link_cpu_debug(target->link);
+    if (debug->is_breakpoint && (offset | 1) < size &&
+        debug->is_breakpoint(found + offset - offset % 2))
         return false;
     return image_function_at(target->image, start + offset, &function);
 }

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-/* The Cortex-M memory map: devices, where a read can have effects. */
-#define PERIPHERALS_START UINT64_C(0x40000000)
-#define PERIPHERALS_END UINT64_C(0x60000000)
-#define SYSTEM_START UINT64_C(0xe0000000)
-
 enum {
     FIRST_BLOCK = 128,
     LARGEST_BLOCK = 2048,
@@ -39,9 +34,8 @@ static bool serve(const struct memory_cache *cache, uint64_t address, void *data
 /* A corrupt stack can point anywhere. */
 static bool touches_devices(const struct link *link, uint64_t address, size_t size)
 {
-    uint64_t end = address + size;
-    return link_is_cortex_m(link) &&
-           ((end > PERIPHERALS_START && address < PERIPHERALS_END) || end > SYSTEM_START);
+    const struct cpu_debug *debug = link_cpu_debug(link);
+    return debug->touches_devices && debug->touches_devices(address, address + size);
 }
 
 static bool fetch(struct memory_cache *cache, uint64_t address, size_t size)

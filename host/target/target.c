@@ -157,8 +157,3 @@ enum status target_write(struct target *target, uint64_t address, const void *da
     enum status status = make_reachable(target, err);
     return status == STATUS_OK ? link->operations->write(link, address, data, size, err) : status;
 }
-
-bool target_is_cortex_m(const struct target *target)
-{
-    return link_is_cortex_m(target->link);
-}

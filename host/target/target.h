@@ -53,7 +53,4 @@ enum status target_change_word(struct target *target, uint32_t address, uint32_t
 /* Makes those changes again, after a reset. */
 enum status target_renew_changes(struct target *target, struct error *err);
 
-/* Whether the firmware is for a Cortex-M. */
-bool target_is_cortex_m(const struct target *target);
-
 #endif

@@ -67,7 +67,7 @@ static void read_swo(struct link *link, struct error *err)
     bool overran;
     uint8_t data[40];
     size_t got;
-    if (dap_open_swo(link, 1000000, &overran, &bytes, err) != STATUS_OK)
+    if (link->operations->open_swo(link, 1000000, &overran, &bytes, err) != STATUS_OK)
         return;
     byte_link_read(bytes, data, sizeof data, &got, 0, err);
     byte_link_close(bytes);
@@ -104,7 +104,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct link *link;
     struct error err;
-    if (dap_open_over(&script.transport, &(struct link_settings){0}, &link, &err) != STATUS_OK) {
+    if (dap_open_over(&script.transport, 4000000, ADI_ANY_AP, &(struct link_settings){0}, &link,
+                      &err) != STATUS_OK) {
         if (mode % 2)
             abort();
         return 0;

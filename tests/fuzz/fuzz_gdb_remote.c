@@ -23,8 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size < 2)
         return 0;
-    struct link_settings settings = {
-        .address = ":1", .cpu = cpu_at(data[0] & 0xf), .core_given = (data[0] & 0x40) != 0};
+    struct link_settings settings = {.cpu = cpu_at(data[0] & 0xf),
+                                     .core_given = (data[0] & 0x40) != 0};
     struct buffer script = {0};
     buffer_append(&script, data + 1, size - 1);
     mend_checksums(&script);
@@ -32,7 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct scripted_server server = scripted_server(script.data, script.size, '\n');
     struct link *link;
     struct error err;
-    if (gdb_open_over(&server.link, &settings, &link, &err) == STATUS_OK) {
+    if (gdb_open_over(&server.link, &(struct gdb_settings){0}, &settings, &link, &err) ==
+        STATUS_OK) {
         scripted_take_sample(link);
         scripted_take_sample(link);
         link->operations->close(link);

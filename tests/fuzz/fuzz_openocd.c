@@ -20,7 +20,7 @@ static enum status check_count(void *context, uint64_t address, uint64_t count, 
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct link_settings settings = {.address = ":1", .cpu = cpu_find("cortex-m")};
+    struct link_settings settings = {.cpu = cpu_find("cortex-m")};
     struct scripted_server server = scripted_server(data, size, 0x1a);
     struct link *link;
     struct error err;

@@ -6,6 +6,7 @@
 #include "cpu/cpu.h"
 #include "link/cortex_m.h"
 #include "link/dap/dap.h"
+#include "link/dap/transport.h"
 #include "os/file.h"
 #include "os/process.h"
 
@@ -47,8 +48,10 @@ static int start_chip(void **state)
                            STARTUP_SECONDS, &rig->err));
     assert_int_equal(sscanf(ports, "%*[^,], \"dap\": %5[0-9]", rig->address), 1);
     /* A slow clock keeps the probe's own retries few, so that WAITs reach the host. */
-    struct link_settings settings = {rig->address, cpu_find("cortex-m"), .speed_hz = 1000};
-    assert_ok(dap_open(&settings, &rig->link, &rig->err));
+    struct link_settings settings = {.cpu = cpu_find("cortex-m")};
+    struct dap_transport *transport;
+    assert_ok(dap_tcp_open(rig->address, &transport, &rig->err));
+    assert_ok(dap_open_over(transport, 1000, ADI_ANY_AP, &settings, &rig->link, &rig->err));
     return 0;
 }
 

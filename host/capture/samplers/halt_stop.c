@@ -1,19 +1,18 @@
 #include "capture/samplers/halt_stop.h"
 
 #include "base/text.h"
-#include "link/cortex_m.h"
+#include "cpu/exceptions.h"
 #include "target/memory_cache.h"
 #include "target/rtos/tasks.h"
-#include "target/watch.h"
 
 enum {
-    THUMB_FRAME_POINTER = 7,
     END_COUNT = UNWIND_TOO_DEEP + 1,
 };
 
 struct halt_stop {
     struct sampling *sampling;
     const struct image_info *info;
+    const struct cpu_debug *debug;
     struct tasks *tasks;      /* Null where the firmware has none. */
     uint64_t ends[END_COUNT]; /* How many stacks ended in each way. */
 
@@ -48,6 +47,7 @@ enum status halt_stop_open(struct sampling *sampling, struct halt_stop **out, st
         return error_no_memory(err);
     stop->sampling = sampling;
     stop->info = image_info(sampling->target->image);
+    stop->debug = cpu_debug_of(stop->info->cpu);
     enum status status = tasks_open(sampling->target->image, sampling->capture->profile,
                                     sampling->target->link->settings.core, &stop->tasks, err);
     return status == STATUS_OK && sampling->settings->stacks ? warm_up(stop, err) : status;
@@ -89,9 +89,9 @@ bool halt_stop_needs_only_pc(const struct halt_stop *stop)
 
 static unsigned exception_of(const struct halt_stop *stop)
 {
-    if (!target_is_cortex_m(stop->sampling->target))
+    if (!stop->debug->active_interrupt)
         return 0;
-    return (unsigned)stop->registers.value[CORTEX_M_XPSR] & CORTEX_M_EXCEPTION_MASK;
+    return stop->debug->active_interrupt(stop->registers.value[stop->info->cpu->status]);
 }
 
 static enum status read_registers(struct halt_stop *stop, uint64_t wanted, struct error *err)
@@ -112,7 +112,7 @@ static uint64_t first_registers(const struct halt_stop *stop)
     if (!cpu || !stop->sampling->settings->stacks)
         return wanted;
     wanted |= LINK_SLOT(cpu->sp) | (cpu->link == CPU_NONE ? 0 : LINK_SLOT(cpu->link));
-    return wanted | (cpu->cortex_m ? LINK_SLOT(THUMB_FRAME_POINTER) : cpu->preserved);
+    return wanted | (cpu->preserved & ~stop->debug->rarely_needed);
 }
 
 /* The readers only say that they failed; whether the link broke is in the cache. */
@@ -155,8 +155,7 @@ static enum status read_stack(struct halt_stop *stop, struct error *err)
 {
     const struct cpu *cpu = stop->info->cpu;
     stop->memory.top = stack_top(stop);
-    enum status status =
-        read_registers(stop, exception_of(stop) ? LINK_SLOT(CORTEX_M_PSP) : 0, err);
+    enum status status = read_registers(stop, exception_of(stop) ? cpu->exceptions->kept : 0, err);
     if (status == STATUS_OK)
         status = unwind(stop, err);
     if (status != STATUS_OK || stop->stack.end != UNWIND_NO_REGISTER)
@@ -180,10 +179,10 @@ enum status halt_stop_read(struct halt_stop *stop, struct error *err)
 bool halt_stop_was_at_breakpoint(const struct halt_stop *stop)
 {
     const struct target *target = stop->sampling->target;
-    if (!target_is_cortex_m(target))
+    if (!stop->debug->is_breakpoint)
         return false;
-    const uint8_t *code = image_code(target->image, stop->registers.value[CORTEX_M_PC], 2);
-    return code && code[1] == CORTEX_M_BKPT_HIGH_BYTE;
+    const uint8_t *code = image_code(target->image, stop->registers.value[stop->info->cpu->pc], 2);
+    return code && stop->debug->is_breakpoint(code);
 }
 
 enum status halt_stop_add(struct halt_stop *stop, struct error *err)
@@ -196,7 +195,7 @@ enum status halt_stop_add(struct halt_stop *stop, struct error *err)
     struct sample_context context = sampling_context(sampling, pc);
     context.task = stop->task.number;
     context.interrupt = (uint16_t)exception_of(stop);
-    if (watch_is_fault(context.interrupt))
+    if (stop->debug->is_fault && stop->debug->is_fault(context.interrupt))
         sampling->fault = context.interrupt;
     if (!sampling->settings->stacks)
         return profile_add_pc(profile, pc, context, 1, err);

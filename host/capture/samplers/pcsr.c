@@ -40,7 +40,7 @@ static bool register_answers(struct target *target, struct error *why)
 static bool applies(struct sampling *sampling, struct error *why)
 {
     struct target *target = sampling->target;
-    if (!target_is_cortex_m(target))
+    if (!cortex_m_can_debug(&target->link->settings))
         error_write(why, "only a Cortex-M has the PC sample register");
     else if (!target->link->reads_while_running)
         error_write(why, "%s cannot read the PC sample register while the core runs",

@@ -100,30 +100,31 @@ static const char *doubt_of_halt(const struct sampling *sampling)
                : "";
 }
 
-static enum status tell_of_stop(struct driver *driver, const struct watch_news *news,
+static enum status tell_of_stop(struct driver *driver, const struct watch_report *report,
                                 struct error *err)
 {
     struct capture *capture = driver->sampling.capture;
     struct short_text when = text_seconds(capture_elapsed(capture));
     capture->stop = true;
-    if (news->state == CORE_EXITED) {
+    if (report->state == CORE_EXITED) {
         capture_notice(capture, "the firmware exited after %s", when.text);
         return STATUS_OK;
     }
-    if (news->state == CORE_LOCKED_UP)
+    if (report->state == CORE_LOCKED_UP)
         return profile_warn(capture->profile, err, "target-locked-up",
                             "the core locked up after %s, by a fault inside a fault handler; the "
                             "capture ended there, and the core was not resumed",
                             when.text);
     struct image_place place;
-    enum status status = image_resolve(capture->image, news->pc, &place, err);
+    enum status status = image_resolve(capture->image, report->pc, &place, err);
     if (status != STATUS_OK)
         return status;
     return profile_warn(capture->profile, err, "target-stopped",
                         "the core stopped at 0x%08" PRIx64 " (%s) after %s, at a breakpoint, on a "
                         "fault or for another debugger; the capture ended there, and the core is "
                         "left halted%s",
-                        news->pc, place.depth ? place.levels[place.depth - 1].name : "unknown code",
+                        report->pc,
+                        place.depth ? place.levels[place.depth - 1].name : "unknown code",
                         when.text, doubt_of_halt(&driver->sampling));
 }
 
@@ -159,18 +160,18 @@ static enum status tell_of_fault(struct driver *driver, unsigned exception, stru
 
 static enum status look(struct driver *driver, struct error *err)
 {
-    struct watch_news news;
-    enum status status = watch_look(&driver->watch, &news, err);
+    struct watch_report report;
+    enum status status = watch_poll(&driver->watch, &report, err);
     /* Semihosting calls come in runs, and the core stands still until each is served. */
-    driver->look_at = clock_now() + (news.served_call ? BURST_TIME : LOOK_INTERVAL);
+    driver->look_at = clock_now() + (report.served_call ? BURST_TIME : LOOK_INTERVAL);
     driver->sampling.look_now = false;
-    unsigned fault = news.fault ? news.fault : driver->sampling.fault;
-    if (status == STATUS_OK && news.reset)
+    unsigned fault = report.fault ? report.fault : driver->sampling.fault;
+    if (status == STATUS_OK && report.reset)
         status = tell_of_reset(driver, err);
     if (status == STATUS_OK && fault && !driver->told_of_fault)
         status = tell_of_fault(driver, fault, err);
-    if (status == STATUS_OK && news.state != CORE_RUNNING)
-        status = tell_of_stop(driver, &news, err);
+    if (status == STATUS_OK && report.state != CORE_RUNNING)
+        status = tell_of_stop(driver, &report, err);
     return status;
 }
 

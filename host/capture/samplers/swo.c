@@ -2,7 +2,7 @@
 
 #include "capture/samplers/swo_setup.h"
 #include "decode/swo/swo.h"
-#include "link/dap/dap.h"
+#include "link/cortex_m.h"
 #include "os/clock.h"
 
 #define READ_SECONDS 0.05
@@ -115,11 +115,11 @@ static bool applies(struct sampling *sampling, struct error *why)
 {
     const struct sampling_settings *settings = sampling->settings;
     struct target *target = sampling->target;
-    if (!settings->swo && !(settings->method && dap_has_swo(target->link))) {
+    if (!settings->swo && !(settings->method && target->link->has_swo)) {
         error_write(why, "name the source of the SWO bytes with --swo");
         return false;
     }
-    if (!target_is_cortex_m(target)) {
+    if (!cortex_m_can_debug(&target->link->settings)) {
         error_write(why, "only a Cortex-M has SWO");
         return false;
     }
@@ -136,10 +136,10 @@ static enum status start(struct sampling *sampling, struct error *err)
     if (!receiver)
         return error_no_memory(err);
     receiver->decoder.core = (uint8_t)link->settings.core;
-    enum status status =
-        settings->swo
-            ? byte_link_open(settings->swo, settings->baud, &receiver->link, err)
-            : dap_open_swo(link, settings->baud, &receiver->overran, &receiver->link, err);
+    enum status status = settings->swo
+                             ? byte_link_open(settings->swo, settings->baud, &receiver->link, err)
+                             : link->operations->open_swo(link, settings->baud, &receiver->overran,
+                                                          &receiver->link, err);
     bool from_server = settings->swo && channel_is_address(settings->swo);
     if (status == STATUS_OK) {
         unsigned baud = receiver->link->baud ? receiver->link->baud : settings->baud;

@@ -1,7 +1,7 @@
 #include "capture/tables.h"
 #include "cli/capturing.h"
+#include "cli/connecting.h"
 #include "cli/console.h"
-#include "cli/link_options.h"
 #include "image/image.h"
 #include "os/signals.h"
 
@@ -11,7 +11,7 @@ static enum status clear(const struct arguments *arguments, struct image *image,
     struct target target;
     enum status status = table_keeper_find(image, &keeper, err);
     if (status == STATUS_OK)
-        status = link_options_open_target(arguments, image, &target, err);
+        status = connecting_open_checked(arguments, image, &target, err);
     return status == STATUS_OK ? target_close(&target, keeper->clear(&target, err), err) : status;
 }
 

@@ -1,6 +1,6 @@
 #include "capture/tables.h"
 #include "cli/capturing.h"
-#include "cli/link_options.h"
+#include "cli/connecting.h"
 
 static enum status fetch_from(struct target *target, const struct table_keeper *keeper,
                               struct capture *capture, const struct arguments *arguments,
@@ -37,7 +37,7 @@ static enum status fetch(struct capture *capture, const struct arguments *argume
     capture->settings.whole_or_nothing = true;
     enum status status = table_keeper_find(capture->image, &keeper, err);
     if (status == STATUS_OK)
-        status = link_options_open_target(arguments, capture->image, &target, err);
+        status = connecting_open_checked(arguments, capture->image, &target, err);
     if (status != STATUS_OK)
         return status;
     return target_close(&target, fetch_from(&target, keeper, capture, arguments, err), err);

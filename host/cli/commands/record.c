@@ -1,10 +1,10 @@
 #include "cli/capturing.h"
-#include "cli/link_options.h"
+#include "cli/recording.h"
 
 static enum status run(const struct arguments *arguments, int *exit_status, struct error *err)
 {
     (void)exit_status;
-    return capturing_run(arguments, link_options_record, err);
+    return capturing_run(arguments, recording_run, err);
 }
 
 static const struct example examples[] = {

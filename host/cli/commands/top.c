@@ -1,8 +1,8 @@
 #include "base/text.h"
 #include "cli/capturing.h"
 #include "cli/console.h"
-#include "cli/link_options.h"
 #include "cli/loading.h"
+#include "cli/recording.h"
 #include "image/image.h"
 #include "os/clock.h"
 #include "os/signals.h"
@@ -210,7 +210,7 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     struct capture capture;
     status = capture_open(&capture, image, &settings, err);
     if (status == STATUS_OK)
-        status = link_options_record(&capture, arguments, err);
+        status = recording_run(&capture, arguments, err);
     screen_close(&top.screen);
     if (status == STATUS_OK && !top.interactive && !ferror(stdout) &&
         !profile_is_empty(capture.profile))

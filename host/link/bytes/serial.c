@@ -136,3 +136,16 @@ enum status serial_open(const char *device, unsigned baud, struct byte_link **li
     enum status status = pty_open(&channel, device, err);
     return status == STATUS_OK ? byte_link_over_channel(&channel, link, err) : status;
 }
+
+static const struct option options[] = {
+    {"serial", OPTION_PATH, "DEVICE", "Read the runtime's stream, or SWO, from a serial port."},
+    {0},
+};
+
+static enum status open_link(const struct arguments *arguments, unsigned baud,
+                             struct byte_link **link, struct error *err)
+{
+    return serial_open(arguments_text(arguments, "serial", ""), baud, link, err);
+}
+
+const struct link_kind link_serial = {.options = options, .open_wire = open_link};

@@ -3,6 +3,9 @@
 #define LINK_BYTES_SERIAL_H
 
 #include "link/bytes/bytes.h"
+#include "link/link.h"
+
+extern const struct link_kind link_serial;
 
 /* Eight bits, no parity, one stop bit, no flow control. `*link` is null after a failure. */
 enum status serial_open(const char *device, unsigned baud, struct byte_link **link,

@@ -1,18 +1,23 @@
 #include "link/dap/probe.h"
 
 #include "base/buffer.h"
+#include "link/dap/swo.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     INFO_CAPABILITIES = 0xf0,
     INFO_PACKET_COUNT = 0xfe,
     INFO_PACKET_SIZE = 0xff,
+    HAS_SWD = 1 << 0,
+    HAS_SWO_UART = 1 << 2,
     PORT_SWD = 1,
     REPLY_OK = 0,
     REPLY_UNKNOWN_COMMAND = 0xff,
 
     TRANSFER_HEADER = 3, /* Of both the request and the reply. */
     BLOCK_REPLY_HEADER = 4,
-    MAX_REQUESTS = 255,
     /* More gains nothing, and hidapi drops reports once about 30 are queued. */
     MAX_IN_FLIGHT = 16,
 
@@ -27,7 +32,7 @@ enum {
 
 enum status dap_garbled(struct dap_probe *probe, struct error *err)
 {
-    probe->broken = true;
+    probe->adi.broken = true;
     return error_set(err, "%s sent a garbled reply; close any program that uses it, or replug it",
                      probe->transport->name);
 }
@@ -35,10 +40,10 @@ enum status dap_garbled(struct dap_probe *probe, struct error *err)
 static enum status send(struct dap_probe *probe, const uint8_t *data, size_t size,
                         struct error *err)
 {
-    if (probe->broken)
+    if (probe->adi.broken)
         return error_set(err, "the link to %s is lost", probe->transport->name);
     enum status status = probe->transport->operations->send(probe->transport, data, size, err);
-    probe->broken = status != STATUS_OK;
+    probe->adi.broken = status != STATUS_OK;
     return status == STATUS_END ? STATUS_FAILED : status;
 }
 
@@ -48,13 +53,13 @@ static enum status receive(struct dap_probe *probe, uint8_t command, struct curs
     size_t size = 0;
     enum status status =
         probe->transport->operations->receive(probe->transport, probe->packet, &size, err);
-    probe->broken = status != STATUS_OK;
+    probe->adi.broken = status != STATUS_OK;
     *reply = cursor_over(probe->packet, size, false);
     if (status != STATUS_OK)
         return status;
     uint8_t echo = cursor_u8(reply);
     if (echo == REPLY_UNKNOWN_COMMAND) {
-        probe->broken = true;
+        probe->adi.broken = true;
         return error_set(err, "%s does not know command 0x%02x; update its firmware",
                          probe->transport->name, command);
     }
@@ -93,24 +98,27 @@ static enum status ask(struct dap_probe *probe, uint8_t item, size_t *value, str
 
 static enum status learn_limits(struct dap_probe *probe, struct error *err)
 {
-    size_t size = DAP_MIN_PACKET, count = 1, capabilities = DAP_HAS_SWD;
+    size_t size = DAP_MIN_PACKET, count = 1, capabilities = HAS_SWD;
     enum status status = ask(probe, INFO_PACKET_SIZE, &size, err);
     if (status != STATUS_OK)
         return status;
     if (size < DAP_MIN_PACKET)
         return dap_garbled(probe, err);
     probe->transport->packet_size = size < DAP_MAX_PACKET ? size : DAP_MAX_PACKET;
+    probe->adi.words_per_batch =
+        (probe->transport->packet_size - BLOCK_REPLY_HEADER) / sizeof(uint32_t);
     status = ask(probe, INFO_PACKET_COUNT, &count, err);
-    probe->packet_count = count < 1 ? 1 : count < MAX_IN_FLIGHT ? count : MAX_IN_FLIGHT;
+    probe->adi.batches_in_flight = count < 1 ? 1 : count < MAX_IN_FLIGHT ? count : MAX_IN_FLIGHT;
     if (status == STATUS_OK)
         status = ask(probe, INFO_CAPABILITIES, &capabilities, err);
     probe->capabilities = (unsigned)capabilities;
+    probe->adi.has_swo = capabilities & HAS_SWO_UART;
     return status;
 }
 
 static enum status connect_pins(struct dap_probe *probe, struct error *err)
 {
-    if (!(probe->capabilities & DAP_HAS_SWD))
+    if (!(probe->capabilities & HAS_SWD))
         return error_set(err, "%s has no SWD, and --dap speaks no JTAG; use --openocd",
                          probe->transport->name);
     struct cursor reply;
@@ -125,13 +133,13 @@ static enum status connect_pins(struct dap_probe *probe, struct error *err)
 static enum status configure(struct dap_probe *probe, struct error *err)
 {
     uint8_t clock[5] = {DAP_SWJ_CLOCK};
-    bytes_store(clock + 1, probe->speed_hz, 4, false);
+    bytes_store(clock + 1, probe->adi.speed_hz, 4, false);
     enum status status = dap_order(probe, clock, sizeof clock, "run at that --speed", err);
     if (status != STATUS_OK)
         return status;
 
     /* No idle clocks, WAITs retried for about a tenth of a second, and no match retried. */
-    uint32_t retries = 1 + probe->speed_hz / WAIT_CLOCKS / WAIT_SPELLS_A_SECOND;
+    uint32_t retries = 1 + probe->adi.speed_hz / WAIT_CLOCKS / WAIT_SPELLS_A_SECOND;
     uint8_t transfers[6] = {DAP_TRANSFER_CONFIGURE};
     bytes_store(transfers + 2, retries < UINT16_MAX ? retries : UINT16_MAX, 2, false);
     status = dap_order(probe, transfers, sizeof transfers, "configure transfers", err);
@@ -140,33 +148,31 @@ static enum status configure(struct dap_probe *probe, struct error *err)
     return dap_order(probe, (uint8_t[]){DAP_SWD_CONFIGURE, 0}, 2, "configure SWD", err);
 }
 
-enum status dap_probe_start(struct dap_probe *probe, struct error *err)
+static void close_probe(struct adi_probe *adi)
 {
-    enum status status = learn_limits(probe, err);
-    if (status == STATUS_OK)
-        status = connect_pins(probe, err);
-    return status == STATUS_OK ? configure(probe, err) : status;
-}
-
-void dap_probe_close(struct dap_probe *probe)
-{
+    struct dap_probe *probe = (struct dap_probe *)adi;
     struct error ignored;
     if (probe->connected)
         dap_order(probe, (uint8_t[]){DAP_DISCONNECT}, 1, "disconnect", &ignored);
     probe->transport->operations->close(probe->transport);
+    free(probe);
 }
 
-size_t dap_words_per_packet(const struct dap_probe *probe)
+static enum status send_sequence(struct adi_probe *adi, const uint8_t *bytes, size_t size,
+                                 struct error *err)
 {
-    return (probe->transport->packet_size - BLOCK_REPLY_HEADER) / sizeof(uint32_t);
+    /* A count of 0 stands for 256 bits. */
+    uint8_t command[2 + ADI_MAX_SEQUENCE] = {DAP_SWJ_SEQUENCE, (uint8_t)(8 * size)};
+    memcpy(command + 2, bytes, size);
+    return dap_order((struct dap_probe *)adi, command, 2 + size, "drive the wire", err);
 }
 
-static bool is_plain_read(const struct dap_request *request)
+static bool is_plain_read(const struct adi_request *request)
 {
-    return (request->code & (DAP_READ | DAP_MATCH)) == DAP_READ;
+    return (request->code & (ADI_READ | ADI_MATCH)) == ADI_READ;
 }
 
-static size_t count_reads(const struct dap_request *requests, size_t count)
+static size_t count_reads(const struct adi_request *requests, size_t count)
 {
     size_t reads = 0;
     for (size_t i = 0; i < count; i++)
@@ -174,16 +180,16 @@ static size_t count_reads(const struct dap_request *requests, size_t count)
     return reads;
 }
 
-bool dap_requests_fit(const struct dap_probe *probe, const struct dap_request *requests,
-                      size_t count)
+static bool fits(const struct adi_probe *adi, const struct adi_request *requests, size_t count)
 {
+    const struct dap_probe *probe = (const struct dap_probe *)adi;
     size_t reads = count_reads(requests, count);
-    return count <= MAX_REQUESTS && reads <= dap_words_per_packet(probe) &&
+    return count <= ADI_MAX_BATCH_REQUESTS && reads <= adi->words_per_batch &&
            TRANSFER_HEADER + count + sizeof(uint32_t) * (count - reads) <=
                probe->transport->packet_size;
 }
 
-static enum status send_batch(struct dap_probe *probe, const struct dap_batch *batch,
+static enum status send_batch(struct dap_probe *probe, const struct adi_batch *batch,
                               struct error *err)
 {
     uint8_t *packet = probe->packet;
@@ -192,6 +198,7 @@ static enum status send_batch(struct dap_probe *probe, const struct dap_batch *b
     bytes_store(packet + 2, batch->count, 2, false);
     size_t size = TRANSFER_HEADER + batch->block;
     for (size_t i = 0; i < (batch->block ? 1 : batch->count); i++) {
+        /* CMSIS-DAP lays a request out as `enum adi_request_bit` does. */
         packet[size++] = batch->requests[i].code;
         if (!is_plain_read(&batch->requests[i])) {
             bytes_store(packet + size, batch->requests[i].value, sizeof(uint32_t), false);
@@ -201,39 +208,39 @@ static enum status send_batch(struct dap_probe *probe, const struct dap_batch *b
     return send(probe, packet, size, err);
 }
 
-static enum dap_outcome outcome_of(uint8_t acknowledgement)
+static enum adi_outcome outcome_of(uint8_t acknowledgement)
 {
     /* Arm's firmware compares the word even where the read failed. */
     switch (acknowledgement & ~ACK_MISMATCH) {
     case ACK_OK:
-        return acknowledgement & ACK_MISMATCH ? DAP_MISMATCH : DAP_DONE;
+        return acknowledgement & ACK_MISMATCH ? ADI_MISMATCH : ADI_DONE;
     case ACK_WAIT:
-        return DAP_WAIT;
+        return ADI_WAIT;
     case ACK_FAULT:
-        return DAP_FAULT;
+        return ADI_FAULT;
     default:
-        return DAP_NO_ANSWER;
+        return ADI_NO_ANSWER;
     }
 }
 
 /* A read's word comes with the next transaction, so the last before a failure may be missing. */
-static size_t words_in_reply(const struct dap_batch *batch)
+static size_t words_in_reply(const struct adi_batch *batch)
 {
     if (batch->block)
         return batch->done;
-    bool all_came = batch->outcome == DAP_DONE || batch->outcome == DAP_MISMATCH;
+    bool all_came = batch->outcome == ADI_DONE || batch->outcome == ADI_MISMATCH;
     return count_reads(batch->requests, all_came || !batch->done ? batch->done : batch->done - 1);
 }
 
-static bool is_consistent(const struct dap_batch *batch)
+static bool is_consistent(const struct adi_batch *batch)
 {
-    if (batch->outcome == DAP_MISMATCH)
+    if (batch->outcome == ADI_MISMATCH)
         return !batch->block && batch->done < batch->count &&
-               batch->requests[batch->done].code & DAP_MATCH;
-    return batch->outcome == DAP_DONE ? batch->done == batch->count : batch->done <= batch->count;
+               batch->requests[batch->done].code & ADI_MATCH;
+    return batch->outcome == ADI_DONE ? batch->done == batch->count : batch->done <= batch->count;
 }
 
-static enum status receive_batch(struct dap_probe *probe, struct dap_batch *batch,
+static enum status receive_batch(struct dap_probe *probe, struct adi_batch *batch,
                                  struct error *err)
 {
     struct cursor reply;
@@ -251,23 +258,48 @@ static enum status receive_batch(struct dap_probe *probe, struct dap_batch *batc
     return reply.failed ? dap_garbled(probe, err) : STATUS_OK;
 }
 
-enum status dap_run(struct dap_probe *probe, struct dap_batch *batches, size_t count,
-                    size_t *failed, struct error *err)
+static enum status run(struct adi_probe *adi, struct adi_batch *batches, size_t count,
+                       size_t *failed, struct error *err)
 {
+    struct dap_probe *probe = (struct dap_probe *)adi;
     *failed = count;
     for (size_t i = 0; i < count; i++)
         batches[i].done = 0;
     size_t sent = 0, received = 0;
     enum status status = STATUS_OK;
     while (status == STATUS_OK && (received < sent || sent < *failed)) {
-        if (sent < *failed && sent - received < probe->packet_count) {
+        if (sent < *failed && sent - received < probe->adi.batches_in_flight) {
             status = send_batch(probe, &batches[sent++], err);
             continue;
         }
         status = receive_batch(probe, &batches[received], err);
-        if (batches[received].outcome != DAP_DONE && received < *failed)
+        if (batches[received].outcome != ADI_DONE && received < *failed)
             *failed = received;
         received++;
     }
+    return status;
+}
+
+enum status dap_probe_open(struct dap_transport *transport, uint32_t speed_hz,
+                           struct adi_probe **out, struct error *err)
+{
+    static const struct adi_probe_operations operations = {close_probe, send_sequence, fits, run,
+                                                           dap_swo_open};
+    struct dap_probe *probe = calloc(1, sizeof *probe);
+    if (!probe) {
+        transport->operations->close(transport);
+        return error_no_memory(err);
+    }
+    probe->adi = (struct adi_probe){&operations, transport->name, "--dap", speed_hz};
+    probe->transport = transport;
+    enum status status = learn_limits(probe, err);
+    if (status == STATUS_OK)
+        status = connect_pins(probe, err);
+    if (status == STATUS_OK)
+        status = configure(probe, err);
+    if (status == STATUS_OK)
+        *out = &probe->adi;
+    else
+        close_probe(&probe->adi);
     return status;
 }

@@ -3,6 +3,7 @@
 #define LINK_DAP_PROBE_H
 
 #include "base/cursor.h"
+#include "link/adi/probe.h"
 #include "link/dap/transport.h"
 
 enum dap_command {
@@ -22,59 +23,18 @@ enum dap_command {
     DAP_SWO_DATA = 0x1c,
 };
 
-enum dap_capability {
-    DAP_HAS_SWD = 1 << 0,
-    DAP_HAS_SWO_UART = 1 << 2,
-};
-
-/* A request's code is these bits, with the register's address in bits 3:2. */
-enum dap_request_bit {
-    DAP_AP = 1 << 0,
-    DAP_READ = 1 << 1,
-    DAP_MATCH = 1 << 4,    /* With DAP_READ: ends the packet unless the masked word is `value`. */
-    DAP_SET_MASK = 1 << 5, /* Sets that mask, in the probe. */
-};
-
-enum dap_outcome {
-    DAP_DONE,
-    DAP_MISMATCH,
-    DAP_WAIT,
-    DAP_FAULT,
-    DAP_NO_ANSWER, /* No acknowledgement on the wire, or a parity error. */
-};
-
-struct dap_request {
-    uint8_t code;
-    uint32_t value;
-};
-
-/* What one packet does. */
-struct dap_batch {
-    /* `count` requests, or with `block` one read request that is made `count` times. */
-    const struct dap_request *requests;
-    size_t count;
-    bool block;
-    uint32_t *words; /* Receives a word for each plain read, in order. */
-
-    size_t done; /* Requests that were acknowledged. The last of them may still have failed. */
-    size_t words_read;
-    enum dap_outcome outcome;
-};
-
 struct dap_probe {
+    struct adi_probe adi;
     struct dap_transport *transport;
     unsigned capabilities;
-    size_t packet_count; /* How many may be in flight. */
-    uint32_t speed_hz;
     bool connected;
-    bool broken; /* The transport failed, or replies are out of step. */
     uint8_t packet[DAP_MAX_PACKET];
 };
 
-/* Asks for the probe's limits, and sets it up for SWD. */
-enum status dap_probe_start(struct dap_probe *probe, struct error *err);
-/* Releases the pins, and closes the transport. */
-void dap_probe_close(struct dap_probe *probe);
+/* Asks for the probe's limits, and sets it up for SWD. Takes the transport over, even if it fails.
+ */
+enum status dap_probe_open(struct dap_transport *transport, uint32_t speed_hz,
+                           struct adi_probe **out, struct error *err);
 
 /* Sends a command of at most DAP_MIN_PACKET bytes. `reply` holds until the next. */
 enum status dap_command(struct dap_probe *probe, const uint8_t *command, size_t size,
@@ -84,17 +44,5 @@ enum status dap_order(struct dap_probe *probe, const uint8_t *command, size_t si
                       const char *what, struct error *err);
 /* Marks the probe as broken, and says that its reply made no sense. */
 enum status dap_garbled(struct dap_probe *probe, struct error *err);
-
-/* The most words that one packet's reply holds. */
-size_t dap_words_per_packet(const struct dap_probe *probe);
-/* Whether one packet holds these requests, and their reply. */
-bool dap_requests_fit(const struct dap_probe *probe, const struct dap_request *requests,
-                      size_t count);
-/*
- * Runs the batches with as many in flight as the probe allows. `*failed` is the first whose outcome
- * is not DAP_DONE, or `count`. Those after it may have run too.
- */
-enum status dap_run(struct dap_probe *probe, struct dap_batch *batches, size_t count,
-                    size_t *failed, struct error *err);
 
 #endif

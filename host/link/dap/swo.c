@@ -102,10 +102,11 @@ static enum status configure(struct dap_probe *probe, unsigned *baud, struct err
     return set_capturing(probe, true, err);
 }
 
-enum status dap_swo_open(struct dap_probe *probe, unsigned baud, bool *overran,
+enum status dap_swo_open(struct adi_probe *adi, unsigned baud, bool *overran,
                          struct byte_link **bytes, struct error *err)
 {
     static const struct byte_link_operations operations = {read_bytes, write_bytes, close_input};
+    struct dap_probe *probe = (struct dap_probe *)adi;
     struct swo_input *input = calloc(1, sizeof *input);
     if (!input)
         return error_no_memory(err);

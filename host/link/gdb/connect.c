@@ -1,9 +1,9 @@
-/* The opening of a GDB connection: what the server is, what it can do, and how it found the core.
- */
+/* Connecting to a GDB server: what it is, what it can do, and how it found the core. */
 #include "link/gdb/gdb.h"
 #include "link/gdb/state.h"
 #include "link/openocd/openocd.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -130,7 +130,7 @@ static enum status identify_server(struct gdb_link *gdb, struct error *err)
     name_link(gdb);
     gdb->link.halts_are_biased = gdb->server == GDB_SERVER_QEMU;
     gdb->link.reads_while_running =
-        gdb->server == GDB_SERVER_OPENOCD && link_is_cortex_m(&gdb->link);
+        gdb->server == GDB_SERVER_OPENOCD && link_cpu_debug(&gdb->link)->reads_while_running;
     gdb->link.shared = gdb->server == GDB_SERVER_OPENOCD;
     if (gdb->server == GDB_SERVER_QEMU)
         gdb->link.cheap_read = gdb->transfer_size / 2;
@@ -164,13 +164,12 @@ static enum status ask_for_stop(struct gdb_link *gdb, const char *request, struc
     return status;
 }
 
-static enum status attach(struct gdb_link *gdb, struct error *err)
+static enum status attach(struct gdb_link *gdb, unsigned target, struct error *err)
 {
-    const struct link_settings *settings = &gdb->link.settings;
     struct gdb_stop stop;
     bool stopped;
     char request[32];
-    snprintf(request, sizeof request, "vAttach;%x", settings->attach);
+    snprintf(request, sizeof request, "vAttach;%x", target);
     enum status status = gdb_request(&gdb->session, err, "!");
     if (status == STATUS_OK)
         status = ask_for_stop(gdb, request, &stop, &stopped, err);
@@ -178,7 +177,7 @@ static enum status attach(struct gdb_link *gdb, struct error *err)
         return error_set(err,
                          "%s cannot attach to target %u; scan for targets first, as with "
                          "--monitor swdp_scan, and give a number from that list",
-                         gdb->link.name, settings->attach);
+                         gdb->link.name, target);
     return status;
 }
 
@@ -237,9 +236,9 @@ static enum status pick_core(struct gdb_link *gdb, struct error *err)
                      gdb->link.name, gdb->link.settings.core);
 }
 
-static enum status set_up(struct gdb_link *gdb, struct error *err)
+static enum status set_up(struct gdb_link *gdb, const struct gdb_settings *opening,
+                          struct error *err)
 {
-    const struct link_settings *settings = &gdb->link.settings;
     enum status status = agree_on_features(gdb, err);
     if (status != STATUS_OK)
         return status;
@@ -248,21 +247,22 @@ static enum status set_up(struct gdb_link *gdb, struct error *err)
     gdb->link.held =
         gdb->server == GDB_SERVER_QEMU ? gdb->session.event.size > 0 : !gdb->connects_quietly;
 
-    for (size_t i = 0; status == STATUS_OK && i < settings->monitor_count; i++)
-        status = run_users_command(gdb, settings->monitor[i], err);
-    if (status == STATUS_OK && settings->attach)
-        status = attach(gdb, err);
+    for (size_t i = 0; status == STATUS_OK && i < opening->monitor_count; i++)
+        status = run_users_command(gdb, opening->monitor[i], err);
+    if (status == STATUS_OK && opening->attach)
+        status = attach(gdb, opening->attach, err);
     if (status == STATUS_OK)
         status = learn_state(gdb, err);
     if (status == STATUS_OK)
         status = gdb_registers_locate(gdb, err);
-    if (status == STATUS_OK && settings->core_given)
+    if (status == STATUS_OK && gdb->link.settings.core_given)
         status = pick_core(gdb, err);
     return status;
 }
 
-enum status gdb_open_over(struct byte_link *bytes, const struct link_settings *settings,
-                          struct link **link, struct error *err)
+enum status gdb_open_over(struct byte_link *bytes, const struct gdb_settings *opening,
+                          const struct link_settings *settings, struct link **link,
+                          struct error *err)
 {
     struct gdb_link *gdb = calloc(1, sizeof *gdb);
     if (!gdb) {
@@ -272,10 +272,11 @@ enum status gdb_open_over(struct byte_link *bytes, const struct link_settings *s
     gdb->link = (struct link){.operations = &gdb_operations, .settings = *settings};
     gdb->session.link = &gdb->link;
     gdb->session.bytes = bytes;
+    gdb->on_serial_port = opening->on_serial_port;
     gdb->state = CORE_STOPPED;
     name_link(gdb);
 
-    enum status status = set_up(gdb, err);
+    enum status status = set_up(gdb, opening, err);
     if (status == STATUS_OK)
         *link = &gdb->link;
     else
@@ -283,10 +284,32 @@ enum status gdb_open_over(struct byte_link *bytes, const struct link_settings *s
     return status;
 }
 
-enum status gdb_open(const struct link_settings *settings, struct link **link, struct error *err)
-{
-    struct byte_link *bytes;
-    enum status status = byte_link_open(settings->address, settings->baud, &bytes, err);
+static const struct option options[] = {
+    {"gdb", OPTION_TEXT, "HOST:PORT|DEVICE",
+     "Use a GDB server: QEMU, OpenOCD, J-Link, pyOCD, or a Black Magic Probe's serial port."},
+    {"monitor", OPTION_TEXT, "COMMAND", "With --gdb, send this monitor command first.",
+     .repeats = true},
+    {"attach", OPTION_COUNT, "ID", "With --gdb, attach to the server's target with this number.",
+     .most = INT_MAX},
+    {0},
+};
 
-    return status == STATUS_OK ? gdb_open_over(bytes, settings, link, err) : status;
+static enum status open_link(const struct arguments *arguments,
+                             const struct link_settings *settings, struct link **link,
+                             struct error *err)
+{
+    if (arguments_nth(arguments, "monitor", GDB_MAX_MONITOR_COMMANDS))
+        return error_usage(err, "give --monitor at most %d times", GDB_MAX_MONITOR_COMMANDS);
+    const char *address = arguments_text(arguments, "gdb", "");
+    struct gdb_settings opening = {.on_serial_port = !channel_is_address(address),
+                                   .attach = (unsigned)arguments_integer(arguments, "attach", 0)};
+    for (const char *command;
+         (command = arguments_nth(arguments, "monitor", opening.monitor_count));)
+        opening.monitor[opening.monitor_count++] = command;
+
+    struct byte_link *bytes;
+    enum status status = byte_link_open(address, settings->baud, &bytes, err);
+    return status == STATUS_OK ? gdb_open_over(bytes, &opening, settings, link, err) : status;
 }
+
+const struct link_kind link_gdb = {.options = options, .open_debugger = open_link};

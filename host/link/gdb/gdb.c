@@ -1,4 +1,4 @@
-/* Memory and run control over a GDB connection that gdb_connect.c has set up. */
+/* Memory and run control over a GDB connection that connect.c has set up. */
 #include "link/gdb/state.h"
 #include "os/clock.h"
 
@@ -9,9 +9,9 @@
 #define INTERRUPT "\x03"
 #define CONTINUE_PACKET "$c#63"
 /* Closing with bytes unread resets the connection, and the server may lose our last packet. */
-#define PARTING_WAIT 0.05
+#define DISCONNECT_WAIT 0.05
 /* pyOCD drops an interrupt that comes before it has acted on the `c`. */
-#define INTERRUPT_PATIENCE 0.5
+#define INTERRUPT_RETRY_TIME 0.5
 
 enum {
     FILE_IO_EACCES = 13,
@@ -101,7 +101,8 @@ static enum status serve_call(struct gdb_link *gdb, const char *call, struct err
     return refuse_call(gdb, err);
 }
 
-static enum core_state judge_stop(struct gdb_link *gdb, const struct gdb_stop *stop, bool asked)
+static enum core_state state_after_stop(struct gdb_link *gdb, const struct gdb_stop *stop,
+                                        bool asked)
 {
     if (stop->exited)
         return CORE_EXITED;
@@ -126,7 +127,7 @@ static enum status take_event(struct gdb_link *gdb, bool asked, struct error *er
     if (!gdb_stop_parse(buffer_text(&session->event), &stop))
         return serve_call(gdb, buffer_text(&session->event), err);
     buffer_truncate(&session->event, 0);
-    gdb->state = judge_stop(gdb, &stop, asked);
+    gdb->state = state_after_stop(gdb, &stop, asked);
     gdb->link.held = gdb->state == CORE_HELD;
     return STATUS_OK;
 }
@@ -142,7 +143,7 @@ static enum status resume(struct link *link, struct error *err)
     return status;
 }
 
-static enum status take_news(struct link *link, enum core_state *state, struct error *err)
+static enum status poll_events(struct link *link, enum core_state *state, struct error *err)
 {
     struct gdb_link *gdb = (struct gdb_link *)link;
     enum status status = STATUS_OK;
@@ -166,15 +167,15 @@ static enum status read_state(struct link *link, enum core_state *state, struct 
     /* OpenOCD looks at the core ten times a second, and before any command, even a blank one. */
     if (gdb->server == GDB_SERVER_OPENOCD && gdb->state == CORE_RUNNING)
         status = gdb_request(&gdb->session, err, "qRcmd,%x", ' ');
-    return status == STATUS_OK ? take_news(link, state, err) : status;
+    return status == STATUS_OK ? poll_events(link, state, err) : status;
 }
 
 static enum status halt(struct link *link, enum core_state *state, struct error *err)
 {
     struct gdb_link *gdb = (struct gdb_link *)link;
     double deadline = clock_now() + LINK_TIMEOUT;
-    enum status status = take_news(link, state, err);
-    double patience = gdb->server == GDB_SERVER_OTHER ? INTERRUPT_PATIENCE : LINK_TIMEOUT;
+    enum status status = poll_events(link, state, err);
+    double retry_time = gdb->server == GDB_SERVER_OTHER ? INTERRUPT_RETRY_TIME : LINK_TIMEOUT;
     gdb->spare_interrupt = false;
     /* An interrupt that crosses a system call is lost too, and must be sent again. */
     while (status == STATUS_OK && gdb->state == CORE_RUNNING) {
@@ -188,7 +189,7 @@ static enum status halt(struct link *link, enum core_state *state, struct error 
         link->held = true; /* As it may be, even if the answer is lost. */
         status = gdb_send_raw(&gdb->session, INTERRUPT, err);
         if (status == STATUS_OK)
-            status = gdb_await_event(&gdb->session, fmin(patience, deadline - clock_now()), err);
+            status = gdb_await_event(&gdb->session, fmin(retry_time, deadline - clock_now()), err);
         gdb->spare_interrupt |= gdb->session.event.size == 0;
         if (status == STATUS_OK)
             status = take_event(gdb, true, err);
@@ -214,13 +215,12 @@ static enum status park(struct link *link, struct error *err)
  * passing system calls to a debugger that is gone, and a probe on a serial port sees no end; both
  * resume on `D`.
  */
-static void take_leave(struct gdb_link *gdb)
+static void disconnect(struct gdb_link *gdb)
 {
     struct gdb_session *session = &gdb->session;
     struct error ignored;
     enum core_state state = gdb->state;
-    bool detaches =
-        gdb->server == GDB_SERVER_QEMU || !channel_is_address(gdb->link.settings.address);
+    bool detaches = gdb->server == GDB_SERVER_QEMU || gdb->on_serial_port;
     if (!gdb->link.broken && state == CORE_RUNNING && detaches &&
         halt(&gdb->link, &state, &ignored) == STATUS_OK && state == CORE_HELD &&
         gdb_request(session, &ignored, "D") == STATUS_OK && strcmp(gdb_reply(session), "OK") == 0) {
@@ -232,13 +232,13 @@ static void take_leave(struct gdb_link *gdb)
     /* A server that garbles its answers may still understand us. */
     gdb_send_raw(session, gdb->link.held ? CONTINUE_PACKET : "", &ignored);
     buffer_truncate(&session->event, 0);
-    gdb_await_event(session, PARTING_WAIT, &ignored);
+    gdb_await_event(session, DISCONNECT_WAIT, &ignored);
 }
 
 static void close_link(struct link *link)
 {
     struct gdb_link *gdb = (struct gdb_link *)link;
-    take_leave(gdb);
+    disconnect(gdb);
     gdb_session_free(&gdb->session);
     free(gdb);
 }

@@ -20,6 +20,7 @@ struct gdb_link {
     bool interrupts_by_sigint; /* So a SIGTRAP is a breakpoint. Some servers use it for both. */
     bool spare_interrupt;      /* The last halt took several, and the server may have kept one. */
     bool connects_quietly;     /* The server is set not to stop the core for a new client. */
+    bool on_serial_port;
     bool has_description;
     size_t transfer_size; /* The most bytes of memory in one packet. */
     char thread[40];      /* The one that --core picks, or "". */

@@ -192,7 +192,7 @@ static enum status end_lease(struct openocd_link *openocd, struct error *err)
     return openocd_call(openocd, err, "fwprof_release %d", openocd->polls);
 }
 
-static enum status halt_unseen(struct link *link, enum core_state *state, struct error *err)
+static enum status halt_cortex_m(struct link *link, enum core_state *state, struct error *err)
 {
     struct openocd_link *openocd = (struct openocd_link *)link;
     if (!openocd->leased)
@@ -202,7 +202,7 @@ static enum status halt_unseen(struct link *link, enum core_state *state, struct
     return status == STATUS_OK && !link->held ? end_lease(openocd, err) : status;
 }
 
-static enum status halt_openly(struct link *link, enum core_state *state, struct error *err)
+static enum status halt_by_command(struct link *link, enum core_state *state, struct error *err)
 {
     enum status status = read_state(link, state, err);
     if (status != STATUS_OK || *state != CORE_RUNNING)
@@ -212,7 +212,7 @@ static enum status halt_openly(struct link *link, enum core_state *state, struct
     return openocd_call((struct openocd_link *)link, err, "halt 2000");
 }
 
-static enum status resume_openly(struct link *link, struct error *err)
+static enum status resume_by_command(struct link *link, struct error *err)
 {
     link->held = false;
     return openocd_call((struct openocd_link *)link, err, "resume");
@@ -222,7 +222,7 @@ static enum status resume_cortex_m(struct link *link, struct error *err)
 {
     struct openocd_link *openocd = (struct openocd_link *)link;
     if (!link->held)
-        return resume_openly(link, err);
+        return resume_by_command(link, err);
     /* No renewal: resuming is right even if the lease has run out. */
     openocd->leased = false;
     enum status status = cortex_m_resume(link, err);
@@ -280,33 +280,6 @@ static void close_link(struct link *link)
     free(openocd);
 }
 
-static const struct link_operations cortex_m_operations = {
-    .close = close_link,
-    .read = read_memory,
-    .write = write_memory,
-    .state = read_state,
-    .halt = halt_unseen,
-    .resume = resume_cortex_m,
-    .read_registers = cortex_m_read_registers,
-    .write_register = write_named_register,
-    .sample_pc = cortex_m_sample_pc,
-    .read_repeated = read_repeated,
-    .transfer = transfer,
-    .sample_window = openocd_sample_window,
-    .park = park,
-};
-
-static const struct link_operations other_operations = {
-    .close = close_link,
-    .read = read_memory,
-    .write = write_memory,
-    .state = read_state,
-    .halt = halt_openly,
-    .resume = resume_openly,
-    .read_registers = read_named_registers,
-    .park = park,
-};
-
 static enum status ask_number(struct openocd_link *openocd, const char *script, uint64_t *value,
                               struct error *err)
 {
@@ -330,7 +303,7 @@ static enum status pick_target(struct openocd_link *openocd, struct error *err)
     return openocd_call(openocd, err, "targets [lindex [target names] %u]", link->settings.core);
 }
 
-static enum status study_cortex_m(struct openocd_link *openocd, struct error *err)
+static enum status set_up_cortex_m(struct openocd_link *openocd, struct error *err)
 {
     struct link *link = &openocd->link;
     uint64_t high_level = 0;
@@ -342,6 +315,41 @@ static enum status study_cortex_m(struct openocd_link *openocd, struct error *er
     status = link_read_word(link, CORTEX_M_DFSR, &link->old_causes, err);
     return link->broken ? status : STATUS_OK;
 }
+
+/* How each kind of debug unit is driven. */
+static const struct driver {
+    struct link_operations operations;
+    enum status (*set_up)(struct openocd_link *openocd, struct error *err); /* Optional. */
+} drivers[DEBUG_UNIT_COUNT] = {
+    [DEBUG_UNIT_GENERIC].operations =
+        {
+            .close = close_link,
+            .read = read_memory,
+            .write = write_memory,
+            .state = read_state,
+            .halt = halt_by_command,
+            .resume = resume_by_command,
+            .read_registers = read_named_registers,
+            .park = park,
+        },
+    [DEBUG_UNIT_CORTEX_M].operations =
+        {
+            .close = close_link,
+            .read = read_memory,
+            .write = write_memory,
+            .state = read_state,
+            .halt = halt_cortex_m,
+            .resume = resume_cortex_m,
+            .read_registers = cortex_m_read_registers,
+            .write_register = write_named_register,
+            .sample_pc = cortex_m_sample_pc,
+            .read_repeated = read_repeated,
+            .transfer = transfer,
+            .sample_window = openocd_sample_window,
+            .park = park,
+        },
+    [DEBUG_UNIT_CORTEX_M].set_up = set_up_cortex_m,
+};
 
 static enum status set_up(struct openocd_link *openocd, struct error *err)
 {
@@ -358,8 +366,7 @@ static enum status set_up(struct openocd_link *openocd, struct error *err)
         status = ask_number(openocd, "catch poll text; string match {*polling: off*} $text",
                             &answer, err);
     openocd->polls = !answer;
-    return status == STATUS_OK && link_is_cortex_m(&openocd->link) ? study_cortex_m(openocd, err)
-                                                                   : status;
+    return status;
 }
 
 enum status openocd_open_over(struct byte_link *bytes, const struct link_settings *settings,
@@ -372,12 +379,15 @@ enum status openocd_open_over(struct byte_link *bytes, const struct link_setting
     }
     openocd->bytes = bytes;
     openocd->link = (struct link){.settings = *settings, .shared = true};
-    bool cortex_m = link_is_cortex_m(&openocd->link);
-    openocd->link.operations = cortex_m ? &cortex_m_operations : &other_operations;
-    openocd->link.reads_while_running = cortex_m;
+    const struct cpu_debug *debug = cpu_debug_of(settings->cpu);
+    const struct driver *driver = &drivers[debug->unit];
+    openocd->link.operations = &driver->operations;
+    openocd->link.reads_while_running = debug->reads_while_running;
     snprintf(openocd->link.name, sizeof openocd->link.name, "OpenOCD at %s", bytes->name);
 
     enum status status = set_up(openocd, err);
+    if (status == STATUS_OK && driver->set_up)
+        status = driver->set_up(openocd, err);
     if (status == STATUS_OK)
         *link = &openocd->link;
     else
@@ -385,11 +395,19 @@ enum status openocd_open_over(struct byte_link *bytes, const struct link_setting
     return status;
 }
 
-enum status openocd_open(const struct link_settings *settings, struct link **link,
-                         struct error *err)
+static const struct option options[] = {
+    {"openocd", OPTION_TEXT, "HOST:PORT",
+     "Use OpenOCD's Tcl port, usually :6666. Your own GDB can stay connected."},
+    {0},
+};
+
+static enum status open_link(const struct arguments *arguments,
+                             const struct link_settings *settings, struct link **link,
+                             struct error *err)
 {
     struct byte_link *bytes;
-    enum status status = tcp_open(settings->address, &bytes, err);
-
+    enum status status = tcp_open(arguments_text(arguments, "openocd", ""), &bytes, err);
     return status == STATUS_OK ? openocd_open_over(bytes, settings, link, err) : status;
 }
+
+const struct link_kind link_openocd = {.options = options, .open_debugger = open_link};

@@ -8,9 +8,9 @@
 /* A script that gives 1 under the high-level driver, which is an ST-Link's default, or else 0. */
 #define OPENOCD_IS_HIGH_LEVEL "expr {![catch using_hla answer] && $answer}"
 
-enum status openocd_open(const struct link_settings *settings, struct link **link,
-                         struct error *err);
-/* The same over bytes that flow already. Takes them over, on failure too. */
+extern const struct link_kind link_openocd;
+
+/* Takes over bytes that flow already, on failure too. */
 enum status openocd_open_over(struct byte_link *bytes, const struct link_settings *settings,
                               struct link **link, struct error *err);
 

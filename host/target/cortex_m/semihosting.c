@@ -120,7 +120,7 @@ enum status semihosting_serve(struct link *link, uint64_t pc, enum semihosting_o
                               struct error *err)
 {
     *outcome = SEMIHOSTING_NO_CALL;
-    if (!link_is_cortex_m(link) || !link->operations->write_register)
+    if (!link->operations->write_register)
         return STATUS_OK;
     uint8_t code[CALL_SIZE];
     enum status status = link->operations->read(link, pc, code, sizeof code, err);

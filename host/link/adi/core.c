@@ -1,4 +1,4 @@
-#include "link/dap/core.h"
+#include "link/adi/core.h"
 
 #include "link/cortex_m.h"
 
@@ -10,7 +10,6 @@
 #define CSW_DEBUGGER UINT32_C(0xa3000000)
 
 enum {
-    LAST_AP = 255,
     /* Chips leave gaps among their ports, but keep them near the start. */
     SCANNED_APS = 16,
     CLASS_MEMORY = 8,
@@ -46,15 +45,15 @@ static bool may_have_data_cache(uint32_t cpuid)
 }
 
 /* Leaves the port selected, where it has a core. */
-static enum status examine(struct dap_memory *memory, unsigned ap, enum finding *finding,
+static enum status examine(struct adi_memory *memory, unsigned ap, enum finding *finding,
                            struct error *err)
 {
     uint32_t identity, csw;
-    enum status status = dap_port_read_ap(&memory->port, ap, AP_IDR, &identity, err);
+    enum status status = adi_port_read_ap(&memory->port, ap, AP_IDR, &identity, err);
     *finding = identity ? FOUND_OTHER : FOUND_NOTHING;
     if (status != STATUS_OK || !is_ahb_port(identity))
         return status;
-    status = dap_port_read_ap(&memory->port, ap, AP_CSW, &csw, err);
+    status = adi_port_read_ap(&memory->port, ap, AP_CSW, &csw, err);
     if (status != STATUS_OK || !(csw & CSW_DEVICE_ENABLED)) {
         *finding = FOUND_LOCKED;
         return status;
@@ -62,28 +61,28 @@ static enum status examine(struct dap_memory *memory, unsigned ap, enum finding 
 
     bool only_non_secure = (identity & 0xf) != BUS_AHB3 && !(csw & CSW_SECURE_ENABLED);
     csw = CSW_DEBUGGER | (only_non_secure ? CSW_NON_SECURE : 0);
-    dap_memory_select(memory, ap, csw);
+    adi_memory_select(memory, ap, csw);
     uint32_t cpuid = 0;
-    status = dap_memory_read_repeated(memory, CORTEX_M_CPUID, &cpuid, 1, err);
+    status = adi_memory_read_repeated(memory, CORTEX_M_CPUID, &cpuid, 1, err);
     if (status != STATUS_OK)
-        return memory->port.lost || memory->port.probe.broken ? status : STATUS_OK;
+        return memory->port.lost || memory->port.probe->broken ? status : STATUS_OK;
     uint32_t architecture = cpuid >> 16 & 0xf;
     if (architecture == ARCHITECTURE_V6M || architecture == ARCHITECTURE_V7M)
         *finding = FOUND_CORE;
     if (may_have_data_cache(cpuid))
-        dap_memory_select(memory, ap, csw | CSW_CACHEABLE);
+        adi_memory_select(memory, ap, csw | CSW_CACHEABLE);
     return STATUS_OK;
 }
 
-static enum status refuse_locked(const struct dap_memory *memory, unsigned ap, struct error *err)
+static enum status refuse_locked(const struct adi_memory *memory, unsigned ap, struct error *err)
 {
     return error_set(err,
                      "the chip behind %s has access port %u disabled: it is read-protected, or "
                      "that core has no power. Unlock it with its vendor's tool",
-                     memory->port.probe.transport->name, ap);
+                     memory->port.probe->name, ap);
 }
 
-static enum status take_given(struct dap_memory *memory, unsigned ap, struct error *err)
+static enum status take_given(struct adi_memory *memory, unsigned ap, struct error *err)
 {
     enum finding finding;
     enum status status = examine(memory, ap, &finding, err);
@@ -92,34 +91,30 @@ static enum status take_given(struct dap_memory *memory, unsigned ap, struct err
     if (finding == FOUND_LOCKED)
         return refuse_locked(memory, ap, err);
     return error_set(err, "the chip behind %s has no %s %u; leave --ap out to search for the core",
-                     memory->port.probe.transport->name,
+                     memory->port.probe->name,
                      finding == FOUND_NOTHING ? "access port" : "Cortex-M on access port", ap);
 }
 
-enum status dap_find_core(struct dap_memory *memory, const struct link_settings *settings,
-                          struct error *err)
+enum status adi_find_core(struct adi_memory *memory, int given_ap, unsigned core, struct error *err)
 {
-    if (settings->ap_given && settings->ap > LAST_AP)
-        return error_usage(err, "--ap %u is too large; access ports go up to %d", settings->ap,
-                           LAST_AP);
-    if (settings->ap_given)
-        return take_given(memory, settings->ap, err);
+    if (given_ap != ADI_ANY_AP)
+        return take_given(memory, (unsigned)given_ap, err);
 
     unsigned cores = 0, locked = SCANNED_APS;
     for (unsigned ap = 0; ap < SCANNED_APS; ap++) {
         enum finding finding;
         enum status status = examine(memory, ap, &finding, err);
-        if (status != STATUS_OK || (finding == FOUND_CORE && cores++ == settings->core))
+        if (status != STATUS_OK || (finding == FOUND_CORE && cores++ == core))
             return status;
         if (finding == FOUND_LOCKED && locked == SCANNED_APS)
             locked = ap;
     }
-    const char *name = memory->port.probe.transport->name;
+    const char *name = memory->port.probe->name;
     if (locked < SCANNED_APS)
         return refuse_locked(memory, locked, err);
     if (cores)
         return error_set(err, "the chip behind %s has no core %u; it shows %u, counted from 0",
-                         name, settings->core, cores);
+                         name, core, cores);
     return error_set(err,
                      "the chip behind %s shows no Cortex-M on access ports 0 to %d; name a later "
                      "one with --ap, or use --openocd or --gdb for another kind of core",

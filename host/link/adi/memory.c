@@ -1,6 +1,7 @@
-#include "link/dap/memory.h"
+#include "link/adi/memory.h"
 
 #include "base/buffer.h"
+#include "base/cursor.h"
 #include "link/cortex_m.h"
 
 #define UNKNOWN UINT64_MAX
@@ -16,7 +17,6 @@ enum {
     CSW_INCREMENT = 1 << 4,
     /* SELECT, CSW, TAR, SELECT again, the mask, and the access itself. */
     MAX_REQUESTS_AN_ACCESS = 6,
-    MAX_REQUESTS_A_PACKET = 255,
     CHUNK_WORDS = 1024,
 };
 
@@ -25,33 +25,33 @@ static size_t smaller(size_t one, size_t other)
     return one < other ? one : other;
 }
 
-static void forget(struct dap_memory *memory)
+static void forget(struct adi_memory *memory)
 {
-    memory->known = (struct dap_known){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+    memory->known = (struct adi_known){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
 }
 
-void dap_memory_select(struct dap_memory *memory, unsigned ap, uint32_t csw)
+void adi_memory_select(struct adi_memory *memory, unsigned ap, uint32_t csw)
 {
     memory->ap = ap;
     memory->csw = csw;
     forget(memory);
 }
 
-static struct dap_batch *begin_batch(struct dap_memory *memory, uint32_t *words)
+static struct adi_batch *begin_batch(struct adi_memory *memory, uint32_t *words)
 {
-    struct dap_batch *batch = &memory->batches[memory->batch_count++];
-    *batch = (struct dap_batch){.requests = &memory->requests[memory->request_count]};
+    struct adi_batch *batch = &memory->batches[memory->batch_count++];
+    *batch = (struct adi_batch){.requests = &memory->requests[memory->request_count]};
     batch->words = words;
     return batch;
 }
 
-static void add(struct dap_memory *memory, unsigned code, uint32_t value)
+static void add(struct adi_memory *memory, unsigned code, uint32_t value)
 {
-    memory->requests[memory->request_count++] = (struct dap_request){(uint8_t)code, value};
+    memory->requests[memory->request_count++] = (struct adi_request){(uint8_t)code, value};
     memory->batches[memory->batch_count - 1].count++;
 }
 
-static void add_unless_known(struct dap_memory *memory, uint64_t *known, unsigned code,
+static void add_unless_known(struct adi_memory *memory, uint64_t *known, unsigned code,
                              uint32_t value)
 {
     if (*known != value)
@@ -59,75 +59,77 @@ static void add_unless_known(struct dap_memory *memory, uint64_t *known, unsigne
     *known = value;
 }
 
-static void select_bank(struct dap_memory *memory, unsigned bank)
+static void select_bank(struct adi_memory *memory, unsigned bank)
 {
     add_unless_known(memory, &memory->known.select, DP_SELECT,
                      (uint32_t)memory->ap << SELECT_AP_SHIFT | bank);
 }
 
 /* Makes the next access to DRW one to `address`. */
-static void aim(struct dap_memory *memory, uint32_t address, uint32_t mode)
+static void set_address(struct adi_memory *memory, uint32_t address, uint32_t mode)
 {
     select_bank(memory, 0);
-    add_unless_known(memory, &memory->known.csw, DAP_AP | AP_CSW, memory->csw | mode);
-    add_unless_known(memory, &memory->known.tar, DAP_AP | AP_TAR, address);
+    add_unless_known(memory, &memory->known.csw, ADI_AP | AP_CSW, memory->csw | mode);
+    add_unless_known(memory, &memory->known.tar, ADI_AP | AP_TAR, address);
 }
 
-static bool batch_fits(const struct dap_memory *memory, const struct dap_batch *batch)
+static bool batch_fits(const struct adi_memory *memory, const struct adi_batch *batch)
 {
-    return dap_requests_fit(&memory->port.probe, batch->requests, batch->count);
+    const struct adi_probe *probe = memory->port.probe;
+    return probe->operations->fits(probe, batch->requests, batch->count);
 }
 
 /* Leaves the batches to be looked at, until the next is begun. */
-static enum status run(struct dap_memory *memory, size_t *count, size_t *failed, struct error *err)
+static enum status run(struct adi_memory *memory, size_t *count, size_t *failed, struct error *err)
 {
     *count = memory->batch_count;
     memory->batch_count = memory->request_count = 0;
-    return dap_run(&memory->port.probe, memory->batches, *count, failed, err);
+    struct adi_probe *probe = memory->port.probe;
+    return probe->operations->run(probe, memory->batches, *count, failed, err);
 }
 
-static enum status recover(struct dap_memory *memory, const struct dap_batch *batch,
-                           uint32_t address, struct dap_attempts *attempts, struct error *err)
+static enum status recover(struct adi_memory *memory, const struct adi_batch *batch,
+                           uint32_t address, struct adi_attempts *attempts, struct error *err)
 {
     forget(memory);
-    return dap_port_recover(&memory->port, batch->outcome, address, attempts, err);
+    return adi_port_recover(&memory->port, batch->outcome, address, attempts, err);
 }
 
-/* Adds a packet of reads. Where registers must be set first, they ride in the same packet. */
-static size_t add_reads(struct dap_memory *memory, uint32_t address, bool increment,
+/* Adds a batch of reads. Where registers must be set first, they ride in the same batch. */
+static size_t add_reads(struct adi_memory *memory, uint32_t address, bool increment,
                         uint32_t *words, size_t count)
 {
-    count = smaller(count, dap_words_per_packet(&memory->port.probe));
+    count = smaller(count, memory->port.probe->words_per_batch);
     if (increment)
         count = smaller(count, (INCREMENT_SPAN - address % INCREMENT_SPAN) / WORD);
-    struct dap_batch *batch = begin_batch(memory, words);
-    aim(memory, address, CSW_WORD | (increment ? CSW_INCREMENT : 0));
+    struct adi_batch *batch = begin_batch(memory, words);
+    set_address(memory, address, CSW_WORD | (increment ? CSW_INCREMENT : 0));
     batch->block = batch->count == 0;
     if (batch->block) {
-        add(memory, DAP_AP | DAP_READ | AP_DRW, 0);
+        add(memory, ADI_AP | ADI_READ | AP_DRW, 0);
         batch->count = count;
     } else {
-        count = smaller(count, MAX_REQUESTS_A_PACKET - batch->count);
+        count = smaller(count, ADI_MAX_BATCH_REQUESTS - batch->count);
         for (size_t i = 0; i < count; i++)
-            add(memory, DAP_AP | DAP_READ | AP_DRW, 0);
+            add(memory, ADI_AP | ADI_READ | AP_DRW, 0);
     }
     uint32_t next = address + (increment ? (uint32_t)count * WORD : 0);
     memory->known.tar = increment && next % INCREMENT_SPAN == 0 ? UNKNOWN : next;
     return count;
 }
 
-static bool has_room_for_batch(const struct dap_memory *memory)
+static bool has_room_for_batch(const struct adi_memory *memory)
 {
-    return memory->batch_count < DAP_MAX_BATCHES &&
-           memory->request_count + MAX_REQUESTS_A_PACKET + MAX_REQUESTS_AN_ACCESS <=
-               DAP_MAX_REQUESTS;
+    return memory->batch_count < ADI_MAX_BATCHES &&
+           memory->request_count + ADI_MAX_BATCH_REQUESTS + MAX_REQUESTS_AN_ACCESS <=
+               ADI_MAX_REQUESTS;
 }
 
-static enum status read_words(struct dap_memory *memory, uint32_t address, bool increment,
+static enum status read_words(struct adi_memory *memory, uint32_t address, bool increment,
                               uint32_t *words, size_t count, struct error *err)
 {
     const uint32_t stride = increment ? WORD : 0;
-    struct dap_attempts attempts = {0};
+    struct adi_attempts attempts = {0};
     for (size_t have = 0; have < count;) {
         size_t asked = have;
         while (asked < count && has_room_for_batch(memory))
@@ -136,10 +138,10 @@ static enum status read_words(struct dap_memory *memory, uint32_t address, bool 
         size_t batches, failed;
         enum status status = run(memory, &batches, &failed, err);
         if (status == STATUS_OK && failed < batches) {
-            const struct dap_batch *batch = &memory->batches[failed];
+            const struct adi_batch *batch = &memory->batches[failed];
             asked = (size_t)(batch->words - words) + batch->words_read;
             if (asked > have)
-                attempts = (struct dap_attempts){0};
+                attempts = (struct adi_attempts){0};
             status = recover(memory, batch, address + (uint32_t)asked * stride, &attempts, err);
         }
         if (status != STATUS_OK)
@@ -149,13 +151,13 @@ static enum status read_words(struct dap_memory *memory, uint32_t address, bool 
     return STATUS_OK;
 }
 
-enum status dap_memory_read_repeated(struct dap_memory *memory, uint32_t address, uint32_t *words,
+enum status adi_memory_read_repeated(struct adi_memory *memory, uint32_t address, uint32_t *words,
                                      size_t count, struct error *err)
 {
     return read_words(memory, address, false, words, count, err);
 }
 
-enum status dap_memory_read(struct dap_memory *memory, uint32_t address, uint8_t *data, size_t size,
+enum status adi_memory_read(struct adi_memory *memory, uint32_t address, uint8_t *data, size_t size,
                             struct error *err)
 {
     while (size) {
@@ -174,22 +176,22 @@ enum status dap_memory_read(struct dap_memory *memory, uint32_t address, uint8_t
     return STATUS_OK;
 }
 
-/* Adds a packet with one odd byte, in the lane of its address, or with words. Gives its bytes. */
-static size_t add_writes(struct dap_memory *memory, uint32_t address, const uint8_t *data,
+/* Adds a batch with one odd byte, in the lane of its address, or with words. Gives its bytes. */
+static size_t add_writes(struct adi_memory *memory, uint32_t address, const uint8_t *data,
                          size_t size)
 {
-    struct dap_batch *batch = begin_batch(memory, NULL);
+    struct adi_batch *batch = begin_batch(memory, NULL);
     bool odd = address % WORD || size < WORD;
-    aim(memory, address, odd ? CSW_BYTE : CSW_WORD | CSW_INCREMENT);
+    set_address(memory, address, odd ? CSW_BYTE : CSW_WORD | CSW_INCREMENT);
     memory->known.tar = UNKNOWN;
     if (odd) {
-        add(memory, DAP_AP | AP_DRW, (uint32_t)data[0] << 8 * (address % WORD));
+        add(memory, ADI_AP | AP_DRW, (uint32_t)data[0] << 8 * (address % WORD));
         return 1;
     }
     size = smaller(size, INCREMENT_SPAN - address % INCREMENT_SPAN);
     size_t taken = 0;
     for (; taken + WORD <= size; taken += WORD) {
-        add(memory, DAP_AP | AP_DRW, (uint32_t)bytes_load(data + taken, WORD, false));
+        add(memory, ADI_AP | AP_DRW, (uint32_t)bytes_load(data + taken, WORD, false));
         if (!batch_fits(memory, batch)) {
             batch->count--;
             break;
@@ -198,25 +200,25 @@ static size_t add_writes(struct dap_memory *memory, uint32_t address, const uint
     return taken;
 }
 
-/* One packet at a time: behind a packet that stalled, the next would write to a wrong address. */
-enum status dap_memory_write(struct dap_memory *memory, uint32_t address, const uint8_t *data,
+/* One batch at a time: behind a batch that stalled, the next would write to a wrong address. */
+enum status adi_memory_write(struct adi_memory *memory, uint32_t address, const uint8_t *data,
                              size_t size, struct error *err)
 {
-    struct dap_attempts attempts = {0};
+    struct adi_attempts attempts = {0};
     enum status status = STATUS_OK;
     while (status == STATUS_OK && size) {
         size_t taken = add_writes(memory, address, data, size);
         size_t batches, failed;
         status = run(memory, &batches, &failed, err);
-        const struct dap_batch *batch = memory->batches;
+        const struct adi_batch *batch = memory->batches;
         if (status == STATUS_OK && failed < batches) {
             /* The write before the one that was refused is in doubt too. */
             taken -= smaller(taken, (batch->count - batch->done + 1) * WORD);
             if (taken)
-                attempts = (struct dap_attempts){0};
+                attempts = (struct adi_attempts){0};
             status = recover(memory, batch, address + (uint32_t)taken, &attempts, err);
         } else {
-            attempts = (struct dap_attempts){0};
+            attempts = (struct adi_attempts){0};
         }
         address += (uint32_t)taken;
         data += taken;
@@ -232,41 +234,41 @@ struct transfer {
     size_t next; /* The first that is not known to be done. */
     bool has_expectations;
     /* For each access in the batches: its own request, after those that prepare it. */
-    const struct dap_request *own_request[LINK_MAX_ACCESSES];
+    const struct adi_request *own_request[LINK_MAX_ACCESSES];
     uint32_t words[LINK_MAX_ACCESSES];
 };
 
 /* The debug registers share a block, and through the banked registers each costs one request. */
-static unsigned prepare_access(struct dap_memory *memory, uint32_t address)
+static unsigned prepare_access(struct adi_memory *memory, uint32_t address)
 {
     uint32_t block = address - address % BLOCK_SIZE;
     bool for_words = (memory->known.csw & CSW_SIZE_MASK) == CSW_WORD;
     if (block != CORTEX_M_DHCSR) {
-        aim(memory, address, CSW_WORD);
+        set_address(memory, address, CSW_WORD);
         return AP_DRW;
     }
     if (!for_words || memory->known.tar != block)
-        aim(memory, block, CSW_WORD);
+        set_address(memory, block, CSW_WORD);
     select_bank(memory, AP_BANKED);
     return address % BLOCK_SIZE;
 }
 
-static void add_access(struct dap_memory *memory, const struct link_access *access)
+static void add_access(struct adi_memory *memory, const struct link_access *access)
 {
-    unsigned code = DAP_AP | prepare_access(memory, access->address);
+    unsigned code = ADI_AP | prepare_access(memory, access->address);
     if (access->kind == ACCESS_EXPECT) {
-        add_unless_known(memory, &memory->known.match_mask, DAP_SET_MASK, access->mask);
-        code |= DAP_MATCH;
+        add_unless_known(memory, &memory->known.match_mask, ADI_SET_MASK, access->mask);
+        code |= ADI_MATCH;
     }
-    add(memory, code | (access->kind == ACCESS_WRITE ? 0 : DAP_READ), access->value);
+    add(memory, code | (access->kind == ACCESS_WRITE ? 0 : ADI_READ), access->value);
 }
 
-/* Adds a packet with as many accesses from `first` as fit, and gives the first that is left. */
-static size_t add_accesses(struct dap_memory *memory, struct transfer *transfer, size_t first)
+/* Adds a batch with as many accesses from `first` as fit, and gives the first that is left. */
+static size_t add_accesses(struct adi_memory *memory, struct transfer *transfer, size_t first)
 {
-    struct dap_batch *batch = begin_batch(memory, &transfer->words[first]);
+    struct adi_batch *batch = begin_batch(memory, &transfer->words[first]);
     for (; first < transfer->count; first++) {
-        struct dap_known known = memory->known;
+        struct adi_known known = memory->known;
         size_t before = batch->count;
         add_access(memory, &transfer->accesses[first]);
         if (!batch_fits(memory, batch)) {
@@ -280,8 +282,8 @@ static size_t add_accesses(struct dap_memory *memory, struct transfer *transfer,
     return first;
 }
 
-/* A packet may be sent behind another only if it is harmless should that one end early. */
-static size_t add_transfer(struct dap_memory *memory, struct transfer *transfer)
+/* A batch may be sent behind another only if it is harmless should that one end early. */
+static size_t add_transfer(struct adi_memory *memory, struct transfer *transfer)
 {
     size_t first = transfer->next;
     for (;;) {
@@ -294,14 +296,14 @@ static size_t add_transfer(struct dap_memory *memory, struct transfer *transfer)
 }
 
 /* Moves `next` past the batch's accesses that are sure to be done, and stores what they read. */
-static void collect(struct transfer *transfer, const struct dap_batch *batch, size_t end)
+static void collect(struct transfer *transfer, const struct adi_batch *batch, size_t end)
 {
-    const struct dap_request *stop = batch->requests + batch->done;
+    const struct adi_request *stop = batch->requests + batch->done;
     size_t last = transfer->next;
     while (last < end && transfer->own_request[last] < stop)
         last++;
     /* An access fails after it was acknowledged, and the next request is refused for it. */
-    if (batch->outcome != DAP_DONE && batch->outcome != DAP_MISMATCH && last > transfer->next)
+    if (batch->outcome != ADI_DONE && batch->outcome != ADI_MISMATCH && last > transfer->next)
         last--;
     for (const uint32_t *word = batch->words; transfer->next < last; transfer->next++) {
         if (transfer->accesses[transfer->next].kind == ACCESS_READ)
@@ -309,7 +311,7 @@ static void collect(struct transfer *transfer, const struct dap_batch *batch, si
     }
 }
 
-static bool later_batches_ran(const struct dap_memory *memory, size_t failed, size_t count)
+static bool later_batches_ran(const struct adi_memory *memory, size_t failed, size_t count)
 {
     while (++failed < count) {
         if (memory->batches[failed].done)
@@ -318,13 +320,13 @@ static bool later_batches_ran(const struct dap_memory *memory, size_t failed, si
     return false;
 }
 
-enum status dap_memory_transfer(struct dap_memory *memory, struct link_access *accesses,
+enum status adi_memory_transfer(struct adi_memory *memory, struct link_access *accesses,
                                 size_t count, size_t *done, struct error *err)
 {
     struct transfer transfer = {.accesses = accesses, .count = count};
     for (size_t i = 0; i < count; i++)
         transfer.has_expectations |= accesses[i].kind == ACCESS_EXPECT;
-    struct dap_attempts attempts = {0};
+    struct adi_attempts attempts = {0};
     size_t furthest = 0;
     enum status status = STATUS_OK;
     while (status == STATUS_OK && transfer.next < count) {
@@ -335,16 +337,16 @@ enum status dap_memory_transfer(struct dap_memory *memory, struct link_access *a
             collect(&transfer, &memory->batches[i], end);
         if (status != STATUS_OK || failed == batches)
             continue;
-        if (memory->batches[failed].outcome == DAP_MISMATCH) {
+        if (memory->batches[failed].outcome == ADI_MISMATCH) {
             forget(memory);
             break;
         }
         if (transfer.next > furthest)
-            attempts = (struct dap_attempts){0};
+            attempts = (struct adi_attempts){0};
         furthest = transfer.next > furthest ? transfer.next : furthest;
         status = recover(memory, &memory->batches[failed], accesses[transfer.next].address,
                          &attempts, err);
-        /* Packets that overtook a stalled one have broken the order. */
+        /* Batches that overtook a stalled one have broken the order. */
         if (later_batches_ran(memory, failed, batches))
             transfer.next = 0;
     }

@@ -1,0 +1,34 @@
+/* Reaching a live target through the link that the command line names. */
+#ifndef CLI_CONNECTING_H
+#define CLI_CONNECTING_H
+
+#include "cli/command.h"
+#include "target/target.h"
+
+/* Each debugger's own options, and those that they share. */
+extern const struct option debugger_options[];
+
+/* Wrong usage unless exactly one link is named, and no other link's options are given. */
+enum status connecting_choose_link(const struct arguments *arguments, bool takes_wires,
+                                   const struct link_kind **kind, struct error *err);
+/* Appends ": --gdb, --openocd or --dap", or with the wires too. */
+void connecting_append_links(struct error *err, bool with_wires);
+/* With no log. */
+struct link_settings connecting_settings(const struct arguments *arguments,
+                                         const struct image *image);
+/* Connects through a debugger. End with target_close, which is safe after a failure too. */
+enum status connecting_open(const struct arguments *arguments, const struct link_kind *kind,
+                            const struct link_settings *settings, struct image *image,
+                            struct target *target, struct error *err);
+/*
+ * Fails unless the target runs its image. With --force, `doubt` gets the reason to warn instead;
+ * otherwise it is left empty.
+ */
+enum status connecting_check_firmware(const struct arguments *arguments, struct target *target,
+                                      struct error *doubt, struct error *err);
+
+/* All of the above, speaking to the console. On success, end with target_close. */
+enum status connecting_open_checked(const struct arguments *arguments, struct image *image,
+                                    struct target *target, struct error *err);
+
+#endif

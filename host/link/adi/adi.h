@@ -1,0 +1,19 @@
+/* A link through any SWD probe: to an ADIv5 debug port, and from there to a Cortex-M. */
+#ifndef LINK_ADI_ADI_H
+#define LINK_ADI_ADI_H
+
+#include "link/adi/probe.h"
+#include "link/link.h"
+
+enum {
+    ADI_ANY_AP = -1
+};
+
+/*
+ * Takes over a probe that is set up for SWD, even if it fails. `ap` is the access port that leads
+ * to the core, or ADI_ANY_AP to search for the one that `settings->core` counts to.
+ */
+enum status adi_open(struct adi_probe *probe, int ap, const struct link_settings *settings,
+                     struct link **link, struct error *err);
+
+#endif
