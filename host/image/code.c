@@ -1,5 +1,5 @@
 /* Reads a module's instructions. */
-#include "image/module.h"
+#include "image/loader.h"
 
 #include "base/cursor.h"
 #include "cpu/instruction.h"
@@ -17,7 +17,7 @@ static const struct instruction_set *set_at(const struct module *module, uint64_
 {
     const struct cpu *cpu = module->info.cpu;
     size_t count = vector_count_up_to(&module->marks, address);
-    enum mark_kind kind = count ? module->marks.items[count - 1].kind : MARK_CODE;
+    enum code_mark_kind kind = count ? module->marks.items[count - 1].kind : MARK_CODE;
     if (!cpu || kind == MARK_DATA)
         return NULL;
     return kind == MARK_ODD_CODE ? cpu->odd_instructions : cpu->instructions;

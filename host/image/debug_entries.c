@@ -42,7 +42,7 @@ static uint32_t add_scope(struct walk *walk, Dwarf_Die die, uint32_t parent)
         return MAP_NONE;
 
     struct scope scope = {
-        .parent = parent, .unit = walk->unit.number, .doubtful_end = walk->unit.doubtful_end};
+        .parent = parent, .unit = walk->unit.number, .discarded_end = walk->unit.discarded_end};
     if (parent == MAP_NONE) {
         scope.entry = dwarf_offset_of(file, die);
     } else {
@@ -138,10 +138,10 @@ static void read_unit(struct walk *walk, Dwarf_Die root)
 {
     struct dwarf_file *file = walk->file;
     walk->unit.files.count = 0;
-    walk->unit.doubtful_end = 0;
+    walk->unit.discarded_end = 0;
     line_table_read_unit(&walk->debug->lines, walk->module, file, root, &walk->unit);
-    if (walk->unit.doubtful_end > walk->debug->doubtful_end)
-        walk->debug->doubtful_end = walk->unit.doubtful_end;
+    if (walk->unit.discarded_end > walk->debug->discarded_end)
+        walk->debug->discarded_end = walk->unit.discarded_end;
 
     Dwarf_Addr base;
     walk->base = dwarf_ok(file, dwarf_lowpc(root, &base, &file->error)) ? base : 0;

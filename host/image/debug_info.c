@@ -76,7 +76,7 @@ static bool is_live(const struct module *module, const struct span *range,
     const struct section *section = module_section_at(module, range->start);
     if (!declaration || !section || !section->code)
         return false;
-    return (range->start && range->start >= scope->doubtful_end) ||
+    return (range->start && range->start >= scope->discarded_end) ||
            has_symbol(module, range, declaration);
 }
 

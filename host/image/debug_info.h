@@ -23,14 +23,14 @@ struct scope {
     uint32_t unit;
     const char *call_file;
     uint32_t call_line;
-    uint64_t doubtful_end;
+    uint64_t discarded_end;
     bool live;
 };
 
 struct debug_info {
     struct dwarf_file file;
     struct line_table lines;
-    uint64_t doubtful_end; /* The greatest of any unit. */
+    uint64_t discarded_end; /* The greatest of any unit. */
     VECTOR(struct declaration) declarations;
     struct map declaration_at; /* By offset. */
     VECTOR(struct scope) scopes;

@@ -1,5 +1,5 @@
 /* Reads an ELF file's headers, and says what is wrong with a file that will not do. */
-#include "image/module.h"
+#include "image/loader.h"
 
 #include "base/cursor.h"
 

@@ -1,5 +1,5 @@
 /* Finds what tells one firmware from another, and where it starts. */
-#include "image/module.h"
+#include "image/loader.h"
 
 #include "base/cursor.h"
 #include "cpu/exceptions.h"

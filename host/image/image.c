@@ -1,14 +1,14 @@
 #include "image/image.h"
 
 #include "cpu/instruction.h"
+#include "image/cfi.h"
 #include "image/debug_info.h"
 #include "image/names.h"
 #include "os/file.h"
-#include "unwind/frame_rule.h"
 
 void module_clear(struct module *module)
 {
-    frame_table_free(module);
+    cfi_free(module);
     debug_info_free(module->debug);
     vector_free(&module->symbols);
     vector_free(&module->functions);
@@ -97,7 +97,8 @@ void image_close(struct image *image)
         return;
     for (size_t i = 0; i < image->modules.count; i++)
         free_module(image->modules.items[i]);
-    frame_cache_free(image);
+    if (image->unwind_cache.content)
+        image->unwind_cache.release(image->unwind_cache.content);
     vector_free(&image->modules);
     vector_free(&image->ranges);
     strings_free(&image->strings);
@@ -107,6 +108,11 @@ void image_close(struct image *image)
 const struct image_info *image_info(const struct image *image)
 {
     return &image->modules.items[0]->info;
+}
+
+struct image_cache *image_unwind_cache(struct image *image)
+{
+    return &image->unwind_cache;
 }
 
 struct module *image_module_at(const struct image *image, uint64_t address)

@@ -30,8 +30,8 @@ static bool end_sequence(struct line_table *table, const struct module *module,
                          struct line_unit *unit, size_t first, uint64_t end)
 {
     uint64_t start = first < table->rows.count ? table->rows.items[first].address : end;
-    if (start == 0 && end > unit->doubtful_end)
-        unit->doubtful_end = end;
+    if (start == 0 && end > unit->discarded_end)
+        unit->discarded_end = end;
     const struct section *section = module_section_at(module, start);
     if (start >= end || !section || !section->code) {
         table->rows.count = first;
@@ -96,8 +96,8 @@ void line_table_read_unit(struct line_table *table, struct module *module, struc
 }
 
 /* How unlike the code at 0 a sequence that starts there is; UINT64_MAX if it cannot be that. */
-static uint64_t unlikeness(const struct line_table *table, const struct line_sequence *sequence,
-                           const struct code_at_zero *zero, uint64_t next_start)
+static uint64_t mismatch(const struct line_table *table, const struct line_sequence *sequence,
+                         const struct code_at_zero *zero, uint64_t next_start)
 {
     if (!zero->size || sequence->end > next_start)
         return UINT64_MAX;
@@ -127,7 +127,7 @@ static const struct line_sequence *live_sequence_at_zero(const struct line_table
     uint64_t least = UINT64_MAX;
     for (size_t i = 0; i < table->sequences.count; i++) {
         uint64_t score =
-            sequences[i].start ? UINT64_MAX : unlikeness(table, &sequences[i], zero, next_start);
+            sequences[i].start ? UINT64_MAX : mismatch(table, &sequences[i], zero, next_start);
         if (score < least) {
             least = score;
             best = &sequences[i];

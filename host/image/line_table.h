@@ -3,7 +3,7 @@
 #define IMAGE_LINE_TABLE_H
 
 #include "image/dwarf_library.h"
-#include "image/module.h"
+#include "image/loader.h"
 
 struct line_row {
     uint64_t address;
@@ -32,7 +32,7 @@ struct line_unit {
     uint32_t number;
     VECTOR(const char *) files; /* As DWARF numbers them. */
     /* Below this address its records may be of code that the linker dropped, and left at 0. */
-    uint64_t doubtful_end;
+    uint64_t discarded_end;
 };
 
 void line_table_read_unit(struct line_table *table, struct module *module, struct dwarf_file *file,

@@ -1,4 +1,7 @@
-/* One ELF file of an image, for this folder alone. Addresses here are the file's own. */
+/*
+ * One ELF file of an image, for those who analyse its code, as the unwinder does. Addresses here
+ * are the file's own: `offset` less than the image's. Only image/ writes to a module.
+ */
 #ifndef IMAGE_MODULE_H
 #define IMAGE_MODULE_H
 
@@ -8,8 +11,8 @@
 #include "image/spans.h"
 
 struct Elf;
+struct cfi_tables;
 struct debug_info;
-struct frame_table;
 
 /* A section that the target's memory holds. */
 struct section {
@@ -48,9 +51,9 @@ struct module_function {
 };
 
 /* What the bytes are from here on. */
-struct mark {
+struct code_mark {
     uint64_t address;
-    enum mark_kind {
+    enum code_mark_kind {
         MARK_CODE,
         MARK_ODD_CODE,
         MARK_DATA,
@@ -70,49 +73,34 @@ struct module {
     VECTOR(struct section) sections; /* By address, as are the next three. */
     VECTOR(struct symbol) symbols;
     VECTOR(struct module_function) functions;
-    VECTOR(struct mark) marks;
+    VECTOR(struct code_mark) marks;
     struct spans function_spans;
     struct spans sleep_spans;
     struct debug_info *debug;
-    struct frame_table *frames;
+    struct cfi_tables *cfi;
 };
 
-struct unwind_cache;
-
-struct image {
-    VECTOR(struct module *) modules;
-    VECTOR(struct image_range) ranges;
-    struct strings strings;
-    struct unwind_cache *unwind_cache;
-};
-
-/* Frees all that it holds. */
-void module_clear(struct module *module);
 /* The module that has code at an address of the image, or null. */
 struct module *image_module_at(const struct image *image, uint64_t address);
 
-/* elf_file.c: from `file`, fills `elf`, `sections`, and what `info` takes from the headers. */
-enum status module_read_elf(struct module *module, struct error *err);
-void module_close_elf(struct module *module);
-/* False where a header of a DWARF 5 list is damaged, on which libdwarf 20210528 crashes. */
-bool module_dwarf_is_safe(const struct module *module);
+/* What has been worked out from an image's code, to be freed with it. It starts as all zeros. */
+struct image_cache {
+    void *content;
+    void (*release)(void *content);
+};
+
+struct image_cache *image_unwind_cache(struct image *image);
+
 const struct section *module_section_at(const struct module *module, uint64_t address);
 const uint8_t *module_bytes(const struct module *module, uint64_t address, size_t size);
 /* An integer of the file's byte order; false where the file does not hold it. */
 bool module_load(const struct module *module, uint64_t address, size_t size, uint64_t *value);
-
-/* symbols.c: fills `symbols`, `functions`, `marks` and `function_spans`. */
-enum status module_read_symbols(struct module *module, struct error *err);
 struct module_function *module_function_at(const struct module *module, uint64_t address);
 const struct symbol *module_find_symbol(const struct module *module, const char *name);
 
-/* identity.c: fills the rest of `info`. */
-enum status module_identify(struct module *module, struct error *err);
-
-/* code.c. Decoding is false for data, outside the code, and on a CPU with no row. */
+/* False for data, outside the code, and on a CPU with no row. */
 bool module_decode(const struct module *module, uint64_t address, struct instruction *result);
 /* Whether the instruction before an address, or before its delay slot, is a call. */
 bool module_follows_call(const struct module *module, uint64_t address, struct instruction *call);
-enum status module_find_sleeps(struct module *module, struct error *err);
 
 #endif

@@ -1,5 +1,5 @@
 /* Reads the symbol table, and works out from it where each function starts and ends. */
-#include "image/module.h"
+#include "image/loader.h"
 
 #include "image/names.h"
 
@@ -20,9 +20,9 @@ static bool is_mapping_symbol(const char *name)
            (!name[2] || name[2] == '.' || name[1] == 'x');
 }
 
-static bool add_mark(struct module *module, uint64_t address, enum mark_kind kind)
+static bool add_mark(struct module *module, uint64_t address, enum code_mark_kind kind)
 {
-    return vector_push(&module->marks, ((struct mark){address, kind}));
+    return vector_push(&module->marks, ((struct code_mark){address, kind}));
 }
 
 static struct symbol describe(const struct symbol_reader *reader, const GElf_Sym *entry,
@@ -121,8 +121,8 @@ static int compare_symbols(const void *one, const void *other)
 
 static int compare_marks(const void *one, const void *other)
 {
-    const struct mark *left = one;
-    const struct mark *right = other;
+    const struct code_mark *left = one;
+    const struct code_mark *right = other;
     if (left->address != right->address)
         return COMPARE(left->address, right->address);
     return COMPARE(right->kind, left->kind);

@@ -3,33 +3,31 @@
 #define UNWIND_SYMBOLIC_H
 
 #include "cpu/instruction.h"
-#include "unwind/frame_rule.h"
+#include "unwind/rule.h"
 
 enum {
-    MACHINE_MAX_CELLS = 40
+    SYMBOLIC_MAX_CELLS = 40
 };
 
 /* The registers and the stack on one path, in terms of the registers where it began. */
-struct machine {
+struct symbolic_state {
     const struct cpu *cpu;
     uint64_t pc;
-    unsigned guarded; /* How many of the next instructions are conditional. */
+    unsigned conditional_left; /* How many of the next instructions are conditional. */
     struct term registers[CPU_MAX_REGISTERS];
     size_t cell_count;
     struct cell {
         struct term address;
         struct term value;
-    } cells[MACHINE_MAX_CELLS];
+    } cells[SYMBOLIC_MAX_CELLS];
 };
 
-void machine_start(struct machine *machine, const struct cpu *cpu, uint64_t pc);
-struct term machine_load(const struct machine *machine, struct term address);
-void machine_store(struct machine *machine, struct term address, struct term value);
+void symbolic_start(struct symbolic_state *state, const struct cpu *cpu, uint64_t pc);
 /* Applies the effects on registers and memory, but not on the PC. */
-void machine_execute(struct machine *machine, const struct instruction *instruction);
+void symbolic_execute(struct symbolic_state *state, const struct instruction *instruction);
 /* For an instruction that may not run: forgets what it would write, apart from SP. */
-void machine_skip(struct machine *machine, const struct instruction *instruction);
+void symbolic_skip(struct symbolic_state *state, const struct instruction *instruction);
 /* Forgets what a callee may change. */
-void machine_call(struct machine *machine);
+void symbolic_pass_call(struct symbolic_state *state);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/cursor.h"
 #include "cpu/exceptions.h"
 #include "cpu/instruction.h"
-#include "unwind/frame_rule.h"
+#include "unwind/rule.h"
 
 enum {
     /* What start-up code may leave unused at the top of a stack, for alignment or arguments. */
@@ -21,9 +21,9 @@ struct walk {
     /* A saved register is read only if it is needed. Until then its slot holds its address. */
     struct registers registers;
     uint64_t unread;
-    struct frame_site site;
+    struct code_site site;
     bool stalled;            /* The last step did not move SP. */
-    size_t sure_depth;       /* Where a throw was passed; else 0. */
+    size_t depth_at_throw;   /* Where a throw was passed; else 0. */
     bool throw_freed_locals; /* The second guess at how far it is with its present frame. */
     bool in_handler;         /* False where the CPU cannot tell. */
     bool passed_main;
@@ -80,7 +80,7 @@ static uint64_t stack_pointer(const struct walk *walk)
     return walk->registers.value[walk->info->cpu->sp] & walk->address_mask;
 }
 
-static void restore_registers(struct walk *walk, const struct frame_rule *rule, uint64_t caller_sp)
+static void restore_registers(struct walk *walk, const struct unwind_rule *rule, uint64_t caller_sp)
 {
     const struct cpu *cpu = walk->info->cpu;
     uint64_t values[CPU_MAX_REGISTERS];
@@ -111,7 +111,7 @@ static void restore_registers(struct walk *walk, const struct frame_rule *rule, 
     registers_set(&walk->registers, cpu->sp, caller_sp);
 }
 
-static bool add_frame(struct walk *walk, struct frame_site site)
+static bool add_frame(struct walk *walk, struct code_site site)
 {
     struct unwind_result *result = walk->result;
     if (result->depth == UNWIND_MAX_DEPTH)
@@ -153,12 +153,12 @@ static bool leave_exception(struct walk *walk, uint64_t return_address)
         walk->stack_top = 0;
     walk->stalled = false;
     walk->in_handler = code.in_handler;
-    return add_frame(walk, (struct frame_site){code.pc & cpu->code_mask, true});
+    return add_frame(walk, (struct code_site){code.pc & cpu->code_mask, true});
 }
 
-static const struct frame_facts *facts_at(struct walk *walk, struct frame_site site)
+static const struct site_facts *facts_at(struct walk *walk, struct code_site site)
 {
-    const struct frame_facts *facts = frame_facts_at(walk->image, site);
+    const struct site_facts *facts = site_facts_at(walk->image, site);
     walk->out_of_memory |= !facts;
     return facts;
 }
@@ -182,8 +182,8 @@ static bool return_to(struct walk *walk, uint64_t value, uint64_t function, bool
         return stop(walk, at_top || !(walk->stack_top || walk->in_handler) ? UNWIND_COMPLETE
                                                                            : UNWIND_CORRUPT);
 
-    struct frame_site site = {value & cpu->code_mask, false};
-    const struct frame_facts *facts = facts_at(walk, site);
+    struct code_site site = {value & cpu->code_mask, false};
+    const struct site_facts *facts = facts_at(walk, site);
     if (!facts)
         return false;
     /*
@@ -197,7 +197,7 @@ static bool return_to(struct walk *walk, uint64_t value, uint64_t function, bool
     if (called)
         return add_frame(walk, site);
     if (jumps && facts->in_code)
-        return add_frame(walk, (struct frame_site){site.address, true});
+        return add_frame(walk, (struct code_site){site.address, true});
     if (at_top)
         return stop(walk, UNWIND_COMPLETE);
     return stop(walk, facts->in_code ? UNWIND_CORRUPT : UNWIND_NO_RULE);
@@ -226,14 +226,14 @@ static bool follow_throw(struct walk *walk, struct term saved_sp, uint64_t *call
         return false;
     if (sp < *caller_sp)
         return stop(walk, UNWIND_CORRUPT);
-    if (!walk->sure_depth)
-        walk->sure_depth = walk->result->depth;
+    if (!walk->depth_at_throw)
+        walk->depth_at_throw = walk->result->depth;
     *caller_sp = sp;
     return true;
 }
 
 /* A throw frees a frame's locals first, which leaves its SP at the lowest saved register. */
-static void put_locals_back(struct walk *walk, const struct frame_rule *rule)
+static void put_locals_back(struct walk *walk, const struct unwind_rule *rule)
 {
     const struct cpu *cpu = walk->info->cpu;
     struct term lowest = rule->return_address;
@@ -260,17 +260,18 @@ static bool follow_back_chain(struct walk *walk, struct term caller_sp)
 
 static bool step(struct walk *walk)
 {
-    const struct frame_facts *facts = facts_at(walk, walk->site);
+    const struct site_facts *facts = facts_at(walk, walk->site);
     uint64_t sp;
     if (!facts)
         return false;
-    const struct frame_rule *rule = &facts->rule;
+    const struct unwind_rule *rule = &facts->rule;
     walk->passed_main |= facts->in_main;
     if (rule->state == RULE_OUTERMOST)
         return stop(walk, UNWIND_COMPLETE);
     if (rule->state == RULE_MISSING)
         return stop(walk, UNWIND_NO_RULE);
-    if (walk->throw_freed_locals && walk->sure_depth && walk->result->depth == walk->sure_depth + 1)
+    if (walk->throw_freed_locals && walk->depth_at_throw &&
+        walk->result->depth == walk->depth_at_throw + 1)
         put_locals_back(walk, rule);
 
     uint64_t caller_sp;
@@ -302,14 +303,14 @@ static struct walk walk_from(struct walk walk)
     const struct cpu *cpu = walk.info->cpu;
     result->depth = 0;
     result->missing_address = 0;
-    add_frame(&walk, (struct frame_site){walk.registers.value[cpu->pc] & cpu->code_mask, true});
+    add_frame(&walk, (struct code_site){walk.registers.value[cpu->pc] & cpu->code_mask, true});
     while (step(&walk))
         continue;
     /* Start-up code keeps to no convention, and a stack that holds main lacks nothing of note. */
     if (walk.passed_main && result->end != UNWIND_NO_MEMORY && result->end != UNWIND_TOO_DEEP)
         result->end = UNWIND_COMPLETE;
-    if (walk.sure_depth && result->end != UNWIND_COMPLETE) {
-        result->depth = walk.sure_depth;
+    if (walk.depth_at_throw && result->end != UNWIND_COMPLETE) {
+        result->depth = walk.depth_at_throw;
         result->end = result->end == UNWIND_NO_MEMORY ? UNWIND_NO_MEMORY : UNWIND_NO_RULE;
     }
     return walk;
@@ -334,7 +335,7 @@ enum status unwind_stack(struct image *image, const struct registers *registers,
     walk.in_handler = info->cpu->exceptions && info->cpu->exceptions->in_handler(registers);
     walk.stack_top = stack_pointer(&walk) <= stack_top ? stack_top : 0;
     struct walk ended = walk_from(walk);
-    if (ended.sure_depth && !ended.passed_main && !ended.out_of_memory) {
+    if (ended.depth_at_throw && !ended.passed_main && !ended.out_of_memory) {
         /* Of the two guesses at a throw, the one that leads further counts. */
         size_t first_depth = result->depth;
         struct walk second = walk;

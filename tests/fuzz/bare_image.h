@@ -28,7 +28,7 @@ static inline struct image *image_of(const struct cpu *cpu, unsigned flags, stru
     module->debug = must(calloc(1, sizeof *module->debug));
 
     struct section section = {CODE, CODE + code.left, code.data, .code = true};
-    struct mark mark = {CODE, flags & 2 ? MARK_ODD_CODE : MARK_CODE};
+    struct code_mark mark = {CODE, flags & 2 ? MARK_ODD_CODE : MARK_CODE};
     bool fits = vector_resize(&image->modules, 1);
     *(struct module **)must(image->modules.items) = module;
     fits = fits && vector_push(&module->sections, section) && vector_push(&module->marks, mark);

@@ -1,7 +1,7 @@
 /* All that fwprof itself reads of an ELF file. DWARF is left to libdwarf. */
 #include "fuzz.h"
 
-#include "image/module.h"
+#include "image/loader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

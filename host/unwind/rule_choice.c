@@ -1,7 +1,7 @@
 /* Chooses, for each address, between the unwind tables and what the code itself shows. */
 #include "cpu/exceptions.h"
 #include "cpu/instruction.h"
-#include "unwind/frame_rule.h"
+#include "unwind/rule.h"
 #include "unwind/symbolic.h"
 
 #include <string.h>
@@ -14,7 +14,7 @@ enum {
 };
 
 struct unwind_cache {
-    VECTOR(struct frame_facts) facts;
+    VECTOR(struct site_facts) facts;
     struct map index;
     struct map trap_handlers; /* By the function's start. */
 };
@@ -41,16 +41,15 @@ static bool is_scratch(const struct cpu *cpu, struct term term)
            !(cpu->preserved >> term.base & 1);
 }
 
-/* A timer sample has no scratch registers, and their copy of a return address is seldom the only.
- */
-static bool avoid_scratch(struct module *module, uint64_t address, const struct frame_rule *table,
-                          struct frame_rule *rule)
+/* A timer sample has no scratch registers, but a return address seldom lives only there. */
+static bool avoid_scratch(struct module *module, uint64_t address, const struct unwind_rule *table,
+                          struct unwind_rule *rule)
 {
     const struct cpu *cpu = module->info.cpu;
-    struct frame_rule from_entry;
+    struct unwind_rule from_entry;
     if (!is_scratch(cpu, rule->return_address))
         return true;
-    if (!frame_from_entry(module, address, false, &from_entry))
+    if (!rule_from_entry(module, address, false, &from_entry))
         return false;
     if (from_entry.state == RULE_FOUND && from_entry.return_address.kind != TERM_UNKNOWN) {
         *rule = from_entry;
@@ -68,14 +67,14 @@ static bool avoid_scratch(struct module *module, uint64_t address, const struct 
  * Cortex-A has every register saved after the first pair, and libgcc's for Arm's 64-bit division
  * counts two moves of SP as one. Either would lead to the return address of some earlier call.
  */
-static bool follow_prologue(struct module *module, uint64_t address, struct frame_rule *rule)
+static bool follow_prologue(struct module *module, uint64_t address, struct unwind_rule *rule)
 {
     const struct cpu *cpu = module->info.cpu;
     const struct module_function *function = module_function_at(module, address);
-    struct frame_rule from_entry;
+    struct unwind_rule from_entry;
     if (cpu->link == CPU_NONE || !function || address - function->start > MAX_PROLOGUE_SIZE)
         return true;
-    if (!frame_from_entry(module, address, false, &from_entry))
+    if (!rule_from_entry(module, address, false, &from_entry))
         return false;
     if (from_entry.state == RULE_FOUND && term_is_register(from_entry.return_address, cpu->link))
         *rule = from_entry;
@@ -86,14 +85,14 @@ static bool follow_prologue(struct module *module, uint64_t address, struct fram
 static int32_t next_push(const struct module *module, uint64_t *address)
 {
     const struct cpu *cpu = module->info.cpu;
-    struct machine machine;
+    struct symbolic_state state;
     struct instruction instruction;
-    machine_start(&machine, cpu, *address);
-    const struct term *sp = &machine.registers[cpu->sp];
+    symbolic_start(&state, cpu, *address);
+    const struct term *sp = &state.registers[cpu->sp];
     for (int i = 0; i < MAX_PUSH_INSTRUCTIONS && term_is_register(*sp, (int)cpu->sp); i++) {
         if (!module_decode(module, *address, &instruction) || instruction.flow != FLOW_NEXT)
             return 0;
-        machine_execute(&machine, &instruction);
+        symbolic_execute(&state, &instruction);
         *address += instruction.size;
     }
     return sp->kind == TERM_SUM && sp->base == (int)cpu->sp && sp->offset < 0 ? -sp->offset : 0;
@@ -106,15 +105,15 @@ static void shift(const struct cpu *cpu, struct term *term, int64_t distance)
 }
 
 /* Where arguments are pushed, GCC's table counts one of 64 bits only after its second half. */
-static bool allow_for_half_push(struct module *module, uint64_t address, struct frame_rule *rule)
+static bool allow_for_half_push(struct module *module, uint64_t address, struct unwind_rule *rule)
 {
     const struct cpu *cpu = module->info.cpu;
     int32_t pushed = cpu->link == CPU_NONE ? next_push(module, &address) : 0;
-    struct frame_rule after;
+    struct unwind_rule after;
     bool blank;
     if (!pushed || rule->caller_sp.base != (int)cpu->sp)
         return true;
-    if (!frame_table_rule(module, address, &after, &blank))
+    if (!rule_from_table(module, address, &after, &blank))
         return false;
     int64_t missed = (int64_t)after.caller_sp.offset - rule->caller_sp.offset - pushed;
     if (after.state != RULE_FOUND || after.caller_sp.base != (int)cpu->sp || missed <= 0)
@@ -128,20 +127,20 @@ static bool allow_for_half_push(struct module *module, uint64_t address, struct 
 }
 
 /* The last resorts, for code that no table describes and that the entry does not lead to. */
-static bool choose_from_afar(struct module *module, uint64_t address, struct frame_rule *rule)
+static bool choose_last_resort(struct module *module, uint64_t address, struct unwind_rule *rule)
 {
     bool unclear;
-    return frame_from_exit(module, address, true, rule, &unclear) &&
-           (rule->state != RULE_MISSING || frame_from_switch(module, address, rule));
+    return rule_from_exit(module, address, true, rule, &unclear) &&
+           (rule->state != RULE_MISSING || rule_from_switch(module, address, rule));
 }
 
 /* The compiler's tables are silent on epilogues for many CPUs, and on inline assembly for all. */
-static bool choose_for_pc(struct module *module, uint64_t address, struct frame_rule *rule)
+static bool choose_for_pc(struct module *module, uint64_t address, struct unwind_rule *rule)
 {
-    struct frame_rule table;
+    struct unwind_rule table;
     bool blank;
     bool unclear;
-    if (!frame_table_rule(module, address, &table, &blank))
+    if (!rule_from_table(module, address, &table, &blank))
         return false;
     if (table.state == RULE_FOUND && !allow_for_half_push(module, address, &table))
         return false;
@@ -160,38 +159,38 @@ static bool choose_for_pc(struct module *module, uint64_t address, struct frame_
             address -= previous.size;
     }
     struct instruction own;
-    if (module_decode(module, address, &own) && frame_is_popping_call(module, &own)) {
+    if (module_decode(module, address, &own) && code_is_popping_call(module, &own)) {
         rule->state = RULE_MISSING;
         return true;
     }
-    if (!frame_from_exit(module, address, false, rule, &unclear))
+    if (!rule_from_exit(module, address, false, rule, &unclear))
         return false;
-    bool untold = blank || table.state == RULE_MISSING;
-    if (rule->state == RULE_MISSING && (untold || unclear) &&
-        !frame_from_entry(module, address, false, rule))
+    bool table_is_silent = blank || table.state == RULE_MISSING;
+    if (rule->state == RULE_MISSING && (table_is_silent || unclear) &&
+        !rule_from_entry(module, address, false, rule))
         return false;
     bool lost = rule->state == RULE_FOUND && rule->return_address.kind == TERM_UNKNOWN;
-    if (rule->state == RULE_MISSING || (lost && !untold)) {
+    if (rule->state == RULE_MISSING || (lost && !table_is_silent)) {
         *rule = table;
         if (table.state == RULE_FOUND && !follow_prologue(module, address, rule))
             return false;
     }
-    return rule->state == RULE_MISSING ? choose_from_afar(module, address, rule)
+    return rule->state == RULE_MISSING ? choose_last_resort(module, address, rule)
                                        : avoid_scratch(module, address, &table, rule);
 }
 
 static bool choose_for_call(struct module *module, uint64_t return_address,
-                            const struct instruction *call, struct frame_rule *rule)
+                            const struct instruction *call, struct unwind_rule *rule)
 {
     const struct cpu *cpu = module->info.cpu;
     bool blank;
-    if (!frame_table_rule(module, return_address - 1, rule, &blank))
+    if (!rule_from_table(module, return_address - 1, rule, &blank))
         return false;
     /* RISC-V's helpers that save registers are called through another link, and leave this one. */
     bool keeps_link = call->clobbers & slot_bit(cpu->sp);
     bool overwritten = rule->state == RULE_FOUND && !keeps_link && cpu->link != CPU_NONE &&
                        term_is_register(rule->return_address, cpu->link);
-    if (frame_is_popping_call(module, call)) {
+    if (code_is_popping_call(module, call)) {
         rule->state = overwritten ? RULE_MISSING : rule->state;
         return true;
     }
@@ -203,12 +202,12 @@ static bool choose_for_call(struct module *module, uint64_t return_address,
         return true;
 
     uint64_t address = return_address - call->size * (call->delay_slot ? 2 : 1);
-    if (!frame_from_entry(module, address, !keeps_link, rule))
+    if (!rule_from_entry(module, address, !keeps_link, rule))
         return false;
     if (rule->state != RULE_MISSING ||
         module_function_at(module, address) != module_function_at(module, return_address))
         return true;
-    if (!choose_from_afar(module, return_address, rule))
+    if (!choose_last_resort(module, return_address, rule))
         return false;
     if (rule->state == RULE_FOUND && rule->return_address.kind != TERM_LOAD)
         rule->state = RULE_MISSING;
@@ -223,14 +222,14 @@ static bool is_trap_handler(struct unwind_cache *cache, struct module *module,
     *answer = known == 1;
     if (known != MAP_NONE || cpu_marks_exception_returns(module->info.cpu))
         return true;
-    return frame_is_trap_handler(module, function, answer) &&
+    return code_is_trap_handler(module, function, answer) &&
            map_put(&cache->trap_handlers, function->start, (uintptr_t)module, *answer);
 }
 
 static void allow_for_helper(const struct cpu *cpu, const struct cpu_helper *helper, bool exact,
-                             struct frame_facts *facts)
+                             struct site_facts *facts)
 {
-    struct frame_rule *rule = &facts->rule;
+    struct unwind_rule *rule = &facts->rule;
     if (rule->state != RULE_FOUND || (helper->kind == HELPER_THROWS && exact))
         return;
     facts->helper = helper->kind;
@@ -247,7 +246,7 @@ static void allow_for_helper(const struct cpu *cpu, const struct cpu_helper *hel
 
 static bool describe_function(struct unwind_cache *cache, struct module *module,
                               const struct module_function *function, bool exact,
-                              struct frame_facts *facts)
+                              struct site_facts *facts)
 {
     const char *name = function->symbol->name;
     facts->function = function->start + module->offset;
@@ -264,12 +263,10 @@ static bool describe_function(struct unwind_cache *cache, struct module *module,
     return true;
 }
 
-static bool gather_facts(struct unwind_cache *cache, struct module *module, struct frame_site site,
-                         struct frame_facts *facts)
+static bool gather_facts(struct unwind_cache *cache, struct module *module, struct code_site site,
+                         struct site_facts *facts)
 {
     uint64_t address = site.address - module->offset;
-    if (!module->frames && !frame_table_read(module))
-        return false;
     facts->in_code = true;
     if (site.exact) {
         if (!choose_for_pc(module, address, &facts->rule))
@@ -289,12 +286,29 @@ static bool gather_facts(struct unwind_cache *cache, struct module *module, stru
     return !function || describe_function(cache, module, function, site.exact, facts);
 }
 
-const struct frame_facts *frame_facts_at(struct image *image, struct frame_site site)
+static void free_cache(void *content)
 {
-    static const struct frame_facts outside = {0};
-    if (!image->unwind_cache && !(image->unwind_cache = calloc(1, sizeof *image->unwind_cache)))
+    struct unwind_cache *cache = content;
+    vector_free(&cache->facts);
+    map_free(&cache->index);
+    map_free(&cache->trap_handlers);
+    free(cache);
+}
+
+static struct unwind_cache *cache_of(struct image *image)
+{
+    struct image_cache *kept = image_unwind_cache(image);
+    if (!kept->content)
+        *kept = (struct image_cache){calloc(1, sizeof(struct unwind_cache)), free_cache};
+    return kept->content;
+}
+
+const struct site_facts *site_facts_at(struct image *image, struct code_site site)
+{
+    static const struct site_facts outside = {0};
+    struct unwind_cache *cache = cache_of(image);
+    if (!cache)
         return NULL;
-    struct unwind_cache *cache = image->unwind_cache;
     uint32_t index = map_get(&cache->index, site.address, site.exact);
     if (index != MAP_NONE)
         return &cache->facts.items[index];
@@ -306,21 +320,10 @@ const struct frame_facts *frame_facts_at(struct image *image, struct frame_site 
         cache->facts.count = 0;
         map_free(&cache->index);
     }
-    struct frame_facts facts = {0};
+    struct site_facts facts = {0};
     index = (uint32_t)cache->facts.count;
     if (!gather_facts(cache, module, site, &facts) || !vector_push(&cache->facts, facts) ||
         !map_put(&cache->index, site.address, site.exact, index))
         return NULL;
     return &cache->facts.items[index];
-}
-
-void frame_cache_free(struct image *image)
-{
-    struct unwind_cache *cache = image->unwind_cache;
-    if (!cache)
-        return;
-    vector_free(&cache->facts);
-    map_free(&cache->index);
-    map_free(&cache->trap_handlers);
-    free(cache);
 }

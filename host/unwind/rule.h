@@ -1,6 +1,6 @@
 /* How to get from the registers at one address to the caller's, for this folder alone. */
-#ifndef UNWIND_FRAME_RULE_H
-#define UNWIND_FRAME_RULE_H
+#ifndef UNWIND_RULE_H
+#define UNWIND_RULE_H
 
 #include "image/module.h"
 
@@ -15,7 +15,7 @@ struct term {
     } kind;
 };
 
-struct frame_rule {
+struct unwind_rule {
     enum {
         RULE_MISSING,
         RULE_OUTERMOST, /* There is no caller. */
@@ -23,8 +23,8 @@ struct frame_rule {
     } state;
     struct term caller_sp; /* A sum. */
     struct term return_address;
-    struct term
-        preserved[CPU_MAX_REGISTERS]; /* Only the preserved slots, but all under HELPER_THROWS. */
+    /* Only the preserved slots, but all under HELPER_THROWS. */
+    struct term preserved[CPU_MAX_REGISTERS];
 };
 
 static inline struct term term_make(enum term_kind kind, int base, int64_t offset)
@@ -38,40 +38,40 @@ static inline bool term_is_register(struct term term, int slot)
     return term.kind == TERM_SUM && term.base == slot && term.offset == 0;
 }
 
-/* frame_table.c: the rules of .debug_frame and .eh_frame. False when memory runs out. */
-bool frame_table_read(struct module *module);
-void frame_table_free(struct module *module);
-/* `blank` tells whether the function's record says nothing but the default. */
-bool frame_table_rule(struct module *module, uint64_t address, struct frame_rule *rule,
-                      bool *blank);
+/*
+ * table_rule.c: from the unwind tables. `blank` tells whether the function's record says nothing
+ * but the default. False when memory runs out.
+ */
+bool rule_from_table(struct module *module, uint64_t address, struct unwind_rule *rule,
+                     bool *blank);
 
-/* frame_analysis.c: rules from following the code. Each is false when memory runs out. */
+/* code_paths.c: rules from following the code. Each is false when memory runs out. */
 
 /* From the function's entry to `address`; with `in_call`, into the call that is there. */
-bool frame_from_entry(struct module *module, uint64_t address, bool in_call,
-                      struct frame_rule *rule);
+bool rule_from_entry(struct module *module, uint64_t address, bool in_call,
+                     struct unwind_rule *rule);
 /*
  * From `address` to a return: a near one, or with `far`, past any calls. Sets `unclear` where a
  * path ends in a jump that may or may not leave the function.
  */
-bool frame_from_exit(struct module *module, uint64_t address, bool far, struct frame_rule *rule,
-                     bool *unclear);
+bool rule_from_exit(struct module *module, uint64_t address, bool far, struct unwind_rule *rule,
+                    bool *unclear);
 /* The frame at the function's first jump through a table, which its cases share. */
-bool frame_from_switch(struct module *module, uint64_t address, struct frame_rule *rule);
+bool rule_from_switch(struct module *module, uint64_t address, struct unwind_rule *rule);
 /* Whether the instruction calls a HELPER_POPS. */
-bool frame_is_popping_call(const struct module *module, const struct instruction *instruction);
+bool code_is_popping_call(const struct module *module, const struct instruction *instruction);
 /* Whether a path through the function ends in a return from a trap. */
-bool frame_is_trap_handler(struct module *module, const struct module_function *function,
-                           bool *answer);
+bool code_is_trap_handler(struct module *module, const struct module_function *function,
+                          bool *answer);
 
-/* frame_choice.c: the best rule of all, kept for next time. */
-struct frame_site {
+/* rule_choice.c: the best rule of all, kept for next time. */
+struct code_site {
     uint64_t address;
     bool exact; /* A PC, as opposed to a return address. */
 };
 
-struct frame_facts {
-    struct frame_rule rule;
+struct site_facts {
+    struct unwind_rule rule;
     uint64_t function; /* Its start. */
     bool in_code;      /* Nothing below is set without it. */
     bool in_main;
@@ -84,7 +84,6 @@ struct frame_facts {
 };
 
 /* Valid until the next call. Null when memory runs out. */
-const struct frame_facts *frame_facts_at(struct image *image, struct frame_site site);
-void frame_cache_free(struct image *image);
+const struct site_facts *site_facts_at(struct image *image, struct code_site site);
 
 #endif

@@ -1,4 +1,4 @@
-#include "unwind/frame_rule.h"
+#include "image/cfi.h"
 
 #include "image/debug_info.h"
 
@@ -8,8 +8,8 @@ enum {
     MAX_LISTS = 2,
 };
 
-struct frame_table {
-    struct frame_list {
+struct cfi_tables {
+    struct cfi_list {
         Dwarf_Cie *cies;
         Dwarf_Signed cie_count;
         Dwarf_Fde *fdes;
@@ -34,9 +34,9 @@ static bool range_of(struct module *module, Dwarf_Fde record, struct span *range
 }
 
 /* Records of discarded code lie from address 0 up. Those that fit a function exactly come last. */
-static bool index_list(struct module *module, const struct frame_list *list, bool exact_ones)
+static bool index_list(struct module *module, const struct cfi_list *list, bool exact_ones)
 {
-    struct frame_table *table = module->frames;
+    struct cfi_tables *table = module->cfi;
     struct span at_zero = {0};
     unsigned count_at_zero = 0;
     for (Dwarf_Signed i = 0; i < list->fde_count; i++) {
@@ -46,7 +46,7 @@ static bool index_list(struct module *module, const struct frame_list *list, boo
         const struct module_function *function = module_function_at(module, range.start);
         bool starts = function && function->start == range.start;
         bool exact = starts && function->end == range.end;
-        bool plausible = range.start && (starts || range.start >= module->debug->doubtful_end);
+        bool plausible = range.start && (starts || range.start >= module->debug->discarded_end);
         if (exact != exact_ones || !(exact || plausible))
             continue;
         if (!vector_push(&table->records, list->fdes[i]) ||
@@ -59,10 +59,10 @@ static bool index_list(struct module *module, const struct frame_list *list, boo
     return count_at_zero != 1 || vector_push(&table->spans.list, at_zero);
 }
 
-bool frame_table_read(struct module *module)
+static bool read_tables(struct module *module)
 {
     struct dwarf_file *file = &module->debug->file;
-    struct frame_table *table = module->frames = calloc(1, sizeof *table);
+    struct cfi_tables *table = module->cfi = calloc(1, sizeof *table);
     if (!table || !file->debug)
         return table != NULL;
 
@@ -70,7 +70,7 @@ bool frame_table_read(struct module *module)
     dwarf_set_frame_rule_initial_value(file->debug, DW_FRAME_SAME_VAL);
     dwarf_set_frame_cfa_value(file->debug, DW_FRAME_CFA_COL3);
     for (int i = 0; i < MAX_LISTS; i++) {
-        struct frame_list *list = &table->lists[table->list_count];
+        struct cfi_list *list = &table->lists[table->list_count];
         table->list_count += dwarf_ok(file, (i ? dwarf_get_fde_list : dwarf_get_fde_list_eh)(
                                                 file->debug, &list->cies, &list->cie_count,
                                                 &list->fdes, &list->fde_count, &file->error));
@@ -83,12 +83,12 @@ bool frame_table_read(struct module *module)
     return !file->out_of_memory;
 }
 
-void frame_table_free(struct module *module)
+void cfi_free(struct module *module)
 {
-    struct frame_table *table = module->frames;
+    struct cfi_tables *table = module->cfi;
     if (!table)
         return;
-    for (struct frame_list *list = table->lists; list < table->lists + table->list_count; list++)
+    for (struct cfi_list *list = table->lists; list < table->lists + table->list_count; list++)
 #ifdef DW_LIBDWARF_VERSION_MAJOR
         dwarf_dealloc_fde_cie_list(module->debug->file.debug, list->cies, list->cie_count,
                                    list->fdes, list->fde_count);
@@ -110,42 +110,35 @@ static int64_t offset_of(const Dwarf_Regtable_Entry3 *entry)
 #endif
 }
 
-/* `own` is the slot that holds the value where the table says that it is unchanged. */
-static struct term term_of(const struct cpu *cpu, const Dwarf_Regtable_Entry3 *entry, int own,
-                           struct term caller_sp)
+static struct cfi_place place_of(const struct cpu *cpu, const Dwarf_Regtable_Entry3 *entry)
 {
-    int64_t offset = caller_sp.offset + (int64_t)(int32_t)offset_of(entry);
+    int32_t offset = (int32_t)offset_of(entry);
     if (entry->dw_value_type == DW_EXPR_VAL_OFFSET)
-        return term_make(TERM_SUM, caller_sp.base, offset);
+        return (struct cfi_place){CFI_CFA_PLUS, offset};
     if (entry->dw_value_type != DW_EXPR_OFFSET)
-        return (struct term){0};
+        return (struct cfi_place){CFI_UNKNOWN};
     if (entry->dw_offset_relevant)
-        return term_make(TERM_LOAD, caller_sp.base, offset);
+        return (struct cfi_place){CFI_SAVED, offset};
     if (entry->dw_regnum < cpu->general_count)
-        return term_make(TERM_SUM, entry->dw_regnum, 0);
-    if (entry->dw_regnum == DW_FRAME_SAME_VAL && own != CPU_NONE)
-        return term_make(TERM_SUM, own, 0);
-    return (struct term){0};
+        return (struct cfi_place){CFI_IN_REGISTER, entry->dw_regnum};
+    if (entry->dw_regnum == DW_FRAME_SAME_VAL)
+        return (struct cfi_place){CFI_UNCHANGED};
+    return (struct cfi_place){entry->dw_regnum == DW_FRAME_UNDEFINED_VAL ? CFI_UNDEFINED
+                                                                         : CFI_UNKNOWN};
 }
 
-static void convert(const struct cpu *cpu, const Dwarf_Regtable3 *row, unsigned return_column,
-                    struct frame_rule *rule)
+static void convert(const struct cpu *cpu, const Dwarf_Regtable3 *from, unsigned return_column,
+                    struct cfi_row *row)
 {
-    const Dwarf_Regtable_Entry3 *frame = &row->rt3_cfa_rule;
-    const Dwarf_Regtable_Entry3 *returns = &row->rt3_rules[return_column];
-    if (returns->dw_value_type == DW_EXPR_OFFSET && returns->dw_regnum == DW_FRAME_UNDEFINED_VAL) {
-        rule->state = RULE_OUTERMOST;
-        return;
-    }
-    if (frame->dw_value_type != DW_EXPR_OFFSET || frame->dw_regnum >= cpu->general_count)
-        return;
-    rule->caller_sp = term_make(TERM_SUM, frame->dw_regnum, offset_of(frame));
-    int link = return_column < cpu->general_count ? (int)return_column : cpu->link;
-    rule->return_address = term_of(cpu, returns, link, rule->caller_sp);
+    const Dwarf_Regtable_Entry3 *cfa = &from->rt3_cfa_rule;
+    bool plain = cfa->dw_value_type == DW_EXPR_OFFSET && cfa->dw_regnum < cpu->general_count;
+    row->found = true;
+    row->cfa_slot = plain ? cfa->dw_regnum : CPU_NONE;
+    row->cfa_offset = offset_of(cfa);
+    row->return_column = return_column;
+    row->return_address = place_of(cpu, &from->rt3_rules[return_column]);
     for (unsigned slot = 0; slot < cpu->general_count; slot++)
-        rule->preserved[slot] = term_of(cpu, &row->rt3_rules[slot], (int)slot, rule->caller_sp);
-    if (rule->caller_sp.kind != TERM_UNKNOWN && rule->return_address.kind != TERM_UNKNOWN)
-        rule->state = RULE_FOUND;
+        row->registers[slot] = place_of(cpu, &from->rt3_rules[slot]);
 }
 
 static bool return_column_of(struct dwarf_file *file, Dwarf_Fde record, Dwarf_Half *column)
@@ -176,18 +169,19 @@ static bool is_blank(struct dwarf_file *file, Dwarf_Fde record)
     return size == 0;
 }
 
-bool frame_table_rule(struct module *module, uint64_t address, struct frame_rule *rule, bool *blank)
+bool cfi_row_at(struct module *module, uint64_t address, struct cfi_row *row)
 {
     struct dwarf_file *file = &module->debug->file;
-    *rule = (struct frame_rule){RULE_MISSING};
-    *blank = false;
-    uint32_t index = spans_find(&module->frames->spans, address);
+    row->found = false;
+    if (!module->cfi && !read_tables(module))
+        return false;
+    uint32_t index = spans_find(&module->cfi->spans, address);
     if (index == MAP_NONE)
         return true;
 
-    Dwarf_Fde record = module->frames->records.items[index];
+    Dwarf_Fde record = module->cfi->records.items[index];
     Dwarf_Regtable_Entry3 columns[TABLE_SIZE] = {0};
-    Dwarf_Regtable3 row = {.rt3_reg_table_size = TABLE_SIZE, .rt3_rules = columns};
+    Dwarf_Regtable3 table = {.rt3_reg_table_size = TABLE_SIZE, .rt3_rules = columns};
     Dwarf_Addr start;
     Dwarf_Half return_column;
     /* Some assemblers leave the Thumb bit in a record's start, and so in all its rows. */
@@ -195,10 +189,10 @@ bool frame_table_rule(struct module *module, uint64_t address, struct frame_rule
                                            &file->error)) &&
         return_column_of(file, record, &return_column) &&
         dwarf_ok(file, dwarf_get_fde_info_for_all_regs3(
-                           record, address + (start - (start & module->code_mask)), &row, &start,
+                           record, address + (start - (start & module->code_mask)), &table, &start,
                            &file->error))) {
-        convert(module->info.cpu, &row, return_column, rule);
-        *blank = is_blank(file, record);
+        convert(module->info.cpu, &table, return_column, row);
+        row->blank = is_blank(file, record);
     }
     return !file->out_of_memory;
 }
