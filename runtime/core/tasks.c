@@ -4,6 +4,7 @@
 #define LAST_TASK_NUMBER 0xffffu
 
 static uint16_t last_number;
+static uint32_t last_identity;
 
 /* The name is packed with its first byte lowest, whatever the byte order, and ends with a zero. */
 FWPROF_INLINE void put_name(struct fwprof_sampler *sampler, const struct fwprof_task *task)
@@ -45,6 +46,8 @@ FWPROF_NO_HOOKS void fwprof_task_switch(struct fwprof_task *task)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     sampler->name_task = name_task;
+    if (task && !task->identity)
+        task->identity = ++last_identity;
     FWPROF_BARRIER();
     fwprof_current_task = task;
     sampler->limit = NULL;

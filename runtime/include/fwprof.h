@@ -81,8 +81,9 @@ struct fwprof_task {
     const char *name;  /* Its first 31 bytes are sent. May be null. */
     const void *stack; /* The lowest address; null where unknown, and then it is not copied. */
     size_t stack_size; /* In bytes. */
-    uint32_t tag;      /* The runtime's own, as is the next. */
+    uint32_t tag;      /* The runtime's own, as are the rest. */
     uint32_t announced;
+    uint32_t identity; /* Not 0, and fixed for the task's life, once it has been switched to. */
 };
 
 struct fwprof_transport;

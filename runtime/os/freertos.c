@@ -49,6 +49,7 @@ FWPROF_INLINE void describe(struct fwprof_task *task, const StaticTask_t *block)
     task->name = (const char *)block->ucDummy7;
     task->tag = 0;
     task->announced = 0;
+    task->identity = 0;
 #if configRECORD_STACK_HIGH_ADDRESS == 1 && portSTACK_GROWTH < 0
     /* From pxStack to pxEndOfStack, the last word in use. */
     task->stack = block->pxDummy6;
