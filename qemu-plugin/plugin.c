@@ -49,7 +49,7 @@ static unsigned running_core;
 static uint64_t count_at_start;
 static const void *last_accessor;
 
-static struct blocks_clock guest_clock;
+static struct plugin_clock guest_clock;
 static unsigned blocks_until_clock = BLOCKS_BETWEEN_CLOCKS;
 static uint64_t fell_asleep_at;
 
@@ -81,9 +81,9 @@ static inline void put_word(uint32_t word)
     buffer[buffered++] = word;
 }
 
-static inline void put_record(enum blocks_kind kind, uint32_t value)
+static inline void put_record(enum plugin_record kind, uint32_t value)
 {
-    put_word(value << BLOCKS_KIND_BITS | kind);
+    put_word(value << PLUGIN_KIND_BITS | kind);
 }
 
 static void put_data(const void *data, size_t size)
@@ -98,7 +98,7 @@ static void put_data(const void *data, size_t size)
 static void put_clock(bool asleep)
 {
     guest_clock.address = running->address;
-    put_record(BLOCKS_CLOCK, asleep);
+    put_record(PLUGIN_CLOCK, asleep);
     put_data(&guest_clock, sizeof guest_clock);
     flush();
     blocks_until_clock = BLOCKS_BETWEEN_CLOCKS;
@@ -116,9 +116,9 @@ static inline void end_block(uint64_t count)
 {
     uint64_t ran = count - count_at_start;
     guest_clock.instructions += ran;
-    guest_clock.unmoved += ran;
+    guest_clock.in_same_block += ran;
     if (ran != running->length && reports_blocks)
-        put_record(BLOCKS_CUT, (uint32_t)ran);
+        put_record(PLUGIN_CUT, (uint32_t)ran);
     /* While a guest sleeps, its clock follows the host's. */
     if (running->sleeps)
         guest_clock.slept += nanoseconds() - fell_asleep_at;
@@ -133,16 +133,16 @@ static void begin_block(unsigned core, void *data)
         running_core = core;
         count = counter_read(core);
         if (reports_blocks)
-            put_record(BLOCKS_CORE, core);
+            put_record(PLUGIN_CORE, core);
     }
     if (block->address != running->address)
-        guest_clock.unmoved = 0;
+        guest_clock.in_same_block = 0;
     bool woke = running->sleeps;
     running = block;
     count_at_start = count;
     last_accessor = NULL;
     if (reports_blocks)
-        put_record(BLOCKS_RUN, block->number);
+        put_record(PLUGIN_RUN, block->number);
     if (--blocks_until_clock == 0 || block->sleeps || woke)
         put_clock(block->sleeps);
     if (block->sleeps)
@@ -156,11 +156,11 @@ static void note_access(unsigned core, uint32_t access, uint64_t address, void *
     if (accessor == last_accessor)
         return;
     last_accessor = accessor;
-    put_record(qemu_plugin_mem_is_store(access) ? BLOCKS_STORE : BLOCKS_LOAD, 0);
+    put_record(qemu_plugin_mem_is_store(access) ? PLUGIN_STORE : PLUGIN_LOAD, 0);
     put_word((uint32_t)address);
 }
 
-static bool is_watched(uint64_t address, enum blocks_watch_kind kind)
+static bool is_watched(uint64_t address, enum plugin_watch_kind kind)
 {
     return map_get(&watched, address, kind) != MAP_NONE;
 }
@@ -173,14 +173,14 @@ static struct block *define_block(uint64_t address, const uint32_t *sizes, uint3
         blocks = realloc(blocks, block_capacity * sizeof(void *));
     }
     struct block *block = malloc(sizeof *block);
-    if (!blocks || !block || number == BLOCKS_MAX_COUNT)
+    if (!blocks || !block || number == PLUGIN_MAX_BLOCKS)
         give_up("out of memory");
     *block = (struct block){.address = address, .number = (uint32_t)number, .length = length};
     blocks[number] = block;
     for (uint32_t i = 0; i < length; address += sizes[i++])
-        block->sleeps |= is_watched(address, BLOCKS_WATCH_SLEEP);
+        block->sleeps |= is_watched(address, PLUGIN_WATCH_SLEEP);
     if (reports_blocks) {
-        put_record(BLOCKS_DEFINE, length);
+        put_record(PLUGIN_DEFINE, length);
         put_data(&block->address, sizeof block->address);
         put_data(sizes, length * sizeof *sizes);
     }
@@ -205,9 +205,9 @@ static struct block *find_block(uint64_t address, const uint32_t *sizes, uint32_
 static void instrument(uint64_t plugin, struct qemu_block *translated)
 {
     (void)plugin;
-    uint32_t sizes[BLOCKS_MAX_LENGTH];
+    uint32_t sizes[PLUGIN_MAX_BLOCK_LENGTH];
     size_t length = qemu_plugin_tb_n_insns(translated);
-    if (length > BLOCKS_MAX_LENGTH)
+    if (length > PLUGIN_MAX_BLOCK_LENGTH)
         give_up("this QEMU makes longer blocks than were foreseen");
     if (length == 0)
         return;
@@ -221,7 +221,7 @@ static void instrument(uint64_t plugin, struct qemu_block *translated)
             sizes[i - 1] = (uint32_t)(address - previous);
         previous = address;
         counter_attach(instruction);
-        if (is_watched(address, BLOCKS_WATCH_MEMORY))
+        if (is_watched(address, PLUGIN_WATCH_MEMORY))
             qemu_plugin_register_vcpu_mem_cb(instruction, note_access, QEMU_READS_NO_REGISTERS,
                                              QEMU_LOADS_AND_STORES, (void *)(uintptr_t)~address);
     }
@@ -251,7 +251,7 @@ static bool read_watches(const char *path)
     if (!file)
         return false;
     bool good = true;
-    for (struct blocks_watch watch; good && fread(&watch, sizeof watch, 1, file) == 1;)
+    for (struct plugin_watch watch; good && fread(&watch, sizeof watch, 1, file) == 1;)
         good = map_put(&watched, watch.address, watch.kind, 0);
     fclose(file);
     return good;
@@ -281,7 +281,7 @@ int qemu_plugin_install(uint64_t plugin, const void *facts, int count, char **ar
     }
     if (trace_file < 0 || !counter_start())
         return -1;
-    put_record(BLOCKS_HELLO, BLOCKS_VERSION);
+    put_record(PLUGIN_HELLO, PLUGIN_VERSION);
     flush();
     struct sigaction action = {.sa_handler = finish_on_abort};
     sigaction(SIGABRT, &action, NULL);

@@ -25,7 +25,7 @@ struct run {
     struct capture *capture;
     const struct emulated_settings *settings;
     struct guest guest;
-    struct blocks_decoder *blocks;
+    struct plugin_reader plugin;
     double tallied_at;
 
     struct stream_capture *stream;
@@ -74,20 +74,20 @@ static enum status start(struct run *run, enum qemu_tracing tracing, struct erro
     if (status != STATUS_OK)
         return status;
 
-    struct blocks_settings decoding = {capture->image, capture->profile,
+    struct flow_settings decoding = {capture->image, capture->profile,
                                        .stacks = tracing == QEMU_TRACE_STACKS};
     if (run->settings->exact) {
-        decoding.duration = run->settings->duration;
-        decoding.rate = run->guest.qemu.rate;
-        decoding.ignores_sleep = run->guest.qemu.skips_sleep;
+        run->plugin.duration = run->settings->duration;
+        run->plugin.rate = run->guest.qemu.rate;
+        run->plugin.ignores_sleep = run->guest.qemu.skips_sleep;
         capture->profile->meta.unit = UNIT_INSTRUCTIONS;
-        capture->profile->meta.rate = decoding.rate;
+        capture->profile->meta.rate = run->plugin.rate;
         capture->profile->meta.has_stacks = capture->profile->meta.has_calls = decoding.stacks;
     }
-    status = blocks_decoder_create(&decoding, &run->blocks, err);
+    status = flow_create(&decoding, &run->plugin.flow, err);
     if (status != STATUS_OK)
         return status;
-    guest_begin(&run->guest, capture, settings.machine, blocks_decoder_progress(run->blocks));
+    guest_begin(&run->guest, capture, settings.machine, &run->plugin.progress);
     struct error source;
     error_write(&source, "QEMU %s", settings.machine);
     status = capture_begin(capture, run->settings->exact ? "exact" : "stream", source.text, err);
@@ -119,8 +119,8 @@ static enum status take_stream(struct run *run, size_t size, struct error *err)
 
 static enum status take(struct run *run, enum qemu_pipe pipe, size_t size, struct error *err)
 {
-    if (pipe == QEMU_BLOCKS)
-        return blocks_decoder_feed(run->blocks, run->data, size, err);
+    if (pipe == QEMU_PLUGIN)
+        return plugin_reader_feed(&run->plugin, run->data, size, err);
     if (pipe == QEMU_STREAM)
         return take_stream(run, size, err);
     guest_note_text(&run->guest, pipe, run->data, size);
@@ -163,7 +163,7 @@ static enum status tally(struct run *run, bool last, struct error *err)
 {
     if (!run->settings->exact || (!last && clock_now() - run->tallied_at < tally_interval))
         return STATUS_OK;
-    enum status status = blocks_decoder_flush(run->blocks, last, err);
+    enum status status = flow_flush(run->plugin.flow, last, err);
     run->tallied_at = clock_now();
     struct profile *profile = run->capture->profile;
     double slept = guest_slept(&run->guest);
@@ -246,7 +246,8 @@ static enum status conclude(struct run *run, enum status status, struct error *e
         status = stream_capture_close(run->stream, status, err);
     capture_close(&run->unkept);
     output_close(&run->stream_copy);
-    blocks_decoder_free(run->blocks);
+    flow_free(run->plugin.flow);
+    plugin_reader_free(&run->plugin);
     qemu_close(&run->guest.qemu);
     return status;
 }

@@ -19,7 +19,7 @@ static const double stalled_seconds = 10;
 static const double stuck_share = 0.1;
 
 void guest_begin(struct guest *guest, struct capture *capture, const char *machine,
-                 const struct blocks_progress *progress)
+                 const struct plugin_progress *progress)
 {
     guest->capture = capture;
     guest->machine = machine;
@@ -105,13 +105,13 @@ double guest_seconds(const struct guest *guest)
            (is_stalled(guest) ? silent_for(guest) : 0);
 }
 
-static double unmoved_for(const struct guest *guest)
+static double seconds_in_same_block(const struct guest *guest)
 {
-    return guest->qemu.rate > 0 ? (double)guest->progress->clock.unmoved / guest->qemu.rate : 0;
+    return guest->qemu.rate > 0 ? (double)guest->progress->clock.in_same_block / guest->qemu.rate : 0;
 }
 
 /* Such as "in main, at 0x1a4". */
-static struct error whereabouts(const struct guest *guest)
+static struct error describe_location(const struct guest *guest)
 {
     uint64_t address = guest->progress->clock.address;
     struct image_place place;
@@ -139,14 +139,14 @@ void guest_watch(struct guest *guest)
                        stalled_seconds);
     }
     bool sleeps = asleep_for(guest) > stuck_seconds;
-    if (guest->noticed || guest->stopping || (!sleeps && unmoved_for(guest) < 2 * stuck_seconds))
+    if (guest->noticed || guest->stopping || (!sleeps && seconds_in_same_block(guest) < 2 * stuck_seconds))
         return;
     guest->noticed = true;
     capture_notice(
         guest->capture,
         "the firmware may hang: it has been %s %s, for seconds with no interrupt; Ctrl-C "
         "ends the run",
-        sleeps ? "asleep" : "looping", whereabouts(guest).text);
+        sleeps ? "asleep" : "looping", describe_location(guest).text);
 }
 
 void guest_stop(struct guest *guest)
@@ -167,7 +167,7 @@ static bool jumps_to_itself(const struct guest *guest)
 bool guest_hangs(struct guest *guest)
 {
     /* A debugger may be about to release it. */
-    guest->hung = !guest->qemu.serves_debugger && unmoved_for(guest) > stuck_seconds &&
+    guest->hung = !guest->qemu.serves_debugger && seconds_in_same_block(guest) > stuck_seconds &&
                   jumps_to_itself(guest);
     return guest->hung;
 }
@@ -180,22 +180,22 @@ bool guest_refused_plugin(const struct guest *guest)
 
 static enum status judge_stopped(struct guest *guest, bool may_idle, struct error *err)
 {
-    const struct blocks_clock *clock = &guest->progress->clock;
+    const struct plugin_clock *clock = &guest->progress->clock;
     if (guest->timed_out) {
         error_write(err, "the firmware did not exit before the --timeout");
         if (clock->instructions)
-            error_append(err, "; it was %s", whereabouts(guest).text);
+            error_append(err, "; it was %s", describe_location(guest).text);
         return STATUS_FAILED;
     }
-    bool loops = (double)clock->unmoved > stuck_share * (double)clock->instructions;
+    bool loops = (double)clock->in_same_block > stuck_share * (double)clock->instructions;
     if (may_idle || !(guest->hung || (loops && jumps_to_itself(guest))))
         return STATUS_OK;
     if (guest->hung)
         return error_set(err, "the firmware hangs %s, in an endless loop that no interrupt breaks",
-                         whereabouts(guest).text);
+                         describe_location(guest).text);
     return profile_warn(guest->capture->profile, err, "guest-hangs",
                         "the firmware hangs %s, in an endless loop that no interrupt breaks",
-                        whereabouts(guest).text);
+                        describe_location(guest).text);
 }
 
 static enum status judge_failed_start(const struct guest *guest, struct error *err)
@@ -219,7 +219,7 @@ enum status guest_verdict(struct guest *guest, bool may_idle, struct error *err)
         return error_set(err,
                          "the firmware locked up %s, with a fault that it could not handle; "
                          "check that it was built for %s",
-                         whereabouts(guest).text, guest->machine);
+                         describe_location(guest).text, guest->machine);
     if (process->signal)
         return error_set(err, "%s was ended by signal %d", guest->qemu.name, process->signal);
 

@@ -4,7 +4,7 @@
 
 #include "capture/capture.h"
 #include "emulator/qemu.h"
-#include "flow/flow.h"
+#include "emulator/plugin_reader.h"
 
 /* The last bytes of a pipe, with spaces for zero bytes. */
 struct text_tail {
@@ -20,7 +20,7 @@ struct guest {
 
     struct capture *capture;
     const char *machine;
-    const struct blocks_progress *progress;
+    const struct plugin_progress *progress;
     struct text_tail console;
     struct text_tail errors;
     struct text_tail error_line; /* Not yet shown. */
@@ -35,7 +35,7 @@ struct guest {
 
 /* Call it once `qemu` has started. All three are borrowed. */
 void guest_begin(struct guest *guest, struct capture *capture, const char *machine,
-                 const struct blocks_progress *progress);
+                 const struct plugin_progress *progress);
 /* Takes what came through the first two pipes, and shows the errors. */
 void guest_note_text(struct guest *guest, enum qemu_pipe pipe, const uint8_t *data, size_t size);
 /* Call it after each read. It tells the user, once, of firmware that seems stuck. */

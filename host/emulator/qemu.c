@@ -1,6 +1,7 @@
 #include "emulator/qemu.h"
 
 #include "base/vector.h"
+#include "emulator/plugin_protocol.h"
 #include "flow/code.h"
 #include "fwprof_wire.h"
 #include "image/image.h"
@@ -39,7 +40,8 @@ struct launch {
     struct board board;
     struct buffer text;
     struct temporary_file firmware;
-    struct temporary_file watches;
+    struct buffer watches;
+    struct temporary_file watch_file;
 };
 
 static struct board board_for(const char *name, const struct cpu *cpu)
@@ -229,15 +231,22 @@ static enum status find_plugin(struct buffer *path, struct error *err)
                                : status;
 }
 
+static void add_watch(void *context, uint64_t address, enum watch_kind kind)
+{
+    struct launch *launch = context;
+    struct plugin_watch watch = {address, kind == WATCH_SLEEP ? PLUGIN_WATCH_SLEEP : PLUGIN_WATCH_MEMORY};
+    if (kind == WATCH_SLEEP || launch->settings->tracing == QEMU_TRACE_STACKS)
+        buffer_append(&launch->watches, &watch, sizeof watch);
+}
+
 static enum status add_plugin(struct launch *launch, struct error *err)
 {
     enum qemu_tracing tracing = launch->settings->tracing;
     struct buffer path = {0};
-    struct buffer watches = {0};
-    blocks_list_watches(launch->image, tracing == QEMU_TRACE_STACKS, &watches);
-    enum status status = buffer_status(&watches, err);
+    code_list_watches(launch->image, launch, add_watch);
+    enum status status = buffer_status(&launch->watches, err);
     if (status == STATUS_OK)
-        status = temporary_file_create(&launch->watches, buffer_text(&watches), watches.size, err);
+        status = temporary_file_create(&launch->watch_file, buffer_text(&launch->watches), launch->watches.size, err);
     if (status == STATUS_OK)
         status = find_plugin(&path, err);
     add_word(launch, "-plugin");
@@ -245,11 +254,10 @@ static enum status add_plugin(struct launch *launch, struct error *err)
     append_escaped(launch, buffer_text(&path));
     buffer_printf(&launch->text,
                   ",blocks=%s,watch=%s,out=", tracing == QEMU_TRACE_CLOCK ? "off" : "on",
-                  launch->watches.path);
-    process_pipe_path(QEMU_BLOCKS, &launch->text);
+                  launch->watch_file.path);
+    process_pipe_path(QEMU_PLUGIN, &launch->text);
     end_word(launch);
     buffer_free(&path);
-    buffer_free(&watches);
     return status;
 }
 
@@ -287,7 +295,8 @@ enum status qemu_start(struct qemu *qemu, const struct image *image,
         status = start_process(&launch, &qemu->process, err);
     qemu->streams_by_semihosting = launch.firmware.open;
     temporary_file_close(&launch.firmware);
-    temporary_file_close(&launch.watches);
+    temporary_file_close(&launch.watch_file);
+    buffer_free(&launch.watches);
     buffer_free(&launch.text);
     return status;
 }

@@ -10,7 +10,7 @@ enum qemu_pipe {
     QEMU_CONSOLE = PROCESS_OUTPUT, /* The UART, and text sent by semihosting. */
     QEMU_ERRORS = PROCESS_ERRORS,  /* QEMU's own messages, and the firmware's standard error. */
     QEMU_STREAM,                   /* What the runtime writes by semihosting. */
-    QEMU_BLOCKS,                   /* From the plugin. */
+    QEMU_PLUGIN,                   /* From the plugin. */
     QEMU_PIPE_COUNT,
 };
 

@@ -1,18 +1,11 @@
 #include "flow/code.h"
 
 #include "base/cursor.h"
+#include "cpu/exceptions.h"
 #include "cpu/instruction.h"
-#include "emulator/plugin_protocol.h"
 #include "image/image.h"
 
 #include <string.h>
-
-enum {
-    CORTEX_M_FIRST_HANDLER = 2, /* After the initial stack pointer and the reset vector. */
-    CORTEX_M_FIRST_IRQ = 16,
-    CORTEX_M_MAX_VECTORS = 512,
-    CORTEX_M_VECTOR_SIZE = 4,
-};
 
 static uint64_t function_of(const struct image *image, uint64_t address)
 {
@@ -20,17 +13,17 @@ static uint64_t function_of(const struct image *image, uint64_t address)
     return image_function_at(image, address, &symbol) ? symbol.address : NO_FUNCTION;
 }
 
-struct arrival blocks_arrival(const struct image *image, uint64_t address)
+struct block_entry code_block_entry(const struct image *image, uint64_t address)
 {
     struct image_symbol symbol;
     if (!image_function_at(image, address, &symbol))
-        return (struct arrival){address, NO_FUNCTION, false};
+        return (struct block_entry){address, NO_FUNCTION, false};
     /* A function jumps to its cold part, and back. */
-    bool is_entry = symbol.address == address && !strstr(symbol.name, ".cold");
+    bool starts_function = symbol.address == address && !strstr(symbol.name, ".cold");
     struct instruction first;
     bool is_stub = image_decode(image, address, &first) && first.flow == FLOW_JUMP_REGISTER &&
                    first.via != image_info(image)->cpu->pc;
-    return (struct arrival){address, symbol.address, is_entry, is_stub};
+    return (struct block_entry){address, symbol.address, starts_function, is_stub};
 }
 
 static bool is_return(const struct cpu *cpu, const struct instruction *jump)
@@ -39,23 +32,23 @@ static bool is_return(const struct cpu *cpu, const struct instruction *jump)
            (jump->loads & slot_bit(jump->via) && jump->base == cpu->sp);
 }
 
-static enum departure_kind kind_of(const struct cpu *cpu, const struct instruction *instruction)
+static enum exit_kind kind_of(const struct cpu *cpu, const struct instruction *instruction)
 {
     switch (instruction->flow) {
     case FLOW_NEXT:
-        return DEPART_ONWARD;
+        return EXIT_FALL_THROUGH;
     case FLOW_CALL:
-        return DEPART_CALL;
+        return EXIT_CALL;
     case FLOW_JUMP:
-        return DEPART_JUMP;
+        return EXIT_JUMP;
     case FLOW_CALL_REGISTER:
-        return DEPART_CALL_INDIRECT;
+        return EXIT_CALL_INDIRECT;
     case FLOW_JUMP_REGISTER:
-        return is_return(cpu, instruction) ? DEPART_RETURN : DEPART_JUMP_INDIRECT;
+        return is_return(cpu, instruction) ? EXIT_RETURN : EXIT_JUMP_INDIRECT;
     case FLOW_TRAP_RETURN:
-        return DEPART_TRAP_RETURN;
+        return EXIT_TRAP_RETURN;
     default:
-        return DEPART_JUMP_INDIRECT;
+        return EXIT_JUMP_INDIRECT;
     }
 }
 
@@ -74,30 +67,30 @@ static bool follows_pop(const struct image *image, uint64_t address, const uint8
     return false;
 }
 
-struct departure blocks_departure(const struct image *image, uint64_t address, const uint8_t *sizes,
+struct block_exit code_block_exit(const struct image *image, uint64_t address, const uint8_t *sizes,
                                   size_t count)
 {
     const struct cpu *cpu = image_info(image)->cpu;
     for (size_t i = 0; i + 1 < count; i++)
         address += sizes[i];
-    struct departure departure = {.address = address, .next = address + sizes[count - 1]};
+    struct block_exit way_out = {.address = address, .next = address + sizes[count - 1]};
 
     struct instruction last;
     if (count > 1 && image_decode(image, address - sizes[count - 2], &last) && last.delay_slot) {
-        departure.address -= sizes[count - 2];
+        way_out.address -= sizes[count - 2];
     } else if (image_decode(image, address, &last)) {
-        departure.awaits_slot = last.delay_slot;
-        departure.next = address + (last.delay_slot ? 2 * last.size : last.size);
+        way_out.before_delay_slot = last.delay_slot;
+        way_out.next = address + (last.delay_slot ? 2 * last.size : last.size);
     } else {
         last = (struct instruction){.flow = FLOW_UNKNOWN};
-        departure.is_foreign = !image_code_range_at(image, address);
+        way_out.is_outside_elf = !image_code_range_at(image, address);
     }
-    departure.kind = kind_of(cpu, &last);
+    way_out.kind = kind_of(cpu, &last);
     if (last.flow == FLOW_JUMP_REGISTER && follows_pop(image, address, sizes, count, last.via))
-        departure.kind = DEPART_RETURN;
-    departure.target = last.target;
-    departure.function = function_of(image, departure.address);
-    return departure;
+        way_out.kind = EXIT_RETURN;
+    way_out.target = last.target;
+    way_out.function = function_of(image, way_out.address);
+    return way_out;
 }
 
 /* Calls `visit` for each instruction of each function. Unmarked data reads as nonsense. */
@@ -120,15 +113,16 @@ static void visit_code(const struct image *image, void *context,
 static bool read_vector_table(const struct image *image, struct map *handlers)
 {
     const struct image_info *info = image_info(image);
-    for (uint32_t number = CORTEX_M_FIRST_HANDLER; number < CORTEX_M_MAX_VECTORS; number++) {
+    const struct cpu_vector_table *table = info->cpu->vector_table;
+    for (uint32_t number = table->first_handler; number < table->max_count; number++) {
         const uint8_t *bytes = image_bytes(
-            image, info->vector_table + CORTEX_M_VECTOR_SIZE * number, CORTEX_M_VECTOR_SIZE);
+            image, info->vector_table + (uint64_t)info->address_size * number, info->address_size);
         if (!bytes)
             break;
-        uint64_t vector = bytes_load(bytes, CORTEX_M_VECTOR_SIZE, info->big_endian);
+        uint64_t vector = bytes_load(bytes, info->address_size, info->big_endian);
         uint64_t handler = vector & info->cpu->code_mask;
-        if (!(vector & 1) || function_of(image, handler) != handler) {
-            if (vector != 0 && number >= CORTEX_M_FIRST_IRQ)
+        if (~vector & info->cpu->return_address_bits || function_of(image, handler) != handler) {
+            if (vector != 0 && number >= table->first_irq)
                 break;
             continue;
         }
@@ -153,10 +147,10 @@ static void note_trap_return(void *context, const struct image_symbol *function,
         search->good &= map_put(search->handlers, function->address, 0, LIKELY_HANDLER);
 }
 
-bool blocks_find_handlers(const struct image *image, struct map *handlers)
+bool code_find_handlers(const struct image *image, struct map *handlers)
 {
     const struct image_info *info = image_info(image);
-    if (info->cpu->cortex_m)
+    if (info->cpu->vector_table)
         return info->stack_top == 0 || read_vector_table(image, handlers);
     struct handler_search search = {handlers, true};
     visit_code(image, &search, note_trap_return);
@@ -165,8 +159,9 @@ bool blocks_find_handlers(const struct image *image, struct map *handlers)
 
 struct watch_search {
     const struct image *image;
-    uint64_t marker; /* The slot of one register that every task switch must save, or none. */
-    struct buffer *watches;
+    uint64_t marker; /* The slot of one register that every task switch must save. */
+    void *context;
+    void (*found)(void *context, uint64_t address, enum watch_kind kind);
 };
 
 static void note_watch(void *context, const struct image_symbol *function, uint64_t address,
@@ -176,22 +171,20 @@ static void note_watch(void *context, const struct image_symbol *function, uint6
     (void)function;
     uint64_t moved = instruction->loads | instruction->stores;
     bool on_stack = instruction->base == image_info(search->image)->cpu->sp;
-    struct blocks_watch watch = {address, BLOCKS_WATCH_MEMORY};
     if (moved & search->marker && (on_stack || moved != search->marker))
-        buffer_append(search->watches, &watch, sizeof watch);
-    watch.kind = BLOCKS_WATCH_SLEEP;
+        search->found(search->context, address, WATCH_MEMORY);
     /* The first byte of the instruction after a sleep counts as asleep too. */
     if (image_is_asleep(search->image, address + 1))
-        buffer_append(search->watches, &watch, sizeof watch);
+        search->found(search->context, address, WATCH_SLEEP);
 }
 
-void blocks_list_watches(const struct image *image, bool for_stacks, struct buffer *watches)
+void code_list_watches(const struct image *image, void *context, void (*found)(void *context, uint64_t address, enum watch_kind kind))
 {
     const struct cpu *cpu = image_info(image)->cpu;
     if (!cpu)
         return;
     /* The lowest that is preserved, passing over the stack pointer and those that never change. */
     uint64_t preserved = cpu->preserved & ~slot_bit(cpu->sp);
-    struct watch_search search = {image, for_stacks ? preserved & (0 - preserved) : 0, watches};
+    struct watch_search search = {image, preserved & (0 - preserved), context, found};
     visit_code(image, &search, note_watch);
 }

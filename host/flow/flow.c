@@ -1,21 +1,17 @@
 #include "flow/flow.h"
 
-#include "base/numbers.h"
 #include "flow/call_stack.h"
 
-#include <string.h>
-
 enum {
-    WORD = sizeof(uint32_t),
-    KIND_MASK = (1 << BLOCKS_KIND_BITS) - 1,
-    MAX_CORES = UINT8_MAX + 1,
-    NO_BLOCK = BLOCKS_MAX_COUNT,
+    MAX_CORES = UINT8_MAX + 1
 };
 
+#define NO_BLOCK UINT32_MAX
+
 struct block {
-    struct arrival start;
-    struct departure end; /* When it runs whole. */
-    size_t first_size;    /* In the decoder's `sizes`. */
+    struct block_entry start;
+    struct block_exit end; /* When it runs whole. */
+    size_t first_size;    /* In the flow's `sizes`. */
     uint32_t length;
     uint32_t last_tally; /* Most likely the next one too. */
 };
@@ -32,18 +28,17 @@ struct tally {
 };
 
 struct core {
-    struct follower follower;
+    struct call_stacks stacks;
     bool has_left;
-    struct departure left_by; /* The end of the last block that ran on it. */
+    struct block_exit left_by; /* The end of the last block that ran on it. */
     bool in_delay_slot;       /* Of `left_by`. */
 };
 
-struct blocks_decoder {
-    struct blocks_settings settings;
-    struct blocks_progress progress;
-    struct buffer unread;
+struct flow {
+    struct flow_settings settings;
     uint64_t counted;
     uint64_t limit;
+    bool reached_limit;
 
     VECTOR(struct block) blocks;
     VECTOR(uint8_t) sizes;
@@ -58,298 +53,216 @@ struct blocks_decoder {
     uint32_t running_length;
 };
 
-static enum status damaged(struct error *err)
-{
-    return error_set(err, "the QEMU plugin's trace makes no sense; reinstall fwprof, so that the "
-                          "plugin and the program match");
-}
-
-static enum status select_core(struct blocks_decoder *decoder, uint32_t number, struct error *err)
+static enum status select_core(struct flow *flow, uint32_t number, struct error *err)
 {
     if (number >= MAX_CORES)
         return error_set(err, "the machine has more than %d cores", MAX_CORES);
-    decoder->core = (uint8_t)number;
-    if (decoder->cores[number])
+    flow->core = (uint8_t)number;
+    if (flow->cores[number])
         return STATUS_OK;
     struct core *core = calloc(1, sizeof *core);
     if (!core)
         return error_no_memory(err);
-    decoder->cores[number] = core;
-    const struct blocks_settings *settings = &decoder->settings;
+    flow->cores[number] = core;
+    const struct flow_settings *settings = &flow->settings;
     return settings->stacks
-               ? follower_start(&core->follower, settings->image, settings->profile, err)
+               ? call_stacks_start(&core->stacks, settings->image, settings->profile, err)
                : STATUS_OK;
 }
 
-static void set_limit(struct blocks_decoder *decoder)
+enum status flow_create(const struct flow_settings *settings,
+                                  struct flow **flow, struct error *err)
 {
-    const struct blocks_settings *settings = &decoder->settings;
-    double slept = settings->ignores_sleep ? 0 : (double)decoder->progress.clock.slept * 1e-9;
-    double awake = settings->duration - slept;
-    bool limited = settings->duration > 0 && settings->rate > 0;
-    decoder->limit = limited ? saturating_round(awake * settings->rate) : UINT64_MAX;
-}
-
-enum status blocks_decoder_create(const struct blocks_settings *settings,
-                                  struct blocks_decoder **decoder, struct error *err)
-{
-    *decoder = calloc(1, sizeof **decoder);
-    if (!*decoder)
+    *flow = calloc(1, sizeof **flow);
+    if (!*flow)
         return error_no_memory(err);
-    (*decoder)->settings = *settings;
-    (*decoder)->running = NO_BLOCK;
-    (*decoder)->last_tally = MAP_NONE;
-    set_limit(*decoder);
-    enum status status = select_core(*decoder, 0, err);
+    (*flow)->settings = *settings;
+    (*flow)->running = NO_BLOCK;
+    (*flow)->last_tally = MAP_NONE;
+    (*flow)->limit = UINT64_MAX;
+    enum status status = select_core(*flow, 0, err);
     if (status != STATUS_OK) {
-        blocks_decoder_free(*decoder);
-        *decoder = NULL;
+        flow_free(*flow);
+        *flow = NULL;
     }
     return status;
 }
 
-void blocks_decoder_free(struct blocks_decoder *decoder)
+void flow_free(struct flow *flow)
 {
-    if (!decoder)
+    if (!flow)
         return;
     for (size_t i = 0; i < MAX_CORES; i++) {
-        if (decoder->cores[i])
-            follower_free(&decoder->cores[i]->follower);
-        free(decoder->cores[i]);
+        if (flow->cores[i])
+            call_stacks_free(&flow->cores[i]->stacks);
+        free(flow->cores[i]);
     }
-    buffer_free(&decoder->unread);
-    vector_free(&decoder->blocks);
-    vector_free(&decoder->sizes);
-    vector_free(&decoder->tallies);
-    vector_free(&decoder->unflushed);
-    map_free(&decoder->tally_index);
-    free(decoder);
+    vector_free(&flow->blocks);
+    vector_free(&flow->sizes);
+    vector_free(&flow->tallies);
+    vector_free(&flow->unflushed);
+    map_free(&flow->tally_index);
+    free(flow);
 }
 
-const struct blocks_progress *blocks_decoder_progress(const struct blocks_decoder *decoder)
+void flow_set_limit(struct flow *flow, uint64_t instructions)
 {
-    return &decoder->progress;
+    flow->limit = instructions;
 }
 
-static struct departure departure_of(const struct blocks_decoder *decoder,
+static struct block_exit exit_of(const struct flow *flow,
                                      const struct block *block, uint32_t length)
 {
-    return blocks_departure(decoder->settings.image, block->start.address,
-                            decoder->sizes.items + block->first_size, length);
+    return code_block_exit(flow->settings.image, block->start.address,
+                            flow->sizes.items + block->first_size, length);
 }
 
-static enum status define_block(struct blocks_decoder *decoder, const uint8_t *data,
-                                uint32_t length, struct error *err)
+enum status flow_define_block(struct flow *flow, uint64_t address, const uint8_t *sizes, uint32_t length, struct error *err)
 {
-    if (decoder->blocks.count == BLOCKS_MAX_COUNT)
-        return damaged(err);
-    struct block block = {
-        .first_size = decoder->sizes.count, .length = length, .last_tally = MAP_NONE};
-    memcpy(&block.start.address, data, sizeof(uint64_t));
+    struct block block = {.start.address = address, .first_size = flow->sizes.count, .length = length, .last_tally = MAP_NONE};
     for (uint32_t i = 0; i < length; i++) {
-        uint32_t size;
-        memcpy(&size, data + sizeof(uint64_t) + (size_t)i * WORD, WORD);
-        if (!vector_push(&decoder->sizes, (uint8_t)size))
+        if (!vector_push(&flow->sizes, sizes[i]))
             return error_no_memory(err);
     }
-    if (decoder->settings.stacks) {
-        block.start = blocks_arrival(decoder->settings.image, block.start.address);
-        block.end = departure_of(decoder, &block, length);
+    if (flow->settings.stacks) {
+        block.start = code_block_entry(flow->settings.image, block.start.address);
+        block.end = exit_of(flow, &block, length);
     }
-    return vector_push(&decoder->blocks, block) ? STATUS_OK : error_no_memory(err);
+    return vector_push(&flow->blocks, block) ? STATUS_OK : error_no_memory(err);
 }
 
 /* Gives MAP_NONE when memory runs out. */
-static uint32_t find_tally(struct blocks_decoder *decoder, const struct tally *wanted)
+static uint32_t find_tally(struct flow *flow, const struct tally *wanted)
 {
     uint64_t place = map_pack(wanted->stack, wanted->block);
     uint64_t manner = map_pack((uint32_t)wanted->core << 16 | wanted->interrupt, wanted->length);
-    uint32_t index = map_get(&decoder->tally_index, place, manner);
+    uint32_t index = map_get(&flow->tally_index, place, manner);
     if (index != MAP_NONE)
         return index;
-    index = (uint32_t)decoder->tallies.count;
-    bool added = vector_push(&decoder->tallies, *wanted) &&
-                 map_put(&decoder->tally_index, place, manner, index);
+    index = (uint32_t)flow->tallies.count;
+    bool added = vector_push(&flow->tallies, *wanted) &&
+                 map_put(&flow->tally_index, place, manner, index);
     return added ? index : MAP_NONE;
 }
 
-static bool is_tally(const struct blocks_decoder *decoder, uint32_t index,
+static bool is_tally(const struct flow *flow, uint32_t index,
                      const struct tally *wanted)
 {
     if (index == MAP_NONE)
         return false;
-    const struct tally *tally = &decoder->tallies.items[index];
+    const struct tally *tally = &flow->tallies.items[index];
     return tally->block == wanted->block && tally->stack == wanted->stack &&
            tally->length == wanted->length && tally->interrupt == wanted->interrupt &&
            tally->core == wanted->core;
 }
 
 /* The index is too large for any cache, and programs repeat themselves: so guess first. */
-static bool count_run(struct blocks_decoder *decoder, struct block *block, uint32_t length)
+static bool count_run(struct flow *flow, struct block *block, uint32_t length)
 {
-    const struct strand *strand = &decoder->cores[decoder->core]->follower.running;
-    struct tally wanted = {.stack = strand->stack,
-                           .block = decoder->running,
+    const struct thread *thread = &flow->cores[flow->core]->stacks.running;
+    struct tally wanted = {.stack = thread->stack,
+                           .block = flow->running,
                            .length = length,
                            .successor = MAP_NONE,
-                           .interrupt = strand->interrupt,
-                           .core = decoder->core};
-    uint32_t previous = decoder->last_tally;
-    uint32_t index = previous == MAP_NONE ? MAP_NONE : decoder->tallies.items[previous].successor;
-    if (!is_tally(decoder, index, &wanted)) {
-        index = is_tally(decoder, block->last_tally, &wanted) ? block->last_tally
-                                                              : find_tally(decoder, &wanted);
+                           .interrupt = thread->interrupt,
+                           .core = flow->core};
+    uint32_t previous = flow->last_tally;
+    uint32_t index = previous == MAP_NONE ? MAP_NONE : flow->tallies.items[previous].successor;
+    if (!is_tally(flow, index, &wanted)) {
+        index = is_tally(flow, block->last_tally, &wanted) ? block->last_tally
+                                                              : find_tally(flow, &wanted);
         if (index == MAP_NONE)
             return false;
         if (previous != MAP_NONE)
-            decoder->tallies.items[previous].successor = index;
+            flow->tallies.items[previous].successor = index;
     }
-    decoder->last_tally = block->last_tally = index;
-    return decoder->tallies.items[index].runs++ > 0 || vector_push(&decoder->unflushed, index);
+    flow->last_tally = block->last_tally = index;
+    return flow->tallies.items[index].runs++ > 0 || vector_push(&flow->unflushed, index);
 }
 
-static void note_departure(struct blocks_decoder *decoder, const struct block *block,
+static void note_exit(struct flow *flow, const struct block *block,
                            uint32_t length)
 {
-    struct core *core = decoder->cores[decoder->core];
+    struct core *core = flow->cores[flow->core];
     core->has_left = true;
     if (core->in_delay_slot && length == 1)
-        core->left_by.awaits_slot = false;
+        core->left_by.before_delay_slot = false;
     else
-        core->left_by = length == block->length ? block->end : departure_of(decoder, block, length);
+        core->left_by = length == block->length ? block->end : exit_of(flow, block, length);
 }
 
-static enum status end_block(struct blocks_decoder *decoder, struct error *err)
+static enum status end_block(struct flow *flow, struct error *err)
 {
-    if (decoder->running == NO_BLOCK)
+    if (flow->running == NO_BLOCK)
         return STATUS_OK;
-    struct block *block = &decoder->blocks.items[decoder->running];
-    uint32_t length = decoder->running_length;
-    uint64_t allowed = decoder->limit > decoder->counted ? decoder->limit - decoder->counted : 0;
+    struct block *block = &flow->blocks.items[flow->running];
+    uint32_t length = flow->running_length;
+    uint64_t allowed = flow->limit > flow->counted ? flow->limit - flow->counted : 0;
     if (length >= allowed) {
         length = (uint32_t)allowed;
-        decoder->progress.reached_duration = true;
+        flow->reached_limit = true;
     }
-    decoder->counted += length;
-    bool counted = length == 0 || count_run(decoder, block, length);
-    if (length > 0 && decoder->settings.stacks)
-        note_departure(decoder, block, length);
-    decoder->running = NO_BLOCK;
+    flow->counted += length;
+    bool counted = length == 0 || count_run(flow, block, length);
+    if (length > 0 && flow->settings.stacks)
+        note_exit(flow, block, length);
+    flow->running = NO_BLOCK;
     return counted ? STATUS_OK : error_no_memory(err);
 }
 
-static enum status begin_block(struct blocks_decoder *decoder, uint32_t number, struct error *err)
+enum status flow_begin_block(struct flow *flow, uint32_t number, struct error *err)
 {
-    if (number >= decoder->blocks.count)
-        return damaged(err);
-    enum status status = end_block(decoder, err);
-    if (status != STATUS_OK || decoder->progress.reached_duration)
+    if (number >= flow->blocks.count)
+        return error_set(err, "the trace runs a block that it has not defined");
+    enum status status = end_block(flow, err);
+    if (status != STATUS_OK)
         return status;
-    const struct block *block = &decoder->blocks.items[number];
-    decoder->running = number;
-    decoder->running_length = block->length;
+    if (flow->reached_limit)
+        return STATUS_END;
+    const struct block *block = &flow->blocks.items[number];
+    flow->running = number;
+    flow->running_length = block->length;
 
-    struct core *core = decoder->cores[decoder->core];
+    struct core *core = flow->cores[flow->core];
     if (!core->has_left)
         return STATUS_OK;
     core->has_left = false;
-    const struct departure *from = &core->left_by;
-    core->in_delay_slot = from->awaits_slot && block->start.address > from->address &&
+    const struct block_exit *from = &core->left_by;
+    core->in_delay_slot = from->before_delay_slot && block->start.address > from->address &&
                           block->start.address < from->next;
     return core->in_delay_slot ? STATUS_OK
-                               : follower_step(&core->follower, from, &block->start, err);
+                               : call_stacks_step(&core->stacks, from, &block->start, err);
 }
 
-static enum status take_access(struct blocks_decoder *decoder, enum blocks_kind kind,
-                               const uint8_t *data, struct error *err)
+enum status flow_cut_block(struct flow *flow, uint32_t length, struct error *err)
 {
-    struct follower *follower = &decoder->cores[decoder->core]->follower;
-    uint32_t address;
-    memcpy(&address, data, sizeof address);
-    if (kind == BLOCKS_STORE)
-        return follower_store(follower, address, err);
-    follower_load(follower, address);
+    if (flow->running == NO_BLOCK || length > flow->running_length)
+        return error_set(err, "the trace leaves a block at an instruction that was not running");
+    flow->running_length = length;
     return STATUS_OK;
 }
 
-static enum status take_record(struct blocks_decoder *decoder, enum blocks_kind kind,
-                               uint32_t value, const uint8_t *data, struct error *err)
+enum status flow_switch_core(struct flow *flow, uint32_t number, struct error *err)
 {
-    switch (kind) {
-    case BLOCKS_RUN:
-        return begin_block(decoder, value, err);
-    case BLOCKS_CUT:
-        if (decoder->running == NO_BLOCK || value > decoder->running_length)
-            return damaged(err);
-        decoder->running_length = value;
-        return STATUS_OK;
-    case BLOCKS_DEFINE:
-        return define_block(decoder, data, value, err);
-    case BLOCKS_CORE: {
-        enum status status = end_block(decoder, err);
-        return status == STATUS_OK ? select_core(decoder, value, err) : status;
-    }
-    case BLOCKS_CLOCK:
-        memcpy(&decoder->progress.clock, data, sizeof decoder->progress.clock);
-        decoder->progress.asleep = value != 0;
-        set_limit(decoder);
-        return STATUS_OK;
-    case BLOCKS_HELLO:
-        decoder->progress.began = true;
-        return value == BLOCKS_VERSION ? STATUS_OK : damaged(err);
-    default:
-        return take_access(decoder, kind, data, err);
-    }
+    enum status status = end_block(flow, err);
+    return status == STATUS_OK ? select_core(flow, number, err) : status;
 }
 
-/* The bytes that follow a record's first word. */
-static size_t size_of_data(enum blocks_kind kind, uint32_t value)
+enum status flow_store(struct flow *flow, uint32_t address, struct error *err)
 {
-    switch (kind) {
-    case BLOCKS_DEFINE:
-        return sizeof(uint64_t) + (size_t)value * WORD;
-    case BLOCKS_STORE:
-    case BLOCKS_LOAD:
-        return WORD;
-    case BLOCKS_CLOCK:
-        return sizeof(struct blocks_clock);
-    default:
-        return 0;
-    }
+    return call_stacks_store(&flow->cores[flow->core]->stacks, address, err);
 }
 
-enum status blocks_decoder_feed(struct blocks_decoder *decoder, const uint8_t *data, size_t size,
-                                struct error *err)
+void flow_load(struct flow *flow, uint32_t address)
 {
-    if (decoder->progress.reached_duration)
-        return STATUS_OK;
-    buffer_append(&decoder->unread, data, size);
-    enum status status = buffer_status(&decoder->unread, err);
-    const uint8_t *next = decoder->unread.data;
-    size_t left = decoder->unread.size;
-    while (status == STATUS_OK && left >= WORD && !decoder->progress.reached_duration) {
-        uint32_t word;
-        memcpy(&word, next, WORD);
-        enum blocks_kind kind = (enum blocks_kind)(word & KIND_MASK);
-        uint32_t value = word >> BLOCKS_KIND_BITS;
-        if (kind == BLOCKS_DEFINE && (value == 0 || value > BLOCKS_MAX_LENGTH))
-            return damaged(err);
-        size_t record_size = WORD + size_of_data(kind, value);
-        if (record_size > left)
-            break;
-        status = take_record(decoder, kind, value, next + WORD, err);
-        next += record_size;
-        left -= record_size;
-    }
-    buffer_drop_front(&decoder->unread, decoder->unread.size - left);
-    return status;
+    call_stacks_load(&flow->cores[flow->core]->stacks, address);
 }
 
-static enum status flush_tally(struct blocks_decoder *decoder, struct tally *tally,
+static enum status flush_tally(struct flow *flow, struct tally *tally,
                                struct error *err)
 {
-    struct profile *profile = decoder->settings.profile;
-    const struct block *block = &decoder->blocks.items[tally->block];
+    struct profile *profile = flow->settings.profile;
+    const struct block *block = &flow->blocks.items[tally->block];
     struct sample_context context = {.interrupt = tally->interrupt, .core = tally->core};
     uint64_t address = block->start.address;
     enum status status = STATUS_OK;
@@ -361,17 +274,17 @@ static enum status flush_tally(struct blocks_decoder *decoder, struct tally *tal
             status = profile_add_frame(profile, tally->stack, address, &stack, err);
         if (status == STATUS_OK)
             status = profile_add_sample(profile, stack, context, tally->runs, err);
-        address += decoder->sizes.items[block->first_size + i];
+        address += flow->sizes.items[block->first_size + i];
     }
     tally->runs = 0;
     return status;
 }
 
-enum status blocks_decoder_flush(struct blocks_decoder *decoder, bool last, struct error *err)
+enum status flow_flush(struct flow *flow, bool last, struct error *err)
 {
-    enum status status = last ? end_block(decoder, err) : STATUS_OK;
-    for (size_t i = 0; i < decoder->unflushed.count && status == STATUS_OK; i++)
-        status = flush_tally(decoder, &decoder->tallies.items[decoder->unflushed.items[i]], err);
-    decoder->unflushed.count = 0;
+    enum status status = last ? end_block(flow, err) : STATUS_OK;
+    for (size_t i = 0; i < flow->unflushed.count && status == STATUS_OK; i++)
+        status = flush_tally(flow, &flow->tallies.items[flow->unflushed.items[i]], err);
+    flow->unflushed.count = 0;
     return status;
 }

@@ -3,11 +3,18 @@
 
 #include "bare_image.h"
 #include "flow/code.h"
-#include "flow/flow.h"
+#include "emulator/plugin_reader.h"
 
 enum {
     CODE_SIZE = 256
 };
+
+static void ignore_watch(void *context, uint64_t address, enum watch_kind kind)
+{
+    (void)context;
+    (void)address;
+    (void)kind;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -19,21 +26,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
 
     struct image *image = image_of(cpu, flags, cursor_over(code, CODE_SIZE, false));
-    struct buffer watches = {0};
-    blocks_list_watches(image, true, &watches);
-    buffer_free(&watches);
+    code_list_watches(image, NULL, ignore_watch);
 
-    struct blocks_settings settings = {image, .stacks = true};
-    struct blocks_decoder *decoder;
+    struct flow_settings settings = {image, .stacks = true};
+    struct plugin_reader reader = {0};
     struct error err;
     if (profile_create(&settings.profile, &err) != STATUS_OK ||
-        blocks_decoder_create(&settings, &decoder, &err) != STATUS_OK)
+        flow_create(&settings, &reader.flow, &err) != STATUS_OK)
         abort();
-    (void)blocks_decoder_feed(decoder, input.data, input.left, &err);
-    if (blocks_decoder_flush(decoder, true, &err) != STATUS_OK ||
-        settings.profile->total > input.left / sizeof(uint32_t) * BLOCKS_MAX_LENGTH)
+    (void)plugin_reader_feed(&reader, input.data, input.left, &err);
+    if (flow_flush(reader.flow, true, &err) != STATUS_OK ||
+        settings.profile->total > input.left / sizeof(uint32_t) * PLUGIN_MAX_BLOCK_LENGTH)
         abort();
-    blocks_decoder_free(decoder);
+    flow_free(reader.flow);
+    plugin_reader_free(&reader);
     profile_free(settings.profile);
     image_close(image);
     return 0;
