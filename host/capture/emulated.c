@@ -14,7 +14,7 @@ enum {
     READ_SIZE = 65536
 };
 
-static const double longest_wait = 0.1;
+static const double patience_at_end = 0.1;
 static const double tally_interval = 0.5;
 static const double seconds_to_stop = 5;
 /* The runtime sends what it holds four times a second, so by then it has sent the duration's end.
@@ -22,6 +22,7 @@ static const double seconds_to_stop = 5;
 static const double stream_lag = 0.5;
 
 struct run {
+    struct event_source source;
     struct capture *capture;
     const struct emulated_settings *settings;
     struct guest guest;
@@ -74,20 +75,20 @@ static enum status start(struct run *run, enum qemu_tracing tracing, struct erro
     if (status != STATUS_OK)
         return status;
 
-    struct flow_settings decoding = {capture->image, capture->profile,
-                                       .stacks = tracing == QEMU_TRACE_STACKS};
+    struct capture_metadata *meta = capture->sink.meta;
+    bool with_stacks = tracing == QEMU_TRACE_STACKS;
     if (run->settings->exact) {
         run->plugin.duration = run->settings->duration;
         run->plugin.rate = run->guest.qemu.rate;
         run->plugin.ignores_sleep = run->guest.qemu.skips_sleep;
-        capture->profile->meta.unit = UNIT_INSTRUCTIONS;
-        capture->profile->meta.rate = run->plugin.rate;
-        capture->profile->meta.has_stacks = capture->profile->meta.has_calls = decoding.stacks;
+        meta->unit = UNIT_INSTRUCTIONS;
+        meta->rate = run->plugin.rate;
+        meta->has_stacks = meta->has_calls = with_stacks;
     }
-    status = flow_create(&decoding, &run->plugin.flow, err);
+    status = flow_create(&capture->sink, with_stacks, &run->plugin.flow, err);
     if (status != STATUS_OK)
         return status;
-    guest_begin(&run->guest, capture, settings.machine, &run->plugin.progress);
+    guest_begin(&run->guest, &capture->sink, settings.machine, &run->plugin.progress);
     struct error source;
     error_write(&source, "QEMU %s", settings.machine);
     status = capture_begin(capture, run->settings->exact ? "exact" : "stream", source.text, err);
@@ -103,7 +104,7 @@ static bool reached_duration(const struct run *run)
         return run->guest.progress->reached_duration ||
                ((guest_is_idle(&run->guest) || run->guest.qemu.rate == 0) &&
                 guest_seconds(&run->guest) >= duration);
-    return profile_seconds(run->capture->profile) >= duration;
+    return sink_seconds(&run->capture->sink) >= duration;
 }
 
 static enum status take_stream(struct run *run, size_t size, struct error *err)
@@ -127,12 +128,12 @@ static enum status take(struct run *run, enum qemu_pipe pipe, size_t size, struc
     if (pipe == QEMU_CONSOLE && run->stream && !run->guest.qemu.streams_by_semihosting)
         return take_stream(run, size, err);
     if (pipe == QEMU_CONSOLE)
-        capture_log(run->capture, run->data, size);
+        sink_log(&run->capture->sink, run->data, size);
     return STATUS_OK;
 }
 
 /* Gives STATUS_END once every pipe has closed. */
-static enum status read_pipes(struct run *run, struct error *err)
+static enum status read_pipes(struct run *run, double patience, struct error *err)
 {
     struct channel *pipes[QEMU_PIPE_COUNT];
     bool any_open = false;
@@ -144,7 +145,7 @@ static enum status read_pipes(struct run *run, struct error *err)
         return STATUS_END;
     /* A program that QEMU started may keep the pipes open after it. */
     bool had_ended = process_wait(&run->guest.qemu.process, 0);
-    if (!channel_wait_any(pipes, QEMU_PIPE_COUNT, longest_wait))
+    if (!channel_wait_any(pipes, QEMU_PIPE_COUNT, patience))
         return had_ended ? STATUS_END : STATUS_OK;
     for (enum qemu_pipe pipe = QEMU_CONSOLE; pipe < QEMU_PIPE_COUNT; pipe++) {
         size_t size;
@@ -165,19 +166,19 @@ static enum status tally(struct run *run, bool last, struct error *err)
         return STATUS_OK;
     enum status status = flow_flush(run->plugin.flow, last, err);
     run->tallied_at = clock_now();
-    struct profile *profile = run->capture->profile;
+    struct sink *sink = &run->capture->sink;
     double slept = guest_slept(&run->guest);
-    if (slept > 0 && profile->meta.rate > 0)
-        profile->meta.seconds = (double)profile->total / profile->meta.rate + slept;
-    if (run->settings->duration > 0 && profile->meta.seconds > run->settings->duration)
-        profile->meta.seconds = run->settings->duration;
+    if (slept > 0 && sink->meta->rate > 0)
+        sink->meta->seconds = (double)sink->weight / sink->meta->rate + slept;
+    if (run->settings->duration > 0 && sink->meta->seconds > run->settings->duration)
+        sink->meta->seconds = run->settings->duration;
     return status;
 }
 
 static bool should_stop(struct run *run)
 {
     const struct emulated_settings *settings = run->settings;
-    if (!capture_continues(run->capture) || reached_duration(run))
+    if (reached_duration(run))
         return true;
     if (!settings->exact && settings->duration > 0 &&
         guest_seconds(&run->guest) >= settings->duration + stream_lag)
@@ -187,28 +188,35 @@ static bool should_stop(struct run *run)
     return run->guest.timed_out || (settings->duration == 0 && guest_hangs(&run->guest));
 }
 
-static enum status supervise(struct run *run, struct error *err)
+static enum status step(struct event_source *source, double patience, struct error *err)
 {
-    struct process *process = &run->guest.qemu.process;
-    enum status status;
-    while ((status = read_pipes(run, err)) == STATUS_OK) {
-        guest_watch(&run->guest);
-        if (!run->guest.stopping && should_stop(run))
-            guest_stop(&run->guest);
-        if (run->guest.stopping && clock_now() - run->guest.stopped_at > seconds_to_stop)
-            process_kill(process);
-        if (!run->settings->exact && !run->guest.stopping)
-            stream_capture_watch(run->stream, guest_seconds(&run->guest));
-        status = tally(run, false, err);
-        if (status == STATUS_OK)
-            status = capture_poll(run->capture, err);
+    struct run *run = (struct run *)source;
+    enum status status = read_pipes(run, patience, err);
+    source->ended = status == STATUS_END;
+    if (status != STATUS_OK)
+        return source->ended ? STATUS_OK : status;
+    guest_watch(&run->guest);
+    if (!run->guest.stopping && should_stop(run))
+        guest_stop(&run->guest);
+    if (run->guest.stopping && clock_now() - run->guest.stopped_at > seconds_to_stop)
+        process_kill(&run->guest.qemu.process);
+    if (!run->settings->exact && !run->guest.stopping)
+        stream_capture_watch(run->stream, guest_seconds(&run->guest));
+    return tally(run, false, err);
+}
+
+/* Stops QEMU if it still runs, and takes in all that it has sent. */
+static enum status drain(struct run *run, struct error *err)
+{
+    if (!run->source.ended && !run->guest.stopping)
+        guest_stop(&run->guest);
+    while (!run->source.ended) {
+        enum status status = step(&run->source, patience_at_end, err);
         if (status != STATUS_OK)
             return status;
     }
-    if (status != STATUS_END)
-        return status;
-    if (!process_wait(process, seconds_to_stop))
-        process_kill(process);
+    if (!process_wait(&run->guest.qemu.process, seconds_to_stop))
+        process_kill(&run->guest.qemu.process);
     guest_show_last_errors(&run->guest);
     return tally(run, true, err);
 }
@@ -259,6 +267,7 @@ static enum status attempt(struct capture *capture, const struct emulated_settin
     struct run *run = calloc(1, sizeof *run);
     if (!run)
         return error_no_memory(err);
+    run->source.step = step;
     run->capture = capture;
     run->settings = settings;
     run->guest.show_errors = settings->errors;
@@ -268,7 +277,9 @@ static enum status attempt(struct capture *capture, const struct emulated_settin
     if (status == STATUS_OK)
         status = start(run, with_plugin ? tracing_for(run) : QEMU_TRACE_NOTHING, err);
     if (status == STATUS_OK)
-        status = supervise(run, err);
+        status = capture_run(capture, (struct event_source *[]){&run->source}, 1, err);
+    if (status == STATUS_OK)
+        status = drain(run, err);
     *refused = status == STATUS_OK && with_plugin && guest_refused_plugin(&run->guest);
     if (*refused)
         status = error_set(err,
@@ -301,6 +312,6 @@ enum status emulated_capture(struct capture *capture, const struct emulated_sett
     enum status status = attempt(capture, settings, true, &refused, err);
     if (!refused || settings->exact)
         return status;
-    capture_notice(capture, "this QEMU does not take the plugin, so a hang will go unnoticed");
+    sink_notice(&capture->sink, "this QEMU does not take the plugin, so a hang will go unnoticed");
     return attempt(capture, settings, false, &refused, err);
 }

@@ -12,8 +12,8 @@ struct emulated_settings {
     double duration;         /* In the guest's time; 0 for no limit. */
     double timeout;          /* In the host's time, and an error to reach; 0 for no limit. */
     const char *stream_path; /* Takes a copy of the runtime's stream. May be null. */
-    /* Takes QEMU's standard error, which is the firmware's too. */
-    void (*errors)(struct capture *capture, const uint8_t *data, size_t size);
+    /* Takes QEMU's standard error, which is the firmware's too, and the console's context. */
+    void (*errors)(void *context, const uint8_t *data, size_t size);
 };
 
 /* Firmware that fails or hangs is an error, and the profile holds what came before. */

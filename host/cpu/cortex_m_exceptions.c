@@ -110,4 +110,6 @@ static const char *const vector_table_symbols[] = {
     "__vectors", NULL,
 };
 
-const struct cpu_vector_table cortex_m_vector_table = {vector_table_symbols, parse_vector_table};
+const struct cpu_vector_table cortex_m_vector_table = {vector_table_symbols, parse_vector_table,
+                                                       .first_handler = 2, .first_irq = 16,
+                                                       .max_count = 512};

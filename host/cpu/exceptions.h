@@ -57,6 +57,10 @@ struct cpu_vector_table {
     const char *const *symbols; /* Its usual names; null ends them. */
     /* From its first two words. False where they cannot be the start of one. */
     bool (*parse)(const uint64_t words[2], uint64_t *stack_top, uint64_t *reset_handler);
+    /* Its words are the addresses of handlers, by interrupt number, from the first of these. */
+    unsigned first_handler;
+    unsigned first_irq; /* A chip's table may end anywhere from here on. */
+    unsigned max_count;
 };
 
 #endif

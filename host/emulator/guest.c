@@ -18,13 +18,13 @@ static const double stalled_seconds = 10;
 /* At the end of a run, a loop that took this much of it is worth a warning. */
 static const double stuck_share = 0.1;
 
-void guest_begin(struct guest *guest, struct capture *capture, const char *machine,
+void guest_begin(struct guest *guest, struct sink *sink, const char *machine,
                  const struct plugin_progress *progress)
 {
-    guest->capture = capture;
+    guest->sink = sink;
     guest->machine = machine;
     guest->progress = progress;
-    guest->seen_at = clock_now();
+    guest->began_at = guest->seen_at = clock_now();
 }
 
 static void keep_tail(struct text_tail *tail, const uint8_t *data, size_t size)
@@ -48,7 +48,7 @@ void guest_show_last_errors(struct guest *guest)
     bool is_remark = strstr(line->text, " has no peer\n") ||
                      (guest->stopping && strstr(line->text, ": terminating on signal "));
     if (line->size && !is_remark)
-        guest->show_errors(guest->capture, (const uint8_t *)line->text, line->size);
+        guest->show_errors(guest->sink->console.context, (const uint8_t *)line->text, line->size);
     *line = (struct text_tail){0};
 }
 
@@ -100,14 +100,15 @@ double guest_slept(const struct guest *guest)
 double guest_seconds(const struct guest *guest)
 {
     if (!guest->progress->began || guest->qemu.rate == 0)
-        return capture_elapsed(guest->capture);
+        return clock_now() - guest->began_at;
     return (double)guest->progress->clock.instructions / guest->qemu.rate + guest_slept(guest) +
            (is_stalled(guest) ? silent_for(guest) : 0);
 }
 
 static double seconds_in_same_block(const struct guest *guest)
 {
-    return guest->qemu.rate > 0 ? (double)guest->progress->clock.in_same_block / guest->qemu.rate : 0;
+    return guest->qemu.rate > 0 ? (double)guest->progress->clock.in_same_block / guest->qemu.rate
+                                : 0;
 }
 
 /* Such as "in main, at 0x1a4". */
@@ -116,7 +117,7 @@ static struct error describe_location(const struct guest *guest)
     uint64_t address = guest->progress->clock.address;
     struct image_place place;
     struct error text;
-    if (image_resolve(guest->capture->image, address, &place, &text) == STATUS_OK && place.depth)
+    if (image_resolve(guest->sink->image, address, &place, &text) == STATUS_OK && place.depth)
         error_write(&text, "in %s, at 0x%" PRIx64, place.levels[place.depth - 1].name, address);
     else
         error_write(&text, "at 0x%" PRIx64 ", outside its code", address);
@@ -133,20 +134,20 @@ void guest_watch(struct guest *guest)
     }
     if (!guest->noticed && !guest->stopping && is_stalled(guest)) {
         guest->noticed = true;
-        capture_notice(guest->capture,
-                       "the firmware may hang: it has run no instructions for %g s; "
-                       "Ctrl-C ends the run",
-                       stalled_seconds);
+        sink_notice(guest->sink,
+                    "the firmware may hang: it has run no instructions for %g s; "
+                    "Ctrl-C ends the run",
+                    stalled_seconds);
     }
     bool sleeps = asleep_for(guest) > stuck_seconds;
-    if (guest->noticed || guest->stopping || (!sleeps && seconds_in_same_block(guest) < 2 * stuck_seconds))
+    if (guest->noticed || guest->stopping ||
+        (!sleeps && seconds_in_same_block(guest) < 2 * stuck_seconds))
         return;
     guest->noticed = true;
-    capture_notice(
-        guest->capture,
-        "the firmware may hang: it has been %s %s, for seconds with no interrupt; Ctrl-C "
-        "ends the run",
-        sleeps ? "asleep" : "looping", describe_location(guest).text);
+    sink_notice(guest->sink,
+                "the firmware may hang: it has been %s %s, for seconds with no interrupt; Ctrl-C "
+                "ends the run",
+                sleeps ? "asleep" : "looping", describe_location(guest).text);
 }
 
 void guest_stop(struct guest *guest)
@@ -160,7 +161,7 @@ static bool jumps_to_itself(const struct guest *guest)
 {
     uint64_t address = guest->progress->clock.address;
     struct instruction jump;
-    return image_decode(guest->capture->image, address, &jump) && jump.flow == FLOW_JUMP &&
+    return image_decode(guest->sink->image, address, &jump) && jump.flow == FLOW_JUMP &&
            !jump.conditional && jump.target == address;
 }
 
@@ -193,9 +194,9 @@ static enum status judge_stopped(struct guest *guest, bool may_idle, struct erro
     if (guest->hung)
         return error_set(err, "the firmware hangs %s, in an endless loop that no interrupt breaks",
                          describe_location(guest).text);
-    return profile_warn(guest->capture->profile, err, "guest-hangs",
-                        "the firmware hangs %s, in an endless loop that no interrupt breaks",
-                        describe_location(guest).text);
+    return sink_warn(guest->sink, err, "guest-hangs",
+                     "the firmware hangs %s, in an endless loop that no interrupt breaks",
+                     describe_location(guest).text);
 }
 
 static enum status judge_failed_start(const struct guest *guest, struct error *err)
@@ -207,7 +208,7 @@ static enum status judge_failed_start(const struct guest *guest, struct error *e
                          "those that it has",
                          name, guest->machine, name);
     return error_set(err, "%s could not start %s on %s; its own message is above", name,
-                     image_info(guest->capture->image)->path, guest->machine);
+                     image_info(guest->sink->image)->path, guest->machine);
 }
 
 enum status guest_verdict(struct guest *guest, bool may_idle, struct error *err)
@@ -223,8 +224,8 @@ enum status guest_verdict(struct guest *guest, bool may_idle, struct error *err)
     if (process->signal)
         return error_set(err, "%s was ended by signal %d", guest->qemu.name, process->signal);
 
-    bool ran = guest->progress->clock.instructions || guest->console.size ||
-               !profile_is_empty(guest->capture->profile);
+    bool ran =
+        guest->progress->clock.instructions || guest->console.size || !sink_is_empty(guest->sink);
     if (process->exit_code && !ran)
         return judge_failed_start(guest, err);
     const char *line = strstr(guest->console.text, FAILURE_LINE);

@@ -2,9 +2,9 @@
 #ifndef EMULATOR_GUEST_H
 #define EMULATOR_GUEST_H
 
-#include "capture/capture.h"
-#include "emulator/qemu.h"
 #include "emulator/plugin_reader.h"
+#include "emulator/qemu.h"
+#include "event/sink.h"
 
 /* The last bytes of a pipe, with spaces for zero bytes. */
 struct text_tail {
@@ -13,12 +13,12 @@ struct text_tail {
 };
 
 struct guest {
-    /* The caller sets these three. */
+    /* The caller sets these three. The function gets the context of the sink's console. */
     struct qemu qemu;
-    void (*show_errors)(struct capture *capture, const uint8_t *data, size_t size);
+    void (*show_errors)(void *context, const uint8_t *data, size_t size);
     bool timed_out;
 
-    struct capture *capture;
+    struct sink *sink;
     const char *machine;
     const struct plugin_progress *progress;
     struct text_tail console;
@@ -26,6 +26,7 @@ struct guest {
     struct text_tail error_line; /* Not yet shown. */
     double error_line_at;
     uint64_t instructions_seen;
+    double began_at;
     double seen_at;
     bool noticed;
     bool hung;
@@ -34,7 +35,7 @@ struct guest {
 };
 
 /* Call it once `qemu` has started. All three are borrowed. */
-void guest_begin(struct guest *guest, struct capture *capture, const char *machine,
+void guest_begin(struct guest *guest, struct sink *sink, const char *machine,
                  const struct plugin_progress *progress);
 /* Takes what came through the first two pipes, and shows the errors. */
 void guest_note_text(struct guest *guest, enum qemu_pipe pipe, const uint8_t *data, size_t size);

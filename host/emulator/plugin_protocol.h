@@ -30,10 +30,10 @@ enum plugin_record {
 };
 
 struct plugin_clock {
-    uint64_t instructions; /* Run so far, on all cores. */
-    uint64_t slept;        /* In nanoseconds. */
-    uint64_t address;      /* Of the running block. */
-    uint64_t in_same_block;      /* Instructions since any other block ran. */
+    uint64_t instructions;  /* Run so far, on all cores. */
+    uint64_t slept;         /* In nanoseconds. */
+    uint64_t address;       /* Of the running block. */
+    uint64_t in_same_block; /* Instructions since any other block ran. */
 };
 
 /* The plugin reads a file of these: the instructions that it is to watch. */

@@ -15,7 +15,7 @@ struct plugin_progress {
 
 /* The caller sets the first four fields, and zeroes the rest. */
 struct plugin_reader {
-    struct flow *flow; /* Borrowed. */
+    struct flow_analyser *flow; /* Borrowed. */
     /* Instructions after this many seconds of the guest's time are ignored; 0 for no limit. */
     double duration;
     double rate;        /* Instructions in one of those seconds. */

@@ -234,7 +234,8 @@ static enum status find_plugin(struct buffer *path, struct error *err)
 static void add_watch(void *context, uint64_t address, enum watch_kind kind)
 {
     struct launch *launch = context;
-    struct plugin_watch watch = {address, kind == WATCH_SLEEP ? PLUGIN_WATCH_SLEEP : PLUGIN_WATCH_MEMORY};
+    struct plugin_watch watch = {address,
+                                 kind == WATCH_SLEEP ? PLUGIN_WATCH_SLEEP : PLUGIN_WATCH_MEMORY};
     if (kind == WATCH_SLEEP || launch->settings->tracing == QEMU_TRACE_STACKS)
         buffer_append(&launch->watches, &watch, sizeof watch);
 }
@@ -246,7 +247,8 @@ static enum status add_plugin(struct launch *launch, struct error *err)
     code_list_watches(launch->image, launch, add_watch);
     enum status status = buffer_status(&launch->watches, err);
     if (status == STATUS_OK)
-        status = temporary_file_create(&launch->watch_file, buffer_text(&launch->watches), launch->watches.size, err);
+        status = temporary_file_create(&launch->watch_file, buffer_text(&launch->watches),
+                                       launch->watches.size, err);
     if (status == STATUS_OK)
         status = find_plugin(&path, err);
     add_word(launch, "-plugin");

@@ -5,11 +5,11 @@
 
 #include <string.h>
 
-enum status call_stacks_start(struct call_stacks *stacks, const struct image *image,
-                           struct profile *profile, struct error *err)
+enum status call_stacks_start(struct call_stacks *stacks, struct sink *sink, uint8_t core,
+                              struct error *err)
 {
-    *stacks = (struct call_stacks){.profile = profile, .cpu = image_info(image)->cpu};
-    return code_find_handlers(image, &stacks->handlers) ? STATUS_OK : error_no_memory(err);
+    *stacks = (struct call_stacks){sink, {.core = core}, image_info(sink->image)->cpu};
+    return code_find_handlers(sink->image, &stacks->handlers) ? STATUS_OK : error_no_memory(err);
 }
 
 void call_stacks_free(struct call_stacks *stacks)
@@ -35,8 +35,8 @@ static void unwind_to(struct thread *thread, size_t depth)
     thread->activations.count = depth;
 }
 
-static enum status push(struct call_stacks *stacks, const struct block_exit *from, bool is_interrupt,
-                        struct error *err)
+static enum status push(struct call_stacks *stacks, const struct block_exit *from,
+                        bool is_interrupt, struct error *err)
 {
     struct thread *thread = &stacks->running;
     if (thread->activations.count == CALL_STACKS_MAX_DEPTH) {
@@ -47,7 +47,7 @@ static enum status push(struct call_stacks *stacks, const struct block_exit *fro
     if (!vector_push(&thread->activations, activation))
         return error_no_memory(err);
     uint64_t site = is_interrupt ? from->address : from->next - 1;
-    return profile_add_frame(stacks->profile, thread->stack, site, &thread->stack, err);
+    return stack_tree_add(stacks->sink->stacks, thread->stack, site, &thread->stack, err);
 }
 
 static bool is_handler(const struct call_stacks *stacks, const struct block_entry *to)
@@ -70,15 +70,15 @@ static enum status enter_interrupt(struct call_stacks *stacks, const struct bloc
     stacks->running.interrupt = (uint16_t)number;
     if (status != STATUS_OK || !to->starts_function)
         return status;
-    return profile_add_call(stacks->profile, &(struct call){.callee = to->address, .count = 1},
-                            err);
+    return sink_call(stacks->sink, stacks->stamp, &(struct call){.callee = to->address, .count = 1},
+                     err);
 }
 
 static enum status count_call(struct call_stacks *stacks, const struct block_exit *from,
                               const struct block_entry *to, struct error *err)
 {
     struct call call = {.site = from->next - 1, .callee = to->address, .count = 1};
-    return profile_add_call(stacks->profile, &call, err);
+    return sink_call(stacks->sink, stacks->stamp, &call, err);
 }
 
 static bool stays_in_function(const struct block_exit *from, const struct block_entry *to)
@@ -139,7 +139,7 @@ static bool leads_to(const struct thread *thread, const struct block_exit *from,
 
 /* Does to the running thread what the instruction did, given that it led there. */
 static enum status apply_exit(struct call_stacks *stacks, const struct block_exit *from,
-                          const struct block_entry *to, struct error *err)
+                              const struct block_entry *to, struct error *err)
 {
     struct thread *thread = &stacks->running;
     bool taken = to->address != from->next && to->address != from->address;
@@ -193,8 +193,8 @@ static enum status switch_to(struct call_stacks *stacks, const struct block_exit
         struct thread oldest = take_suspended(stacks, 0);
         vector_free(&oldest.activations);
     }
-    bool has_ended = old.activations.count == 0 &&
-                     (from->kind == EXIT_RETURN || from->kind == EXIT_TRAP_RETURN);
+    bool has_ended =
+        old.activations.count == 0 && (from->kind == EXIT_RETURN || from->kind == EXIT_TRAP_RETURN);
     if (has_ended || !vector_push(&stacks->suspended, old)) {
         vector_free(&old.activations);
         return has_ended ? STATUS_OK : error_no_memory(err);
@@ -229,7 +229,8 @@ static bool find_suspended(const struct call_stacks *stacks, uint32_t serial,
     return found == 1;
 }
 
-static bool find_restored(const struct call_stacks *stacks, const struct block_entry *to, size_t *index)
+static bool find_restored(const struct call_stacks *stacks, const struct block_entry *to,
+                          size_t *index)
 {
     return stacks->restored && find_suspended(stacks, stacks->restored, to, index);
 }
@@ -248,7 +249,7 @@ static bool unwind_to_function(struct thread *thread, const struct block_entry *
 
 /* The instruction cannot lead there on the running thread, and it is no interrupt. */
 static enum status explain_jump(struct call_stacks *stacks, const struct block_exit *from,
-                             const struct block_entry *to, struct error *err)
+                                const struct block_entry *to, struct error *err)
 {
     size_t index;
     if (!to->starts_function && find_suspended(stacks, 0, to, &index))
@@ -265,8 +266,8 @@ static enum status explain_jump(struct call_stacks *stacks, const struct block_e
     enum status status = switch_to(stacks, from, fresh, err);
     if (status != STATUS_OK || !to->starts_function)
         return status;
-    return profile_add_call(stacks->profile, &(struct call){.callee = to->address, .count = 1},
-                            err);
+    return sink_call(stacks->sink, stacks->stamp, &(struct call){.callee = to->address, .count = 1},
+                     err);
 }
 
 static enum status leave_interrupt(struct call_stacks *stacks, const struct block_entry *to,
@@ -301,8 +302,8 @@ static bool ends_interrupt(const struct call_stacks *stacks, const struct block_
     /* Such a handler ends with an ordinary return, or with a jump through any register. */
     if (!activation->is_interrupt || (to->address == from->next && !to->starts_function))
         return false;
-    return from->kind == EXIT_RETURN ||
-           (from->kind == EXIT_JUMP_INDIRECT && !to->starts_function && !stays_in_function(from, to));
+    return from->kind == EXIT_RETURN || (from->kind == EXIT_JUMP_INDIRECT && !to->starts_function &&
+                                         !stays_in_function(from, to));
 }
 
 static enum status step_indirectly(struct call_stacks *stacks, const struct block_exit *from,
@@ -318,16 +319,16 @@ static enum status step_indirectly(struct call_stacks *stacks, const struct bloc
     if (from->kind == EXIT_RETURN && stacks->running.interrupt == 0)
         stacks->restored = 0;
     return leads_to(&stacks->running, from, to) ? apply_exit(stacks, from, to, err)
-                                                  : explain_jump(stacks, from, to, err);
+                                                : explain_jump(stacks, from, to, err);
 }
 
 enum status call_stacks_step(struct call_stacks *stacks, const struct block_exit *from,
-                          const struct block_entry *to, struct error *err)
+                             const struct block_entry *to, struct error *err)
 {
     if (from->kind != EXIT_FALL_THROUGH && from->kind != EXIT_CALL && from->kind != EXIT_JUMP)
         return step_indirectly(stacks, from, to, err);
     return leads_to(&stacks->running, from, to) ? apply_exit(stacks, from, to, err)
-                                                  : enter_interrupt(stacks, from, to, err);
+                                                : enter_interrupt(stacks, from, to, err);
 }
 
 enum status call_stacks_store(struct call_stacks *stacks, uint32_t address, struct error *err)

@@ -9,9 +9,10 @@
 #ifndef FLOW_CALL_STACK_H
 #define FLOW_CALL_STACK_H
 
+#include "base/vector.h"
 #include "cpu/cpu.h"
+#include "event/sink.h"
 #include "flow/code.h"
-#include "profile/profile.h"
 
 enum {
     CALL_STACKS_RECENT_STORES = 32,
@@ -30,7 +31,7 @@ struct activation {
 /* A thread of execution with a stack of its own: a task, a coroutine, or the code from reset. */
 struct thread {
     VECTOR(struct activation) activations;
-    uint32_t stack;        /* In the profile: the callers of the running function. */
+    uint32_t stack;        /* In the sink's tree: the callers of the running function. */
     uint16_t interrupt;    /* As in a sample's context. */
     uint32_t serial;       /* Given anew at each suspension. */
     uint64_t local_return; /* Of the last call that stayed within its function. */
@@ -38,7 +39,8 @@ struct thread {
 };
 
 struct call_stacks {
-    struct profile *profile;
+    struct sink *sink;
+    struct event_stamp stamp;
     const struct cpu *cpu;
     struct map handlers;
     struct thread running;
@@ -51,14 +53,14 @@ struct call_stacks {
     uint32_t restored; /* The serial of the thread whose registers were read last, or 0. */
 };
 
-/* Needs an image whose CPU has a row. Free it after a failure too. */
-enum status call_stacks_start(struct call_stacks *stacks, const struct image *image,
-                           struct profile *profile, struct error *err);
+/* Needs an image of a supported CPU. Free it after a failure too. */
+enum status call_stacks_start(struct call_stacks *stacks, struct sink *sink, uint8_t core,
+                              struct error *err);
 void call_stacks_free(struct call_stacks *stacks);
 
 /* The core left one block and began another. */
 enum status call_stacks_step(struct call_stacks *stacks, const struct block_exit *from,
-                          const struct block_entry *to, struct error *err);
+                             const struct block_entry *to, struct error *err);
 /* A watched instruction touched memory. */
 enum status call_stacks_store(struct call_stacks *stacks, uint32_t address, struct error *err);
 void call_stacks_load(struct call_stacks *stacks, uint32_t address);

@@ -178,7 +178,8 @@ static void note_watch(void *context, const struct image_symbol *function, uint6
         search->found(search->context, address, WATCH_SLEEP);
 }
 
-void code_list_watches(const struct image *image, void *context, void (*found)(void *context, uint64_t address, enum watch_kind kind))
+void code_list_watches(const struct image *image, void *context,
+                       void (*found)(void *context, uint64_t address, enum watch_kind kind))
 {
     const struct cpu *cpu = image_info(image)->cpu;
     if (!cpu)

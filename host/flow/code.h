@@ -13,9 +13,9 @@ struct image;
 /* Where a block begins. */
 struct block_entry {
     uint64_t address;
-    uint64_t function; /* Its first address, or NO_FUNCTION. */
-    bool starts_function;     /* To come here from another function is to call this one. */
-    bool is_stub;      /* It begins with a jump through a register. */
+    uint64_t function;    /* Its first address, or NO_FUNCTION. */
+    bool starts_function; /* To come here from another function is to call this one. */
+    bool is_stub;         /* It begins with a jump through a register. */
 };
 
 enum exit_kind {
@@ -35,7 +35,7 @@ struct block_exit {
     uint64_t target;
     uint64_t function;
     enum exit_kind kind;
-    bool is_outside_elf;  /* It is in no ELF that we have. */
+    bool is_outside_elf;    /* It is in no ELF that we have. */
     bool before_delay_slot; /* The block ended between it and its delay slot. */
 };
 

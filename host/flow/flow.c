@@ -1,5 +1,6 @@
 #include "flow/flow.h"
 
+#include "base/vector.h"
 #include "flow/call_stack.h"
 
 enum {
@@ -11,7 +12,7 @@ enum {
 struct block {
     struct block_entry start;
     struct block_exit end; /* When it runs whole. */
-    size_t first_size;    /* In the flow's `sizes`. */
+    size_t first_size;     /* In the flow's `sizes`. */
     uint32_t length;
     uint32_t last_tally; /* Most likely the next one too. */
 };
@@ -31,11 +32,12 @@ struct core {
     struct call_stacks stacks;
     bool has_left;
     struct block_exit left_by; /* The end of the last block that ran on it. */
-    bool in_delay_slot;       /* Of `left_by`. */
+    bool in_delay_slot;        /* Of `left_by`. */
 };
 
-struct flow {
-    struct flow_settings settings;
+struct flow_analyser {
+    struct sink *sink;
+    bool with_stacks;
     uint64_t counted;
     uint64_t limit;
     bool reached_limit;
@@ -53,7 +55,7 @@ struct flow {
     uint32_t running_length;
 };
 
-static enum status select_core(struct flow *flow, uint32_t number, struct error *err)
+static enum status select_core(struct flow_analyser *flow, uint32_t number, struct error *err)
 {
     if (number >= MAX_CORES)
         return error_set(err, "the machine has more than %d cores", MAX_CORES);
@@ -64,19 +66,18 @@ static enum status select_core(struct flow *flow, uint32_t number, struct error 
     if (!core)
         return error_no_memory(err);
     flow->cores[number] = core;
-    const struct flow_settings *settings = &flow->settings;
-    return settings->stacks
-               ? call_stacks_start(&core->stacks, settings->image, settings->profile, err)
-               : STATUS_OK;
+    return flow->with_stacks ? call_stacks_start(&core->stacks, flow->sink, flow->core, err)
+                             : STATUS_OK;
 }
 
-enum status flow_create(const struct flow_settings *settings,
-                                  struct flow **flow, struct error *err)
+enum status flow_create(struct sink *sink, bool with_stacks, struct flow_analyser **flow,
+                        struct error *err)
 {
     *flow = calloc(1, sizeof **flow);
     if (!*flow)
         return error_no_memory(err);
-    (*flow)->settings = *settings;
+    (*flow)->sink = sink;
+    (*flow)->with_stacks = with_stacks;
     (*flow)->running = NO_BLOCK;
     (*flow)->last_tally = MAP_NONE;
     (*flow)->limit = UINT64_MAX;
@@ -88,7 +89,7 @@ enum status flow_create(const struct flow_settings *settings,
     return status;
 }
 
-void flow_free(struct flow *flow)
+void flow_free(struct flow_analyser *flow)
 {
     if (!flow)
         return;
@@ -105,34 +106,38 @@ void flow_free(struct flow *flow)
     free(flow);
 }
 
-void flow_set_limit(struct flow *flow, uint64_t instructions)
+void flow_set_limit(struct flow_analyser *flow, uint64_t instructions)
 {
     flow->limit = instructions;
 }
 
-static struct block_exit exit_of(const struct flow *flow,
-                                     const struct block *block, uint32_t length)
+static struct block_exit exit_of(const struct flow_analyser *flow, const struct block *block,
+                                 uint32_t length)
 {
-    return code_block_exit(flow->settings.image, block->start.address,
-                            flow->sizes.items + block->first_size, length);
+    return code_block_exit(flow->sink->image, block->start.address,
+                           flow->sizes.items + block->first_size, length);
 }
 
-enum status flow_define_block(struct flow *flow, uint64_t address, const uint8_t *sizes, uint32_t length, struct error *err)
+enum status flow_define_block(struct flow_analyser *flow, uint64_t address, const uint8_t *sizes,
+                              uint32_t length, struct error *err)
 {
-    struct block block = {.start.address = address, .first_size = flow->sizes.count, .length = length, .last_tally = MAP_NONE};
+    struct block block = {.start.address = address,
+                          .first_size = flow->sizes.count,
+                          .length = length,
+                          .last_tally = MAP_NONE};
     for (uint32_t i = 0; i < length; i++) {
         if (!vector_push(&flow->sizes, sizes[i]))
             return error_no_memory(err);
     }
-    if (flow->settings.stacks) {
-        block.start = code_block_entry(flow->settings.image, block.start.address);
+    if (flow->with_stacks) {
+        block.start = code_block_entry(flow->sink->image, block.start.address);
         block.end = exit_of(flow, &block, length);
     }
     return vector_push(&flow->blocks, block) ? STATUS_OK : error_no_memory(err);
 }
 
 /* Gives MAP_NONE when memory runs out. */
-static uint32_t find_tally(struct flow *flow, const struct tally *wanted)
+static uint32_t find_tally(struct flow_analyser *flow, const struct tally *wanted)
 {
     uint64_t place = map_pack(wanted->stack, wanted->block);
     uint64_t manner = map_pack((uint32_t)wanted->core << 16 | wanted->interrupt, wanted->length);
@@ -140,13 +145,12 @@ static uint32_t find_tally(struct flow *flow, const struct tally *wanted)
     if (index != MAP_NONE)
         return index;
     index = (uint32_t)flow->tallies.count;
-    bool added = vector_push(&flow->tallies, *wanted) &&
-                 map_put(&flow->tally_index, place, manner, index);
+    bool added =
+        vector_push(&flow->tallies, *wanted) && map_put(&flow->tally_index, place, manner, index);
     return added ? index : MAP_NONE;
 }
 
-static bool is_tally(const struct flow *flow, uint32_t index,
-                     const struct tally *wanted)
+static bool is_tally(const struct flow_analyser *flow, uint32_t index, const struct tally *wanted)
 {
     if (index == MAP_NONE)
         return false;
@@ -157,7 +161,7 @@ static bool is_tally(const struct flow *flow, uint32_t index,
 }
 
 /* The index is too large for any cache, and programs repeat themselves: so guess first. */
-static bool count_run(struct flow *flow, struct block *block, uint32_t length)
+static bool count_run(struct flow_analyser *flow, struct block *block, uint32_t length)
 {
     const struct thread *thread = &flow->cores[flow->core]->stacks.running;
     struct tally wanted = {.stack = thread->stack,
@@ -170,7 +174,7 @@ static bool count_run(struct flow *flow, struct block *block, uint32_t length)
     uint32_t index = previous == MAP_NONE ? MAP_NONE : flow->tallies.items[previous].successor;
     if (!is_tally(flow, index, &wanted)) {
         index = is_tally(flow, block->last_tally, &wanted) ? block->last_tally
-                                                              : find_tally(flow, &wanted);
+                                                           : find_tally(flow, &wanted);
         if (index == MAP_NONE)
             return false;
         if (previous != MAP_NONE)
@@ -180,8 +184,7 @@ static bool count_run(struct flow *flow, struct block *block, uint32_t length)
     return flow->tallies.items[index].runs++ > 0 || vector_push(&flow->unflushed, index);
 }
 
-static void note_exit(struct flow *flow, const struct block *block,
-                           uint32_t length)
+static void note_exit(struct flow_analyser *flow, const struct block *block, uint32_t length)
 {
     struct core *core = flow->cores[flow->core];
     core->has_left = true;
@@ -191,7 +194,7 @@ static void note_exit(struct flow *flow, const struct block *block,
         core->left_by = length == block->length ? block->end : exit_of(flow, block, length);
 }
 
-static enum status end_block(struct flow *flow, struct error *err)
+static enum status end_block(struct flow_analyser *flow, struct error *err)
 {
     if (flow->running == NO_BLOCK)
         return STATUS_OK;
@@ -204,13 +207,13 @@ static enum status end_block(struct flow *flow, struct error *err)
     }
     flow->counted += length;
     bool counted = length == 0 || count_run(flow, block, length);
-    if (length > 0 && flow->settings.stacks)
+    if (length > 0 && flow->with_stacks)
         note_exit(flow, block, length);
     flow->running = NO_BLOCK;
     return counted ? STATUS_OK : error_no_memory(err);
 }
 
-enum status flow_begin_block(struct flow *flow, uint32_t number, struct error *err)
+enum status flow_begin_block(struct flow_analyser *flow, uint32_t number, struct error *err)
 {
     if (number >= flow->blocks.count)
         return error_set(err, "the trace runs a block that it has not defined");
@@ -234,7 +237,7 @@ enum status flow_begin_block(struct flow *flow, uint32_t number, struct error *e
                                : call_stacks_step(&core->stacks, from, &block->start, err);
 }
 
-enum status flow_cut_block(struct flow *flow, uint32_t length, struct error *err)
+enum status flow_cut_block(struct flow_analyser *flow, uint32_t length, struct error *err)
 {
     if (flow->running == NO_BLOCK || length > flow->running_length)
         return error_set(err, "the trace leaves a block at an instruction that was not running");
@@ -242,45 +245,47 @@ enum status flow_cut_block(struct flow *flow, uint32_t length, struct error *err
     return STATUS_OK;
 }
 
-enum status flow_switch_core(struct flow *flow, uint32_t number, struct error *err)
+enum status flow_switch_core(struct flow_analyser *flow, uint32_t number, struct error *err)
 {
     enum status status = end_block(flow, err);
     return status == STATUS_OK ? select_core(flow, number, err) : status;
 }
 
-enum status flow_store(struct flow *flow, uint32_t address, struct error *err)
+enum status flow_store(struct flow_analyser *flow, uint32_t address, struct error *err)
 {
     return call_stacks_store(&flow->cores[flow->core]->stacks, address, err);
 }
 
-void flow_load(struct flow *flow, uint32_t address)
+void flow_load(struct flow_analyser *flow, uint32_t address)
 {
     call_stacks_load(&flow->cores[flow->core]->stacks, address);
 }
 
-static enum status flush_tally(struct flow *flow, struct tally *tally,
-                               struct error *err)
+static enum status flush_tally(struct flow_analyser *flow, struct tally *tally, struct error *err)
 {
-    struct profile *profile = flow->settings.profile;
+    const struct stack_tree *tree = flow->sink->stacks;
     const struct block *block = &flow->blocks.items[tally->block];
-    struct sample_context context = {.interrupt = tally->interrupt, .core = tally->core};
+    struct raw_sample sample = {tally->runs, .callers = STACK_FIRST - 1,
+                                .interrupt = tally->interrupt, .activity = ACTIVITY_AWAKE};
     uint64_t address = block->start.address;
     enum status status = STATUS_OK;
-    uint32_t stack = STACK_FIRST - 1;
     for (uint32_t i = 0; i < tally->length && status == STATUS_OK; i++) {
         /* A block's frames were most likely added one after the other. */
-        if (++stack >= profile->frames.count || profile->frames.items[stack].address != address ||
-            profile->frames.items[stack].parent != tally->stack)
-            status = profile_add_frame(profile, tally->stack, address, &stack, err);
+        uint32_t next = ++sample.callers;
+        if (next >= tree->count || tree->items[next].address != address ||
+            tree->items[next].parent != tally->stack)
+            status =
+                stack_tree_add(flow->sink->stacks, tally->stack, address, &sample.callers, err);
         if (status == STATUS_OK)
-            status = profile_add_sample(profile, stack, context, tally->runs, err);
+            status =
+                sink_sample(flow->sink, (struct event_stamp){.core = tally->core}, &sample, err);
         address += flow->sizes.items[block->first_size + i];
     }
     tally->runs = 0;
     return status;
 }
 
-enum status flow_flush(struct flow *flow, bool last, struct error *err)
+enum status flow_flush(struct flow_analyser *flow, bool last, struct error *err)
 {
     enum status status = last ? end_block(flow, err) : STATUS_OK;
     for (size_t i = 0; i < flow->unflushed.count && status == STATUS_OK; i++)

@@ -2,8 +2,9 @@
 #include "fuzz.h"
 
 #include "bare_image.h"
-#include "flow/code.h"
 #include "emulator/plugin_reader.h"
+#include "flow/code.h"
+#include "profile/profile.h"
 
 enum {
     CODE_SIZE = 256
@@ -28,19 +29,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct image *image = image_of(cpu, flags, cursor_over(code, CODE_SIZE, false));
     code_list_watches(image, NULL, ignore_watch);
 
-    struct flow_settings settings = {image, .stacks = true};
+    struct profile *profile;
     struct plugin_reader reader = {0};
     struct error err;
-    if (profile_create(&settings.profile, &err) != STATUS_OK ||
-        flow_create(&settings, &reader.flow, &err) != STATUS_OK)
+    if (profile_create(&profile, &err) != STATUS_OK)
+        abort();
+    struct sink sink = profile_sink(profile, image);
+    if (flow_create(&sink, true, &reader.flow, &err) != STATUS_OK)
         abort();
     (void)plugin_reader_feed(&reader, input.data, input.left, &err);
     if (flow_flush(reader.flow, true, &err) != STATUS_OK ||
-        settings.profile->total > input.left / sizeof(uint32_t) * PLUGIN_MAX_BLOCK_LENGTH)
+        profile->total > input.left / sizeof(uint32_t) * PLUGIN_MAX_BLOCK_LENGTH)
         abort();
     flow_free(reader.flow);
     plugin_reader_free(&reader);
-    profile_free(settings.profile);
+    profile_free(profile);
     image_close(image);
     return 0;
 }

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/random.h"
 #include "emulator/plugin_reader.h"
+#include "profile/profile.h"
 
 #include <string.h>
 
@@ -28,11 +29,12 @@ static void define(struct buffer *trace, uint64_t address, const uint32_t *sizes
 }
 
 /* Feeds the trace in random pieces with random flushes between them, and frees it. */
-static enum status decode(struct buffer *trace, struct profile *profile, struct plugin_reader reader,
-                          struct random *random)
+static enum status decode(struct buffer *trace, struct profile *profile,
+                          struct plugin_reader reader, struct random *random)
 {
     struct error err;
-    assert_ok(flow_create(&(struct flow_settings){.profile = profile}, &reader.flow, &err));
+    struct sink sink = profile_sink(profile, NULL);
+    assert_ok(flow_create(&sink, false, &reader.flow, &err));
     enum status status = STATUS_OK;
     for (size_t at = 0, size; at < trace->size && status == STATUS_OK; at += size) {
         size = 1 + random_below(random, trace->size - at < 50 ? trace->size - at : 50);
@@ -129,7 +131,7 @@ static void nonsense_is_refused(void **state)
         put(&trace, PLUGIN_RUN, 0);
         put(&trace, (enum plugin_record)records[i][0], records[i][1]);
         struct plugin_reader reader = {0};
- struct profile *profile;
+        struct profile *profile;
         struct error err;
         assert_ok(profile_create(&profile, &err));
         assert_int_equal(decode(&trace, profile, reader, &(struct random){0}), STATUS_FAILED);

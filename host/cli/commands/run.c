@@ -18,9 +18,9 @@ static const struct option run_options[] = {
     {0},
 };
 
-static void show_errors(struct capture *capture, const uint8_t *data, size_t size)
+static void show_errors(void *context, const uint8_t *data, size_t size)
 {
-    progress_end(capture->settings.observer.console.context);
+    progress_end(context);
     fwrite(data, 1, size, stderr);
 }
 
