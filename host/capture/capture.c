@@ -52,18 +52,10 @@ double capture_elapsed(const struct capture *capture)
     return capture->begun ? clock_now() - capture->began_at : 0;
 }
 
-uint64_t capture_samples_left(const struct capture *capture)
-{
-    uint64_t limit = capture->settings.sample_limit;
-    if (limit == 0)
-        return UINT64_MAX;
-    return capture->profile->total < limit ? limit - capture->profile->total : 0;
-}
-
 bool capture_continues(const struct capture *capture)
 {
     double duration = capture->settings.duration;
-    return !capture->stop && !signals_stop_requested() && capture_samples_left(capture) > 0 &&
+    return !capture->stop && !signals_stop_requested() && sink_room(&capture->sink) > 0 &&
            (duration == 0 || capture_elapsed(capture) < duration);
 }
 

@@ -27,10 +27,7 @@ struct capture_settings {
     double duration;       /* Seconds on the host from capture_begin; 0 for no limit. */
     uint64_t sample_limit; /* 0 for no limit. */
     bool force;            /* Go on though the firmware is not the ELF's. */
-    /*
-     * Nothing is written before capture_finish, and the caller keeps nothing after a failure. For
-     * imports; a method also sets it on finding that what it has gathered is wrong.
-     */
+    /* Nothing is written before capture_finish, and the caller keeps nothing after a failure. */
     bool whole_or_nothing;
     struct capture_observer observer;
 };
@@ -66,8 +63,6 @@ enum status capture_run(struct capture *capture, struct event_source *const *sou
 void capture_reset(struct capture *capture);
 /* False after Ctrl-C, at a limit, or once `stop` is set. */
 bool capture_continues(const struct capture *capture);
-/* How many samples the limit still allows; UINT64_MAX where there is none. */
-uint64_t capture_samples_left(const struct capture *capture);
 /* Seconds on the host since capture_begin. */
 double capture_elapsed(const struct capture *capture);
 /*

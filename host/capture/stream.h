@@ -8,14 +8,14 @@
 /* A whole capture, from capture_begin until a limit, Ctrl-C or the link's end. */
 enum status stream_capture_link(struct capture *capture, struct byte_link *link, struct error *err);
 
-/* The steps of the above, for a caller that gets the bytes itself, and begins and polls. */
+/* For a source that gets the bytes in another way. */
 struct stream_capture;
 
-enum status stream_capture_open(struct capture *capture, struct stream_capture **stream,
-                                struct error *err);
-/* The same, ignoring all after `duration` seconds on the target's clock, unless that is 0. */
-enum status stream_capture_open_timed(struct capture *capture, double duration,
-                                      struct stream_capture **stream, struct error *err);
+/* Ignores all after `duration` seconds on the target's clock, unless that is 0. */
+enum status stream_capture_start(struct sink *sink, double duration, struct stream_capture **stream,
+                                 struct error *err);
+#define stream_capture_open(capture, ...) stream_capture_start(&(capture)->sink, 0, __VA_ARGS__)
+#define stream_capture_open_timed(capture, ...) stream_capture_start(&(capture)->sink, __VA_ARGS__)
 /* Takes pieces of any size. */
 enum status stream_capture_feed(struct stream_capture *stream, const uint8_t *data, size_t size,
                                 struct error *err);

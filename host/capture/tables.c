@@ -91,7 +91,7 @@ static enum status locate(struct target *target, struct location *location, stru
                                : status;
 }
 
-static enum status fetch(struct target *target, struct capture *capture, struct error *err)
+static enum status fetch(struct target *target, struct sink *sink, struct error *err)
 {
     struct location location;
     enum status status = locate(target, &location, err);
@@ -102,11 +102,10 @@ static enum status fetch(struct target *target, struct capture *capture, struct 
         return tables_nothing_since_clear(err);
 
     struct buffer memory = {0};
-    struct tables_sink sink = {capture->image, capture->profile, capture->settings.force};
     status = tables_read_block(target, location.header, tables->header.size, &memory, err);
     tables->data = memory.data;
     if (status == STATUS_OK)
-        status = tables_decode_some(tables, &sink, err);
+        status = tables_decode_some(tables, sink, err);
     buffer_free(&memory);
     return status;
 }

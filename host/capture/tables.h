@@ -3,7 +3,7 @@
 #define CAPTURE_TABLES_H
 
 #include "base/buffer.h"
-#include "capture/capture.h"
+#include "event/sink.h"
 #include "target/target.h"
 
 /* One kind of tables, known by a symbol of the firmware's. */
@@ -11,7 +11,7 @@ struct table_keeper {
     const char *symbol;
     const char *method;
     /* Reads them in a few blocks. Tables that are not started, or are empty, are an error. */
-    enum status (*fetch)(struct target *target, struct capture *capture, struct error *err);
+    enum status (*fetch)(struct target *target, struct sink *sink, struct error *err);
     /* Only sets a flag: the firmware empties the tables at its next call or sample. */
     enum status (*clear)(struct target *target, struct error *err);
 };

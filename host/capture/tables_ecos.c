@@ -106,7 +106,7 @@ static enum status append_arcs(struct target *target, struct buffer *dump, struc
     return append_table(target, records + arc_size, next - 1, arc_size, dump, err);
 }
 
-static enum status fetch(struct target *target, struct capture *capture, struct error *err)
+static enum status fetch(struct target *target, struct sink *sink, struct error *err)
 {
     uint64_t bins = 0, stale = 0;
     enum status status = find_histogram(target, &bins, err);
@@ -117,7 +117,6 @@ static enum status fetch(struct target *target, struct capture *capture, struct 
     if (stale)
         return tables_nothing_since_clear(err);
 
-    struct tables_sink sink = {capture->image, capture->profile, capture->settings.force};
     struct buffer dump = {0};
     buffer_append(&dump, ECOS_DUMP_MARK, sizeof ECOS_DUMP_MARK);
     status = append_histogram(target, bins, &dump, err);
@@ -126,7 +125,7 @@ static enum status fetch(struct target *target, struct capture *capture, struct 
     if (status == STATUS_OK)
         status = buffer_status(&dump, err);
     if (status == STATUS_OK)
-        status = ecos_decode(dump.data, dump.size, &sink, err);
+        status = ecos_decode(dump.data, dump.size, sink, err);
     buffer_free(&dump);
     return status;
 }

@@ -105,7 +105,8 @@ static void say_what_was_written(const struct capture *capture)
 static enum status conclude(struct capture *capture, enum status status, struct error *err)
 {
     struct error later;
-    bool keep = status == STATUS_OK || !capture->settings.whole_or_nothing;
+    bool keep =
+        status == STATUS_OK || !(capture->settings.whole_or_nothing || capture->sink.discard);
     if (keep) {
         enum status finished = capture_finish(capture, status == STATUS_OK ? err : &later);
         status = status == STATUS_OK ? finished : status;

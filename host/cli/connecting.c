@@ -1,7 +1,7 @@
 #include "cli/connecting.h"
 
 #include "cli/console.h"
-#include "image/image.h"
+#include "event/identity.h"
 #include "link/bytes/bytes.h"
 #include "target/identity.h"
 
@@ -101,12 +101,10 @@ enum status connecting_check_firmware(const struct arguments *arguments, struct 
     enum status status = identity_check(target, &verdict, err);
     if (status != STATUS_OK || verdict == IDENTITY_SAME)
         return status;
-    if (!arguments_has(arguments, "force")) {
-        error_append(err, "; flash it, or pass --force");
-        return STATUS_FAILED;
-    }
-    error_write(doubt, "%s, so names may be wrong", err->text);
-    return STATUS_OK;
+    status = identity_excuse(IDENTITY_OF_TARGET, arguments_has(arguments, "force"), err);
+    if (status == STATUS_OK)
+        *doubt = *err;
+    return status;
 }
 
 enum status connecting_open(const struct arguments *arguments, const struct link_kind *kind,

@@ -55,17 +55,17 @@ static struct sampling_settings sampling_of(const struct arguments *arguments, u
     };
 }
 
-static void log_to_capture(void *context, const uint8_t *data, size_t size)
+static void log_to_sink(void *context, const uint8_t *data, size_t size)
 {
-    capture_log(context, data, size);
+    sink_log(context, data, size);
 }
 
 static enum status record_by_debugger(struct capture *capture, const struct arguments *arguments,
                                       const struct link_kind *kind, struct error *err)
 {
     struct link_settings settings = connecting_settings(arguments, capture->image);
-    settings.log = log_to_capture;
-    settings.log_context = capture;
+    settings.log = log_to_sink;
+    settings.log_context = &capture->sink;
     struct target target = {0};
     struct error doubt = {""};
     signals_block_suspend();
@@ -76,7 +76,7 @@ static enum status record_by_debugger(struct capture *capture, const struct argu
     if (status == STATUS_OK)
         status = connecting_check_firmware(arguments, &target, &doubt, err);
     if (status == STATUS_OK && doubt.text[0])
-        status = profile_warn(capture->profile, err, "firmware-mismatch", "%s", doubt.text);
+        status = sink_warn(&capture->sink, err, "firmware-mismatch", "%s", doubt.text);
     struct sampling_settings sampling = sampling_of(arguments, settings.baud);
     if (status == STATUS_OK)
         status = sampling_run(capture, &target, &sampling, err);

@@ -3,6 +3,7 @@
 #define EVENT_EVENT_H
 
 #include "base/error.h"
+#include "base/numbers.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -54,6 +55,16 @@ struct call {
 enum call_flag {
     CALL_TOO_SHORT = 1, /* Its time is small beside the hooks' own, and so is doubtful. */
 };
+
+/* Adds one call's figures to another's. Sums saturate. */
+static inline void call_add(struct call *sum, const struct call *call)
+{
+    sum->count = saturating_add(sum->count, call->count);
+    sum->self = saturating_add(sum->self, call->self);
+    sum->total = saturating_add(sum->total, call->total);
+    sum->longest = call->longest > sum->longest ? call->longest : sum->longest;
+    sum->flags |= call->flags;
+}
 
 enum loss_kind {
     LOSS_SAMPLES,       /* Taken, and dropped on the target or on the way. */

@@ -48,7 +48,7 @@ struct sink {
     uint64_t weight;
     uint64_t calls;
     uint64_t lost[LOSS_KIND_COUNT];
-    bool mismatch; /* The data has been found to be another firmware's. */
+    bool discard; /* Set by a source that finds what it has sent to be wrong. Nothing is kept. */
 };
 
 enum core_activity {

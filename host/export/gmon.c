@@ -1,4 +1,3 @@
-#include "import/gmon/gmon.h"
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -67,12 +66,12 @@ static void write_header(const struct writer *writer)
 
 static uint64_t bin_address(const struct profile *profile, const struct sample *sample)
 {
-    uint64_t no_address = gmon_reserved_address(profile, GMON_BIN_NO_ADDRESS);
+    uint64_t no_address = gmon_reserved_address(&profile->meta, GMON_BIN_NO_ADDRESS);
     uint64_t pc = profile->frames.items[sample->stack].address;
     if (sample->context.flags & SAMPLE_ASLEEP)
-        return gmon_reserved_address(profile, GMON_BIN_ASLEEP);
+        return gmon_reserved_address(&profile->meta, GMON_BIN_ASLEEP);
     if (sample->context.flags & SAMPLE_MASKED)
-        return gmon_reserved_address(profile, GMON_BIN_MASKED);
+        return gmon_reserved_address(&profile->meta, GMON_BIN_MASKED);
     return sample->stack < STACK_FIRST || pc >= no_address ? no_address : pc - pc % GMON_BIN_SIZE;
 }
 
@@ -189,9 +188,10 @@ static void write_arcs(struct writer *writer)
     }
 }
 
-enum status gmon_write(struct buffer *out, const struct profile *profile, struct error *err)
+/* Stacks, tasks and call times have no place in it. */
+static enum status gmon_write(struct buffer *out, const struct profile *profile, struct error *err)
 {
-    struct writer writer = {out, profile, gmon_address_size(profile)};
+    struct writer writer = {out, profile, gmon_address_size(&profile->meta)};
     out->big_endian = profile->meta.big_endian;
     choose_scale(&writer);
     bool collected = collect_bins(&writer);

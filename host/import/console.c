@@ -33,7 +33,7 @@ static enum status receive(void *context, struct snapshot *snapshot, struct erro
 {
     (void)err;
     struct reader *reader = context;
-    uint64_t wanted = reader->import->options.dump;
+    uint64_t wanted = reader->import->dump;
     reader->dumps++;
     if (wanted ? wanted == reader->dumps
                : snapshot_has_header(snapshot) && (snapshot->whole || !reader->chosen.whole)) {
@@ -96,7 +96,7 @@ static enum status try_unfinished(struct reader *reader, struct error *err)
 {
     if (!strchr(reader->unfinished, ';'))
         return STATUS_OK;
-    bool big_endian = reader->import->profile->meta.big_endian;
+    bool big_endian = reader->import->sink->meta->big_endian;
     uint8_t bytes[MAX_WORDS * sizeof(uint32_t)];
     size_t size = parse_words(reader->unfinished, bytes, big_endian) * sizeof(uint32_t);
     reader->unfinished[0] = '\0';
@@ -158,9 +158,9 @@ static enum status check_choice(const struct reader *reader, struct error *err)
                          "%s has no lines with \"" FWPROF_DUMP_MARK "\"; have the firmware call "
                          "fwprof_dump, or name the input's format with --format",
                          name);
-    if (reader->import->options.dump > reader->dumps)
+    if (reader->import->dump > reader->dumps)
         return error_set(err, "%s has no dump %" PRIu64 ": it has %" PRIu64, name,
-                         reader->import->options.dump, reader->dumps);
+                         reader->import->dump, reader->dumps);
     if (!snapshot_has_header(&reader->chosen))
         return error_set(err,
                          "the first lines of the dump in %s are missing or damaged; start the log "
@@ -171,38 +171,38 @@ static enum status check_choice(const struct reader *reader, struct error *err)
 
 static enum status warn(const struct reader *reader, struct error *err)
 {
-    struct profile *profile = reader->import->profile;
+    struct sink *sink = reader->import->sink;
     enum status status = STATUS_OK;
-    if (reader->dumps > 1 && !reader->import->options.dump)
-        status = profile_warn(profile, err, "several-dumps",
-                              "the log has %" PRIu64 " dumps, and this is number %" PRIu64
-                              ", the last%s; --dump N takes another",
-                              reader->dumps, reader->chosen_number,
-                              reader->chosen_number == reader->dumps ? ""
-                              : reader->chosen.whole                 ? " that is whole"
-                                                                     : " that can be read");
+    if (reader->dumps > 1 && !reader->import->dump)
+        status = sink_warn(sink, err, "several-dumps",
+                           "the log has %" PRIu64 " dumps, and this is number %" PRIu64
+                           ", the last%s; --dump N takes another",
+                           reader->dumps, reader->chosen_number,
+                           reader->chosen_number == reader->dumps ? ""
+                           : reader->chosen.whole                 ? " that is whole"
+                                                                  : " that can be read");
     if (status != STATUS_OK || reader->chosen.whole)
         return status;
     struct error where = {""};
     if (reader->first_damaged_line)
         error_write(&where, " (see line %" PRIu64 ")", reader->first_damaged_line);
-    profile->meta.gaps++;
-    return profile_warn(profile, err, "partial-tables",
-                        "the dump is cut off, or has lost lines%s, so some calls or samples are "
-                        "missing; dump again",
-                        where.text);
+    if (sink_loss(sink, UNSTAMPED, LOSS_GAPS, 1, err) != STATUS_OK)
+        return STATUS_FAILED;
+    return sink_warn(sink, err, "partial-tables",
+                     "the dump is cut off, or has lost lines%s, so some calls or samples are "
+                     "missing; dump again",
+                     where.text);
 }
 
 static enum status decode_chosen(struct reader *reader, struct error *err)
 {
     struct import *import = reader->import;
-    struct tables_sink sink = {import->image, import->profile, import->options.force};
     struct tables tables;
-    enum status status = snapshot_tables(&reader->chosen, &import->profile->meta, &tables, err);
+    enum status status = snapshot_tables(&reader->chosen, import->sink->meta, &tables, err);
     if (status == STATUS_OK)
-        status = reader->chosen.whole ? tables_decode_some(&tables, &sink, err)
-                                      : tables_decode(&tables, &sink, err);
-    if (status == STATUS_OK && profile_is_empty(import->profile))
+        status = reader->chosen.whole ? tables_decode_some(&tables, import->sink, err)
+                                      : tables_decode(&tables, import->sink, err);
+    if (status == STATUS_OK && sink_is_empty(import->sink))
         status = error_set(err, "the dump is cut off before its first count; dump again");
     if (status != STATUS_OK)
         error_prefix(err, "%s", import->input->name);

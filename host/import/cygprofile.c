@@ -80,7 +80,7 @@ static enum status read_line(struct reader *reader, const struct lines *lines, c
         note_code_size(reader, line);
         return STATUS_OK;
     }
-    uint64_t wanted = reader->import->options.dump;
+    uint64_t wanted = reader->import->dump;
     if (reader->dump_starts || reader->dumps == 0) {
         reader->dump_starts = false;
         reader->dumps++;
@@ -102,8 +102,8 @@ static enum status read_line(struct reader *reader, const struct lines *lines, c
         return error_no_memory(err);
     if (!lines->unterminated)
         return STATUS_OK;
-    return profile_warn(reader->import->profile, err, "partial-tables",
-                        "the last line has no line end, so its count may be cut short");
+    return sink_warn(reader->import->sink, err, "partial-tables",
+                     "the last line has no line end, so its count may be cut short");
 }
 
 static enum status read_lines(struct reader *reader, struct error *err)
@@ -124,39 +124,46 @@ static enum status read_lines(struct reader *reader, struct error *err)
 
 static enum status warn(const struct reader *reader, struct error *err)
 {
-    struct profile *profile = reader->import->profile;
+    struct sink *sink = reader->import->sink;
     enum status status = STATUS_OK;
-    if (reader->dumps > 1 && !reader->import->options.dump)
-        status = profile_warn(profile, err, "several-dumps",
-                              "the log has %" PRIu64 " dumps, and this is the last; --dump N takes "
-                              "another",
-                              reader->dumps);
+    if (reader->dumps > 1 && !reader->import->dump)
+        status = sink_warn(sink, err, "several-dumps",
+                           "the log has %" PRIu64 " dumps, and this is the last; --dump N takes "
+                           "another",
+                           reader->dumps);
     if (status != STATUS_OK || !reader->damaged_lines)
         return status;
-    profile->meta.gaps += reader->damaged_lines;
-    return profile_warn(profile, err, "partial-tables",
-                        "%" PRIu64 " damaged lines were left out, from line %" PRIu64 " on",
-                        reader->damaged_lines, reader->first_damaged_line);
+    if (sink_loss(sink, UNSTAMPED, LOSS_GAPS, reader->damaged_lines, err) != STATUS_OK)
+        return STATUS_FAILED;
+    return sink_warn(sink, err, "partial-tables",
+                     "%" PRIu64 " damaged lines were left out, from line %" PRIu64 " on",
+                     reader->damaged_lines, reader->first_damaged_line);
 }
 
 static enum status add_arcs(const struct reader *reader, struct error *err)
 {
     struct import *import = reader->import;
-    struct tables_sink sink = {import->image, import->profile, import->options.force};
-    if (reader->dumps && import->options.dump > reader->dumps)
+    if (reader->dumps && import->dump > reader->dumps)
         return error_set(err, "%s has no dump %" PRIu64 ": it has %" PRIu64, import->input->name,
-                         import->options.dump, reader->dumps);
+                         import->dump, reader->dumps);
     if (reader->arcs.count == 0)
         return error_set(err, "%s has no lines like \"{ 0xSITE 0xCALLEE COUNT\"",
                          import->input->name);
-    import->profile->meta.has_calls = true;
+    import->sink->meta->has_calls = true;
+    struct tables_growth growth = {0};
     enum status status = STATUS_OK;
     for (size_t i = 0; i < reader->arcs.count && status == STATUS_OK; i++) {
         const struct arc *arc = &reader->arcs.items[i];
         if (arc->count)
-            status = tables_add_arc(&sink, arc->site, arc->callee, arc->count, err);
+            status = tables_add_arc(&growth, import->sink->image, arc->site, arc->callee,
+                                    arc->count, err);
     }
-    return status == STATUS_OK ? tables_check_callees(&sink, 0, 0.5, err) : status;
+    if (status == STATUS_OK)
+        status = tables_check_callees(&growth, import->sink, 0.5, err);
+    if (status == STATUS_OK)
+        status = tables_growth_send(&growth, true, import->sink, err);
+    tables_growth_free(&growth);
+    return status;
 }
 
 static enum status read_dump(struct import *import, struct error *err)

@@ -1,9 +1,5 @@
 #include "import/importers.h"
 
-#include "profile/file/record.h"
-
-#include <string.h>
-
 extern const struct importer importer_stream;
 extern const struct importer importer_memory;
 extern const struct importer importer_console;
@@ -16,16 +12,6 @@ extern const struct importer importer_addresses;
 static const struct importer *const importers[] = {
     &importer_stream, &importer_memory,     &importer_console,   &importer_gmon,
     &importer_swo,    &importer_cygprofile, &importer_addresses,
-};
-
-/* Files that are easily given by mistake. */
-static const struct {
-    const char *signature;
-    const char *explanation;
-} mistakes[] = {
-    {FILE_SIGNATURE, "is a capture file already; give it to `fwprof report`"},
-    {"\177ELF", "is an ELF file; name the firmware first, and the data to import second"},
-    {"\037\213\010", "is compressed; unpack it, as in `zcat FILE | fwprof import ELF -`"},
 };
 
 const struct importer *importer_at(size_t index)
@@ -43,11 +29,6 @@ enum status importer_detect(struct input *input, const struct importer **importe
         return status;
     if (size == 0)
         return error_set(err, "%s is empty", input->name);
-    for (size_t i = 0; i < ARRAY_COUNT(mistakes); i++) {
-        size_t length = strlen(mistakes[i].signature);
-        if (size >= length && memcmp(data, mistakes[i].signature, length) == 0)
-            return error_set(err, "%s %s", input->name, mistakes[i].explanation);
-    }
 
     enum likelihood best = LIKELIHOOD_NONE;
     for (size_t i = 0; i < ARRAY_COUNT(importers); i++) {

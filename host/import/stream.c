@@ -30,17 +30,10 @@ static enum status feed_all(struct import *import, struct stream_decoder *decode
 
 static enum status read_stream(struct import *import, struct error *err)
 {
-    struct stream_settings settings = {
-        .image = import->image,
-        .profile = import->profile,
-        .force = import->options.force,
-        .context = import->context,
-        .log = import->log,
-    };
     struct stream_decoder *decoder = NULL;
     uint8_t *block = malloc(BLOCK_SIZE);
     enum status status =
-        block ? stream_decoder_create(&settings, &decoder, err) : error_no_memory(err);
+        block ? stream_decoder_create(import->sink, 0, &decoder, err) : error_no_memory(err);
     if (status == STATUS_OK)
         status = feed_all(import, decoder, block, err);
     stream_decoder_free(decoder);

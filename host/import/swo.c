@@ -49,11 +49,7 @@ static enum status read_swo(struct import *import, struct error *err)
     struct swo_decoder *decoder = calloc(1, sizeof *decoder);
     if (!decoder)
         return error_no_memory(err);
-    decoder->profile = import->profile;
-    decoder->image = import->image;
-    decoder->limit = UINT64_MAX;
-    decoder->log = import->log;
-    decoder->log_context = import->context;
+    decoder->sink = import->sink;
     enum status status = decode_all(import, decoder, err);
     free(decoder);
     return status;

@@ -125,25 +125,6 @@ enum status profile_add_sample(struct profile *profile, uint32_t stack,
     return status == STATUS_OK ? add_weight(profile, index, weight, err) : status;
 }
 
-enum status profile_add_pc(struct profile *profile, uint64_t pc, struct sample_context context,
-                           uint64_t weight, struct error *err)
-{
-    return profile_add_stack(profile, &pc, 1, false, context, weight, err);
-}
-
-enum status profile_add_stack(struct profile *profile, const uint64_t *addresses, size_t depth,
-                              bool cut_short, struct sample_context context, uint64_t weight,
-                              struct error *err)
-{
-    uint32_t stack = cut_short || depth > STACK_MAX_DEPTH ? STACK_CUT_SHORT : STACK_ROOT;
-    for (size_t i = depth < STACK_MAX_DEPTH ? depth : STACK_MAX_DEPTH; i-- > 0;) {
-        enum status status = profile_add_frame(profile, stack, addresses[i], &stack, err);
-        if (status != STATUS_OK)
-            return status;
-    }
-    return profile_add_sample(profile, stack, context, weight, err);
-}
-
 enum status profile_add_call(struct profile *profile, const struct call *call, struct error *err)
 {
     uint32_t index = map_get(&profile->call_index, call->site, call->callee);
@@ -155,12 +136,7 @@ enum status profile_add_call(struct profile *profile, const struct call *call, s
         profile->calls.items[profile->calls.count++] =
             (struct call){.site = call->site, .callee = call->callee};
     }
-    struct call *sum = &profile->calls.items[index];
-    sum->count = saturating_add(sum->count, call->count);
-    sum->self = saturating_add(sum->self, call->self);
-    sum->total = saturating_add(sum->total, call->total);
-    sum->longest = call->longest > sum->longest ? call->longest : sum->longest;
-    sum->flags |= call->flags;
+    call_add(&profile->calls.items[index], call);
     profile->meta.has_calls = true;
     return STATUS_OK;
 }

@@ -65,14 +65,7 @@ enum status profile_warn(struct profile *profile, struct error *err, const char 
 /* The text of the warning with that code, or null. */
 const char *profile_warning(const struct profile *profile, const char *code);
 
-/* Adds a sample that has only a PC. */
-enum status profile_add_pc(struct profile *profile, uint64_t pc, struct sample_context context,
-                           uint64_t weight, struct error *err);
-/* Adds a sample with `depth` addresses, the innermost first; with none, the address is unknown. */
-enum status profile_add_stack(struct profile *profile, const uint64_t *addresses, size_t depth,
-                              bool cut_short, struct sample_context context, uint64_t weight,
-                              struct error *err);
-/* The two steps of the above. A stack past STACK_MAX_DEPTH starts again from STACK_CUT_SHORT. */
+/* As stack_tree_add does. */
 enum status profile_add_frame(struct profile *profile, uint32_t parent, uint64_t address,
                               uint32_t *stack, struct error *err);
 enum status profile_add_sample(struct profile *profile, uint32_t stack,

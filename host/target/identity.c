@@ -1,9 +1,6 @@
 #include "target/identity.h"
 
-#include "image/image.h"
-
-#include <inttypes.h>
-#include <string.h>
+#include "event/identity.h"
 
 enum {
     BLOCK_SIZE = 512,
@@ -19,12 +16,6 @@ struct comparison {
     bool tried; /* To read any code. */
     struct error *err;
 };
-
-static void append_hex(struct error *err, const uint8_t *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        error_append(err, "%02x", bytes[i]);
-}
 
 /* Memory that cannot be read proves nothing either way. */
 static enum status try_read(struct comparison *comparison, uint64_t address, uint8_t *bytes,
@@ -44,16 +35,9 @@ static enum status compare_build_id(struct comparison *comparison, const struct 
     enum status status = try_read(comparison, info->build_id_address, found, size, &got);
     if (!got)
         return status;
-    comparison->verdict = IDENTITY_SAME;
-    if (memcmp(found, info->build_id, size) == 0)
-        return STATUS_OK;
-    comparison->verdict = IDENTITY_DIFFERENT;
-    error_write(comparison->err, "%s is not the firmware on the target (its build ID is ",
-                info->path);
-    append_hex(comparison->err, info->build_id, size);
-    error_append(comparison->err, ", and the target has ");
-    append_hex(comparison->err, found, size);
-    error_append(comparison->err, ")");
+    status = identity_compare_build_id(IDENTITY_OF_TARGET, comparison->target->image, found, size,
+                                       comparison->err);
+    comparison->verdict = status == STATUS_OK ? IDENTITY_SAME : IDENTITY_DIFFERENT;
     return STATUS_OK;
 }
 
@@ -82,24 +66,14 @@ static enum status compare_block(struct comparison *comparison, const struct ima
     enum status status = try_read(comparison, start, found, size, &got);
     if (!got)
         return status;
-    comparison->verdict = IDENTITY_SAME;
     const uint8_t *expected = range->bytes + (start - range->start);
     for (size_t i = 0; i < size; i++) {
-        if (found[i] == expected[i] ||
+        if (found[i] != expected[i] &&
             !difference_counts(comparison->target, start, found, size, i))
-            continue;
-        size_t shown = size - i < 4 ? size - i : 4;
-        comparison->verdict = IDENTITY_DIFFERENT;
-        error_write(comparison->err,
-                    "%s is not the firmware on the target (the code differs at 0x%08" PRIx64
-                    ": the ELF has ",
-                    range->path, start + i);
-        append_hex(comparison->err, expected + i, shown);
-        error_append(comparison->err, ", and the target ");
-        append_hex(comparison->err, found + i, shown);
-        error_append(comparison->err, ")");
-        break;
+            found[i] = expected[i];
     }
+    status = identity_compare_code(IDENTITY_OF_TARGET, comparison->target->image, range, start, found, size, comparison->err);
+    comparison->verdict = status == STATUS_OK ? IDENTITY_SAME : IDENTITY_DIFFERENT;
     return STATUS_OK;
 }
 

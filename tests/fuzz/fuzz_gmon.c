@@ -1,7 +1,10 @@
 /* Reads a gmon.out for each kind of target, and checks that writing it again loses nothing. */
-#include "fuzz.h"
+#include "importing.h"
 
+#include "export/exporter.h"
 #include "import/gmon/gmon.h"
+
+extern const struct exporter exporter_gmon;
 
 enum {
     /* The size of what is written grows with the counts. */
@@ -13,22 +16,21 @@ static struct profile *read_as(const uint8_t *data, size_t size, unsigned addres
 {
     struct error err;
     struct input input;
-    struct import import = {&input};
-    if (input_open_memory(&input, "input", data, size, &err) != STATUS_OK ||
-        profile_create(&import.profile, &err) != STATUS_OK)
+    struct sink sink = empty_sink(NULL, address_size);
+    struct import import = {&input, &sink};
+    if (input_open_memory(&input, "input", data, size, &err) != STATUS_OK)
         abort();
-    import.profile->meta.address_size = address_size;
-    import.profile->meta.big_endian = big_endian;
+    sink.meta->big_endian = big_endian;
     *status = gmon_read(&import, &err);
     input_close(&input);
-    return import.profile;
+    return profile_of(&sink);
 }
 
 static void check_round_trip(const struct profile *first)
 {
     struct error err;
     struct buffer file = {0};
-    enum status status = gmon_write(&file, first, &err);
+    enum status status = exporter_gmon.write(&file, &(struct export_request){first}, &err);
     if (status != STATUS_OK)
         abort();
     struct profile *second =

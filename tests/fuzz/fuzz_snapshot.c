@@ -7,10 +7,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct error err;
     struct tables_stream stream = {0};
-    struct profile *profile = empty_profile();
-    if (tables_stream_feed(&stream, fixture_image(), profile, true, data, size, &err) == STATUS_OK)
-        tables_stream_finish(&stream, fixture_image(), profile, true, &err);
+    struct sink sink = empty_sink(fixture_image(), 4);
+    if (tables_stream_feed(&stream, &sink, data, size, &err) == STATUS_OK)
+        tables_stream_finish(&stream, &sink, &err);
     tables_stream_free(&stream);
-    profile_free(profile);
+    profile_free(profile_of(&sink));
     return 0;
 }

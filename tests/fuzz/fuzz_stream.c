@@ -2,7 +2,7 @@
  * The stream decoder. The first byte gives the size of the pieces that are fed, and if it is odd,
  * every frame first gets the right check, so that mutations reach what lies behind it.
  */
-#include "fuzz.h"
+#include "importing.h"
 
 #include "base/cursor.h"
 #include "decode/stream/framing.h"
@@ -30,10 +30,9 @@ static void mend_checks(uint8_t *data, size_t size)
 static uint64_t decode(struct image *image, const uint8_t *data, size_t size, size_t piece)
 {
     struct error err;
-    struct stream_settings settings = {.image = image, .force = true};
+    struct sink sink = empty_sink(image, 4);
     struct stream_decoder *decoder;
-    if (profile_create(&settings.profile, &err) != STATUS_OK ||
-        stream_decoder_create(&settings, &decoder, &err) != STATUS_OK)
+    if (stream_decoder_create(&sink, 0, &decoder, &err) != STATUS_OK)
         abort();
     enum status status = STATUS_OK;
     for (size_t at = 0; status == STATUS_OK && at < size; at += piece)
@@ -41,9 +40,9 @@ static uint64_t decode(struct image *image, const uint8_t *data, size_t size, si
             stream_decoder_feed(decoder, data + at, size - at < piece ? size - at : piece, &err);
     if (status == STATUS_OK)
         stream_decoder_finish(decoder, true, &err);
-    uint64_t total = settings.profile->total;
+    uint64_t total = profile_of(&sink)->total;
     stream_decoder_free(decoder);
-    profile_free(settings.profile);
+    profile_free(profile_of(&sink));
     return total;
 }
 

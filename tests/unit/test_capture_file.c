@@ -43,6 +43,7 @@ static void add_symbols(struct profile *profile)
 static void grow(struct profile *profile, struct random *random)
 {
     struct error err;
+    struct sink sink = profile_sink(profile, NULL);
     uint32_t task;
     assert_ok(profile_add_task(profile, "task", &task, &err));
     for (int i = 0; i < 12; i++) {
@@ -50,10 +51,11 @@ static void grow(struct profile *profile, struct random *random)
         size_t depth = 1 + random_below(random, 4);
         for (size_t level = 0; level < depth; level++)
             stack[level] = any_address(random);
-        struct sample_context context = {task, (uint16_t)random_below(random, 2),
-                                         (uint8_t)random_below(random, 2)};
-        assert_ok(profile_add_stack(profile, stack, depth, random_below(random, 5) == 0, context,
-                                    1 + (random_next(random) >> 20), &err));
+        struct raw_sample sample = {1 + (random_next(random) >> 20), stack, depth, .task = task};
+        sample.callers = random_below(random, 5) == 0 ? STACK_CUT_SHORT : STACK_ROOT;
+        sample.interrupt = (uint16_t)random_below(random, 2);
+        struct event_stamp stamp = {.core = (uint8_t)random_below(random, 2)};
+        assert_ok(sink_sample(&sink, stamp, &sample, &err));
         struct call call = {stack[0], any_address(random), 1 + random_below(random, 9), 5, 7, 3};
         assert_ok(profile_add_call(profile, &call, &err));
     }

@@ -34,7 +34,7 @@ static bool applies(struct sampling *sampling, struct error *why)
 static enum status start(struct sampling *sampling, struct error *err)
 {
     const struct link *link = sampling->target->link;
-    struct profile *profile = sampling->capture->profile;
+    struct sink *sink = sampling->sink;
     struct halting *halting = sampling->state = calloc(1, sizeof *halting);
     if (!halting)
         return error_no_memory(err);
@@ -42,12 +42,12 @@ static enum status start(struct sampling *sampling, struct error *err)
     if (status != STATUS_OK)
         return status;
     halting->in_one_trip = link->operations->sample_pc && halt_stop_needs_only_pc(halting->stop);
-    profile->meta.has_stacks = sampling->settings->stacks;
+    sink->meta->has_stacks = sampling->settings->stacks;
     if (!link->halts_are_biased)
         return STATUS_OK;
-    return profile_warn(profile, err, "biased-halting",
-                        "halting is biased under QEMU, which stops only between blocks of "
-                        "instructions, so shares can be far off; use `fwprof run` for true ones");
+    return sink_warn(sink, err, "biased-halting",
+                     "halting is biased under QEMU, which stops only between blocks of "
+                     "instructions, so shares can be far off; use `fwprof run` for true ones");
 }
 
 static enum status take_in_one_trip(struct sampling *sampling, enum core_state *state,
@@ -62,8 +62,7 @@ static enum status take_in_one_trip(struct sampling *sampling, enum core_state *
     if (status != STATUS_OK || *state != CORE_RUNNING)
         return status;
     if (pc != LINK_PC_TOO_SLOW)
-        return profile_add_pc(sampling->capture->profile, pc, sampling_context(sampling, pc), 1,
-                              err);
+        return sink_pc(sampling->sink, sampling_stamp(sampling), pc, 1, err);
     /* Leaving out only such samples would hide the time that the core spends slow or asleep. */
     halting->in_one_trip = false;
     return STATUS_OK;

@@ -48,8 +48,8 @@ enum status halt_stop_open(struct sampling *sampling, struct halt_stop **out, st
     stop->sampling = sampling;
     stop->info = image_info(sampling->target->image);
     stop->debug = cpu_debug_of(stop->info->cpu);
-    enum status status = tasks_open(sampling->target->image, sampling->capture->profile,
-                                    sampling->target->link->settings.core, &stop->tasks, err);
+    enum status status =
+        tasks_open(sampling->sink, sampling->target->link->settings.core, &stop->tasks, err);
     return status == STATUS_OK && sampling->settings->stacks ? warm_up(stop, err) : status;
 }
 
@@ -65,11 +65,11 @@ static enum status warn_of_short_stacks(const struct halt_stop *stop, struct err
     uint64_t cut = all - stop->ends[UNWIND_COMPLETE];
     if (cut == 0)
         return STATUS_OK;
-    return profile_warn(stop->sampling->capture->profile, err, "short-stacks",
-                        "%s of %s stacks were cut short, so the totals of their callers are too "
-                        "low; the commonest cause: %s",
-                        text_count(cut).text, text_count(all).text,
-                        unwind_end_text((enum unwind_end)commonest));
+    return sink_warn(stop->sampling->sink, err, "short-stacks",
+                     "%s of %s stacks were cut short, so the totals of their callers are too "
+                     "low; the commonest cause: %s",
+                     text_count(cut).text, text_count(all).text,
+                     unwind_end_text((enum unwind_end)commonest));
 }
 
 enum status halt_stop_close(struct halt_stop *stop, struct error *err)
@@ -188,18 +188,18 @@ bool halt_stop_was_at_breakpoint(const struct halt_stop *stop)
 enum status halt_stop_add(struct halt_stop *stop, struct error *err)
 {
     struct sampling *sampling = stop->sampling;
-    struct profile *profile = sampling->capture->profile;
     uint64_t pc = stop->registers.value[link_pc_slot(sampling->target->link)];
     if (stop->info->cpu)
         pc &= stop->info->cpu->code_mask;
-    struct sample_context context = sampling_context(sampling, pc);
-    context.task = stop->task.number;
-    context.interrupt = (uint16_t)exception_of(stop);
-    if (stop->debug->is_fault && stop->debug->is_fault(context.interrupt))
-        sampling->fault = context.interrupt;
-    if (!sampling->settings->stacks)
-        return profile_add_pc(profile, pc, context, 1, err);
-    stop->ends[stop->stack.end]++;
-    return profile_add_stack(profile, stop->stack.addresses, stop->stack.depth,
-                             stop->stack.end != UNWIND_COMPLETE, context, 1, err);
+    struct raw_sample sample = {1, &pc, 1, .task = stop->task.number,
+                                .interrupt = (uint16_t)exception_of(stop)};
+    if (stop->debug->is_fault && stop->debug->is_fault(sample.interrupt))
+        sampling->fault = sample.interrupt;
+    if (sampling->settings->stacks) {
+        stop->ends[stop->stack.end]++;
+        sample.addresses = stop->stack.addresses;
+        sample.depth = stop->stack.depth;
+        sample.callers = stop->stack.end == UNWIND_COMPLETE ? STACK_ROOT : STACK_CUT_SHORT;
+    }
+    return sink_sample(sampling->sink, sampling_stamp(sampling), &sample, err);
 }

@@ -73,7 +73,7 @@ static enum status read_values(struct link *link, uint64_t limit, struct pcsr_va
 }
 
 /* A round comes sorted by address, so the part of it that is kept must be drawn at random. */
-static void thin(struct pcsr_values *values, uint64_t limit, struct random *random)
+static void downsample(struct pcsr_values *values, uint64_t limit, struct random *random)
 {
     while (values->words.count > limit) {
         size_t dropped = (size_t)random_below(random, values->words.count);
@@ -81,19 +81,18 @@ static void thin(struct pcsr_values *values, uint64_t limit, struct random *rand
     }
 }
 
-static enum status add_value(struct sampling *sampling, uint32_t value, struct error *err)
+static enum status add_value(struct sampling *sampling, struct event_stamp stamp, uint32_t value,
+                             struct error *err)
 {
     struct reading *reading = sampling->state;
-    struct profile *profile = sampling->capture->profile;
     if (value == PCSR_ABSENT || value >= PCSR_NO_ADDRESS - 1) {
-        profile->meta.invalid_reads++;
         sampling->look_now = true;
-        return STATUS_OK;
+        return sink_loss(sampling->sink, stamp, LOSS_INVALID_READS, 1, err);
     }
     reading->gave_address = true;
     uint32_t pc = value & ~UINT32_C(1);
     correlation_add(&reading->correlation, sampling->target->image, pc);
-    return profile_add_pc(profile, pc, sampling_context(sampling, pc), 1, err);
+    return sink_pc(sampling->sink, stamp, pc, 1, err);
 }
 
 static enum status take(struct sampling *sampling, uint64_t limit, struct error *err)
@@ -104,14 +103,15 @@ static enum status take(struct sampling *sampling, uint64_t limit, struct error 
     bool in_rounds = reading->windows.count > 0;
     enum status status = in_rounds ? pcsr_windows_take(&reading->windows, sampling, values, err)
                                    : read_values(sampling->target->link, limit, values, err);
-    thin(values, in_rounds ? capture_samples_left(sampling->capture) : limit, &sampling->random);
+    downsample(values, in_rounds ? sink_room(sampling->sink) : limit, &sampling->random);
+    struct event_stamp stamp = sampling_stamp(sampling);
     for (size_t i = 0; status == STATUS_OK && i < values->words.count; i++)
-        status = add_value(sampling, values->words.items[i], err);
-    sampling->capture->profile->meta.sample_weight = correlation_end_burst(&reading->correlation);
+        status = add_value(sampling, stamp, values->words.items[i], err);
+    sampling->sink->meta->sample_weight = correlation_end_burst(&reading->correlation);
 
     if (status == STATUS_OK && !reading->gave_address &&
         capture_elapsed(sampling->capture) > PATIENCE)
-        sampling->capture->stop = true;
+        sampling->ended = true;
     return status;
 }
 
@@ -121,18 +121,18 @@ static enum status explain(struct sampling *sampling, struct error *err)
         "it reads 0xffffffff or 0 while the core is halted, in reset or in "
         "code that may not be traced, and on some chips while it sleeps";
     const struct reading *reading = sampling->state;
-    struct profile *profile = sampling->capture->profile;
-    uint64_t invalid = profile->meta.invalid_reads;
+    struct sink *sink = sampling->sink;
+    uint64_t invalid = sink->lost[LOSS_INVALID_READS];
     if (invalid == 0)
         return STATUS_OK;
     if (!reading->gave_address)
         return error_set(err, "the PC sample register never gave an address: %s; try --method halt",
                          causes);
-    return profile_warn(profile, err, "invalid-reads",
-                        "%s reads of the PC sample register (%.1f%%) gave no address, and are not "
-                        "in the shares: %s",
-                        text_count(invalid).text,
-                        100.0 * (double)invalid / (double)(invalid + profile->total), causes);
+    return sink_warn(sink, err, "invalid-reads",
+                     "%s reads of the PC sample register (%.1f%%) gave no address, and are not "
+                     "in the shares: %s",
+                     text_count(invalid).text,
+                     100.0 * (double)invalid / (double)(invalid + sink->weight), causes);
 }
 
 static enum status finish(struct sampling *sampling, struct error *err)
@@ -140,12 +140,11 @@ static enum status finish(struct sampling *sampling, struct error *err)
     struct reading *reading = sampling->state;
     if (!reading)
         return STATUS_OK;
-    struct capture *capture = sampling->capture;
-    uint64_t room = capture_samples_left(capture);
+    uint64_t room = sink_room(sampling->sink);
     uint64_t unplaced = reading->windows.unplaced < room ? reading->windows.unplaced : room;
-    struct sample_context context = {.core = (uint8_t)sampling->target->link->settings.core};
+    struct event_stamp stamp = {.core = (uint8_t)sampling->target->link->settings.core};
     enum status status =
-        unplaced ? profile_add_sample(capture->profile, STACK_ROOT, context, unplaced, err)
+        unplaced ? sink_sample(sampling->sink, stamp, &(struct raw_sample){unplaced}, err)
                  : STATUS_OK;
     if (status == STATUS_OK)
         status = explain(sampling, err);

@@ -42,7 +42,7 @@ static enum status start(struct sampling *sampling, struct error *err)
     if (!reading)
         return error_no_memory(err);
     rtt_prepare(&reading->rtt, sampling->target);
-    return stream_capture_open(sampling->capture, &reading->stream, err);
+    return stream_capture_start(sampling->sink, 0, &reading->stream, err);
 }
 
 /* Tells the user of a silence, and ends a capture with no duration once the firmware has. */
@@ -57,10 +57,10 @@ static void follow(struct sampling *sampling, bool bytes_came)
     if (now - reading->bytes_came_at < PATIENCE)
         return;
     if (stream_capture_stopped(reading->stream) && capture->settings.duration == 0)
-        capture->stop = true;
+        sampling->ended = true;
     if (!reading->was_found && !reading->said_waiting) {
         reading->said_waiting = true;
-        capture_notice(capture, "waiting for the firmware to call fwprof_start");
+        sink_notice(&capture->sink, "waiting for the firmware to call fwprof_start");
     }
 }
 

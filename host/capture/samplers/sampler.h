@@ -20,14 +20,18 @@ struct sampling_settings {
 /* One capture in progress. */
 struct sampling {
     struct capture *capture;
+    struct sink *sink; /* The capture's. */
     struct target *target;
     const struct sampling_settings *settings;
     void *state; /* The sampler's own. */
     struct random random;
 
+    double patience; /* The longest that `take` should wait for the target, in seconds. */
+
     /* What `take` may tell the driver. */
     double not_before;      /* The time, as by clock_now, before which `take` must not run again. */
     double stopped_seconds; /* The sum so far. */
+    bool ended;             /* No more samples will come. */
     bool look_now;          /* The core may have stopped. */
     unsigned fault;         /* The exception number of a fault handler that a sample was in. */
 };
@@ -47,17 +51,17 @@ struct sampler {
     bool (*applies)(struct sampling *sampling, struct error *why);
     /* Changes registers only through target_change_word, so that they are put back. */
     enum status (*start)(struct sampling *sampling, struct error *err);
-    /* Adds up to `limit` samples to the profile, within about 0.1 s. */
+    /* Sends up to `limit` samples to the sink, within about 0.1 s. */
     enum status (*take)(struct sampling *sampling, uint64_t limit, struct error *err);
-    /* Adds what is pending and any warnings, and frees `state`. Follows a failed `start` too. */
+    /* Sends what is pending and any warnings, and frees `state`. Follows a failed `start` too. */
     enum status (*finish)(struct sampling *sampling, struct error *err);
 };
 
 /* From the least intrusive to the most; null past the last. */
 const struct sampler *sampler_at(size_t index);
 
-/* The context that a PC alone tells. */
-struct sample_context sampling_context(const struct sampling *sampling, uint64_t pc);
+/* The core that is sampled, and the time now. */
+struct event_stamp sampling_stamp(const struct sampling *sampling);
 
 /* Picks a sampler, and runs the whole capture. The caller closes the target. */
 enum status sampling_run(struct capture *capture, struct target *target,

@@ -15,6 +15,7 @@
 #define BURST_TIME 0.001
 
 struct driver {
+    struct event_source source;
     struct sampling sampling;
     const struct sampler *sampler;
     struct watch watch;
@@ -22,19 +23,15 @@ struct driver {
     double slot_start; /* Under a cap on the rate, of the time that the next `take` stands for. */
     double slot_moment;
 
-    double measured_from;
-    double stopped_before;
     unsigned resets;
     double reset_at;
     bool told_of_fault;
 };
 
-struct sample_context sampling_context(const struct sampling *sampling, uint64_t pc)
+struct event_stamp sampling_stamp(const struct sampling *sampling)
 {
-    return (struct sample_context){
-        .core = (uint8_t)sampling->target->link->settings.core,
-        .flags = image_is_asleep(sampling->target->image, pc) ? SAMPLE_ASLEEP : 0,
-    };
+    return (struct event_stamp){capture_elapsed(sampling->capture), true,
+                                (uint8_t)sampling->target->link->settings.core};
 }
 
 static bool can_use(struct sampling *sampling, const struct sampler *sampler, struct error *why)
@@ -65,10 +62,10 @@ static void warn_of_halting(const struct sampling *sampling, const char *reason)
     if (sampling->settings->max_stopped < 1)
         error_write(&cap, "; the core is stopped for at most %.3g%% of the time (--max-stopped)",
                     100 * sampling->settings->max_stopped);
-    capture_notice(sampling->capture,
-                   "warning: sampling by halting the core, because %s. Halting can upset a motor, "
-                   "a radio or a watchdog%s",
-                   sampling->settings->stacks ? "stacks need that" : reason, cap.text);
+    sink_notice(sampling->sink,
+                "warning: sampling by halting the core, because %s. Halting can upset a motor, "
+                "a radio or a watchdog%s",
+                sampling->settings->stacks ? "stacks need that" : reason, cap.text);
 }
 
 static enum status choose_best(struct driver *driver, struct error *err)
@@ -88,8 +85,8 @@ static enum status choose_best(struct driver *driver, struct error *err)
     if (driver->sampler->stops_core)
         warn_of_halting(sampling, passed_over.text);
     else
-        capture_notice(sampling->capture, "sampling by %s, through %s", driver->sampler->name,
-                       link->name);
+        sink_notice(sampling->sink, "sampling by %s, through %s", driver->sampler->name,
+                    link->name);
     return STATUS_OK;
 }
 
@@ -105,27 +102,26 @@ static enum status tell_of_stop(struct driver *driver, const struct watch_report
 {
     struct capture *capture = driver->sampling.capture;
     struct short_text when = text_seconds(capture_elapsed(capture));
-    capture->stop = true;
+    driver->sampling.ended = true;
     if (report->state == CORE_EXITED) {
-        capture_notice(capture, "the firmware exited after %s", when.text);
+        sink_notice(&capture->sink, "the firmware exited after %s", when.text);
         return STATUS_OK;
     }
     if (report->state == CORE_LOCKED_UP)
-        return profile_warn(capture->profile, err, "target-locked-up",
-                            "the core locked up after %s, by a fault inside a fault handler; the "
-                            "capture ended there, and the core was not resumed",
-                            when.text);
+        return sink_warn(&capture->sink, err, "target-locked-up",
+                         "the core locked up after %s, by a fault inside a fault handler; the "
+                         "capture ended there, and the core was not resumed",
+                         when.text);
     struct image_place place;
     enum status status = image_resolve(capture->image, report->pc, &place, err);
     if (status != STATUS_OK)
         return status;
-    return profile_warn(capture->profile, err, "target-stopped",
-                        "the core stopped at 0x%08" PRIx64 " (%s) after %s, at a breakpoint, on a "
-                        "fault or for another debugger; the capture ended there, and the core is "
-                        "left halted%s",
-                        report->pc,
-                        place.depth ? place.levels[place.depth - 1].name : "unknown code",
-                        when.text, doubt_of_halt(&driver->sampling));
+    return sink_warn(&capture->sink, err, "target-stopped",
+                     "the core stopped at 0x%08" PRIx64 " (%s) after %s, at a breakpoint, on a "
+                     "fault or for another debugger; the capture ended there, and the core is "
+                     "left halted%s",
+                     report->pc, place.depth ? place.levels[place.depth - 1].name : "unknown code",
+                     when.text, doubt_of_halt(&driver->sampling));
 }
 
 static enum status tell_of_reset(struct driver *driver, struct error *err)
@@ -137,12 +133,12 @@ static enum status tell_of_reset(struct driver *driver, struct error *err)
         return STATUS_OK;
     driver->reset_at = now;
     if (driver->resets++ == 0)
-        capture_notice(capture, "the target was reset");
-    return profile_warn(capture->profile, err, "target-reset",
-                        "the target was reset during the capture (resets seen: %u, the last after "
-                        "%s), so the profile includes its start-up%s",
-                        driver->resets, text_seconds(now).text,
-                        driver->sampler->stops_core ? "; halting may have upset a watchdog" : "");
+        sink_notice(&capture->sink, "the target was reset");
+    return sink_warn(&capture->sink, err, "target-reset",
+                     "the target was reset during the capture (resets seen: %u, the last after "
+                     "%s), so the profile includes its start-up%s",
+                     driver->resets, text_seconds(now).text,
+                     driver->sampler->stops_core ? "; halting may have upset a watchdog" : "");
 }
 
 static enum status tell_of_fault(struct driver *driver, unsigned exception, struct error *err)
@@ -151,11 +147,11 @@ static enum status tell_of_fault(struct driver *driver, unsigned exception, stru
     char name[40];
     cpu_interrupt_name(image_info(capture->image)->cpu, exception, name, sizeof name);
     driver->told_of_fault = true;
-    capture_notice(capture, "the core is in its %s handler", name);
-    return profile_warn(capture->profile, err, "target-fault",
-                        "the core was in its %s handler after %s; the firmware has probably "
-                        "crashed, so look at it in a debugger",
-                        name, text_seconds(capture_elapsed(capture)).text);
+    sink_notice(&capture->sink, "the core is in its %s handler", name);
+    return sink_warn(&capture->sink, err, "target-fault",
+                     "the core was in its %s handler after %s; the firmware has probably "
+                     "crashed, so look at it in a debugger",
+                     name, text_seconds(capture_elapsed(capture)).text);
 }
 
 static enum status look(struct driver *driver, struct error *err)
@@ -177,61 +173,55 @@ static enum status look(struct driver *driver, struct error *err)
 
 static void measure(struct driver *driver)
 {
-    struct profile *profile = driver->sampling.capture->profile;
-    double now = clock_now();
-    if (driver->sampler->paced_by_target || now <= driver->measured_from)
+    struct sink *sink = driver->sampling.sink;
+    double seconds = capture_elapsed(driver->sampling.capture);
+    if (driver->sampler->paced_by_target || seconds <= 0)
         return;
-    double stopped = driver->sampling.stopped_seconds - driver->stopped_before;
-    profile->meta.seconds = now - driver->measured_from;
-    profile->meta.rate = (double)profile->total / profile->meta.seconds;
-    profile->meta.stopped_share = fmin(stopped / profile->meta.seconds, 1);
-}
-
-/* The observer may empty the profile, and so start a new measurement. */
-static enum status poll_capture(struct driver *driver, struct error *err)
-{
-    struct capture *capture = driver->sampling.capture;
-    uint64_t total = capture->profile->total;
-    measure(driver);
-    enum status status = capture_poll(capture, err);
-    if (capture->profile->total < total) {
-        driver->measured_from = clock_now();
-        driver->stopped_before = driver->sampling.stopped_seconds;
-    }
-    return status;
+    sink->meta->seconds = seconds;
+    sink->meta->rate = (double)sink->weight / seconds;
+    sink->meta->stopped_share = fmin(driver->sampling.stopped_seconds / seconds, 1);
 }
 
 /* Each `take` has a slot of time, and a random moment in it, so that none locks to a period. */
 static enum status take_paced(struct driver *driver, struct error *err)
 {
     struct sampling *sampling = &driver->sampling;
-    const struct profile *profile = sampling->capture->profile;
+    const struct sink *sink = sampling->sink;
     double rate = driver->sampler->paced_by_target ? 0 : sampling->settings->rate;
-    uint64_t limit = capture_samples_left(sampling->capture);
+    uint64_t limit = sink_room(sampling->sink);
     if (rate == 0)
         return driver->sampler->take(sampling, limit, err);
 
     double burst = fmin(ceil(rate * BURST_TIME), UINT32_MAX);
-    uint64_t before = profile->total + profile->meta.invalid_reads;
+    uint64_t before = sink->weight + sink->lost[LOSS_INVALID_READS];
     enum status status =
         driver->sampler->take(sampling, (double)limit < burst ? limit : (uint64_t)burst, err);
-    double span = (double)(profile->total + profile->meta.invalid_reads - before) / rate;
+    double span = (double)(sink->weight + sink->lost[LOSS_INVALID_READS] - before) / rate;
     driver->slot_start = fmax(driver->slot_start + span, clock_now() - LOOK_INTERVAL);
     driver->slot_moment = driver->slot_start + span * random_fraction(&sampling->random);
     return status;
 }
 
-static enum status step(struct driver *driver, struct error *err)
+static enum status step(struct event_source *source, double patience, struct error *err)
 {
+    struct driver *driver = (struct driver *)source;
     struct sampling *sampling = &driver->sampling;
+    /* Between steps, the core runs. */
+    signals_allow_suspend();
+    signals_block_suspend();
+    sampling->patience = patience;
+    enum status status = STATUS_OK;
     double now = clock_now();
     if (sampling->look_now || now >= driver->look_at)
-        return look(driver, err);
-    double due = fmax(sampling->not_before, driver->slot_moment);
-    if (now >= due)
-        return take_paced(driver, err);
-    clock_sleep(fmin(due, driver->look_at) - now);
-    return STATUS_OK;
+        status = look(driver, err);
+    else if (now >= fmax(sampling->not_before, driver->slot_moment))
+        status = take_paced(driver, err);
+    if (status == STATUS_OK)
+        measure(driver);
+    double due = fmin(fmax(sampling->not_before, driver->slot_moment), driver->look_at);
+    source->not_before = sampling->look_now ? 0 : due;
+    source->ended = sampling->ended;
+    return status;
 }
 
 static enum status begin(struct driver *driver, struct error *err)
@@ -242,30 +232,23 @@ static enum status begin(struct driver *driver, struct error *err)
     if (status == STATUS_OK)
         status = watch_resume(&driver->watch, err);
     if (status == STATUS_OK && target->leave_stopped)
-        capture_notice(sampling->capture,
-                       "the core runs for the capture, and is halted again after it%s",
-                       doubt_of_halt(sampling));
+        sink_notice(sampling->sink, "the core runs for the capture, and is halted again after it%s",
+                    doubt_of_halt(sampling));
     if (status == STATUS_OK)
         status = capture_begin(sampling->capture, driver->sampler->name, target->link->name, err);
-    driver->measured_from = driver->slot_start = clock_now();
-    driver->look_at = driver->measured_from + LOOK_INTERVAL;
+    driver->slot_start = clock_now();
+    driver->look_at = driver->slot_start + LOOK_INTERVAL;
     return status;
 }
 
 static enum status drive(struct driver *driver, struct error *err)
 {
-    struct capture *capture = driver->sampling.capture;
     enum status status = driver->sampler->start(&driver->sampling, err);
     if (status == STATUS_OK)
         status = begin(driver, err);
-    while (status == STATUS_OK && capture_continues(capture)) {
-        /* Between steps, the core runs. */
-        signals_allow_suspend();
-        signals_block_suspend();
-        status = step(driver, err);
-        if (status == STATUS_OK)
-            status = poll_capture(driver, err);
-    }
+    struct event_source *source = &driver->source;
+    if (status == STATUS_OK)
+        status = capture_run(driver->sampling.capture, &source, 1, err);
     /* What befell the target since the last look decides how it is left. */
     if (status == STATUS_OK && !driver->sampling.target->stopped)
         status = look(driver, err);
@@ -276,7 +259,11 @@ enum status sampling_run(struct capture *capture, struct target *target,
                          const struct sampling_settings *settings, struct error *err)
 {
     struct driver driver = {
-        .sampling = {.capture = capture, .target = target, .settings = settings},
+        .source = {step},
+        .sampling = {.capture = capture,
+                     .sink = &capture->sink,
+                     .target = target,
+                     .settings = settings},
     };
     driver.sampling.random.state = (uint64_t)(clock_calendar() * 1e6);
     enum status status =

@@ -5,7 +5,6 @@
 #include "link/cortex_m.h"
 #include "os/clock.h"
 
-#define READ_SECONDS 0.05
 /* Once we have set the DWT up, this long without a sample means that none will come. */
 #define PATIENCE_SECONDS 5.0
 
@@ -14,18 +13,15 @@ enum {
 };
 
 struct receiver {
+    struct event_source source; /* Where there is no debugger. */
     struct capture *capture;
     struct byte_link *link;
     bool overran; /* The probe lost bytes. */
+    bool told_of_silence;
     double measured_from;
-    uint64_t total_before;
+    uint64_t weight_before;
     struct swo_decoder decoder;
 };
-
-static void log_text(void *capture, const uint8_t *data, size_t size)
-{
-    capture_log(capture, data, size);
-}
 
 static struct receiver *receiver_create(struct capture *capture)
 {
@@ -33,48 +29,46 @@ static struct receiver *receiver_create(struct capture *capture)
     if (!receiver)
         return NULL;
     receiver->capture = capture;
-    receiver->decoder.profile = capture->profile;
-    receiver->decoder.image = capture->image;
-    receiver->decoder.log = log_text;
-    receiver->decoder.log_context = capture;
+    receiver->decoder.sink = &capture->sink;
     return receiver;
 }
 
 /* The time before the first sample is not the target's: it may not have been sending yet. */
 static void measure(struct receiver *receiver, bool restart)
 {
-    struct profile *profile = receiver->capture->profile;
+    struct sink *sink = receiver->decoder.sink;
     double now = clock_now();
     if (restart) {
         receiver->measured_from = now;
-        receiver->total_before = profile->total;
-    } else if (profile->total > receiver->total_before && now > receiver->measured_from) {
-        profile->meta.rate =
-            (double)(profile->total - receiver->total_before) / (now - receiver->measured_from);
+        receiver->weight_before = sink->weight;
+    } else if (sink->weight > receiver->weight_before && now > receiver->measured_from) {
+        sink->meta->rate =
+            (double)(sink->weight - receiver->weight_before) / (now - receiver->measured_from);
     }
 }
 
-static enum status receive(struct receiver *receiver, struct error *err)
+static enum status receive(struct receiver *receiver, double patience, struct error *err)
 {
     struct swo_decoder *decoder = &receiver->decoder;
     uint8_t data[READ_SIZE];
     size_t got;
-    enum status status = byte_link_read(receiver->link, data, sizeof data, &got, READ_SECONDS, err);
+    enum status status = byte_link_read(receiver->link, data, sizeof data, &got, patience, err);
     if (status == STATUS_TIMEOUT)
         return STATUS_OK;
     if (status != STATUS_OK) {
         error_prefix(err, "the SWO link was cut");
         return STATUS_FAILED;
     }
+    decoder->stamp.time = capture_elapsed(receiver->capture);
+    decoder->stamp.has_time = true;
     if (receiver->overran)
-        swo_note_loss(decoder);
+        status = swo_note_loss(decoder, err);
     receiver->overran = false;
 
-    /* A live view empties the profile when it starts afresh. */
-    bool restart = decoder->profile->total == 0;
-    decoder->limit = capture_samples_left(receiver->capture);
-    status = swo_feed(decoder, data, got, err);
-    if (restart || decoder->limit || decoder->profile->meta.rate == 0)
+    bool restart = decoder->samples == 0;
+    if (status == STATUS_OK)
+        status = swo_feed(decoder, data, got, err);
+    if (restart || sink_room(decoder->sink) || decoder->sink->meta->rate == 0)
         measure(receiver, restart);
     return status;
 }
@@ -83,10 +77,22 @@ static enum status receive(struct receiver *receiver, struct error *err)
 static enum status conclude(struct receiver *receiver, enum status status, struct error *err)
 {
     struct error later;
-    receiver->decoder.limit = capture_samples_left(receiver->capture);
     enum status finished =
         swo_finish(&receiver->decoder, receiver->link->name, status == STATUS_OK ? err : &later);
     return status == STATUS_OK ? finished : status;
+}
+
+static enum status step(struct event_source *source, double patience, struct error *err)
+{
+    struct receiver *receiver = (struct receiver *)source;
+    enum status status = receive(receiver, patience, err);
+    if (!receiver->told_of_silence && !receiver->decoder.samples &&
+        capture_elapsed(receiver->capture) > PATIENCE_SECONDS) {
+        sink_notice(receiver->decoder.sink, "still waiting for SWO PC samples from %s",
+                    receiver->link->name);
+        receiver->told_of_silence = true;
+    }
+    return status;
 }
 
 enum status swo_capture(struct capture *capture, struct byte_link *link, struct error *err)
@@ -96,15 +102,10 @@ enum status swo_capture(struct capture *capture, struct byte_link *link, struct 
         return error_no_memory(err);
     receiver->link = link;
     enum status status = capture_begin(capture, "swo", link->name, err);
-    for (bool told = false; status == STATUS_OK && capture_continues(capture);) {
-        status = receive(receiver, err);
-        if (!told && !receiver->decoder.samples && capture_elapsed(capture) > PATIENCE_SECONDS) {
-            capture_notice(capture, "still waiting for SWO PC samples from %s", link->name);
-            told = true;
-        }
-        if (status == STATUS_OK)
-            status = capture_poll(capture, err);
-    }
+    struct event_source *source = &receiver->source;
+    source->step = step;
+    if (status == STATUS_OK)
+        status = capture_run(capture, &source, 1, err);
     status = conclude(receiver, status, err);
     free(receiver);
     return status;
@@ -135,7 +136,7 @@ static enum status start(struct sampling *sampling, struct error *err)
     struct receiver *receiver = sampling->state = receiver_create(sampling->capture);
     if (!receiver)
         return error_no_memory(err);
-    receiver->decoder.core = (uint8_t)link->settings.core;
+    receiver->decoder.stamp.core = (uint8_t)link->settings.core;
     enum status status = settings->swo
                              ? byte_link_open(settings->swo, settings->baud, &receiver->link, err)
                              : link->operations->open_swo(link, settings->baud, &receiver->overran,
@@ -156,8 +157,8 @@ static enum status take(struct sampling *sampling, uint64_t limit, struct error 
     struct receiver *receiver = sampling->state;
     (void)limit;
     if (!receiver->decoder.samples && capture_elapsed(sampling->capture) > PATIENCE_SECONDS)
-        sampling->capture->stop = true;
-    return receive(receiver, err);
+        sampling->ended = true;
+    return receive(receiver, sampling->patience, err);
 }
 
 static enum status finish(struct sampling *sampling, struct error *err)

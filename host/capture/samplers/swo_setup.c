@@ -128,13 +128,13 @@ static enum status find_period(struct sampling *sampling, uint32_t *bits, struct
     double for_rate = settings->rate > 0 ? (double)settings->cpu_hz / settings->rate : 0;
     *bits = choose_period(fmax(for_wire, for_rate));
     if (cycles_of(*bits) < for_rate)
-        capture_notice(sampling->capture, "the DWT cannot sample less than %s times a second",
-                       text_count((uint64_t)((double)settings->cpu_hz / cycles_of(*bits))).text);
+        sink_notice(sampling->sink, "the DWT cannot sample less than %s times a second",
+                    text_count((uint64_t)((double)settings->cpu_hz / cycles_of(*bits))).text);
     if (cycles_of(*bits) < for_wire * WIRE_SHARE)
-        capture_notice(sampling->capture,
-                       "warning: SWO is too slow for the DWT's lowest rate, and will overflow; "
-                       "make its baud rate at least 1/%.0f of the core's clock",
-                       floor(cycles_of(*bits) / BITS_A_SAMPLE));
+        sink_notice(sampling->sink,
+                    "warning: SWO is too slow for the DWT's lowest rate, and will overflow; "
+                    "make its baud rate at least 1/%.0f of the core's clock",
+                    floor(cycles_of(*bits) / BITS_A_SAMPLE));
     return STATUS_OK;
 }
 

@@ -16,7 +16,7 @@ static enum status fetch_from(struct target *target, const struct table_keeper *
     if (status == STATUS_OK)
         status = capture_begin(capture, keeper->method, target->link->name, err);
     if (status == STATUS_OK)
-        status = keeper->fetch(target, capture, err);
+        status = keeper->fetch(target, &capture->sink, err);
     if (status != STATUS_OK || !clear)
         return status;
 

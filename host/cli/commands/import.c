@@ -1,11 +1,35 @@
 #include "cli/capturing.h"
 #include "import/importers.h"
+#include "profile/file/record.h"
 
 #include <string.h>
 
 enum {
     FORMAT_AUTO
 };
+
+/* Files that are easily given by mistake. */
+static const struct {
+    const char *signature;
+    const char *explanation;
+} mistakes[] = {
+    {FILE_SIGNATURE, "is a capture file already; give it to `fwprof report`"},
+    {"\177ELF", "is an ELF file; name the firmware first, and the data to import second"},
+    {"\037\213\010", "is compressed; unpack it, as in `zcat FILE | fwprof import ELF -`"},
+};
+
+static enum status refuse_mistakes(struct input *input, struct error *err)
+{
+    const uint8_t *data;
+    size_t size;
+    enum status status = input_peek(input, IMPORTER_PROBE_SIZE, &data, &size, err);
+    for (size_t i = 0; status == STATUS_OK && i < ARRAY_COUNT(mistakes); i++) {
+        size_t length = strlen(mistakes[i].signature);
+        if (size >= length && memcmp(data, mistakes[i].signature, length) == 0)
+            return error_set(err, "%s %s", input->name, mistakes[i].explanation);
+    }
+    return status;
+}
 
 static const char *format_name(size_t index)
 {
@@ -21,13 +45,8 @@ static enum status poll_capture(void *capture, struct error *err)
     return status == STATUS_OK && !capture_continues(capture) ? STATUS_END : status;
 }
 
-static void log_to_capture(void *capture, const uint8_t *data, size_t size)
-{
-    capture_log(capture, data, size);
-}
-
 static enum status read_input(struct capture *capture, const struct importer *importer,
-                              struct import *import, struct error *err)
+                              struct import *import, double rate, struct error *err)
 {
     const char *name = import->input->name;
     enum status status = capture_begin(capture, importer->name, name, err);
@@ -35,17 +54,17 @@ static enum status read_input(struct capture *capture, const struct importer *im
         status = importer->read(import, err);
     if (status != STATUS_OK && status != STATUS_END)
         return status;
-    if (profile_is_empty(capture->profile))
+    if (sink_is_empty(import->sink))
         return error_set(err, "%s, read as --format %s, holds no samples and no calls", name,
                          importer->name);
-    if (import->options.rate > 0) {
-        capture->profile->meta.rate = import->options.rate;
-        capture->profile->meta.seconds = 0;
+    if (rate > 0) {
+        import->sink->meta->rate = rate;
+        import->sink->meta->seconds = 0;
     }
     if (capture_continues(capture))
         return STATUS_OK;
-    return profile_warn(capture->profile, err, "import-stopped",
-                        "the import was interrupted, so this may be only the start of %s", name);
+    return sink_warn(import->sink, err, "import-stopped",
+                     "the import was interrupted, so this may be only the start of %s", name);
 }
 
 static enum status import_file(struct capture *capture, const struct arguments *arguments,
@@ -60,22 +79,20 @@ static enum status import_file(struct capture *capture, const struct arguments *
     struct input input;
     struct import import = {
         .input = &input,
-        .image = capture->image,
-        .profile = capture->profile,
-        .options = {.force = capture->settings.force,
-                    .rate = arguments_real(arguments, "rate", 0),
-                    .dump = arguments_integer(arguments, "dump", 0)},
-        .context = capture,
+        .sink = &capture->sink,
+        .dump = arguments_integer(arguments, "dump", 0),
         .poll = poll_capture,
-        .log = log_to_capture,
+        .context = capture,
     };
     size_t format = arguments_choice(arguments, "format", FORMAT_AUTO);
     const struct importer *importer = format == FORMAT_AUTO ? NULL : importer_at(format - 1);
     enum status status = input_open(&input, path, err);
     if (status == STATUS_OK && !importer)
+        status = refuse_mistakes(&input, err);
+    if (status == STATUS_OK && !importer)
         status = importer_detect(&input, &importer, err);
     if (status == STATUS_OK)
-        status = read_input(capture, importer, &import, err);
+        status = read_input(capture, importer, &import, arguments_real(arguments, "rate", 0), err);
     input_close(&input);
     return status;
 }

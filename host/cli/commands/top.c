@@ -71,7 +71,7 @@ static bool act_on_key(struct top *top, struct capture *capture, int key)
         top->paused = !top->paused;
         return true;
     case 'r':
-        profile_reset(capture->profile);
+        capture_reset(capture);
         top->was_reset = true;
         top->rated_total = 0;
         top->rated_at = clock_now();

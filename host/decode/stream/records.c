@@ -13,10 +13,11 @@ struct wire_sample {
     struct stack_copy copy;
 };
 
-void stream_records_open(struct stream_records *records, const struct stream_settings *settings)
+void stream_records_open(struct stream_records *records, struct sink *sink, double duration)
 {
-    records->settings = settings;
-    records->stacks.image = settings->image;
+    records->sink = sink;
+    records->duration = duration;
+    records->stacks.image = sink->image;
     records->scale = 1;
 }
 
@@ -54,27 +55,27 @@ void stream_records_restart(struct stream_records *records)
 
 enum status stream_records_mismatch(struct stream_records *records, struct error *err)
 {
-    bool known = records->mismatch;
     records->mismatch = true;
-    if (!records->settings->force) {
-        error_append(err, "; give the ELF that was flashed, or pass --force");
-        return STATUS_FAILED;
-    }
-    struct error cause = *err;
-    return known ? STATUS_OK
-                 : profile_warn(records->settings->profile, err, "firmware-mismatch",
-                                "%s; the names in this profile may be wrong", cause.text);
+    return identity_excuse_in(records->sink, IDENTITY_OF_STREAM, err);
+}
+
+struct event_stamp stream_records_stamp(const struct stream_records *records)
+{
+    const struct sink *sink = records->sink;
+    double rate = sink->meta->unit == UNIT_SAMPLES ? sink->meta->rate : 0;
+    double periods = (double)sink->weight;
+    return (struct event_stamp){rate > 0 ? periods / rate : 0, rate > 0, records->core};
 }
 
 static enum status new_task(struct stream_records *records, const char *name,
                             struct stream_task *slot, struct error *err)
 {
-    struct profile *profile = records->settings->profile;
+    struct sink *sink = records->sink;
     enum status status = STATUS_OK;
-    if (profile->tasks.count < STREAM_MAX_TASKS)
-        return profile_add_task(profile, name, &slot->task, err);
+    if (sink->tasks->count < STREAM_MAX_TASKS)
+        return sink_add_task(sink, name, &slot->task, err);
     if (!records->last_task)
-        status = profile_add_task(profile, "[later tasks]", &records->last_task, err);
+        status = sink_add_task(sink, "[later tasks]", &records->last_task, err);
     slot->task = records->last_task;
     return status;
 }
@@ -106,7 +107,7 @@ static enum status find_task(struct stream_records *records, uint32_t number, ui
 static enum status name_task(struct stream_records *records, const uint32_t *words, size_t count,
                              bool first, struct error *err)
 {
-    struct profile *profile = records->settings->profile;
+    struct sink *sink = records->sink;
     uint32_t number = words[0] >> FWPROF_CONTEXT_TASK_SHIFT;
     char name[FWPROF_MAX_TASK_NAME + 2] = {0};
     size_t name_words = count - 1 < sizeof name / 4 ? count - 1 : sizeof name / 4;
@@ -121,11 +122,11 @@ static enum status name_task(struct stream_records *records, const uint32_t *wor
     slot->named = true;
     if (!slot->task || (was_named && first))
         return new_task(records, name, slot, err);
-    if (slot->task == records->last_task || !strcmp(profile->tasks.items[slot->task], name))
+    if (slot->task == records->last_task || !strcmp(sink->tasks->items[slot->task], name))
         return STATUS_OK;
     if (was_named)
         return new_task(records, name, slot, err);
-    return profile_set_text(profile, &profile->tasks.items[slot->task], name, err);
+    return sink_rename_task(sink, slot->task, name, err);
 }
 
 /* Runs at another rate than the first count for their time; the remainder carries over. */
@@ -145,58 +146,46 @@ static uint64_t weigh(struct stream_records *records, uint32_t count)
 
 static bool wants_samples(const struct stream_records *records)
 {
-    const struct stream_settings *settings = records->settings;
-    const struct profile *profile = settings->profile;
-    if (records->skip || (settings->sample_limit && profile->total >= settings->sample_limit))
-        return false;
-    return settings->duration == 0 ||
-           (double)profile->total < settings->duration * profile->meta.rate;
+    const struct sink *sink = records->sink;
+    return !records->skip && sink_room(sink) > 0 &&
+           (records->duration == 0 || (double)sink->weight < records->duration * sink->meta->rate);
 }
 
-static enum status add_sample(struct stream_records *records, const struct wire_sample *sample,
+static enum status add_sample(struct stream_records *records, const struct wire_sample *wire,
                               struct error *err)
 {
-    const struct stream_settings *settings = records->settings;
-    uint64_t weight = wants_samples(records) ? weigh(records, sample->count) : 0;
-    if (weight == 0)
-        return STATUS_OK;
-    struct sample_context context = {
+    struct raw_sample sample = {
+        .weight = wants_samples(records) ? weigh(records, wire->count) : 0,
+        .addresses = &wire->pc,
+        .depth = 1,
         .interrupt =
-            sample->context >> FWPROF_CONTEXT_INTERRUPT_SHIFT & FWPROF_CONTEXT_INTERRUPT_MASK,
-        .core = records->core,
+            wire->context >> FWPROF_CONTEXT_INTERRUPT_SHIFT & FWPROF_CONTEXT_INTERRUPT_MASK,
+        .late = wire->context & FWPROF_CONTEXT_LATE,
     };
-    /* Waking takes time, so a sample that ends a sleep is often late too. */
-    if (image_is_asleep(settings->image, sample->pc))
-        context.flags = SAMPLE_ASLEEP;
-    else if (sample->context & FWPROF_CONTEXT_LATE)
-        context.flags = SAMPLE_MASKED;
-    uint32_t number = sample->context >> FWPROF_CONTEXT_TASK_SHIFT;
-    enum status status = number ? find_task(records, number, &context.task, err) : STATUS_OK;
-    if (status != STATUS_OK)
-        return status;
-    if (!records->has_stacks)
-        return profile_add_pc(settings->profile, sample->pc, context, weight, err);
-
-    const struct unwind_result *stack = &records->stacks.result;
-    status =
-        stream_stacks_unwind(&records->stacks, sample->pc, context.interrupt, sample->copy, err);
-    if (status != STATUS_OK)
-        return status;
-    return profile_add_stack(settings->profile, stack->addresses, stack->depth,
-                             stack->end != UNWIND_COMPLETE, context, weight, err);
+    if (sample.weight == 0)
+        return STATUS_OK;
+    uint32_t number = wire->context >> FWPROF_CONTEXT_TASK_SHIFT;
+    enum status status = number ? find_task(records, number, &sample.task, err) : STATUS_OK;
+    if (status == STATUS_OK && records->has_stacks) {
+        const struct unwind_result *stack = &records->stacks.result;
+        status =
+            stream_stacks_unwind(&records->stacks, wire->pc, sample.interrupt, wire->copy, err);
+        sample.addresses = stack->addresses;
+        sample.depth = stack->depth;
+        sample.callers = stack->end == UNWIND_COMPLETE ? STACK_ROOT : STACK_CUT_SHORT;
+    }
+    return status == STATUS_OK
+               ? sink_sample(records->sink, stream_records_stamp(records), &sample, err)
+               : status;
 }
 
 static enum status empty_tally(struct stream_records *records, struct stream_tally *tally,
                                struct error *err)
 {
-    const struct stream_settings *settings = records->settings;
-    struct sample_context context = {
-        .core = records->core,
-        .flags = image_is_asleep(settings->image, tally->pc) ? SAMPLE_ASLEEP : 0,
-    };
     uint32_t weight = tally->weight;
     tally->weight = 0;
-    return profile_add_pc(settings->profile, tally->pc, context, weight, err);
+    return sink_pc(records->sink, (struct event_stamp){.core = records->core}, tally->pc, weight,
+                   err);
 }
 
 enum status stream_records_settle(struct stream_records *records, struct error *err)
@@ -212,7 +201,7 @@ enum status stream_records_settle(struct stream_records *records, struct error *
 /* Whether a plain sample needs no more than counting. */
 static bool may_tally(const struct stream_records *records)
 {
-    return !records->settings->sample_limit && records->settings->duration == 0 && !records->skip &&
+    return !records->sink->weight_limit && records->duration == 0 && !records->skip &&
            !records->has_stacks && records->scale == 1;
 }
 
@@ -257,7 +246,8 @@ static enum status read_long_record(struct stream_records *records, uint32_t hea
     }
     if (kind == FWPROF_RECORD_CODE && count >= 2) {
         uint64_t address = (count > 2 ? (uint64_t)words[2] << 32 : 0) | words[1];
-        if (stream_check_code(records->settings->image, address, words[0], err) != STATUS_OK)
+        if (identity_compare_word(IDENTITY_OF_STREAM, records->sink->image, address, words[0],
+                                  err) != STATUS_OK)
             return stream_records_mismatch(records, err);
     }
     if (kind == FWPROF_RECORD_TASK && count >= 1)

@@ -1,4 +1,4 @@
-/* Adds the records in the stream's frames to the profile. */
+/* Turns the records in the stream's frames into events. */
 #ifndef DECODE_STREAM_RECORDS_H
 #define DECODE_STREAM_RECORDS_H
 
@@ -13,7 +13,7 @@ enum {
 };
 
 struct stream_task {
-    uint32_t task; /* In the profile; 0 until it is seen. */
+    uint32_t task; /* In the sink; 0 until it is seen. */
     bool named;
 };
 
@@ -24,13 +24,14 @@ struct stream_tally {
 
 /* Zero it, then call stream_records_open. */
 struct stream_records {
-    const struct stream_settings *settings;
+    struct sink *sink;
+    double duration;
     struct stream_stacks stacks;
 
     /* From the last header. */
     uint8_t core;
     bool has_stacks;
-    double scale; /* The profile's rate over this run's. */
+    double scale; /* The sink's rate over this run's. */
 
     uint64_t skip;   /* Words that were recorded long before the host joined. */
     uint32_t begun;  /* Samples, counted as the target counts those that it sends. */
@@ -45,17 +46,19 @@ struct stream_records {
     VECTOR(struct stream_task) tasks;
     uint32_t last_task;
 
-    /* Plain samples are summed here by address, which is far cheaper than the profile's look-up. */
+    /* Plain samples are summed here by address, which is far cheaper than an event for each. */
     struct stream_tally tallies[1 << STREAM_TALLY_BITS];
     uint16_t used_tallies[1 << STREAM_TALLY_BITS];
     size_t used_count;
 };
 
-void stream_records_open(struct stream_records *records, const struct stream_settings *settings);
+void stream_records_open(struct stream_records *records, struct sink *sink, double duration);
 void stream_records_close(struct stream_records *records);
+/* How far the stream has come, by the periods that the sink has had; tallies wait. */
+struct event_stamp stream_records_stamp(const struct stream_records *records);
 enum status stream_records_read(struct stream_records *records, const struct frame *frame,
                                 struct error *err);
-/* Completes the profile: reading leaves some samples waiting. */
+/* Sends the rest: reading leaves some samples waiting. */
 enum status stream_records_settle(struct stream_records *records, struct error *err);
 /* Frames were lost: forgets the record that the last one cut. */
 void stream_records_break(struct stream_records *records);

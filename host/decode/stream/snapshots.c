@@ -6,17 +6,16 @@
 
 struct receiver {
     struct tables_stream *stream;
-    struct tables_sink sink;
+    struct sink *sink;
 };
 
 static enum status add_latest(struct receiver *receiver, struct tables *tables, bool last,
                               struct error *err)
 {
     struct tables_stream *stream = receiver->stream;
-    enum status status =
-        snapshot_tables(&stream->latest, &receiver->sink.profile->meta, tables, err);
+    enum status status = snapshot_tables(&stream->latest, receiver->sink->meta, tables, err);
     return status == STATUS_OK
-               ? tables_growth_add(&stream->growth, tables, last, &receiver->sink, err)
+               ? tables_decode_growth(tables, &stream->growth, last, receiver->sink, err)
                : status;
 }
 
@@ -33,7 +32,7 @@ static enum status receive(void *context, struct snapshot *snapshot, struct erro
 {
     struct receiver *receiver = context;
     struct tables_stream *stream = receiver->stream;
-    const struct capture_metadata *meta = &receiver->sink.profile->meta;
+    const struct capture_metadata *meta = receiver->sink->meta;
     stream->came = true;
     if (!snapshot_has_header(snapshot)) {
         stream->damaged = true;
@@ -59,19 +58,18 @@ static enum status receive(void *context, struct snapshot *snapshot, struct erro
 }
 
 /* That the hooks are linked says little, since not every link drops unused code. */
-static bool hooks_were_sampled(const struct tables_sink *sink)
+static bool hooks_were_sampled(struct sink *sink)
 {
-    const struct profile *profile = sink->profile;
-    for (size_t i = STACK_FIRST; i < profile->frames.count; i++) {
+    for (size_t i = STACK_FIRST; i < sink->stacks->count; i++) {
         struct image_symbol function;
-        if (image_function_at(sink->image, profile->frames.items[i].address, &function) &&
+        if (image_function_at(sink->image, sink->stacks->items[i].address, &function) &&
             (strstr(function.name, "mcount") || strstr(function.name, "__cyg_profile_func_")))
             return true;
     }
     return false;
 }
 
-static enum status tell_of_no_tables(const struct tables_sink *sink, struct error *err)
+static enum status tell_of_no_tables(struct sink *sink, struct error *err)
 {
     static const char text[] =
         "the firmware sent no tables of calls; set .tables, and have it call fwprof_flush or "
@@ -79,43 +77,40 @@ static enum status tell_of_no_tables(const struct tables_sink *sink, struct erro
     struct image_symbol root;
     if (!image_find_symbol(sink->image, FWPROF_ROOT_SYMBOL, &root))
         return STATUS_OK;
-    if (profile_is_empty(sink->profile) && sink->profile->meta.rate == 0)
+    if (sink_is_empty(sink) && sink->meta->rate == 0)
         return error_set(err, "%s", text);
-    return hooks_were_sampled(sink) ? profile_warn(sink->profile, err, "no-calls", "%s", text)
-                                    : STATUS_OK;
+    return hooks_were_sampled(sink) ? sink_warn(sink, err, "no-calls", "%s", text) : STATUS_OK;
 }
 
-enum status tables_stream_feed(struct tables_stream *stream, struct image *image,
-                               struct profile *profile, bool force, const uint8_t *data,
+enum status tables_stream_feed(struct tables_stream *stream, struct sink *sink, const uint8_t *data,
                                size_t size, struct error *err)
 {
-    struct receiver receiver = {stream, {image, profile, force}};
-    return snapshot_add(&stream->arriving, cursor_over(data, size, profile->meta.big_endian),
-                        receive, &receiver, err);
+    struct receiver receiver = {stream, sink};
+    return snapshot_add(&stream->arriving, cursor_over(data, size, sink->meta->big_endian), receive,
+                        &receiver, err);
 }
 
-enum status tables_stream_finish(struct tables_stream *stream, struct image *image,
-                                 struct profile *profile, bool force, struct error *err)
+enum status tables_stream_finish(struct tables_stream *stream, struct sink *sink, struct error *err)
 {
-    struct receiver receiver = {stream, {image, profile, force}};
+    struct receiver receiver = {stream, sink};
     enum status status = snapshot_end(&stream->arriving, receive, &receiver, err);
     if (status == STATUS_OK && !stream->came)
-        return tell_of_no_tables(&receiver.sink, err);
+        return tell_of_no_tables(sink, err);
     if (status == STATUS_OK && stream->latest.records) {
         struct tables tables;
         status = commit(&receiver, &tables, err);
         /* Where a timer was to sample, the stream knows better why there is nothing. */
-        if (status == STATUS_OK && profile_is_empty(profile) && !tables.header.period &&
-            !stream->damaged)
+        if (status == STATUS_OK && sink_is_empty(sink) && !tables.header.period && !stream->damaged)
             status = tables_explain_empty(&tables, err);
     }
     if (status != STATUS_OK || !(stream->damaged || stream->damage_stays))
         return status;
     stream->damaged = stream->damage_stays = false;
-    profile->meta.gaps++;
-    return profile_warn(profile, err, "partial-tables",
-                        "a part of the tables was lost on the way, so some counts are missing or "
-                        "are those of an earlier flush; have the firmware call fwprof_flush again");
+    if (sink_loss(sink, UNSTAMPED, LOSS_GAPS, 1, err) != STATUS_OK)
+        return STATUS_FAILED;
+    return sink_warn(sink, err, "partial-tables",
+                     "a part of the tables was lost on the way, so some counts are missing or "
+                     "are those of an earlier flush; have the firmware call fwprof_flush again");
 }
 
 void tables_stream_free(struct tables_stream *stream)

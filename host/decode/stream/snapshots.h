@@ -12,22 +12,21 @@
 struct tables_stream {
     struct snapshot arriving;
     struct snapshot latest;
-    struct tables_growth growth; /* What the profile has of it, and of those that it replaced. */
+    struct tables_growth growth; /* What the sink has of it, and of those that it replaced. */
     bool came;
     bool damaged; /* Something has been lost, and no later snapshot makes up for it. */
     bool damage_stays;
 };
 
 /*
- * Takes the payload of a frame of tables. `force` is as in struct tables_sink. Calls reach the
- * profile with each whole snapshot. Timed tables and histograms set its unit and rate.
+ * Takes the payload of a frame of tables. Calls reach the
+ * sink with each whole snapshot. Timed tables and histograms set its unit and rate.
  */
-enum status tables_stream_feed(struct tables_stream *stream, struct image *image,
-                               struct profile *profile, bool force, const uint8_t *data,
+enum status tables_stream_feed(struct tables_stream *stream, struct sink *sink, const uint8_t *data,
                                size_t size, struct error *err);
 /* Adds the rest, and tells of tables that were damaged, were empty, or never came. */
-enum status tables_stream_finish(struct tables_stream *stream, struct image *image,
-                                 struct profile *profile, bool force, struct error *err);
+enum status tables_stream_finish(struct tables_stream *stream, struct sink *sink,
+                                 struct error *err);
 void tables_stream_free(struct tables_stream *stream);
 
 #endif

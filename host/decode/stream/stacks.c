@@ -1,5 +1,6 @@
 #include "decode/stream/stacks.h"
 
+#include "cpu/exceptions.h"
 #include "decode/stream/framing.h"
 
 #include <inttypes.h>
@@ -68,10 +69,8 @@ static void take_registers(struct word_reader *reader, const struct cpu *cpu, un
     registers_set(registers, cpu->sp, sp);
     if (cpu->link != CPU_NONE)
         registers_set(registers, (unsigned)cpu->link, link);
-    if (cpu->cortex_m) {
-        registers_set(registers, CORTEX_M_PSP, process_sp);
-        registers_set(registers, CORTEX_M_XPSR, interrupt);
-    }
+    if (cpu->exceptions)
+        cpu->exceptions->add_sampled_state(registers, interrupt, process_sp);
 }
 
 static void take_pieces(struct word_reader *reader, unsigned count, struct copied_memory *memory)
@@ -151,7 +150,7 @@ enum status stream_stacks_unwind(struct stream_stacks *stacks, uint64_t pc, unsi
     return status;
 }
 
-enum status stream_stacks_warn(const struct stream_stacks *stacks, struct profile *profile,
+enum status stream_stacks_warn(const struct stream_stacks *stacks, struct sink *sink,
                                struct error *err)
 {
     uint64_t cut = stacks->too_deep + stacks->without_top + stacks->stuck;
@@ -175,5 +174,5 @@ enum status stream_stacks_warn(const struct stream_stacks *stacks, struct profil
     if (stacks->stuck)
         error_append(&note, "; %" PRIu64 " could not be unwound, the last because %s",
                      stacks->stuck, unwind_end_text(stacks->reason));
-    return profile_warn(profile, err, "short-stacks", "%s", note.text);
+    return sink_warn(sink, err, "short-stacks", "%s", note.text);
 }

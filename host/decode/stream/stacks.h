@@ -2,7 +2,7 @@
 #ifndef DECODE_STREAM_STACKS_H
 #define DECODE_STREAM_STACKS_H
 
-#include "profile/profile.h"
+#include "event/sink.h"
 #include "unwind/unwind.h"
 
 /* Set `image`, and zero the rest. */
@@ -29,7 +29,7 @@ struct stack_copy {
 enum status stream_stacks_unwind(struct stream_stacks *stacks, uint64_t pc, unsigned interrupt,
                                  struct stack_copy copy, struct error *err);
 /* Warns of the stacks that were cut short, if any were. */
-enum status stream_stacks_warn(const struct stream_stacks *stacks, struct profile *profile,
+enum status stream_stacks_warn(const struct stream_stacks *stacks, struct sink *sink,
                                struct error *err);
 
 #endif

@@ -14,7 +14,7 @@ enum {
 };
 
 struct stream_decoder {
-    struct stream_settings settings;
+    struct sink *sink;
     struct stream_progress progress;
     struct frame_finder finder;
     struct stream_records records;
@@ -57,11 +57,9 @@ static enum status read_frame(struct stream_decoder *decoder, const struct frame
         return stream_records_read(&decoder->records, frame, err);
     if (frame->kind != FWPROF_FRAME_TABLES)
         return STATUS_OK;
-    const struct stream_settings *settings = &decoder->settings;
     uint8_t bytes[sizeof frame->words];
     frame_words_to_bytes(frame->words, frame->count, frame->big_endian, bytes);
-    return tables_stream_feed(&decoder->tables, settings->image, settings->profile, settings->force,
-                              bytes, 4 * frame->count, err);
+    return tables_stream_feed(&decoder->tables, decoder->sink, bytes, 4 * frame->count, err);
 }
 
 static void hold_frame(struct stream_decoder *decoder, const struct frame *frame)
@@ -106,7 +104,7 @@ static bool continues_run(const struct stream_decoder *decoder, const struct fra
 
 static void set_rate(struct stream_decoder *decoder, const uint32_t *words)
 {
-    struct capture_metadata *meta = &decoder->settings.profile->meta;
+    struct capture_metadata *meta = decoder->sink->meta;
     if (words[FWPROF_HEADER_PERIOD] == 0 || words[FWPROF_HEADER_CLOCK_HZ] == 0)
         return;
     double rate = (double)words[FWPROF_HEADER_CLOCK_HZ] / words[FWPROF_HEADER_PERIOD];
@@ -123,7 +121,7 @@ static enum status begin_run(struct stream_decoder *decoder, const struct frame 
     uint32_t format = header->words[FWPROF_HEADER_FORMAT];
     if (stream_records_settle(records, err) != STATUS_OK)
         return STATUS_FAILED;
-    if (stream_check_header(decoder->settings.image, header, err) != STATUS_OK &&
+    if (stream_check_header(decoder->sink->image, header, err) != STATUS_OK &&
         stream_records_mismatch(records, err) != STATUS_OK)
         return STATUS_FAILED;
 
@@ -135,7 +133,7 @@ static enum status begin_run(struct stream_decoder *decoder, const struct frame 
     stream_records_restart(records);
     records->core = (uint8_t)(format >> 16);
     records->has_stacks = format & FWPROF_HEADER_HAS_STACKS;
-    decoder->settings.profile->meta.has_stacks |= records->has_stacks;
+    decoder->sink->meta->has_stacks |= records->has_stacks;
     set_rate(decoder, header->words);
 
     /* A ring that filled while nobody read it holds a few old samples of great weight. */
@@ -211,9 +209,7 @@ static enum status take_frame(void *context, const struct frame *frame, struct e
 
 static void take_text(void *context, const uint8_t *data, size_t size)
 {
-    const struct stream_settings *settings = &((struct stream_decoder *)context)->settings;
-    if (settings->log)
-        settings->log(settings->context, data, size);
+    sink_log(((struct stream_decoder *)context)->sink, data, size);
 }
 
 /* Four fifths of what got through, rounded down to two digits. */
@@ -221,7 +217,7 @@ static uint64_t rate_that_fits(const struct stream_decoder *decoder)
 {
     double kept = (double)decoder->records.kept;
     double share = kept / (kept + (double)(decoder->thinned + decoder->overflowed));
-    uint64_t rate = (uint64_t)(0.8 * share * decoder->settings.profile->meta.rate);
+    uint64_t rate = (uint64_t)(0.8 * share * decoder->sink->meta->rate);
     uint64_t unit = 1;
     for (; rate >= 100; rate /= 10)
         unit *= 10;
@@ -230,19 +226,19 @@ static uint64_t rate_that_fits(const struct stream_decoder *decoder)
 
 static enum status warn_of_drops(const struct stream_decoder *decoder, struct error *err)
 {
-    struct profile *profile = decoder->settings.profile;
+    struct sink *sink = decoder->sink;
     uint64_t dropped = decoder->thinned + decoder->overflowed;
     uint64_t lost = decoder->lost + decoder->records.broken;
     if (dropped == 0 && lost == 0)
         return STATUS_OK;
     if (dropped == 0)
-        return profile_warn(profile, err, "dropped-samples",
-                            "%" PRIu64 " samples were sent and did not arrive", lost);
+        return sink_warn(sink, err, "dropped-samples",
+                         "%" PRIu64 " samples were sent and did not arrive", lost);
     struct error note;
     error_write(&note,
                 "the wire was too slow for %.0f samples a second, and the target dropped "
                 "%" PRIu64,
-                profile->meta.rate, dropped);
+                sink->meta->rate, dropped);
     if (decoder->overflowed)
         error_append(&note,
                      ", %" PRIu64 " of them while its memory was full, so that the code "
@@ -250,55 +246,55 @@ static enum status warn_of_drops(const struct stream_decoder *decoder, struct er
                      decoder->overflowed);
     else
         error_append(&note, " by lot; those kept stand for them, so the shares are unbiased");
-    return profile_warn(profile, err, "dropped-samples",
-                        "%s; a rate of %" PRIu64 " Hz would fit, or give it more memory and read "
-                        "it more often",
-                        note.text, rate_that_fits(decoder));
+    return sink_warn(sink, err, "dropped-samples",
+                     "%s; a rate of %" PRIu64 " Hz would fit, or give it more memory and read "
+                     "it more often",
+                     note.text, rate_that_fits(decoder));
 }
 
 static enum status warn(const struct stream_decoder *decoder, struct error *err)
 {
-    struct profile *profile = decoder->settings.profile;
+    struct sink *sink = decoder->sink;
     enum status status = warn_of_drops(decoder, err);
     if (status == STATUS_OK && decoder->breaks)
-        status = profile_warn(profile, err, "damaged-stream",
-                              "the stream was damaged in %" PRIu64 " place%s, and the frames "
-                              "there were left out; check the cable and the baud rate, and that "
-                              "log text goes out only between frames",
-                              decoder->breaks, decoder->breaks == 1 ? "" : "s");
+        status = sink_warn(sink, err, "damaged-stream",
+                           "the stream was damaged in %" PRIu64 " place%s, and the frames "
+                           "there were left out; check the cable and the baud rate, and that "
+                           "log text goes out only between frames",
+                           decoder->breaks, decoder->breaks == 1 ? "" : "s");
     if (status == STATUS_OK && decoder->resets)
-        status = profile_warn(profile, err, "target-reset",
-                              "the target restarted %" PRIu64 " time%s, and what it had not yet "
-                              "sent was lost",
-                              decoder->resets, decoder->resets == 1 ? "" : "s");
+        status = sink_warn(sink, err, "target-reset",
+                           "the target restarted %" PRIu64 " time%s, and what it had not yet "
+                           "sent was lost",
+                           decoder->resets, decoder->resets == 1 ? "" : "s");
     if (status == STATUS_OK && decoder->rate_changed)
-        status = profile_warn(profile, err, "rate-changed",
-                              "the profiler was restarted at another rate; the later samples are "
-                              "weighted to match the first");
+        status = sink_warn(sink, err, "rate-changed",
+                           "the profiler was restarted at another rate; the later samples are "
+                           "weighted to match the first");
     if (status == STATUS_OK && decoder->timer_lost)
-        status = profile_warn(profile, err, "timer-stopped",
-                              "the sampling timer was stopped or taken over, and the profile ends "
-                              "there; a HAL or an RTOS often takes SysTick, so pick a spare timer");
-    return status == STATUS_OK ? stream_stacks_warn(&decoder->records.stacks, profile, err)
-                               : status;
+        status = sink_warn(sink, err, "timer-stopped",
+                           "the sampling timer was stopped or taken over, and the profile ends "
+                           "there; a HAL or an RTOS often takes SysTick, so pick a spare timer");
+    return status == STATUS_OK ? stream_stacks_warn(&decoder->records.stacks, sink, err) : status;
 }
 
-static enum status update_profile(struct stream_decoder *decoder, struct error *err)
+static enum status update_sink(struct stream_decoder *decoder, struct error *err)
 {
-    struct profile *profile = decoder->settings.profile;
-    struct capture_metadata *meta = &profile->meta;
+    struct sink *sink = decoder->sink;
+    struct capture_metadata *meta = sink->meta;
     if (stream_records_settle(&decoder->records, err) != STATUS_OK)
         return STATUS_FAILED;
     uint64_t missing = decoder->overflowed + decoder->lost + decoder->records.broken;
     uint64_t dropped = decoder->thinned + missing;
     uint64_t gaps = decoder->breaks + decoder->resets;
-    /* By differences, so that a profile which was reset meanwhile starts from zero. */
-    meta->dropped_samples += dropped - decoder->told_dropped;
-    meta->gaps += gaps - decoder->told_gaps;
+    struct event_stamp stamp = stream_records_stamp(&decoder->records);
+    if (sink_loss(sink, stamp, LOSS_SAMPLES, dropped - decoder->told_dropped, err) != STATUS_OK ||
+        sink_loss(sink, stamp, LOSS_GAPS, gaps - decoder->told_gaps, err) != STATUS_OK)
+        return STATUS_FAILED;
     decoder->told_dropped = dropped;
     decoder->told_gaps = gaps;
     if (missing && meta->unit == UNIT_SAMPLES && meta->rate > 0)
-        meta->seconds = (double)(profile->total + missing) / meta->rate;
+        meta->seconds = (double)(sink->weight + missing) / meta->rate;
     if (decoder->records.extra_squares) {
         double weight = (double)(decoder->records.kept + decoder->thinned);
         meta->sample_weight = 1 + (double)decoder->records.extra_squares / weight;
@@ -306,17 +302,17 @@ static enum status update_profile(struct stream_decoder *decoder, struct error *
     return warn(decoder, err);
 }
 
-enum status stream_decoder_create(const struct stream_settings *settings,
+enum status stream_decoder_create(struct sink *sink, double duration,
                                   struct stream_decoder **decoder, struct error *err)
 {
     struct stream_decoder *made = *decoder = calloc(1, sizeof *made);
     if (!made)
         return error_no_memory(err);
-    made->settings = *settings;
+    made->sink = sink;
     made->finder.context = made;
     made->finder.frame = take_frame;
     made->finder.text = take_text;
-    stream_records_open(&made->records, &made->settings);
+    stream_records_open(&made->records, sink, duration);
     return STATUS_OK;
 }
 
@@ -344,7 +340,7 @@ enum status stream_decoder_feed(struct stream_decoder *decoder, const uint8_t *d
     }
     if (frames == decoder->progress.frames)
         return STATUS_OK;
-    return update_profile(decoder, err);
+    return update_sink(decoder, err);
 }
 
 static enum status explain_no_header(const struct stream_decoder *decoder, struct error *err)
@@ -383,12 +379,12 @@ static enum status explain_no_samples(const struct stream_decoder *decoder, stru
                      "there are no samples, because the timer never fired: the program ran for "
                      "less than a period at %.0f Hz, or interrupts were masked, or the vector "
                      "table lacks the profiler's handler",
-                     decoder->settings.profile->meta.rate);
+                     decoder->sink->meta->rate);
 }
 
 enum status stream_decoder_finish(struct stream_decoder *decoder, bool whole, struct error *err)
 {
-    struct profile *profile = decoder->settings.profile;
+    struct sink *sink = decoder->sink;
     bool damaged = decoder->finder.damaged;
     enum status status = frame_finder_finish(&decoder->finder, err);
     decoder->progress.mismatch = decoder->records.mismatch;
@@ -401,18 +397,17 @@ enum status stream_decoder_finish(struct stream_decoder *decoder, bool whole, st
     if (decoder->held_count || (damaged && !decoder->progress.stopped))
         decoder->breaks++;
     if (whole && decoder->joined_late) {
-        profile->meta.gaps++;
-        status = profile_warn(profile, err, "late-join",
-                              "the stream lacks its beginning, so the profile covers only the "
-                              "later part of the run");
+        status = sink_loss(sink, UNSTAMPED, LOSS_GAPS, 1, err);
+        if (status == STATUS_OK)
+            status = sink_warn(sink, err, "late-join",
+                               "the stream lacks its beginning, so the profile covers only the "
+                               "later part of the run");
     }
     if (status == STATUS_OK)
-        status = update_profile(decoder, err);
+        status = update_sink(decoder, err);
     if (status == STATUS_OK)
-        status = tables_stream_finish(&decoder->tables, decoder->settings.image, profile,
-                                      decoder->settings.force, err);
-    return status == STATUS_OK && profile_is_empty(profile) ? explain_no_samples(decoder, err)
-                                                            : status;
+        status = tables_stream_finish(&decoder->tables, sink, err);
+    return status == STATUS_OK && sink_is_empty(sink) ? explain_no_samples(decoder, err) : status;
 }
 
 const struct stream_progress *stream_decoder_progress(const struct stream_decoder *decoder)

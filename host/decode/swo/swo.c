@@ -14,34 +14,34 @@ enum {
 static enum status add_sample(struct swo_decoder *decoder, const struct swo_packet *packet,
                               struct error *err)
 {
-    struct sample_context context = {.interrupt = decoder->exception, .core = decoder->core};
-    if (packet->kind == ITM_PC && (packet->value == 0 || packet->value == UINT32_MAX)) {
-        decoder->profile->meta.invalid_reads++;
+    if (packet->kind == ITM_PC && (packet->value == 0 || packet->value == UINT32_MAX))
+        return sink_loss(decoder->sink, decoder->stamp, LOSS_INVALID_READS, 1, err);
+    if (!sink_room(decoder->sink))
         return STATUS_OK;
-    }
-    if (!decoder->limit)
-        return STATUS_OK;
-    decoder->limit--;
     decoder->samples++;
-    if (packet->kind == ITM_PC)
-        return profile_add_pc(decoder->profile, packet->value, context, 1, err);
-    context.flags = SAMPLE_ASLEEP;
-    return profile_add_sample(decoder->profile, STACK_ROOT, context, 1, err);
+    uint64_t pc = packet->value;
+    struct raw_sample sample = {
+        .weight = 1,
+        .addresses = &pc,
+        .depth = packet->kind == ITM_PC,
+        .interrupt = decoder->exception,
+        .activity = packet->kind == ITM_PC ? ACTIVITY_AWAKE : ACTIVITY_ASLEEP,
+    };
+    return sink_sample(decoder->sink, decoder->stamp, &sample, err);
 }
 
 static void pass_text_on(struct swo_decoder *decoder, const struct swo_packet *packet)
 {
     uint8_t text[sizeof packet->value];
     bytes_store(text, packet->value, sizeof text, false);
-    if (decoder->log)
-        decoder->log(decoder->log_context, text, packet->size);
+    sink_log(decoder->sink, text, packet->size);
 }
 
 /* Near damage, only a sample is believed, and a PC only where the firmware has code. */
 static bool survives_damage(const struct swo_decoder *decoder, const struct swo_packet *packet)
 {
-    return packet->kind == ITM_SLEEP || (packet->kind == ITM_PC && decoder->image &&
-                                         image_code_range_at(decoder->image, packet->value));
+    return packet->kind == ITM_SLEEP || (packet->kind == ITM_PC && decoder->sink->image &&
+                                         image_code_range_at(decoder->sink->image, packet->value));
 }
 
 static enum status accept(struct swo_decoder *decoder, const struct swo_packet *packet,
@@ -54,9 +54,10 @@ static enum status accept(struct swo_decoder *decoder, const struct swo_packet *
     case ITM_OVERFLOW:
         /* The packet that told of a handler's end may be among those lost. */
         decoder->exception = 0;
-        decoder->overflows += decoder->limit > 0;
-        decoder->profile->meta.gaps += decoder->limit > 0;
-        break;
+        if (!sink_room(decoder->sink))
+            break;
+        decoder->overflows++;
+        return sink_loss(decoder->sink, decoder->stamp, LOSS_GAPS, 1, err);
     case ITM_EXCEPTION:
         decoder->exception = (uint16_t)packet->value;
         break;
@@ -103,12 +104,13 @@ static size_t end_of_partial_start(const struct swo_decoder *decoder, const stru
 }
 
 /* One loss may spoil several windows in a row. */
-void swo_note_loss(struct swo_decoder *decoder)
+enum status swo_note_loss(struct swo_decoder *decoder, struct error *err)
 {
+    bool known = decoder->in_damage;
     decoder->exception = 0;
-    decoder->damaged_places += !decoder->in_damage;
-    decoder->profile->meta.gaps += !decoder->in_damage;
     decoder->in_damage = true;
+    decoder->damaged_places += !known;
+    return sink_loss(decoder->sink, decoder->stamp, LOSS_GAPS, !known, err);
 }
 
 static enum status commit(struct swo_decoder *decoder, const struct reading *reading, bool reframed,
@@ -118,15 +120,13 @@ static enum status commit(struct swo_decoder *decoder, const struct reading *rea
     bool damaged = reframed;
     for (size_t i = start; i < reading->count; i++)
         damaged |= decoder->packets[i].kind == ITM_INVALID;
-    if (damaged)
-        swo_note_loss(decoder);
+    enum status status = damaged ? swo_note_loss(decoder, err) : STATUS_OK;
     decoder->in_damage = damaged;
     decoder->locked = true;
     decoder->framing = reading->framing;
     decoder->evidence = reading->evidence;
     decoder->used = 0;
 
-    enum status status = STATUS_OK;
     for (size_t i = 0; status == STATUS_OK && i < reading->count; i++) {
         if ((!damaged && i >= start) || survives_damage(decoder, &decoder->packets[i]))
             status = accept(decoder, &decoder->packets[i], err);
@@ -195,22 +195,22 @@ static enum status explain_losses(struct swo_decoder *decoder, struct error *err
 {
     enum status status = STATUS_OK;
     if (decoder->overflows)
-        status = profile_warn(
-            decoder->profile, err, "swo-overflow",
+        status = sink_warn(
+            decoder->sink, err, "swo-overflow",
             "the chip's trace buffer overflowed %s times, each losing an unknown number "
             "of samples, so sleep reads too high and code that sends other trace too low; "
             "raise the SWO baud rate, sample less often, or trace less",
             text_count(decoder->overflows).text);
     if (status == STATUS_OK && decoder->damaged_places)
-        status = profile_warn(decoder->profile, err, "swo-damaged",
-                              "SWO bytes were lost or garbled in %s places, and samples with them; "
-                              "check the baud rate against the core's clock, or lower it",
-                              text_count(decoder->damaged_places).text);
-    if (status == STATUS_OK && decoder->profile->meta.invalid_reads)
-        status = profile_warn(decoder->profile, err, "invalid-reads",
-                              "%s samples held no address, and are left out; the core was in code "
-                              "that may not be traced, such as the secure side",
-                              text_count(decoder->profile->meta.invalid_reads).text);
+        status = sink_warn(decoder->sink, err, "swo-damaged",
+                           "SWO bytes were lost or garbled in %s places, and samples with them; "
+                           "check the baud rate against the core's clock, or lower it",
+                           text_count(decoder->damaged_places).text);
+    if (status == STATUS_OK && decoder->sink->lost[LOSS_INVALID_READS])
+        status = sink_warn(decoder->sink, err, "invalid-reads",
+                           "%s samples held no address, and are left out; the core was in code "
+                           "that may not be traced, such as the secure side",
+                           text_count(decoder->sink->lost[LOSS_INVALID_READS]).text);
     return status;
 }
 

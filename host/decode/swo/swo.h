@@ -6,9 +6,7 @@
 #define DECODE_SWO_SWO_H
 
 #include "decode/swo/framing.h"
-#include "profile/profile.h"
-
-struct image;
+#include "event/sink.h"
 
 enum {
     SWO_WINDOW_SIZE = 512,  /* Bytes are judged this many at a time. */
@@ -17,13 +15,8 @@ enum {
 
 /* Set the first group, and zero the rest. */
 struct swo_decoder {
-    struct profile *profile;
-    const struct image *image; /* Tells samples from noise around a damaged place. May be null. */
-    uint8_t core;
-    uint64_t limit; /* Samples that may still be added; counts down. */
-    /* Receives what the firmware writes to stimulus port 0. May be null. */
-    void (*log)(void *context, const uint8_t *data, size_t size);
-    void *log_context;
+    struct sink *sink;        /* Its log gets what the firmware writes to stimulus port 0. */
+    struct event_stamp stamp; /* Of the bytes that are being fed. */
 
     uint64_t bytes;
     uint64_t samples;
@@ -44,7 +37,7 @@ struct swo_decoder {
 enum status swo_feed(struct swo_decoder *decoder, const uint8_t *data, size_t size,
                      struct error *err);
 /* Counts a loss that the receiver told of. */
-void swo_note_loss(struct swo_decoder *decoder);
+enum status swo_note_loss(struct swo_decoder *decoder, struct error *err);
 /* Decodes the rest and explains any losses. No sample at all is an error that names `source`. */
 enum status swo_finish(struct swo_decoder *decoder, const char *source, struct error *err);
 

@@ -1,90 +1,84 @@
 #include "decode/tables/growth.h"
 
-/* Null when memory runs out. */
-static struct call *sum_for(struct tables_growth *growth, struct map *index, uint64_t key,
-                            uint64_t other_key)
+#include "base/numbers.h"
+
+enum status tables_growth_add_call(struct tables_growth *growth, const struct call *call,
+                                   struct error *err)
 {
-    uint32_t at = map_get(index, key, other_key);
+    uint32_t at = map_get(&growth->call_index, call->site, call->callee);
     if (at == MAP_NONE) {
-        at = (uint32_t)growth->sums.count;
-        if (!vector_push(&growth->sums, (struct call){0}) || !map_put(index, key, other_key, at))
-            return NULL;
+        at = (uint32_t)growth->calls.count;
+        struct growing_call first = {{call->site, call->callee}};
+        if (!vector_push(&growth->calls, first) ||
+            !map_put(&growth->call_index, call->site, call->callee, at))
+            return error_no_memory(err);
     }
-    return &growth->sums.items[at];
+    call_add(&growth->calls.items[at].now, call);
+    return STATUS_OK;
 }
 
-static uint64_t gain(uint64_t *sum, uint64_t now)
+enum status tables_growth_add_weight(struct tables_growth *growth, uint64_t address,
+                                     enum tables_weight kind, uint64_t weight, struct error *err)
 {
-    uint64_t gained = now > *sum ? now - *sum : 0;
-    *sum += gained;
+    uint32_t at = map_get(&growth->sample_index, address, kind);
+    if (at == MAP_NONE) {
+        at = (uint32_t)growth->samples.count;
+        if (!vector_push(&growth->samples, ((struct growing_sample){address, kind})) ||
+            !map_put(&growth->sample_index, address, kind, at))
+            return error_no_memory(err);
+    }
+    growth->samples.items[at].now = saturating_add(growth->samples.items[at].now, weight);
+    return STATUS_OK;
+}
+
+static uint64_t gain(uint64_t *sent, uint64_t now)
+{
+    uint64_t gained = now > *sent ? now - *sent : 0;
+    *sent += gained;
     return gained;
 }
 
-static enum status add_calls(struct tables_growth *growth, const struct profile *now, bool last,
-                             struct profile *profile, struct error *err)
+static enum status send_call(struct growing_call *sums, bool last, struct sink *sink,
+                             struct error *err)
 {
-    enum status status = STATUS_OK;
-    for (size_t i = 0; i < now->calls.count && status == STATUS_OK; i++) {
-        struct call call = now->calls.items[i];
-        struct call *sum = sum_for(growth, &growth->calls, call.site, call.callee);
-        if (!sum)
-            return error_no_memory(err);
-        call.count = gain(&sum->count, call.count);
-        call.self = gain(&sum->self, call.self);
-        call.total = gain(&sum->total, call.total);
-        call.flags = last ? call.flags : 0;
-        status = profile_add_call(profile, &call, err);
-    }
-    return status;
+    struct call call = sums->now;
+    call.count = gain(&sums->sent.count, call.count);
+    call.self = gain(&sums->sent.self, call.self);
+    call.total = gain(&sums->sent.total, call.total);
+    call.flags = last ? call.flags : 0;
+    sums->now = (struct call){call.site, call.callee};
+    return sink_call(sink, UNSTAMPED, &call, err);
 }
 
-static enum status add_samples(struct tables_growth *growth, const struct profile *now,
-                               struct profile *profile, struct error *err)
+static enum status send_sample(struct growing_sample *sums, struct sink *sink, struct error *err)
 {
-    enum status status = STATUS_OK;
-    for (size_t i = 0; i < now->samples.count && status == STATUS_OK; i++) {
-        const struct sample *sample = &now->samples.items[i];
-        const struct stack_frame *frame = &now->frames.items[sample->stack];
-        struct call *sum = sum_for(growth, &growth->samples, frame->address,
-                                   map_pack(frame->depth, sample->context.flags));
-        if (!sum)
-            return error_no_memory(err);
-        status = profile_add_stack(profile, &frame->address, frame->depth, false, sample->context,
-                                   gain(&sum->self, sample->weight), err);
-    }
-    return status;
+    struct raw_sample sample = {
+        .weight = gain(&sums->sent, sums->now),
+        .addresses = &sums->address,
+        .depth = sums->kind != WEIGHT_ELSEWHERE,
+        .activity = sums->kind == WEIGHT_OF_CALLS ? ACTIVITY_AWAKE : ACTIVITY_BY_PC,
+        .late = sums->kind == WEIGHT_LATE,
+    };
+    sums->now = 0;
+    return sink_sample(sink, UNSTAMPED, &sample, err);
 }
 
-enum status tables_growth_add(struct tables_growth *growth, const struct tables *tables, bool last,
-                              const struct tables_sink *sink, struct error *err)
+enum status tables_growth_send(struct tables_growth *growth, bool last, struct sink *sink,
+                               struct error *err)
 {
-    struct profile *profile = sink->profile, *now;
-    enum status status = profile_create(&now, err);
-    if (status != STATUS_OK)
-        return status;
-    now->meta = profile->meta;
-    now->meta.dropped_calls -= growth->dropped_calls < profile->meta.dropped_calls
-                                   ? growth->dropped_calls
-                                   : profile->meta.dropped_calls;
-    status = tables_decode(tables, &(struct tables_sink){sink->image, now, sink->force}, err);
-    if (status == STATUS_OK) {
-        profile->meta = now->meta;
-        growth->dropped_calls = tables->header.dropped_calls;
-        status = add_calls(growth, now, last, profile, err);
-    }
-    if (status == STATUS_OK)
-        status = add_samples(growth, now, profile, err);
-    for (size_t i = 0; i < now->warnings.count && status == STATUS_OK; i++)
-        status = profile_warn(profile, err, now->warnings.items[i].code, "%s",
-                              now->warnings.items[i].text);
-    profile_free(now);
+    enum status status = STATUS_OK;
+    for (size_t i = 0; status == STATUS_OK && i < growth->calls.count; i++)
+        status = send_call(&growth->calls.items[i], last, sink, err);
+    for (size_t i = 0; status == STATUS_OK && i < growth->samples.count; i++)
+        status = send_sample(&growth->samples.items[i], sink, err);
     return status;
 }
 
 void tables_growth_free(struct tables_growth *growth)
 {
-    map_free(&growth->calls);
-    map_free(&growth->samples);
-    vector_free(&growth->sums);
+    vector_free(&growth->calls);
+    vector_free(&growth->samples);
+    map_free(&growth->call_index);
+    map_free(&growth->sample_index);
     *growth = (struct tables_growth){0};
 }

@@ -1,23 +1,46 @@
-/* Adds to a profile what tables have gained since an earlier snapshot of them. */
+/*
+ * Tables hold sums, and a sink takes increases. This collects the sums of one snapshot of the
+ * tables, and sends what they have gained since the one before.
+ */
 #ifndef DECODE_TABLES_GROWTH_H
 #define DECODE_TABLES_GROWTH_H
 
-#include "decode/tables/tables.h"
+#include "event/sink.h"
 
-/* What has been added so far. All zeros is nothing, and so is one that has been freed. */
-struct tables_growth {
-    struct map calls;   /* From site and callee, to an entry of `sums`. */
-    struct map samples; /* From address and flags, to one whose `self` is the weight. */
-    VECTOR(struct call) sums;
-    uint64_t dropped_calls;
+struct growing_call {
+    struct call now;
+    struct call sent;
 };
 
-/*
- * Nothing is ever taken back. So calls get their flags only from the `last` snapshot, and a
- * histogram, whose bins merge, must be added only then.
- */
-enum status tables_growth_add(struct tables_growth *growth, const struct tables *tables, bool last,
-                              const struct tables_sink *sink, struct error *err);
+struct growing_sample {
+    uint64_t address;
+    enum tables_weight {
+        WEIGHT_ON_TIME,
+        WEIGHT_LATE,
+        WEIGHT_OF_CALLS,  /* The self time of a function's timed calls. */
+        WEIGHT_ELSEWHERE, /* Time that is no known function's. It has no address. */
+    } kind;
+    uint64_t now;
+    uint64_t sent;
+};
+
+/* All zeros is nothing, and so is one that has been freed. */
+struct tables_growth {
+    VECTOR(struct growing_call) calls;
+    VECTOR(struct growing_sample) samples;
+    struct map call_index;
+    struct map sample_index;
+    uint64_t dropped_calls; /* Sent so far. */
+};
+
+/* Each adds to the sums of the snapshot that is being read. */
+enum status tables_growth_add_call(struct tables_growth *growth, const struct call *call,
+                                   struct error *err);
+enum status tables_growth_add_weight(struct tables_growth *growth, uint64_t address,
+                                     enum tables_weight kind, uint64_t weight, struct error *err);
+/* Ends a snapshot. Nothing is ever taken back, so calls get their flags only from the `last`. */
+enum status tables_growth_send(struct tables_growth *growth, bool last, struct sink *sink,
+                               struct error *err);
 void tables_growth_free(struct tables_growth *growth);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "decode/tables/layout.h"
-#include "image/image.h"
+#include "event/identity.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -93,72 +93,54 @@ enum status tables_parse_header(struct tables *tables, const uint8_t *header,
 
 uint64_t tables_code_address(const struct image *image, uint64_t pointer)
 {
-    const uint64_t cortex_m_system_space = 0xe0000000;
     const struct cpu *cpu = image_info(image)->cpu;
-    if (cpu && cpu->cortex_m && pointer >= cortex_m_system_space)
+    if (cpu && cpu->code_limit && pointer >= cpu->code_limit)
         return 0;
     return cpu ? pointer & cpu->code_mask : pointer;
 }
 
-enum status tables_add_arc(const struct tables_sink *sink, uint64_t site, uint64_t callee,
-                           uint64_t count, struct error *err)
+enum status tables_add_arc(struct tables_growth *growth, const struct image *image, uint64_t site,
+                           uint64_t callee, uint64_t count, struct error *err)
 {
-    struct call call = {.callee = tables_code_address(sink->image, callee), .count = count};
-    uint64_t returns_to = site == FWPROF_NO_CALLER ? 0 : tables_code_address(sink->image, site);
+    struct call call = {.callee = tables_code_address(image, callee), .count = count};
+    uint64_t returns_to = site == FWPROF_NO_CALLER ? 0 : tables_code_address(image, site);
     call.site = returns_to ? returns_to - 1 : 0;
     struct image_symbol function;
-    if (image_function_at(sink->image, call.callee, &function))
+    if (image_function_at(image, call.callee, &function))
         call.callee = function.address;
-    return profile_add_call(sink->profile, &call, err);
+    return tables_growth_add_call(growth, &call, err);
 }
 
-static enum status mismatch(const struct tables_sink *sink, const char *evidence, struct error *err)
-{
-    const char *path = image_info(sink->image)->path;
-    if (sink->force)
-        return profile_warn(sink->profile, err, "firmware-mismatch",
-                            "%s is not the firmware that made these tables (%s), so the names may "
-                            "be wrong",
-                            path, evidence);
-    return error_set(err,
-                     "%s is not the firmware that made these tables (%s); name the ELF that was "
-                     "flashed, or pass --force",
-                     path, evidence);
-}
-
-enum status tables_check_callees(const struct tables_sink *sink, size_t first_call,
+enum status tables_check_callees(const struct tables_growth *growth, struct sink *sink,
                                  double tolerated, struct error *err)
 {
-    const struct profile *profile = sink->profile;
-    size_t count = profile->calls.count - first_call, outside = 0;
-    for (size_t i = first_call; i < profile->calls.count; i++) {
-        uint64_t callee = profile->calls.items[i].callee;
+    size_t count = growth->calls.count, outside = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t callee = growth->calls.items[i].now.callee;
         struct image_symbol function;
         outside += !image_function_at(sink->image, callee, &function) &&
                    !(callee && image_code_range_at(sink->image, callee));
     }
     if ((double)outside <= tolerated * (double)count)
         return STATUS_OK;
-    struct error evidence;
-    error_write(&evidence, "or they are garbage: %zu of %zu call pairs lead to none of its code",
-                outside, count);
-    return mismatch(sink, evidence.text, err);
+    identity_differs(IDENTITY_OF_TABLES, image_info(sink->image)->path, err,
+                     "or they are garbage: %zu of %zu call pairs lead to none of its code", outside,
+                     count);
+    return identity_excuse_in(sink, IDENTITY_OF_TABLES, err);
 }
 
-static enum status verify_code(const struct tables *tables, const struct tables_sink *sink,
-                               const struct fwprof_code_check *check, bool must_be_code,
-                               struct error *err)
+static enum status verify_code(struct sink *sink, const struct fwprof_code_check *check,
+                               bool must_be_code, struct error *err)
 {
     uint64_t address = ((uint64_t)check->address_high << 32 | check->address) & ~UINT64_C(3);
     if (!check->address)
         return STATUS_OK;
-    const uint8_t *code = image_code(sink->image, address, sizeof check->code);
-    if (code ? bytes_load(code, sizeof check->code, tables->big_endian) == check->code
-             : !must_be_code || image_code_range_at(sink->image, address))
-        return STATUS_OK;
-    struct error evidence;
-    error_write(&evidence, "the code differs at 0x%08" PRIx64, address);
-    return mismatch(sink, evidence.text, err);
+    enum status status =
+        must_be_code && !image_code_range_at(sink->image, address)
+            ? identity_differs(IDENTITY_OF_TABLES, image_info(sink->image)->path, err,
+                               "the ELF has no code at 0x%08" PRIx64, address)
+            : identity_compare_word(IDENTITY_OF_TABLES, sink->image, address, check->code, err);
+    return status == STATUS_OK ? status : identity_excuse_in(sink, IDENTITY_OF_TABLES, err);
 }
 
 uint64_t tables_larger_block(const struct tables *tables, double factor)
@@ -181,26 +163,30 @@ static double sketch_estimate(const uint8_t *registers)
     return zeros && estimate <= 2.5 * count ? count * log(count / zeros) : estimate;
 }
 
-static enum status warn_of_overflow(const struct tables *tables, struct profile *profile,
-                                    size_t live, struct error *err)
+static enum status warn_of_overflow(const struct tables *tables, struct tables_growth *growth,
+                                    struct sink *sink, size_t live, struct error *err)
 {
     const struct fwprof_tables_header *header = &tables->header;
     if (!header->dropped_calls)
         return STATUS_OK;
-    profile->meta.dropped_calls =
-        saturating_add(profile->meta.dropped_calls, header->dropped_calls);
+    if (header->dropped_calls > growth->dropped_calls) {
+        if (sink_loss(sink, UNSTAMPED, LOSS_CALLS, header->dropped_calls - growth->dropped_calls,
+                      err) != STATUS_OK)
+            return STATUS_FAILED;
+        growth->dropped_calls = header->dropped_calls;
+    }
     double pairs = (double)live + SKETCH_SAFETY * sketch_estimate(header->sketch);
     double factor = fmax(1.5, pairs / COMFORTABLE_LOAD / header->call_slots);
-    return profile_warn(profile, err, "dropped-calls",
-                        "the call table overflowed, and %s%s calls were not counted; give it "
-                        "%" PRIu64 " bytes (.memory_size, now %" PRIu32 ")",
-                        header->dropped_calls == UINT32_MAX ? "at least " : "",
-                        text_count(profile->meta.dropped_calls).text,
-                        tables_larger_block(tables, factor), header->block_size);
+    return sink_warn(sink, err, "dropped-calls",
+                     "the call table overflowed, and %s%s calls were not counted; give it "
+                     "%" PRIu64 " bytes (.memory_size, now %" PRIu32 ")",
+                     header->dropped_calls == UINT32_MAX ? "at least " : "",
+                     text_count(sink->lost[LOSS_CALLS]).text, tables_larger_block(tables, factor),
+                     header->block_size);
 }
 
-static enum status decode_arcs(const struct tables *tables, const struct tables_sink *sink,
-                               size_t *live, struct error *err)
+static enum status decode_arcs(const struct tables *tables, struct tables_growth *growth,
+                               const struct image *image, size_t *live, struct error *err)
 {
     enum status status = STATUS_OK;
     for (size_t at = tables->calls_at; at < tables->bins_at && status == STATUS_OK;
@@ -210,39 +196,39 @@ static enum status decode_arcs(const struct tables *tables, const struct tables_
         uint64_t count = tables_field(tables, at, ARC_COUNT);
         if (site && callee && count) {
             ++*live;
-            status = tables_add_arc(sink, site, callee, count, err);
+            status = tables_add_arc(growth, image, site, callee, count, err);
         }
     }
     return status;
 }
 
-static enum status decode_calls(const struct tables *tables, const struct tables_sink *sink,
-                                struct error *err)
+static enum status decode_calls(const struct tables *tables, struct tables_growth *growth,
+                                struct sink *sink, struct error *err)
 {
-    size_t live = 0, first_call = sink->profile->calls.count;
-    sink->profile->meta.has_calls = true;
-    enum status status = tables->timed ? tables_decode_timed(tables, sink, &live, err)
-                                       : decode_arcs(tables, sink, &live, err);
+    size_t live = 0;
+    sink->meta->has_calls = true;
+    enum status status = tables->timed ? tables_decode_timed(tables, growth, sink, &live, err)
+                                       : decode_arcs(tables, growth, sink->image, &live, err);
     /* Whatever calls the hooks was linked with them, so one stray callee is a sign of damage. */
     if (status == STATUS_OK)
-        status = tables_check_callees(sink, first_call, 0, err);
-    return status == STATUS_OK ? warn_of_overflow(tables, sink->profile, live, err) : status;
+        status = tables_check_callees(growth, sink, 0, err);
+    return status == STATUS_OK ? warn_of_overflow(tables, growth, sink, live, err) : status;
 }
 
 /*
  * The merged bins are all of about one size, near the median's, and each is like one sample of that
  * weight. The margin is widest for a function that has half of them.
  */
-static enum status warn_of_merging(const struct tables *tables, struct profile *profile,
-                                   uint64_t total, struct error *err)
+static enum status warn_of_merging(const struct tables *tables, struct sink *sink, uint64_t total,
+                                   struct error *err)
 {
     double typical = (double)total / tables->header.bin_slots, merged = 0;
     for (size_t at = tables->bins_at; at < tables->header.size; at += BIN_FIELDS * tables->word) {
         double count = (double)tables_field(tables, at, BIN_COUNT);
         merged += count <= 2 * typical ? count * (count - 1) : 0;
     }
-    return profile_warn(
-        profile, err, "histogram-full",
+    return sink_warn(
+        sink, err, "histogram-full",
         "the histogram had room for %s addresses, and the rarest were merged; shares are not "
         "biased, but may be off by %.1f points more than the margins say, and cold code may be "
         "missing; for exact addresses give it %" PRIu64 " bytes or more (.memory_size)",
@@ -250,13 +236,12 @@ static enum status warn_of_merging(const struct tables *tables, struct profile *
         tables_larger_block(tables, 4));
 }
 
-static enum status decode_bins(const struct tables *tables, const struct tables_sink *sink,
-                               struct error *err)
+static enum status decode_bins(const struct tables *tables, struct tables_growth *growth,
+                               struct sink *sink, struct error *err)
 {
     const struct fwprof_tables_header *header = &tables->header;
-    struct profile *profile = sink->profile;
-    profile->meta.rate = header->period ? (double)header->clock_hz / header->period : 0;
-    profile->meta.seconds = 0;
+    sink->meta->rate = header->period ? (double)header->clock_hz / header->period : 0;
+    sink->meta->seconds = 0;
     uint64_t total = 0;
     for (size_t at = tables->bins_at; at < header->size; at += BIN_FIELDS * tables->word) {
         uint64_t address = tables_field(tables, at, BIN_ADDRESS);
@@ -264,31 +249,37 @@ static enum status decode_bins(const struct tables *tables, const struct tables_
         uint64_t pc = address & ~(uint64_t)FWPROF_BIN_LATE;
         if (!count)
             continue;
-        struct sample_context context = {0};
-        if (image_is_asleep(sink->image, pc))
-            context.flags = SAMPLE_ASLEEP;
-        else if (address & FWPROF_BIN_LATE)
-            context.flags = SAMPLE_MASKED;
         total = saturating_add(total, count);
-        enum status status = profile_add_pc(profile, pc, context, count, err);
+        enum status status = tables_growth_add_weight(
+            growth, pc, address & FWPROF_BIN_LATE ? WEIGHT_LATE : WEIGHT_ON_TIME, count, err);
         if (status != STATUS_OK)
             return status;
     }
-    return header->merged_bins && total ? warn_of_merging(tables, profile, total, err) : STATUS_OK;
+    return header->merged_bins && total ? warn_of_merging(tables, sink, total, err) : STATUS_OK;
 }
 
-enum status tables_decode(const struct tables *tables, const struct tables_sink *sink,
-                          struct error *err)
+enum status tables_decode_growth(const struct tables *tables, struct tables_growth *growth,
+                                 bool last, struct sink *sink, struct error *err)
 {
     const struct fwprof_tables_header *header = &tables->header;
-    enum status status = verify_code(tables, sink, &header->runtime, true, err);
+    enum status status = verify_code(sink, &header->runtime, true, err);
     if (status == STATUS_OK)
-        status = verify_code(tables, sink, &header->highest, false, err);
+        status = verify_code(sink, &header->highest, false, err);
     if (status != STATUS_OK || header->clear_request)
         return status;
     if (header->call_slots)
-        status = decode_calls(tables, sink, err);
-    return status == STATUS_OK && header->bin_slots ? decode_bins(tables, sink, err) : status;
+        status = decode_calls(tables, growth, sink, err);
+    if (status == STATUS_OK && header->bin_slots)
+        status = decode_bins(tables, growth, sink, err);
+    return status == STATUS_OK ? tables_growth_send(growth, last, sink, err) : status;
+}
+
+enum status tables_decode(const struct tables *tables, struct sink *sink, struct error *err)
+{
+    struct tables_growth growth = {0};
+    enum status status = tables_decode_growth(tables, &growth, true, sink, err);
+    tables_growth_free(&growth);
+    return status;
 }
 
 enum status tables_nothing_since_clear(struct error *err)
@@ -297,13 +288,10 @@ enum status tables_nothing_since_clear(struct error *err)
                           "and fetch again");
 }
 
-enum status tables_decode_some(const struct tables *tables, const struct tables_sink *sink,
-                               struct error *err)
+enum status tables_decode_some(const struct tables *tables, struct sink *sink, struct error *err)
 {
     enum status status = tables_decode(tables, sink, err);
-    return status == STATUS_OK && profile_is_empty(sink->profile)
-               ? tables_explain_empty(tables, err)
-               : status;
+    return status == STATUS_OK && sink_is_empty(sink) ? tables_explain_empty(tables, err) : status;
 }
 
 enum status tables_explain_empty(const struct tables *tables, struct error *err)

@@ -17,7 +17,8 @@ struct pair {
 
 struct decoder {
     const struct tables *tables;
-    const struct tables_sink *sink;
+    struct tables_growth *growth;
+    struct sink *sink;
     VECTOR(struct pair) pairs; /* One for each slot, until they are sorted. */
     uint64_t header_address;
     double overhead; /* Of a call. */
@@ -145,7 +146,6 @@ static uint64_t address_in(const struct decoder *decoder, uint64_t key)
 static enum status add_function(const struct decoder *decoder, const struct pair *pairs,
                                 size_t count, struct error *err)
 {
-    struct profile *profile = decoder->sink->profile;
     double self = 0, total = 0, calls = 0;
     for (size_t i = 0; i < count; i++) {
         self += pairs[i].times[TIME_SELF];
@@ -167,11 +167,12 @@ static enum status add_function(const struct decoder *decoder, const struct pair
             .flags = too_short ? CALL_TOO_SHORT : 0,
         };
         if (call.count || call.total)
-            status = profile_add_call(profile, &call, err);
+            status = tables_growth_add_call(decoder->growth, &call, err);
     }
     if (status != STATUS_OK || !saturating_round(self))
         return status;
-    return profile_add_pc(profile, callee, (struct sample_context){0}, saturating_round(self), err);
+    return tables_growth_add_weight(decoder->growth, callee, WEIGHT_OF_CALLS,
+                                    saturating_round(self), err);
 }
 
 static enum status add_functions(struct decoder *decoder, size_t *live, struct error *err)
@@ -195,15 +196,14 @@ static enum status add_functions(struct decoder *decoder, size_t *live, struct e
 static enum status add_lost_time(const struct decoder *decoder, struct error *err)
 {
     const struct tables *tables = decoder->tables;
-    struct profile *profile = decoder->sink->profile;
     uint64_t lost = saturating_round(
         to_ticks(time_at(tables, STATE_LOST_AT(tables->word) + PAIR_TIMES_AT(tables->word))));
-    if (!lost || profile->calls.count == 0)
+    if (!lost || decoder->growth->calls.count == 0)
         return STATUS_OK;
-    return profile_add_sample(profile, STACK_ROOT, (struct sample_context){0}, lost, err);
+    return tables_growth_add_weight(decoder->growth, 0, WEIGHT_ELSEWHERE, lost, err);
 }
 
-static enum status warn_of_untimed_calls(const struct tables *tables, struct profile *profile,
+static enum status warn_of_untimed_calls(const struct tables *tables, struct sink *sink,
                                          struct error *err)
 {
     struct short_text untimed = text_count(state_count(tables, STATE_UNTIMED));
@@ -211,17 +211,17 @@ static enum status warn_of_untimed_calls(const struct tables *tables, struct pro
     if (!state_count(tables, STATE_UNTIMED))
         return STATUS_OK;
     if (state_count(tables, STATE_UNPRIVILEGED))
-        return profile_warn(profile, err, "untimed-calls",
-                            "timing ended when unprivileged code ran, and %s calls were only "
-                            "counted; run the code privileged, or sample it",
-                            untimed.text);
+        return sink_warn(sink, err, "untimed-calls",
+                         "timing ended when unprivileged code ran, and %s calls were only "
+                         "counted; run the code privileged, or sample it",
+                         untimed.text);
     if (deepest == 0)
-        return profile_warn(profile, err, "untimed-calls",
-                            "%s calls came in an NMI or a fault while interrupts were masked, and "
-                            "were only counted; their time went to the code that they interrupted",
-                            untimed.text);
-    return profile_warn(
-        profile, err, "shadow-stack-full",
+        return sink_warn(sink, err, "untimed-calls",
+                         "%s calls came in an NMI or a fault while interrupts were masked, and "
+                         "were only counted; their time went to the code that they interrupted",
+                         untimed.text);
+    return sink_warn(
+        sink, err, "shadow-stack-full",
         "calls nested deeper than the shadow stack's %" PRIu32 " frames, so %s were only counted, "
         "and their time went to a caller; give it %" PRIu64 " bytes (.memory_size, now %" PRIu32
         ")",
@@ -233,28 +233,28 @@ static enum status warn_of_untimed_calls(const struct tables *tables, struct pro
 static enum status warn(const struct decoder *decoder, struct error *err)
 {
     const struct tables *tables = decoder->tables;
-    struct profile *profile = decoder->sink->profile;
+    struct sink *sink = decoder->sink;
     struct error amount;
     error_write(&amount, "%.1f ticks", decoder->overhead);
     if (tables->header.clock_hz)
         error_append(&amount, " (%s)",
                      text_seconds(decoder->overhead / tables->header.clock_hz).text);
-    enum status status = profile_warn(profile, err, "overhead-subtracted",
-                                      "the hooks' own overhead, measured at %s a call, has been "
-                                      "subtracted from all times",
-                                      amount.text);
+    enum status status = sink_warn(sink, err, "overhead-subtracted",
+                                   "the hooks' own overhead, measured at %s a call, has been "
+                                   "subtracted from all times",
+                                   amount.text);
     if (status == STATUS_OK && state_count(tables, STATE_SWITCHES))
-        status = profile_warn(profile, err, "untold-task-switch",
-                              "the firmware switched tasks without telling the profiler (%s "
-                              "signs), so the counts are right but times and callers are not; call "
-                              "fwprof_task_switch from the scheduler",
-                              text_count(state_count(tables, STATE_SWITCHES)).text);
+        status = sink_warn(sink, err, "untold-task-switch",
+                           "the firmware switched tasks without telling the profiler (%s "
+                           "signs), so the counts are right but times and callers are not; call "
+                           "fwprof_task_switch from the scheduler",
+                           text_count(state_count(tables, STATE_SWITCHES)).text);
     else if (status == STATUS_OK && state_count(tables, STATE_UNWOUND))
-        status = profile_warn(profile, err, "abandoned-calls",
-                              "%s calls never returned, as after longjmp or a task switch that the "
-                              "profiler was not told of; each ends at the next call or return",
-                              text_count(state_count(tables, STATE_UNWOUND)).text);
-    return status == STATUS_OK ? warn_of_untimed_calls(tables, profile, err) : status;
+        status = sink_warn(sink, err, "abandoned-calls",
+                           "%s calls never returned, as after longjmp or a task switch that the "
+                           "profiler was not told of; each ends at the next call or return",
+                           text_count(state_count(tables, STATE_UNWOUND)).text);
+    return status == STATUS_OK ? warn_of_untimed_calls(tables, sink, err) : status;
 }
 
 static double overhead_of(const struct tables *tables)
@@ -264,10 +264,10 @@ static double overhead_of(const struct tables *tables)
     return to_ticks((0 - sum) & UINT32_MAX);
 }
 
-enum status tables_decode_timed(const struct tables *tables, const struct tables_sink *sink,
-                                size_t *live, struct error *err)
+enum status tables_decode_timed(const struct tables *tables, struct tables_growth *growth,
+                                struct sink *sink, size_t *live, struct error *err)
 {
-    struct capture_metadata *meta = &sink->profile->meta;
+    struct capture_metadata *meta = sink->meta;
     meta->unit = UNIT_TICKS;
     meta->has_call_times = true;
     meta->rate = tables->header.clock_hz;
@@ -275,6 +275,7 @@ enum status tables_decode_timed(const struct tables *tables, const struct tables
 
     struct decoder decoder = {
         .tables = tables,
+        .growth = growth,
         .sink = sink,
         .header_address = tables_field(tables, TABLES_HEADER_SIZE, STATE_HEADER_ADDRESS),
         .overhead = overhead_of(tables),
@@ -291,7 +292,7 @@ enum status tables_decode_timed(const struct tables *tables, const struct tables
         status = add_functions(&decoder, live, err);
     if (status == STATUS_OK)
         status = add_lost_time(&decoder, err);
-    if (status == STATUS_OK && sink->profile->calls.count)
+    if (status == STATUS_OK && growth->calls.count)
         status = warn(&decoder, err);
     vector_free(&decoder.pairs);
     return status;

@@ -30,9 +30,9 @@ struct reader {
 static enum status add_address(struct reader *reader, uint64_t address, uint64_t count,
                                struct error *err)
 {
-    struct profile *profile = reader->import->profile;
-    const struct image *image = reader->import->image;
-    uint64_t all_ones = profile->meta.address_size == 8 ? UINT64_MAX : UINT32_MAX;
+    struct sink *sink = reader->import->sink;
+    const struct image *image = reader->import->sink->image;
+    uint64_t all_ones = sink->meta->address_size == 8 ? UINT64_MAX : UINT32_MAX;
     /* Tools for MIPS print addresses sign-extended. */
     if (all_ones == UINT32_MAX && address >> 31 == UINT64_MAX >> 31)
         address &= UINT32_MAX;
@@ -41,15 +41,11 @@ static enum status add_address(struct reader *reader, uint64_t address, uint64_t
     if (count > MAX_COUNT)
         return error_set(err, "%" PRIu64 " is too large for a count", count);
     reader->found_any = true;
-    if (address == 0 || address == all_ones) {
-        profile->meta.invalid_reads += count;
-        return STATUS_OK;
-    }
+    if (address == 0 || address == all_ones)
+        return sink_loss(sink, UNSTAMPED, LOSS_INVALID_READS, count, err);
     if (image && image_info(image)->cpu)
         address &= image_info(image)->cpu->code_mask;
-    struct sample_context context = {
-        .flags = image && image_is_asleep(image, address) ? SAMPLE_ASLEEP : 0};
-    return count ? profile_add_pc(profile, address, context, count, err) : STATUS_OK;
+    return count ? sink_pc(sink, UNSTAMPED, address, count, err) : STATUS_OK;
 }
 
 static bool is_blank_or_comment(const char *line)
@@ -86,7 +82,7 @@ static enum status add_row(struct reader *reader, const char *line, struct error
             return error_set(err, "the count is missing, or is not one plain whole number");
         if (result == ADDRESS_NONE) {
             if (first && !is_blank_or_comment(line) &&
-                (reader->found_any || points_into_code(reader->import->image, line)) &&
+                (reader->found_any || points_into_code(reader->import->sink->image, line)) &&
                 !reader->skipped++)
                 reader->first_skipped = reader->line_number;
             return STATUS_OK;
@@ -144,7 +140,8 @@ static enum status add_head(struct reader *reader, struct lines *lines, struct e
     size_t count;
     enum status status = read_head(lines, &text, head, &count, err);
     if (status == STATUS_OK) {
-        status = addresses_find_layout(head, count, reader->import->image, &reader->layout, err);
+        status =
+            addresses_find_layout(head, count, reader->import->sink->image, &reader->layout, err);
         if (status != STATUS_OK)
             error_prefix(err, "%s", lines->input->name);
     }
@@ -156,33 +153,32 @@ static enum status add_head(struct reader *reader, struct lines *lines, struct e
 
 static enum status explain(const struct reader *reader, struct error *err)
 {
-    struct profile *profile = reader->import->profile;
+    struct sink *sink = reader->import->sink;
     const char *name = reader->import->input->name;
     if (!reader->found_any)
         return error_set(err, "%s holds no addresses; write one on each line, such as 0x08000214",
                          name);
-    if (!profile->total && profile->meta.invalid_reads)
+    if (!sink->weight && sink->lost[LOSS_INVALID_READS])
         return error_set(err,
                          "every address in %s is 0 or all ones, which the PC sample register "
                          "gives where it is absent or off, or while the core is halted",
                          name);
     enum status status = STATUS_OK;
-    if (profile->meta.invalid_reads)
-        status = profile_warn(profile, err, "invalid-reads",
-                              "%s samples were 0 or all ones, and are left out; the PC sample "
-                              "register gives those while it is off, or the core is halted",
-                              text_count(profile->meta.invalid_reads).text);
+    if (sink->lost[LOSS_INVALID_READS])
+        status = sink_warn(sink, err, "invalid-reads",
+                           "%s samples were 0 or all ones, and are left out; the PC sample "
+                           "register gives those while it is off, or the core is halted",
+                           text_count(sink->lost[LOSS_INVALID_READS]).text);
     if (status == STATUS_OK && reader->layout.kind == LAYOUT_HEADER &&
-        reader->layout.count_column < 0 && profile->total == profile->samples.count)
-        status = profile_warn(profile, err, "no-count-column",
-                              "each address in %s occurs once, and counts as one sample; if a "
-                              "column holds counts, name it \"count\"",
-                              name);
+        reader->layout.count_column < 0 && sink->weight == sink->stacks->count - STACK_FIRST)
+        status = sink_warn(sink, err, "no-count-column",
+                           "each address in %s occurs once, and counts as one sample; if a "
+                           "column holds counts, name it \"count\"",
+                           name);
     if (status == STATUS_OK && reader->skipped)
-        status =
-            profile_warn(profile, err, "skipped-lines",
-                         "no address was found on %s of the lines of %s, first on line %" PRIu64,
-                         text_count(reader->skipped).text, name, reader->first_skipped);
+        status = sink_warn(sink, err, "skipped-lines",
+                           "no address was found on %s of the lines of %s, first on line %" PRIu64,
+                           text_count(reader->skipped).text, name, reader->first_skipped);
     return status;
 }
 

@@ -25,7 +25,7 @@ static void copy(struct buffer *to, struct cursor *from, size_t size)
 /* The package keeps the parts of a gmon.out as they are, apart from the tags and the arcs' links.
  */
 static enum status assemble(struct buffer *gmon, struct cursor *dump, unsigned word,
-                            bool *overflowed, struct error *err)
+                            bool *overflowed, size_t *arcs, struct error *err)
 {
     cursor_take(dump, sizeof ECOS_DUMP_MARK);
     copy(gmon, dump, ECOS_FILE_HEADER_SIZE);
@@ -36,6 +36,7 @@ static enum status assemble(struct buffer *gmon, struct cursor *dump, unsigned w
     *overflowed = dump->left && cursor_u8(dump);
     while (dump->left && !dump->failed) {
         cursor_take(dump, ECOS_ARC_RECORD_AT);
+        ++*arcs;
         buffer_u8(gmon, TAG_ARC);
         copy(gmon, dump, ECOS_ARC_SIZE(word) - ECOS_ARC_RECORD_AT);
     }
@@ -43,32 +44,29 @@ static enum status assemble(struct buffer *gmon, struct cursor *dump, unsigned w
                         : buffer_status(gmon, err);
 }
 
-enum status ecos_decode(const uint8_t *data, size_t size, const struct tables_sink *sink,
-                        struct error *err)
+enum status ecos_decode(const uint8_t *data, size_t size, struct sink *sink, struct error *err)
 {
-    struct profile *profile = sink->profile;
-    struct cursor dump = cursor_over(data, size, profile->meta.big_endian);
+    struct cursor dump = cursor_over(data, size, sink->meta->big_endian);
     struct buffer gmon = {0};
     struct input input = {0};
-    struct import import = {.input = &input,
-                            .image = sink->image,
-                            .profile = profile,
-                            .options = {.force = sink->force}};
+    struct import import = {&input, sink};
     bool overflowed = false;
-    enum status status = assemble(&gmon, &dump, profile->meta.address_size, &overflowed, err);
+    size_t arcs = 0;
+    enum status status = assemble(&gmon, &dump, sink->meta->address_size, &overflowed, &arcs, err);
     if (status == STATUS_OK)
         status = input_open_memory(&input, "the eCos profile", gmon.data, gmon.size, err);
     if (status == STATUS_OK)
         status = gmon_read(&import, err);
     input_close(&input);
     buffer_free(&gmon);
-    if (status == STATUS_OK && profile_is_empty(profile))
+    if (status == STATUS_OK && sink_is_empty(sink))
         return tables_nothing_since_clear(err);
     if (status != STATUS_OK || !overflowed)
         return status;
-    profile->meta.gaps++;
-    return profile_warn(profile, err, "dropped-calls",
-                        "the call table overflowed, and eCos does not count what it drops; give it "
-                        "%zu bytes or more (twice CYGNUM_PROFILE_CALLGRAPH_ARC_PERCENTAGE)",
-                        2 * profile->calls.count * ECOS_ARC_SIZE(profile->meta.address_size));
+    if (sink_loss(sink, UNSTAMPED, LOSS_GAPS, 1, err) != STATUS_OK)
+        return STATUS_FAILED;
+    return sink_warn(sink, err, "dropped-calls",
+                     "the call table overflowed, and eCos does not count what it drops; give it "
+                     "%zu bytes or more (twice CYGNUM_PROFILE_CALLGRAPH_ARC_PERCENTAGE)",
+                     2 * arcs * ECOS_ARC_SIZE(sink->meta->address_size));
 }

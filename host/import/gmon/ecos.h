@@ -20,7 +20,6 @@
 
 bool ecos_is_dump(const uint8_t *data, size_t size);
 /* Tables that hold nothing are an error. */
-enum status ecos_decode(const uint8_t *data, size_t size, const struct tables_sink *sink,
-                        struct error *err);
+enum status ecos_decode(const uint8_t *data, size_t size, struct sink *sink, struct error *err);
 
 #endif

@@ -24,7 +24,7 @@ struct histogram {
 
 struct reader {
     struct import *import;
-    struct profile *profile;
+    struct sink *sink;
     const char *name;
     size_t address_size;
     uint64_t offset;
@@ -67,7 +67,7 @@ static enum status damaged(const struct reader *reader, const char *what, struct
                      "%s has %s before byte %" PRIu64 "; it is damaged, or is not from a %zu-bit "
                      "%s-endian program like this ELF",
                      reader->name, what, reader->offset, 8 * reader->address_size,
-                     reader->profile->meta.big_endian ? "big" : "little");
+                     reader->sink->meta->big_endian ? "big" : "little");
 }
 
 static enum status take(struct reader *reader, size_t size, const char *what, struct cursor *cursor,
@@ -76,7 +76,7 @@ static enum status take(struct reader *reader, size_t size, const char *what, st
     size_t got = 0;
     enum status status = input_read(reader->import->input, reader->bytes, size, &got, err);
     reader->offset += got;
-    *cursor = cursor_over(reader->bytes, got, reader->profile->meta.big_endian);
+    *cursor = cursor_over(reader->bytes, got, reader->sink->meta->big_endian);
     if (status == STATUS_OK && got < size)
         return error_set(err,
                          "%s ends in the middle of %s, at byte %" PRIu64 "; it was cut short, or "
@@ -99,7 +99,6 @@ static enum status expect_more(struct reader *reader, struct error *err)
 static enum status add_own_bin(struct reader *reader, uint64_t address, uint32_t count,
                                struct error *err)
 {
-    struct profile *profile = reader->profile;
     if (reader->factor > 1) {
         uint32_t rest = map_get(&reader->rest, address, 0);
         count += rest == MAP_NONE ? 0 : rest;
@@ -107,14 +106,16 @@ static enum status add_own_bin(struct reader *reader, uint64_t address, uint32_t
             return error_no_memory(err);
         count /= reader->factor;
     }
-    struct sample_context context = {0};
-    if (address < gmon_reserved_address(profile, GMON_BIN_NO_ADDRESS))
-        return profile_add_pc(profile, address, context, count, err);
-    if (address == gmon_reserved_address(profile, GMON_BIN_ASLEEP))
-        context.flags = SAMPLE_ASLEEP;
-    if (address == gmon_reserved_address(profile, GMON_BIN_MASKED))
-        context.flags = SAMPLE_MASKED;
-    return profile_add_sample(profile, STACK_ROOT, context, count, err);
+    const struct capture_metadata *meta = reader->sink->meta;
+    bool asleep = address == gmon_reserved_address(meta, GMON_BIN_ASLEEP);
+    struct raw_sample sample = {
+        .weight = count,
+        .addresses = &address,
+        .depth = address < gmon_reserved_address(meta, GMON_BIN_NO_ADDRESS),
+        .activity = asleep ? ACTIVITY_ASLEEP : ACTIVITY_AWAKE,
+        .late = address == gmon_reserved_address(meta, GMON_BIN_MASKED),
+    };
+    return sink_sample(reader->sink, UNSTAMPED, &sample, err);
 }
 
 /* Shares a count between the functions in a bin, by the room that each takes of it. */
@@ -125,7 +126,7 @@ static enum status add_shared_bin(struct reader *reader, uint64_t start, uint64_
         uint64_t address;
         uint64_t probes_so_far;
     } pieces[MOST_PROBES] = {{start, 1}};
-    const struct image *image = reader->import->image;
+    const struct image *image = reader->import->sink->image;
     uint64_t step = GMON_BIN_SIZE * (1 + (width - 1) / (GMON_BIN_SIZE * MOST_PROBES));
     size_t used = 0;
     uint64_t probes = 0;
@@ -142,9 +143,10 @@ static enum status add_shared_bin(struct reader *reader, uint64_t start, uint64_
     enum status status = STATUS_OK;
     for (uint64_t i = 0, given = 0; status == STATUS_OK && given < count; i++) {
         uint64_t due = probes ? (count * pieces[i].probes_so_far + probes / 2) / probes : count;
+        /* A bin's first address says nothing of sleep. */
+        struct raw_sample sample = {due - given, &pieces[i].address, 1, .activity = ACTIVITY_AWAKE};
         if (due > given)
-            status = profile_add_pc(reader->profile, pieces[i].address, (struct sample_context){0},
-                                    due - given, err);
+            status = sink_sample(reader->sink, UNSTAMPED, &sample, err);
         given = due;
     }
     return status;
@@ -211,7 +213,7 @@ static enum status read_histogram(struct reader *reader, struct error *err)
     uint32_t rate = cursor_u32(&cursor);
     /* As in gprof, the first histogram's rate counts for all. Some writers name no dimension. */
     if (!reader->has_rate && (!*cursor.data || memcmp(cursor.data, seconds, strlen(seconds)) == 0))
-        reader->profile->meta.rate = rate;
+        reader->sink->meta->rate = rate;
     reader->has_rate = true;
     return read_bins(reader, &histogram, err);
 }
@@ -238,14 +240,14 @@ static enum status read_arc(struct reader *reader, size_t count_size, struct err
     call.callee = cursor_uint(&cursor, reader->address_size);
     call.count = cursor_uint(&cursor, count_size);
     if (!reader->is_own) {
-        const struct image *image = reader->import->image;
+        const struct image *image = reader->import->sink->image;
         const struct cpu *cpu = image ? image_info(image)->cpu : NULL;
         uint64_t code_mask = cpu ? cpu->code_mask : UINT64_MAX;
         call.site = site_of(image, call.site, code_mask);
         call.callee &= code_mask;
     }
-    reader->profile->meta.has_calls = true;
-    return call.count ? profile_add_call(reader->profile, &call, err) : STATUS_OK;
+    reader->sink->meta->has_calls = true;
+    return call.count ? sink_call(reader->sink, UNSTAMPED, &call, err) : STATUS_OK;
 }
 
 static enum status skip_blocks(struct reader *reader, struct error *err)
@@ -292,8 +294,8 @@ static void read_spare_bytes(struct reader *reader, struct cursor *cursor)
     reader->is_own = true;
     reader->has_rate = true;
     reader->factor = factor;
-    reader->profile->meta.unit = (enum weight_unit)unit;
-    reader->profile->meta.rate = rate;
+    reader->sink->meta->unit = (enum weight_unit)unit;
+    reader->sink->meta->rate = rate;
 }
 
 static enum status read_gnu(struct reader *reader, struct error *err)
@@ -325,7 +327,7 @@ static enum status read_bsd(struct reader *reader, struct error *err)
     uint32_t size = cursor_u32(&cursor);
     if (cursor_u32(&cursor) != GMON_BSD_VERSION || size < header_size)
         return damaged(reader, "a header that makes no sense", err);
-    reader->profile->meta.rate = cursor_u32(&cursor);
+    reader->sink->meta->rate = cursor_u32(&cursor);
     histogram.bins = (uint32_t)((size - header_size) / GMON_BIN_SIZE);
 
     status = read_bins(reader, &histogram, err);
@@ -340,20 +342,18 @@ static enum status add_warnings(const struct reader *reader, struct error *err)
 {
     enum status status = STATUS_OK;
     if (reader->widest_bin > WIDEST_FINE_BIN)
-        status =
-            profile_warn(reader->profile, err, "coarse-bins",
-                         "each bin of the histogram covers up to %" PRIu64 " bytes of code, so "
-                         "lines, and the shares of small functions, are estimates",
-                         reader->widest_bin);
+        status = sink_warn(reader->sink, err, "coarse-bins",
+                           "each bin of the histogram covers up to %" PRIu64 " bytes of code, so "
+                           "lines, and the shares of small functions, are estimates",
+                           reader->widest_bin);
     if (status == STATUS_OK && reader->full_bins)
-        status =
-            profile_warn(reader->profile, err, "full-bins",
-                         "the histogram reaches its limit of 65,535 in %" PRIu64 " of its "
-                         "bins, so the hottest code may be undercounted; capture for less time",
-                         reader->full_bins);
+        status = sink_warn(reader->sink, err, "full-bins",
+                           "the histogram reaches its limit of 65,535 in %" PRIu64 " of its "
+                           "bins, so the hottest code may be undercounted; capture for less time",
+                           reader->full_bins);
     if (status == STATUS_OK && reader->has_blocks)
-        status = profile_warn(reader->profile, err, "block-counts",
-                              "the file's basic-block counts were left out; gprof -l shows them");
+        status = sink_warn(reader->sink, err, "block-counts",
+                           "the file's basic-block counts were left out; gprof -l shows them");
     return status;
 }
 
@@ -368,8 +368,8 @@ enum status gmon_read(struct import *import, struct error *err)
         return error_set(err, "%s is not a gmon.out: it has neither the GNU nor the 4.4BSD header",
                          import->input->name);
 
-    struct reader reader = {import, import->profile, import->input->name,
-                            gmon_address_size(import->profile)};
+    struct reader reader = {import, import->sink, import->input->name,
+                            gmon_address_size(import->sink->meta)};
     status = is_gnu(data, size) ? read_gnu(&reader, err) : read_bsd(&reader, err);
     map_free(&reader.rest);
     return status == STATUS_END ? add_warnings(&reader, err) : status;

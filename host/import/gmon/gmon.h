@@ -4,9 +4,7 @@
 
 #include "import/importer.h"
 
-/* Reads the GNU or the 4.4BSD form, in the profile's byte order. The image may be null. */
+/* Reads the GNU or the 4.4BSD form, in the ELF's byte order. The image may be null. */
 enum status gmon_read(struct import *import, struct error *err);
-/* Appends the GNU form. Stacks, tasks and call times have no place in it. */
-enum status gmon_write(struct buffer *out, const struct profile *profile, struct error *err);
 
 #endif

@@ -2,7 +2,9 @@
 #ifndef IMPORT_GMON_LAYOUT_H
 #define IMPORT_GMON_LAYOUT_H
 
-#include "profile/profile.h"
+#include "event/metadata.h"
+
+#include <stddef.h>
 
 #define GMON_SIGNATURE "gmon"
 /*
@@ -35,17 +37,17 @@ enum gmon_reserved_bin {
     GMON_BIN_MASKED,
 };
 
-static inline uint64_t gmon_reserved_address(const struct profile *profile,
+static inline uint64_t gmon_reserved_address(const struct capture_metadata *meta,
                                              enum gmon_reserved_bin bin)
 {
-    uint64_t last = profile->meta.address_size == 8 ? UINT64_MAX : UINT32_MAX;
+    uint64_t last = meta->address_size == 8 ? UINT64_MAX : UINT32_MAX;
     return last - 0xf + (uint64_t)bin * GMON_BIN_SIZE;
 }
 
 /* gprof knows 32-bit and 64-bit addresses only. */
-static inline size_t gmon_address_size(const struct profile *profile)
+static inline size_t gmon_address_size(const struct capture_metadata *meta)
 {
-    return profile->meta.address_size == 8 ? 8 : 4;
+    return meta->address_size == 8 ? 8 : 4;
 }
 
 #endif

@@ -74,11 +74,10 @@ static enum status find_in_text(struct buffer *content, const struct capture_met
 
 static enum status decode(struct import *import, struct buffer *content, struct error *err)
 {
-    struct tables_sink sink = {import->image, import->profile, import->options.force};
     if (ecos_is_dump(content->data, content->size))
-        return ecos_decode(content->data, content->size, &sink, err);
+        return ecos_decode(content->data, content->size, import->sink, err);
 
-    const struct capture_metadata *meta = &import->profile->meta;
+    const struct capture_metadata *meta = import->sink->meta;
     struct tables tables;
     error_write(err, "it holds none of the profiler's tables; save the whole block that "
                      "fwprof_start was given, after that has run");
@@ -87,7 +86,7 @@ static enum status decode(struct import *import, struct buffer *content, struct 
                              : find_tables(content, meta, &tables, err);
     if (status == STATUS_END)
         return STATUS_FAILED;
-    return status == STATUS_OK ? tables_decode_some(&tables, &sink, err) : status;
+    return status == STATUS_OK ? tables_decode_some(&tables, import->sink, err) : status;
 }
 
 static enum status read_memory(struct import *import, struct error *err)

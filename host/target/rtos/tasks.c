@@ -32,7 +32,7 @@ enum {
 
 struct tasks {
     struct image *image;
-    struct profile *profile;
+    struct sink *sink;
     unsigned word_size;
     bool big_endian;
 
@@ -81,17 +81,17 @@ static enum status learn_freertos_layout(struct tasks *tasks, struct error *err)
     if (tasks->members[FREERTOS_NAME].size && tasks->part_end - tasks->part_start <= MAX_BLOCK_PART)
         return STATUS_OK;
     tasks->freertos = 0;
-    return profile_warn(tasks->profile, err, "no-task-layout",
-                        "%s has FreeRTOS, but no debug information on its task control block, so "
-                        "samples are not split by task; compile tasks.c with -g",
-                        image_info(tasks->image)->path);
+    return sink_warn(tasks->sink, err, "no-task-layout",
+                     "%s has FreeRTOS, but no debug information on its task control block, so "
+                     "samples are not split by task; compile tasks.c with -g",
+                     image_info(tasks->image)->path);
 }
 
-enum status tasks_open(struct image *image, struct profile *profile, unsigned core,
-                       struct tasks **tasks, struct error *err)
+enum status tasks_open(struct sink *sink, unsigned core, struct tasks **tasks, struct error *err)
 {
+    struct image *image = sink->image;
     const struct image_info *info = image_info(image);
-    struct tasks found = {image, profile, info->address_size, info->big_endian};
+    struct tasks found = {image, sink, info->address_size, info->big_endian};
     struct image_symbol symbol;
     *tasks = NULL;
     if (image_find_symbol(image, "fwprof_current_task", &symbol))
@@ -205,8 +205,8 @@ static enum status add_task(struct tasks *tasks, uint64_t block, struct descript
 {
     char unnamed[MAX_NAME + 1];
     snprintf(unnamed, sizeof unnamed, "task at 0x%" PRIx64, block);
-    enum status status = profile_add_task(tasks->profile, found->name[0] ? found->name : unnamed,
-                                          &found->task.number, err);
+    enum status status = sink_add_task(tasks->sink, found->name[0] ? found->name : unnamed,
+                                       &found->task.number, err);
     if (status == STATUS_OK &&
         (!vector_push(&tasks->known, *found) ||
          !map_put(&tasks->by_block, block, 0, (uint32_t)tasks->known.count - 1)))

@@ -2,13 +2,13 @@
 #ifndef TARGET_RTOS_TASKS_H
 #define TARGET_RTOS_TASKS_H
 
-#include "profile/profile.h"
+#include "event/sink.h"
 #include "unwind/unwind.h"
 
 struct tasks;
 
 struct running_task {
-    uint32_t number; /* In the profile; 0 for none. */
+    uint32_t number; /* In the sink; 0 for none. */
     /* Its stack, with the top exclusive; each is 0 where unknown. SP is elsewhere in a handler. */
     uint64_t stack_bottom;
     uint64_t stack_top;
@@ -16,14 +16,13 @@ struct running_task {
 
 /*
  * `*tasks` is null where the firmware has no tasks that can be read; if it has an RTOS even so,
- * the profile gets a warning that says why. The image and the profile must outlive it.
+ * the sink gets a warning that says why. The sink must outlive it.
  */
-enum status tasks_open(struct image *image, struct profile *profile, unsigned core,
-                       struct tasks **tasks, struct error *err);
+enum status tasks_open(struct sink *sink, unsigned core, struct tasks **tasks, struct error *err);
 void tasks_close(struct tasks *tasks);
 
 /*
- * Makes two or three small reads, and adds the task to the profile if it is new, as it is when
+ * Makes two or three small reads, and adds the task to the sink if it is new, as it is when
  * another task has taken over a control block. What cannot be read counts as no task. `tasks` may
  * be null. Fails only for want of memory.
  */
