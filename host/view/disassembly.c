@@ -173,7 +173,7 @@ enum status disassemble(struct disassembler *disassembler, const struct image_sy
     else if (run_objdump(disassembler->chosen, range, function, result, err) != STATUS_OK)
         return STATUS_FAILED;
     if (!result->instructions.count) {
-        disassembler->did_without = true;
+        disassembler->lacked_objdump = true;
         list_bytes(disassembler->image, function, result);
     }
     return buffer_status(&result->texts, err);

@@ -22,7 +22,7 @@ struct disassembler {
     const struct image *image;
     const char *chosen;
     struct buffer program; /* The one that worked last. */
-    bool did_without;      /* Some code is shown as bytes, for want of an objdump that reads it. */
+    bool lacked_objdump;   /* Some code is shown as bytes, for want of an objdump that reads it. */
 };
 
 /* Fails only for want of memory, or if the `chosen` program does. */

@@ -5,24 +5,24 @@
 #include <string.h>
 
 enum {
-    MAX_CORE = 256,
+    MAX_BARE_NAME = 256,
     SUGGESTIONS = 5,
 };
 
-struct core {
-    char text[MAX_CORE];
+struct bare_name {
+    char text[MAX_BARE_NAME];
 };
 
 /* A C++ or Rust name with nothing in brackets: "int ns::Map<int>::at(int) const" has "ns::Map::at".
  */
-static struct core core_of(const char *name)
+static struct bare_name bare_name_of(const char *name)
 {
     static const char anonymous[] = "(anonymous namespace)::";
-    struct core core = {""};
+    struct bare_name bare = {""};
     size_t size = 0;
     int depth = 0;
-    for (const char *at = name; *at && size + 1 < MAX_CORE; at++) {
-        bool in_operator = strstr(core.text, "operator") && !depth;
+    for (const char *at = name; *at && size + 1 < MAX_BARE_NAME; at++) {
+        bool in_operator = strstr(bare.text, "operator") && !depth;
         if (!depth && strncmp(at, anonymous, sizeof anonymous - 1) == 0) {
             at += sizeof anonymous - 2;
         } else if (!depth && *at == '(' && !strstr(at, ")::") &&
@@ -35,11 +35,11 @@ static struct core core_of(const char *name)
         } else if (*at == ' ' && !in_operator) {
             size = 0; /* What came so far was the return type. */
         } else {
-            core.text[size++] = *at;
+            bare.text[size++] = *at;
         }
-        core.text[size] = '\0';
+        bare.text[size] = '\0';
     }
-    return core;
+    return bare;
 }
 
 /* Whether the text is `tail`, or ends with `separator` and then `tail`. */
@@ -57,7 +57,7 @@ static bool name_matches(const char *wanted, const char *name, bool exactly)
         return strcmp(wanted, name) == 0;
     return ends_with_part(name, wanted, size, ':') ||
            (strncmp(name, wanted, size) == 0 && name[size] == '(') ||
-           ends_with_part(core_of(name).text, wanted, size, ':');
+           ends_with_part(bare_name_of(name).text, wanted, size, ':');
 }
 
 bool function_search_matches(const char *wanted, const char *name, const char *file, bool exactly)
@@ -71,40 +71,40 @@ bool function_search_matches(const char *wanted, const char *name, const char *f
 }
 
 /* Lower is more alike; SIZE_MAX is not alike at all. */
-static size_t unlikeness(const char *wanted, const char *core)
+static size_t name_distance(const char *wanted, const char *bare)
 {
-    const char *last = strrchr(core, ':');
-    size_t whole = text_distance(wanted, core);
+    const char *last = strrchr(bare, ':');
+    size_t whole = text_distance(wanted, bare);
     size_t part = last ? text_distance(wanted, last + 1) : whole;
     size_t distance = part < whole ? part : whole;
     if (distance <= strlen(wanted) / 3 + 1)
         return distance;
-    return strstr(core, wanted) ? MAX_CORE + distance : SIZE_MAX;
+    return strstr(bare, wanted) ? MAX_BARE_NAME + distance : SIZE_MAX;
 }
 
 void function_search_suggest(const struct profile *profile, const char *wanted, struct error *err)
 {
     struct {
         size_t score;
-        struct core core;
+        struct bare_name bare;
     } best[SUGGESTIONS + 1];
     size_t count = 0;
     for (size_t i = 0; i < profile->functions.count; i++) {
-        struct core core = core_of(profile->functions.items[i].name);
-        size_t score = unlikeness(wanted, core.text);
+        struct bare_name bare = bare_name_of(profile->functions.items[i].name);
+        size_t score = name_distance(wanted, bare.text);
         for (size_t known = 0; known < count; known++)
-            score = strcmp(best[known].core.text, core.text) == 0 ? SIZE_MAX : score;
+            score = strcmp(best[known].bare.text, bare.text) == 0 ? SIZE_MAX : score;
         if (score == SIZE_MAX)
             continue;
         size_t at = count;
         for (; at && best[at - 1].score > score; at--)
             best[at] = best[at - 1];
         best[at].score = score;
-        best[at].core = core;
+        best[at].bare = bare;
         count += count < SUGGESTIONS;
     }
     for (size_t i = 0; i < count; i++)
-        error_append(err, "%s%s", i ? ", " : "; the nearest are ", best[i].core.text);
+        error_append(err, "%s%s", i ? ", " : "; the nearest are ", best[i].bare.text);
     if (!count)
         error_append(err, "; `fwprof report --inline` lists the names");
 }

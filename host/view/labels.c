@@ -30,8 +30,8 @@ static void write_label(struct buffer *out, const struct row *row, enum grouping
 }
 
 /* Rewrites, with more detail, the labels that `uses` counts more than once in the round before. */
-static bool write_round(struct labels *labels, const struct summary *summary, enum detail detail,
-                        struct map *uses)
+static bool add_detail(struct labels *labels, const struct summary *summary, enum detail detail,
+                       struct map *uses)
 {
     struct buffer text = {0};
     bool fits = true;
@@ -55,7 +55,7 @@ bool labels_build(struct labels *labels, const struct summary *summary)
     *labels = (struct labels){0};
     bool fits = vector_resize(&labels->of_row, summary->rows.count);
     for (enum detail detail = DETAIL_BRIEF; fits && detail < DETAIL_COUNT; detail++)
-        fits = write_round(labels, summary, detail, &uses);
+        fits = add_detail(labels, summary, detail, &uses);
     map_free(&uses);
     return fits;
 }

@@ -38,7 +38,7 @@ static bool is_separator(char character)
 }
 
 /* Appends the mapped path. FROM matches whole folders; an empty one matches every path. */
-static bool apply(const char *mapping, const char *path, struct buffer *result)
+static bool apply_mapping(const char *mapping, const char *path, struct buffer *result)
 {
     const char *to = strchr(mapping, '=') + 1;
     size_t size = (size_t)(to - 1 - mapping);
@@ -54,7 +54,7 @@ static bool apply(const char *mapping, const char *path, struct buffer *result)
     return true;
 }
 
-static bool will_do(const char *path)
+static bool is_usable_file(const char *path)
 {
     struct file_info facts = file_info_of(path);
     return facts.readable && facts.size && facts.size <= SOURCE_MAX_SIZE;
@@ -63,13 +63,14 @@ static bool will_do(const char *path)
 static bool locate(const struct sources *sources, const char *path, struct buffer *found)
 {
     for (size_t i = 0; i < sources->mappings.count; i++) {
-        if (apply(sources->mappings.items[i], path, found) && will_do(buffer_text(found)))
+        if (apply_mapping(sources->mappings.items[i], path, found) &&
+            is_usable_file(buffer_text(found)))
             return true;
         buffer_truncate(found, 0);
     }
     /* A lone dash would mean standard input. */
     buffer_printf(found, "%s%s", strcmp(path, "-") == 0 ? "./" : "", path);
-    return will_do(buffer_text(found));
+    return is_usable_file(buffer_text(found));
 }
 
 static enum status read_lines(struct source_file *file, struct error *err)

@@ -8,7 +8,7 @@
 #define BATCHES 4
 #define BATCH_SHIFT 5
 /* Longer than a tick of a 32 kHz clock takes on any CPU. */
-#define PATIENCE 200000u
+#define CLOCK_CHECK_READS 200000u
 #define NARROWEST_CLOCK 8u
 #define NARROWEST_FAST_CLOCK (32u - FWPROF_TICK_SHIFT)
 
@@ -35,7 +35,7 @@ struct overhead {
     int32_t outer;
 };
 
-FWPROF_INLINE void keep_least(int32_t *least, int64_t sum)
+FWPROF_INLINE void keep_minimum(int32_t *least, int64_t sum)
 {
     int32_t mean = (int32_t)(sum >> BATCH_SHIFT);
     if (mean < *least)
@@ -56,8 +56,8 @@ FWPROF_NO_HOOKS __attribute__((noinline)) static void measure(struct fwprof_timi
         outer = own->self - outer;
         /* The first batch makes the pair, and warms the caches. */
         if (batch >= 0) {
-            keep_least(&overhead->inner, *(volatile int64_t *)&timing->now - now - outer);
-            keep_least(&overhead->outer, outer);
+            keep_minimum(&overhead->inner, *(volatile int64_t *)&timing->now - now - outer);
+            keep_minimum(&overhead->outer, outer);
         }
     }
 }
@@ -123,7 +123,7 @@ FWPROF_NO_HOOKS static enum fwprof_status set_clock(struct fwprof_timing *timing
 #endif
 
     uint32_t first = fwprof_timing_read(timing);
-    for (uint32_t tries = 0; tries < PATIENCE; tries++)
+    for (uint32_t tries = 0; tries < CLOCK_CHECK_READS; tries++)
         if (fwprof_timing_read(timing) != first)
             return FWPROF_OK;
     return clock ? FWPROF_ERROR_BAD_CLOCK : FWPROF_ERROR_NO_CLOCK;
@@ -177,7 +177,7 @@ FWPROF_NO_HOOKS static enum fwprof_status start(const struct fwprof_config *conf
         fwprof_root.header->magic = 0;
         return status;
     }
-    fwprof_tables_hold(FWPROF_HOLD_STOPPED, false);
+    fwprof_tables_pause(FWPROF_PAUSE_STOPPED, false);
     calibrate(timing);
     fwprof_clear();
     fwprof_root.header->clears = 0;

@@ -1,7 +1,8 @@
 /* Counting calls by their pair of caller and callee. */
 #include "tables.h"
 
-FWPROF_NO_HOOKS static void note_loss(volatile struct fwprof_tables_header *header, uint32_t hash)
+FWPROF_NO_HOOKS static void count_dropped_call(volatile struct fwprof_tables_header *header,
+                                               uint32_t hash)
 {
 #ifdef FWPROF_PORT_ATOMICS
     uint32_t dropped = header->dropped_calls;
@@ -31,7 +32,7 @@ FWPROF_INLINE bool add_to(volatile struct fwprof_arc *arc, uintptr_t more)
         count = arc->count;
         if (count == UINTPTR_MAX)
             return false;
-    } while (!fwprof_swap(&arc->count, count, count + more));
+    } while (!fwprof_compare_and_swap(&arc->count, count, count + more));
     return true;
 }
 
@@ -48,17 +49,17 @@ FWPROF_NO_HOOKS struct fwprof_arc *fwprof_arc_add(uintptr_t first, uintptr_t cal
     for (unsigned probe = 0; probe < FWPROF_MAX_PROBES; probe++) {
         uintptr_t slot = first + fwprof_probe(&hash, (uint32_t)root->slots) * root->stride;
         volatile struct fwprof_arc *arc = (struct fwprof_arc *)slot;
-        if (!arc->callee && fwprof_swap(&arc->callee, 0, key))
+        if (!arc->callee && fwprof_compare_and_swap(&arc->callee, 0, key))
             fwprof_tables_note_code(root->header, callee);
         if (arc->callee != key)
             continue;
         if (!arc->caller)
-            fwprof_swap(&arc->caller, 0, caller);
+            fwprof_compare_and_swap(&arc->caller, 0, caller);
         if (arc->caller == caller && add_to(arc, count))
             return (struct fwprof_arc *)slot;
     }
     if (count)
-        note_loss(root->header, fwprof_hash(caller, callee));
+        count_dropped_call(root->header, fwprof_hash(caller, callee));
     return NULL;
 }
 
@@ -68,7 +69,7 @@ FWPROF_NO_HOOKS __attribute__((noinline)) static void count_slowly(uintptr_t sit
     if (!header || !header->call_slots || header->format & FWPROF_TABLES_TIMED)
         return;
     uintptr_t state = fwprof_port_mask();
-    if (!fwprof_root.holds)
+    if (!fwprof_root.pause_reasons)
         fwprof_arc_add((uintptr_t)fwprof_root.table, site ? site : FWPROF_NO_CALLER, callee, 1);
     fwprof_port_unmask(state);
 }
@@ -87,7 +88,7 @@ FWPROF_NO_HOOKS __attribute__((used)) void fwprof_count_call(uintptr_t site, uin
                 break;
             if (arc->caller != site || arc->callee != callee - FWPROF_PORT_KEY_OFFSET)
                 continue;
-            if (fwprof_swap(&arc->count, count, count + 1))
+            if (fwprof_compare_and_swap(&arc->count, count, count + 1))
                 return;
             break;
         }

@@ -8,7 +8,7 @@
 #include "tables.h"
 
 /* True with a chance of `part` in `whole`. */
-FWPROF_NO_HOOKS static bool draw(uint32_t seed, uintptr_t part, uintptr_t whole)
+FWPROF_NO_HOOKS static bool random_choice(uint32_t seed, uintptr_t part, uintptr_t whole)
 {
     seed = fwprof_wire_check(FWPROF_CHECK_SEED, seed);
     for (; whole > 0xffffu; whole >>= 1)
@@ -26,7 +26,7 @@ merge(volatile struct fwprof_tables_header *header, volatile struct fwprof_bin *
         return NULL;
     if (header->merged_bins != UINT32_MAX)
         header->merged_bins++;
-    bool keep_one = draw(header->merged_bins + fwprof_hash(address, sum), one->count, sum);
+    bool keep_one = random_choice(header->merged_bins + fwprof_hash(address, sum), one->count, sum);
     volatile struct fwprof_bin *freed = keep_one ? other : one;
     freed->count = 0;
     (keep_one ? one : other)->count = sum;

@@ -41,11 +41,11 @@ FWPROF_NO_HOOKS void fwprof_shadow_bind(struct fwprof_timing *timing, struct fwp
 
 FWPROF_NO_HOOKS void fwprof_shadow_set_context(struct fwprof_timing *timing, uintptr_t number)
 {
-    timing->number = number;
-    timing->context = ~(number ? number : timing->boundaries * UNNUMBERED_INTERRUPT);
+    timing->interrupt = number;
+    timing->context = ~(number ? number : timing->interrupt_depth * UNNUMBERED_INTERRUPT);
 }
 
-FWPROF_INLINE void credit(struct fwprof_times *times, int64_t elapsed, bool outermost)
+FWPROF_INLINE void add_duration(struct fwprof_times *times, int64_t elapsed, bool outermost)
 {
     if (outermost)
         times->total += elapsed;
@@ -58,16 +58,16 @@ FWPROF_NO_HOOKS void fwprof_shadow_pop(struct fwprof_timing *timing)
     struct fwprof_call *frame = timing->top;
     timing->top = frame->parent;
     FWPROF_BARRIER();
-    credit(frame->times, timing->now - frame->start, frame->outer != timing->context);
+    add_duration(frame->times, timing->now - frame->start, frame->outer != timing->context);
     *frame->active = frame->outer;
-    if (frame->sp == FWPROF_BOUNDARY) {
+    if (frame->sp == FWPROF_INTERRUPT_FRAME) {
         timing->now = frame->start;
-        timing->boundaries--;
+        timing->interrupt_depth--;
         fwprof_shadow_set_context(timing, ~frame->site);
     }
 }
 
-/* There is no boundary among the frames. */
+/* None of the frames is an interrupt frame. */
 FWPROF_NO_HOOKS static void park(struct fwprof_timing *timing)
 {
     struct fwprof_call *top = timing->top, *root = &timing->root;
@@ -84,10 +84,10 @@ FWPROF_NO_HOOKS static void park(struct fwprof_timing *timing)
         root->child = top->child;
         top->child = timing->parked;
         top->task = timing->task;
-        top->excess = timing->excess;
+        top->overflow_depth = timing->overflow_depth;
         timing->parked = top;
     }
-    timing->excess = 0;
+    timing->overflow_depth = 0;
 }
 
 /* Takes a task off the list, while none is running. */
@@ -103,7 +103,7 @@ FWPROF_NO_HOOKS static void unpark(struct fwprof_timing *timing, struct fwprof_c
         *frame->active = timing->context;
         frame->parent->child = frame;
     }
-    timing->excess = top->excess;
+    timing->overflow_depth = top->overflow_depth;
     FWPROF_BARRIER();
     timing->top = top;
 }
@@ -121,7 +121,7 @@ FWPROF_NO_HOOKS void fwprof_shadow_switch(struct fwprof_timing *timing)
 
 FWPROF_NO_HOOKS bool fwprof_shadow_pop_parked(struct fwprof_timing *timing, uintptr_t callee)
 {
-    if (!timing->parked || timing->parked->callee != callee || timing->boundaries)
+    if (!timing->parked || timing->parked->callee != callee || timing->interrupt_depth)
         return false;
     struct fwprof_task *running = timing->task;
     timing->next_task = timing->parked->task;
@@ -141,7 +141,7 @@ FWPROF_NO_HOOKS void fwprof_shadow_end_all(struct fwprof_timing *timing)
             break;
         unpark(timing, &timing->parked);
     }
-    timing->excess = 0;
+    timing->overflow_depth = 0;
     timing->task = timing->next_task;
 }
 

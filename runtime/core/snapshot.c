@@ -8,27 +8,27 @@
 static struct fwprof_snapshot streamed;
 
 /* Steps to the next slot in use. Of every kind of slot, the second field says so. */
-FWPROF_NO_HOOKS static void find_unit(struct fwprof_snapshot *snapshot,
-                                      volatile struct fwprof_tables_header *header)
+FWPROF_NO_HOOKS static void find_next_slot(struct fwprof_snapshot *snapshot,
+                                           volatile struct fwprof_tables_header *header)
 {
     uintptr_t start = (uintptr_t)header;
     uintptr_t bins = (uintptr_t)fwprof_bins(header);
     uintptr_t calls = fwprof_call_table(header);
     if (snapshot->offset == 0) {
         header->snapshots++;
-        snapshot->unit_end =
+        snapshot->slot_end =
             (uint32_t)(calls - header->frame_slots * sizeof(struct fwprof_call) - start);
         return;
     }
     while (snapshot->offset < header->size) {
-        uintptr_t unit = start + snapshot->offset;
-        size_t size = unit >= bins    ? sizeof(struct fwprof_bin)
-                      : unit >= calls ? fwprof_root.stride
+        uintptr_t slot = start + snapshot->offset;
+        size_t size = slot >= bins    ? sizeof(struct fwprof_bin)
+                      : slot >= calls ? fwprof_root.stride
                                       : sizeof(struct fwprof_call);
-        snapshot->unit_end = snapshot->offset + (uint32_t)size;
-        if (((volatile uintptr_t *)unit)[1])
+        snapshot->slot_end = snapshot->offset + (uint32_t)size;
+        if (((volatile uintptr_t *)slot)[1])
             return;
-        snapshot->offset = snapshot->unit_end;
+        snapshot->offset = snapshot->slot_end;
     }
 }
 
@@ -36,7 +36,7 @@ FWPROF_NO_HOOKS static void find_unit(struct fwprof_snapshot *snapshot,
 FWPROF_NO_HOOKS static size_t put_record(struct fwprof_snapshot *snapshot, uintptr_t start,
                                          uint32_t *words, size_t room)
 {
-    uint32_t size = snapshot->unit_end - snapshot->offset;
+    uint32_t size = snapshot->slot_end - snapshot->offset;
     uint32_t length = (size < RECORD_BYTES ? size : RECORD_BYTES) / sizeof(uint32_t);
     if (length >= room)
         return 0;
@@ -60,8 +60,8 @@ FWPROF_NO_HOOKS size_t fwprof_snapshot_next(struct fwprof_snapshot *snapshot, ui
     volatile struct fwprof_tables_header *header = fwprof_tables_header();
     size_t used = 0;
     while (header && snapshot->offset != FINISHED) {
-        if (snapshot->offset == snapshot->unit_end)
-            find_unit(snapshot, header);
+        if (snapshot->offset == snapshot->slot_end)
+            find_next_slot(snapshot, header);
         if (snapshot->offset < header->size) {
             size_t length = put_record(snapshot, (uintptr_t)header, words + used, room - used);
             if (length == 0)
@@ -83,7 +83,7 @@ FWPROF_INLINE void restart(volatile struct fwprof_snapshot *snapshot)
 {
     fwprof_tables_serve_requests();
     snapshot->offset = 0;
-    snapshot->unit_end = 0;
+    snapshot->slot_end = 0;
     snapshot->records = 0;
     snapshot->check = 0;
 }
@@ -115,7 +115,7 @@ FWPROF_NO_HOOKS void fwprof_dump(void (*print)(const char *line))
     char line[sizeof FWPROF_DUMP_MARK + (FWPROF_SNAPSHOT_MAX_WORDS + 2) * 9 + 1];
     struct fwprof_snapshot snapshot;
     restart(&snapshot);
-    fwprof_tables_hold(FWPROF_HOLD_DUMPING, true);
+    fwprof_tables_pause(FWPROF_PAUSE_DUMPING, true);
     size_t count;
     while ((count = fwprof_snapshot_next(&snapshot, words, FWPROF_SNAPSHOT_MAX_WORDS + 1)) != 0) {
         char *text = line;
@@ -133,5 +133,5 @@ FWPROF_NO_HOOKS void fwprof_dump(void (*print)(const char *line))
         *text = '\0';
         print(line);
     }
-    fwprof_tables_hold(FWPROF_HOLD_DUMPING, false);
+    fwprof_tables_pause(FWPROF_PAUSE_DUMPING, false);
 }

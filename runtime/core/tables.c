@@ -1,4 +1,4 @@
-/* The life of the tables: laying them out, holding them, and clearing them. */
+/* The life of the tables: laying them out, pausing them, and clearing them. */
 #include "timing.h"
 
 #ifdef FWPROF_PORT_NARROW_MULTIPLY
@@ -12,7 +12,7 @@ __attribute__((used)) struct fwprof_root fwprof_root;
 __attribute__((used)) const char fwprof_build_mark = 0;
 
 /* Bit by bit, because some CPUs divide only through libgcc. */
-FWPROF_NO_HOOKS static uint32_t slots_in(size_t size, size_t slot_size)
+FWPROF_NO_HOOKS static uint32_t odd_slot_count(size_t size, size_t slot_size)
 {
     uint32_t slots = 0;
     for (uint32_t bit = (MAX_SLOTS >> 1) + 1; bit; bit >>= 1)
@@ -22,7 +22,7 @@ FWPROF_NO_HOOKS static uint32_t slots_in(size_t size, size_t slot_size)
 }
 
 /* The stores are volatile so that no compiler makes a call of memset out of them. */
-FWPROF_NO_HOOKS static void wipe(uintptr_t start, uintptr_t end)
+FWPROF_NO_HOOKS static void zero_words(uintptr_t start, uintptr_t end)
 {
     for (volatile uint32_t *word = (uint32_t *)start; (uintptr_t)word < end; word++)
         *word = 0;
@@ -61,16 +61,17 @@ FWPROF_NO_HOOKS bool fwprof_tables_open(const struct fwprof_config *config, void
     if (size < skipped + fixed)
         return false;
     size_t left = size - skipped - fixed;
-    uint32_t calls = layout->call_size ? slots_in(left >> layout->has_bins, layout->call_size) : 0;
+    uint32_t calls =
+        layout->call_size ? odd_slot_count(left >> layout->has_bins, layout->call_size) : 0;
     size_t used = calls * layout->call_size;
-    uint32_t bins = layout->has_bins ? slots_in(left - used, sizeof(struct fwprof_bin)) : 0;
+    uint32_t bins = layout->has_bins ? odd_slot_count(left - used, sizeof(struct fwprof_bin)) : 0;
     if ((layout->call_size && !calls) || (layout->has_bins && !bins))
         return false;
     used += fixed + bins * sizeof(struct fwprof_bin);
 
     uintptr_t start = (uintptr_t)memory + skipped;
     volatile struct fwprof_tables_header *header = (struct fwprof_tables_header *)start;
-    wipe(start, start + used);
+    zero_words(start, start + used);
     header->format = FWPROF_TABLES_VERSION | sizeof(uintptr_t) << 8 |
                      (layout->state_size ? FWPROF_TABLES_TIMED : 0) |
                      (config->code_is_unreadable ? 0 : FWPROF_TABLES_HAS_CODE);
@@ -89,7 +90,7 @@ FWPROF_NO_HOOKS bool fwprof_tables_open(const struct fwprof_config *config, void
     root->slots = calls;
     root->multiplier = FWPROF_HASH_MULTIPLIER;
     root->probes = FWPROF_MAX_PROBES;
-    root->holds = FWPROF_HOLD_STOPPED;
+    root->pause_reasons = FWPROF_PAUSE_STOPPED;
     root->header = header;
     FWPROF_BARRIER();
     root->check = ~(start + (uintptr_t)&fwprof_build_mark);
@@ -107,19 +108,19 @@ FWPROF_NO_HOOKS enum fwprof_status fwprof_tables_start(const struct fwprof_confi
     if (!fwprof_tables_open(config, memory, size, layout))
         return FWPROF_ERROR_NO_MEMORY;
     fwprof_root.header->period = period;
-    fwprof_tables_hold(FWPROF_HOLD_STOPPED, false);
+    fwprof_tables_pause(FWPROF_PAUSE_STOPPED, false);
     return FWPROF_OK;
 }
 
 FWPROF_NO_HOOKS void fwprof_tables_stop(void)
 {
-    fwprof_tables_hold(FWPROF_HOLD_STOPPED, true);
+    fwprof_tables_pause(FWPROF_PAUSE_STOPPED, true);
 }
 
 FWPROF_NO_HOOKS static void set_gate(volatile struct fwprof_tables_header *header)
 {
     struct fwprof_root *root = &fwprof_root;
-    if (root->holds || !header->call_slots)
+    if (root->pause_reasons || !header->call_slots)
         root->gate = FWPROF_GATE_SHUT;
     else
         root->gate = header->format & FWPROF_TABLES_TIMED ? FWPROF_GATE_TIME : FWPROF_GATE_COUNT;
@@ -128,7 +129,7 @@ FWPROF_NO_HOOKS static void set_gate(volatile struct fwprof_tables_header *heade
         root->gate = FWPROF_GATE_LOOK;
 }
 
-FWPROF_NO_HOOKS void fwprof_tables_hold(enum fwprof_hold reason, bool held)
+FWPROF_NO_HOOKS void fwprof_tables_pause(enum fwprof_pause reason, bool paused)
 {
     volatile struct fwprof_tables_header *header = fwprof_tables_header();
     if (!header)
@@ -136,10 +137,10 @@ FWPROF_NO_HOOKS void fwprof_tables_hold(enum fwprof_hold reason, bool held)
     uintptr_t state = fwprof_port_mask();
     uintptr_t before, after;
     do {
-        before = fwprof_root.holds;
-        after = held ? before | reason : before & ~(uintptr_t)reason;
-    } while (!fwprof_swap(&fwprof_root.holds, before, after));
-    fwprof_timing_held(header, before, after);
+        before = fwprof_root.pause_reasons;
+        after = paused ? before | reason : before & ~(uintptr_t)reason;
+    } while (!fwprof_compare_and_swap(&fwprof_root.pause_reasons, before, after));
+    fwprof_timing_pause_changed(header, before, after);
     set_gate(header);
     fwprof_port_unmask(state);
 }
@@ -148,11 +149,11 @@ FWPROF_NO_HOOKS static bool begin_to_clear(volatile struct fwprof_tables_header 
 {
     uintptr_t state = fwprof_port_mask();
     bool begun = header->clear_request == FWPROF_CLEAR_ASKED &&
-                 !(fwprof_root.holds & (FWPROF_HOLD_CLEARING | FWPROF_HOLD_DUMPING)) &&
+                 !(fwprof_root.pause_reasons & (FWPROF_PAUSE_CLEARING | FWPROF_PAUSE_DUMPING)) &&
                  fwprof_timing_may_clear(header);
     if (begun) {
         header->clear_request = FWPROF_CLEAR_BEGUN;
-        fwprof_tables_hold(FWPROF_HOLD_CLEARING, true);
+        fwprof_tables_pause(FWPROF_PAUSE_CLEARING, true);
     }
     fwprof_port_unmask(state);
     return begun;
@@ -161,8 +162,8 @@ FWPROF_NO_HOOKS static bool begin_to_clear(volatile struct fwprof_tables_header 
 /* Interrupts stay on for the long part. What they call meanwhile counts as before the clear. */
 FWPROF_NO_HOOKS static void clear(volatile struct fwprof_tables_header *header)
 {
-    wipe(fwprof_call_table(header), (uintptr_t)header + header->size);
-    wipe((uintptr_t)header->sketch, (uintptr_t)header->sketch + sizeof header->sketch);
+    zero_words(fwprof_call_table(header), (uintptr_t)header + header->size);
+    zero_words((uintptr_t)header->sketch, (uintptr_t)header->sketch + sizeof header->sketch);
     header->dropped_calls = 0;
     header->merged_bins = 0;
     header->clears++;
@@ -170,7 +171,7 @@ FWPROF_NO_HOOKS static void clear(volatile struct fwprof_tables_header *header)
     uintptr_t state = fwprof_port_mask();
     fwprof_timing_cleared(header);
     header->clear_request = 0;
-    fwprof_tables_hold(FWPROF_HOLD_CLEARING, false);
+    fwprof_tables_pause(FWPROF_PAUSE_CLEARING, false);
     fwprof_port_unmask(state);
 }
 
@@ -188,12 +189,12 @@ FWPROF_NO_HOOKS volatile struct fwprof_tables_header *fwprof_tables_serve_reques
         set_gate(header);
         fwprof_port_unmask(state);
     }
-    return fwprof_root.holds ? NULL : header;
+    return fwprof_root.pause_reasons ? NULL : header;
 }
 
 FWPROF_NO_HOOKS void fwprof_count(bool on)
 {
-    fwprof_tables_hold(FWPROF_HOLD_OFF, !on);
+    fwprof_tables_pause(FWPROF_PAUSE_OFF, !on);
 }
 
 FWPROF_NO_HOOKS void fwprof_clear(void)

@@ -40,11 +40,11 @@ struct fwprof_bin {
 };
 
 /* The reasons for which nothing is being counted. */
-enum fwprof_hold {
-    FWPROF_HOLD_OFF = 1,
-    FWPROF_HOLD_STOPPED = 2,
-    FWPROF_HOLD_DUMPING = 4,
-    FWPROF_HOLD_CLEARING = 8,
+enum fwprof_pause {
+    FWPROF_PAUSE_OFF = 1,
+    FWPROF_PAUSE_STOPPED = 2,
+    FWPROF_PAUSE_DUMPING = 4,
+    FWPROF_PAUSE_CLEARING = 8,
 };
 
 /*
@@ -61,7 +61,7 @@ struct fwprof_root {
     uintptr_t stride;
     volatile struct fwprof_tables_header *header;
     uintptr_t check;
-    volatile uintptr_t holds;
+    volatile uintptr_t pause_reasons;
 };
 
 extern struct fwprof_root fwprof_root;
@@ -78,7 +78,8 @@ FWPROF_INLINE volatile struct fwprof_tables_header *fwprof_tables_header(void)
 }
 
 /* With no atomics in the port, only an interrupt that cannot be masked can come between. */
-FWPROF_INLINE bool fwprof_swap(volatile uintptr_t *word, uintptr_t expected, uintptr_t wanted)
+FWPROF_INLINE bool fwprof_compare_and_swap(volatile uintptr_t *word, uintptr_t expected,
+                                           uintptr_t wanted)
 {
 #ifdef FWPROF_PORT_ATOMICS
     return __atomic_compare_exchange_n(word, &expected, wanted, false, __ATOMIC_RELAXED,
@@ -129,7 +130,7 @@ struct fwprof_layout {
     bool has_bins;
 };
 
-/* Lays out empty tables, held as stopped. False if the memory is too small. */
+/* Lays out empty tables, paused as stopped. False if the memory is too small. */
 bool fwprof_tables_open(const struct fwprof_config *config, void *memory, size_t size,
                         const struct fwprof_layout *layout);
 /* Lays them out, and starts to count. */
@@ -137,7 +138,7 @@ enum fwprof_status fwprof_tables_start(const struct fwprof_config *config, void 
                                        size_t size, uint32_t period,
                                        const struct fwprof_layout *layout);
 void fwprof_tables_stop(void);
-void fwprof_tables_hold(enum fwprof_hold reason, bool held);
+void fwprof_tables_pause(enum fwprof_pause reason, bool paused);
 /* Serves a request to clear. Gives the header if events count now. For any hook, at any time. */
 volatile struct fwprof_tables_header *fwprof_tables_serve_requests(void);
 /* Shows the host the code at an address, if it is the highest yet. */
@@ -156,7 +157,7 @@ void fwprof_count_call(uintptr_t site, uintptr_t callee);
 /* Progress through a snapshot. All zeros is its start. */
 struct fwprof_snapshot {
     uint32_t offset;   /* In bytes. */
-    uint32_t unit_end; /* Of the slot that is being sent. */
+    uint32_t slot_end; /* Of the slot that is being sent. */
     uint32_t records;
     uint32_t check;
 };

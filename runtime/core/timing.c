@@ -45,10 +45,10 @@ FWPROF_INLINE void charge(struct fwprof_timing *timing, intptr_t bias)
 /* Ends a slow path, whose time is left out. Assembly takes over where it can. */
 FWPROF_NO_HOOKS static void resume_timing(struct fwprof_timing *timing)
 {
-    if (timing->task != timing->next_task && !timing->boundaries)
+    if (timing->task != timing->next_task && !timing->interrupt_depth)
         fwprof_shadow_switch(timing);
-    bool fast =
-        timing->assembly_may_run && !timing->excess && timing->number == fwprof_port_interrupt();
+    bool fast = timing->assembly_may_run && !timing->overflow_depth &&
+                timing->interrupt == fwprof_port_interrupt();
     timing->fast_context = fast ? timing->context : 0;
     advance(timing, -timing->slow_tail);
     timing->last = fwprof_timing_read(timing);
@@ -86,7 +86,7 @@ FWPROF_NO_HOOKS static void count_only(struct fwprof_timing *timing, uintptr_t c
                                        uintptr_t callee)
 {
     timing->fast_context = 0;
-    fwprof_tally(&timing->untimed);
+    fwprof_increment(&timing->untimed);
     caller = caller > 2 ? caller & ~(uintptr_t)1 : 2;
     fwprof_arc_add((uintptr_t)&timing->pairs->arc, caller, callee, 1);
 }
@@ -94,7 +94,7 @@ FWPROF_NO_HOOKS static void count_only(struct fwprof_timing *timing, uintptr_t c
 FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_count(uintptr_t callee, uintptr_t site)
 {
     struct fwprof_timing *timing = fwprof_timing_of(fwprof_tables_header());
-    if (timing && !fwprof_root.holds)
+    if (timing && !fwprof_root.pause_reasons)
         count_only(timing, fwprof_caller_at(site), callee);
 }
 
@@ -108,9 +108,9 @@ FWPROF_NO_HOOKS static bool has_return_address(const struct event *event, uintpt
     return false;
 }
 
-FWPROF_INLINE bool is_ordinary(const struct fwprof_call *frame)
+FWPROF_INLINE bool is_function_frame(const struct fwprof_call *frame)
 {
-    return frame->sp != 0 && frame->sp != FWPROF_BOUNDARY;
+    return frame->sp != 0 && frame->sp != FWPROF_INTERRUPT_FRAME;
 }
 
 FWPROF_INLINE struct fwprof_function *function_of(const struct fwprof_call *frame)
@@ -123,7 +123,7 @@ FWPROF_INLINE struct fwprof_function *function_of(const struct fwprof_call *fram
 }
 
 /* Whether the function on top must have been left by longjmp, for this one to be entered. */
-FWPROF_NO_HOOKS static bool was_left(const struct fwprof_call *top, const struct event *event)
+FWPROF_NO_HOOKS static bool was_abandoned(const struct fwprof_call *top, const struct event *event)
 {
     if (event->sp > top->sp + SLACK)
         return true;
@@ -141,8 +141,8 @@ FWPROF_NO_HOOKS static bool was_left(const struct fwprof_call *top, const struct
 
 FWPROF_NO_HOOKS static void abandon(struct fwprof_timing *timing)
 {
-    fwprof_tally(&timing->unwound);
-    timing->ever_unwound = true;
+    fwprof_increment(&timing->abandoned);
+    timing->ever_abandoned = true;
     fwprof_shadow_pop(timing);
 }
 
@@ -151,26 +151,26 @@ FWPROF_NO_HOOKS static bool return_to_context(struct fwprof_timing *timing)
 {
     uintptr_t number = fwprof_port_interrupt();
     const struct fwprof_call *frame = timing->top;
-    if (number == timing->number)
+    if (number == timing->interrupt)
         return true;
-    if (!timing->boundaries)
+    if (!timing->interrupt_depth)
         return false;
-    while (frame->sp && !(frame->sp == FWPROF_BOUNDARY && ~frame->site == number))
+    while (frame->sp && !(frame->sp == FWPROF_INTERRUPT_FRAME && ~frame->site == number))
         frame = frame->parent;
     if (!frame->sp)
         return false;
-    timing->excess = 0;
-    while (timing->number != number)
+    timing->overflow_depth = 0;
+    while (timing->interrupt != number)
         abandon(timing);
     return true;
 }
 
 /* False if the event is above a full shadow stack. */
-FWPROF_INLINE bool is_below_excess(struct fwprof_timing *timing, const struct event *event)
+FWPROF_INLINE bool fits_shadow_stack(struct fwprof_timing *timing, const struct event *event)
 {
-    if (is_ordinary(timing->top) && event->sp > timing->top->sp + SLACK)
-        timing->excess = 0;
-    return !timing->excess;
+    if (is_function_frame(timing->top) && event->sp > timing->top->sp + SLACK)
+        timing->overflow_depth = 0;
+    return !timing->overflow_depth;
 }
 
 FWPROF_INLINE void push(struct fwprof_timing *timing, struct fwprof_call *frame, uintptr_t site,
@@ -191,30 +191,30 @@ FWPROF_NO_HOOKS static bool enter_interrupt(struct fwprof_timing *timing, uintpt
                                             uintptr_t callee)
 {
     struct fwprof_call *frame = timing->top->child;
-    if (!frame || timing->excess) {
-        if (!timing->deepest)
-            timing->deepest = 1;
+    if (!frame || timing->overflow_depth) {
+        if (!timing->max_overflow_depth)
+            timing->max_overflow_depth = 1;
         count_only(timing, caller, callee);
         return false;
     }
-    uintptr_t interrupted = timing->number;
-    timing->boundaries++;
+    uintptr_t interrupted = timing->interrupt;
+    timing->interrupt_depth++;
     fwprof_shadow_set_context(timing, fwprof_port_interrupt());
     frame->callee = callee;
     fwprof_shadow_bind(timing, frame, caller, 1);
-    push(timing, frame, ~interrupted, FWPROF_BOUNDARY);
+    push(timing, frame, ~interrupted, FWPROF_INTERRUPT_FRAME);
     return true;
 }
 
 FWPROF_NO_HOOKS static void enter_function(struct fwprof_timing *timing, const struct event *event)
 {
-    if (is_below_excess(timing, event))
-        while (is_ordinary(timing->top) && was_left(timing->top, event))
+    if (fits_shadow_stack(timing, event))
+        while (is_function_frame(timing->top) && was_abandoned(timing->top, event))
             abandon(timing);
     struct fwprof_call *top = timing->top, *frame = top->child;
-    if (!frame || timing->excess) {
-        if (++timing->excess > timing->deepest)
-            timing->deepest = timing->excess;
+    if (!frame || timing->overflow_depth) {
+        if (++timing->overflow_depth > timing->max_overflow_depth)
+            timing->max_overflow_depth = timing->overflow_depth;
         count_only(timing, fwprof_caller_at(event->site), event->callee);
         return;
     }
@@ -271,10 +271,10 @@ FWPROF_INLINE bool enter_quickly(struct fwprof_timing *timing, uintptr_t callee,
 }
 
 /* Where assembly runs, it hands over only what is not usual. */
-FWPROF_INLINE bool is_usual(const struct fwprof_timing *timing)
+FWPROF_INLINE bool fast_path_applies(const struct fwprof_timing *timing)
 {
-    return !timing->assembly_may_run && !timing->excess &&
-           timing->number == fwprof_port_interrupt();
+    return !timing->assembly_may_run && !timing->overflow_depth &&
+           timing->interrupt == fwprof_port_interrupt();
 }
 
 FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_enter(uintptr_t callee, uintptr_t site,
@@ -289,9 +289,9 @@ FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_enter(uintptr_t callee, 
     uintptr_t state = fwprof_port_mask();
     if (!can_time(timing)) {
         count_only(timing, fwprof_caller_at(site), callee);
-    } else if (!fwprof_root.holds) {
+    } else if (!fwprof_root.pause_reasons) {
         charge(timing, timing->enter_bias);
-        if (!is_usual(timing) || !enter_quickly(timing, callee, site, sp))
+        if (!fast_path_applies(timing) || !enter_quickly(timing, callee, site, sp))
             fwprof_timed_enter_charged(callee, site, sp, hook);
     }
     fwprof_port_unmask(state);
@@ -311,22 +311,22 @@ FWPROF_INLINE bool is_on_another_stack(const struct fwprof_timing *timing,
     if (event->sp + STACK_DISTANCE >= top->sp)
         return false;
     return event->site != top->site ||
-           (timing->ever_unwound && has_return_address(event, event->sp + STACK_DISTANCE));
+           (timing->ever_abandoned && has_return_address(event, event->sp + STACK_DISTANCE));
 }
 
 FWPROF_NO_HOOKS static void exit_function(struct fwprof_timing *timing, const struct event *event)
 {
     struct fwprof_call *frame = timing->top;
     if (frame->callee == event->callee) {
-        if (is_ordinary(frame) && is_on_another_stack(timing, event))
-            fwprof_tally(&timing->switches);
+        if (is_function_frame(frame) && is_on_another_stack(timing, event))
+            fwprof_increment(&timing->unreported_switches);
         fwprof_shadow_pop(timing);
         return;
     }
     /* A scheduler tells of a switch before it makes it. */
     if (fwprof_shadow_pop_parked(timing, event->callee))
         return;
-    while (is_ordinary(frame) && frame->callee != event->callee)
+    while (is_function_frame(frame) && frame->callee != event->callee)
         frame = frame->parent;
     if (frame->callee == event->callee) {
         while (timing->top != frame)
@@ -335,20 +335,20 @@ FWPROF_NO_HOOKS static void exit_function(struct fwprof_timing *timing, const st
         return;
     }
     /* It was entered before timing began, unless it is deeper than one that was entered since. */
-    while (is_ordinary(timing->top) && event->sp > timing->top->sp)
+    while (is_function_frame(timing->top) && event->sp > timing->top->sp)
         abandon(timing);
-    if (is_ordinary(timing->top))
-        fwprof_tally(&timing->switches);
+    if (is_function_frame(timing->top))
+        fwprof_increment(&timing->unreported_switches);
 }
 
 FWPROF_NO_HOOKS __attribute__((noinline)) static void exit_slowly(struct fwprof_timing *timing,
                                                                   const struct event *event)
 {
     if (return_to_context(timing)) {
-        if (is_below_excess(timing, event))
+        if (fits_shadow_stack(timing, event))
             exit_function(timing, event);
         else
-            timing->excess--;
+            timing->overflow_depth--;
     }
     resume_timing(timing);
 }
@@ -360,9 +360,9 @@ FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_exit(uintptr_t callee, u
     if (!timing)
         return;
     uintptr_t state = fwprof_port_mask();
-    if (can_time(timing) && !fwprof_root.holds) {
+    if (can_time(timing) && !fwprof_root.pause_reasons) {
         charge(timing, timing->exit_bias);
-        if (is_usual(timing) && timing->top->callee == callee && sp >= timing->top->sp) {
+        if (fast_path_applies(timing) && timing->top->callee == callee && sp >= timing->top->sp) {
             fwprof_shadow_pop(timing);
         } else {
             struct event event = {callee, site, sp, hook};
@@ -376,12 +376,12 @@ FWPROF_NO_HOOKS __attribute__((noinline)) void fwprof_interrupt_enter(void)
 {
     struct fwprof_timing *timing = serve_requests();
     uintptr_t state = fwprof_port_mask();
-    if (timing && can_time(timing) && !fwprof_root.holds) {
+    if (timing && can_time(timing) && !fwprof_root.pause_reasons) {
         charge(timing, timing->enter_bias);
         uintptr_t handler = fwprof_caller_at((uintptr_t)__builtin_return_address(0));
         /* With no numbers from the port, a handler that has no frame is one more call too many. */
         if (!enter_interrupt(timing, FWPROF_NO_CALLER, handler) && !fwprof_port_interrupt())
-            timing->excess++;
+            timing->overflow_depth++;
         resume_timing(timing);
     }
     fwprof_port_unmask(state);
@@ -391,14 +391,14 @@ FWPROF_NO_HOOKS void fwprof_interrupt_leave(void)
 {
     struct fwprof_timing *timing = serve_requests();
     uintptr_t state = fwprof_port_mask();
-    if (timing && can_time(timing) && !fwprof_root.holds) {
+    if (timing && can_time(timing) && !fwprof_root.pause_reasons) {
         charge(timing, timing->exit_bias);
-        uintptr_t boundaries = timing->boundaries;
-        if (timing->number == fwprof_port_interrupt()) {
-            if (timing->excess)
-                timing->excess--;
+        uintptr_t interrupt_depth = timing->interrupt_depth;
+        if (timing->interrupt == fwprof_port_interrupt()) {
+            if (timing->overflow_depth)
+                timing->overflow_depth--;
             else
-                while (boundaries && timing->boundaries == boundaries)
+                while (interrupt_depth && timing->interrupt_depth == interrupt_depth)
                     fwprof_shadow_pop(timing);
         }
         resume_timing(timing);
@@ -413,8 +413,8 @@ FWPROF_NO_HOOKS void fwprof_timing_switch(struct fwprof_task *task)
         return;
     uintptr_t state = fwprof_port_mask();
     timing->next_task = task;
-    if (fwprof_root.holds) {
-        timing->stale = true;
+    if (fwprof_root.pause_reasons) {
+        timing->missed_events = true;
     } else if (can_time(timing)) {
         charge(timing, timing->enter_bias);
         resume_timing(timing);
@@ -422,21 +422,21 @@ FWPROF_NO_HOOKS void fwprof_timing_switch(struct fwprof_task *task)
     fwprof_port_unmask(state);
 }
 
-FWPROF_NO_HOOKS void fwprof_timing_held(volatile struct fwprof_tables_header *header,
-                                        uintptr_t before, uintptr_t after)
+FWPROF_NO_HOOKS void fwprof_timing_pause_changed(volatile struct fwprof_tables_header *header,
+                                                 uintptr_t before, uintptr_t after)
 {
     struct fwprof_timing *timing = fwprof_timing_of(header);
     if (!timing || !can_time(timing))
         return;
-    if (after & FWPROF_HOLD_OFF)
-        timing->stale = true;
+    if (after & FWPROF_PAUSE_OFF)
+        timing->missed_events = true;
     if (after && !before) {
         timing->fast_context = 0;
         charge(timing, timing->enter_bias);
     } else if (before && !after) {
-        if (timing->stale)
+        if (timing->missed_events)
             fwprof_shadow_end_all(timing);
-        timing->stale = false;
+        timing->missed_events = false;
         resume_timing(timing);
     }
 }
@@ -445,9 +445,9 @@ FWPROF_NO_HOOKS void fwprof_timing_held(volatile struct fwprof_tables_header *he
 FWPROF_NO_HOOKS bool fwprof_timing_may_clear(volatile struct fwprof_tables_header *header)
 {
     struct fwprof_timing *timing = fwprof_timing_of(header);
-    if (timing && (timing->stale || timing->unprivileged))
+    if (timing && (timing->missed_events || timing->unprivileged))
         fwprof_shadow_end_all(timing);
-    return !timing || !timing->boundaries;
+    return !timing || !timing->interrupt_depth;
 }
 
 FWPROF_NO_HOOKS void fwprof_timing_cleared(volatile struct fwprof_tables_header *header)
@@ -455,10 +455,10 @@ FWPROF_NO_HOOKS void fwprof_timing_cleared(volatile struct fwprof_tables_header 
     struct fwprof_timing *timing = fwprof_timing_of(header);
     if (!timing)
         return;
-    timing->unwound = 0;
-    timing->switches = 0;
+    timing->abandoned = 0;
+    timing->unreported_switches = 0;
     timing->untimed = 0;
-    timing->deepest = 0;
+    timing->max_overflow_depth = 0;
     timing->lost.times.self = 0;
     fwprof_shadow_rebind(timing);
 }

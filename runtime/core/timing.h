@@ -39,7 +39,7 @@ struct fwprof_pair {
 
 /* The `sp` of the first frame of an interrupt. The root's is 0. Either sends a hook the slow way.
  */
-#define FWPROF_BOUNDARY UINTPTR_MAX
+#define FWPROF_INTERRUPT_FRAME UINTPTR_MAX
 
 /*
  * Frames are linked, so that all tasks draw on one pool: the free ones hang from the top frame of
@@ -47,7 +47,7 @@ struct fwprof_pair {
  */
 struct fwprof_call {
     uintptr_t callee;
-    uintptr_t site; /* At a boundary: the complement of the interrupted context's number. */
+    uintptr_t site; /* In an interrupt frame: the complement of the interrupted context's number. */
     uintptr_t sp;
     struct fwprof_call *parent;
     int64_t start; /* On the virtual clock; while parked, less the time on it. */
@@ -56,7 +56,7 @@ struct fwprof_call {
     struct fwprof_times *times;
     struct fwprof_call *child;
     struct fwprof_task *task; /* In a parked top frame, as is the next. */
-    uintptr_t excess;
+    uintptr_t overflow_depth;
 };
 
 struct fwprof_timing {
@@ -78,14 +78,14 @@ struct fwprof_timing {
     struct fwprof_pair *pairs;
     uintptr_t slots;
     uintptr_t stride;
-    uintptr_t context; /* Not 0, and not the same in any two nested ones. */
-    uintptr_t number;  /* The port's, of that context. */
+    uintptr_t context;   /* Not 0, and not the same in any two nested ones. */
+    uintptr_t interrupt; /* The port's number for that context. */
 
     /* Counts for the host, which stay at all ones. */
-    uintptr_t unwound;      /* Functions that were left without returning. */
-    uintptr_t switches;     /* Signs of a task switch that nobody told of. */
-    uintptr_t untimed;      /* Calls that were only counted. */
-    uintptr_t deepest;      /* The most that `excess` has been. */
+    uintptr_t abandoned;           /* Functions that were left without returning. */
+    uintptr_t unreported_switches; /* Signs of a task switch that nobody told of. */
+    uintptr_t untimed;             /* Calls that were only counted. */
+    uintptr_t max_overflow_depth;  /* The most that `overflow_depth` has been. */
     uintptr_t unprivileged; /* Not 0 once such code has run; from then on calls are only counted. */
     struct fwprof_pair lost; /* Takes the time that belongs to no pair. */
 
@@ -93,8 +93,8 @@ struct fwprof_timing {
     struct fwprof_call *parked; /* The latest first. */
     struct fwprof_task *task;
     struct fwprof_task *next_task; /* Takes over once the handlers have returned. */
-    uintptr_t boundaries;
-    uintptr_t excess; /* Calls in progress above a full shadow stack. */
+    uintptr_t interrupt_depth;
+    uintptr_t overflow_depth; /* Calls in progress above a full shadow stack. */
     uint32_t (*read)(void);
     uint32_t mask;
     /* What the C adds to the overhead, before it has read the clock and after it last does. */
@@ -102,9 +102,9 @@ struct fwprof_timing {
     int32_t slow_tail;
     bool counts_down;
     bool assembly_may_run;
-    bool reading;      /* The user's clock is being read, and may be instrumented itself. */
-    bool stale;        /* Calls or task switches have gone unseen. */
-    bool ever_unwound; /* Unlike `unwound`, it outlasts a clear. */
+    bool reading;        /* The user's clock is being read, and may be instrumented itself. */
+    bool missed_events;  /* Calls or task switches have gone unseen. */
+    bool ever_abandoned; /* Unlike `abandoned`, it outlasts a clear. */
 };
 
 /*
@@ -126,7 +126,8 @@ FWPROF_INLINE struct fwprof_timing *fwprof_timing_of(volatile struct fwprof_tabl
     return timed ? (struct fwprof_timing *)(uintptr_t)(header + 1) : NULL;
 }
 
-FWPROF_INLINE void fwprof_tally(uintptr_t *count)
+/* It stays at all ones. */
+FWPROF_INLINE void fwprof_increment(uintptr_t *count)
 {
     *count += *count != UINTPTR_MAX;
 }
@@ -157,14 +158,14 @@ void fwprof_shadow_end_all(struct fwprof_timing *timing);
 void fwprof_shadow_rebind(struct fwprof_timing *timing);
 
 /* For tables.c, which calls them with interrupts masked, whatever kind the tables are. */
-void fwprof_timing_held(volatile struct fwprof_tables_header *header, uintptr_t before,
-                        uintptr_t after);
+void fwprof_timing_pause_changed(volatile struct fwprof_tables_header *header, uintptr_t before,
+                                 uintptr_t after);
 bool fwprof_timing_may_clear(volatile struct fwprof_tables_header *header);
 void fwprof_timing_cleared(volatile struct fwprof_tables_header *header);
 
 #else
 
-#define fwprof_timing_held(header, before, after) ((void)0)
+#define fwprof_timing_pause_changed(header, before, after) ((void)0)
 #define fwprof_timing_may_clear(header) true
 #define fwprof_timing_cleared(header) ((void)0)
 

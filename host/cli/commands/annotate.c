@@ -115,7 +115,7 @@ static void warn_of_gaps(const struct annotate_view *view, const struct profile 
         view->newest_source->modified > profile->meta.date)
         console_warning("%s was written after the capture began, so its lines may have moved",
                         view->newest_source->path);
-    if (view->disassembler.did_without)
+    if (view->disassembler.lacked_objdump)
         console_warning("found no objdump that reads this %s code, so it is shown as bytes; name "
                         "the toolchain's with --objdump",
                         profile->meta.cpu);

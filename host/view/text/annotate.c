@@ -119,17 +119,17 @@ void listing_row(struct listing *listing, struct cost cost, enum colour colour)
         buffer_truncate(&listing->text, listing->text.size - 1);
     table_label(&listing->table,
                 colour == COLOUR_PLAIN ? heat_of(self > total ? self : total) : colour,
-                buffer_text(&listing->guide), buffer_text(&listing->text));
-    buffer_truncate(&listing->guide, 0);
+                buffer_text(&listing->indentation), buffer_text(&listing->text));
+    buffer_truncate(&listing->indentation, 0);
     buffer_truncate(&listing->text, 0);
 }
 
 enum status listing_finish(struct listing *listing, struct buffer *out)
 {
-    out->failed |= listing->guide.failed || listing->text.failed;
+    out->failed |= listing->indentation.failed || listing->text.failed;
     buffer_u8(out, '\n');
     table_finish(&listing->table, out);
-    buffer_free(&listing->guide);
+    buffer_free(&listing->indentation);
     buffer_free(&listing->text);
     return listing->status == STATUS_OK ? buffer_status(out, listing->err) : listing->status;
 }

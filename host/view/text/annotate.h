@@ -36,7 +36,7 @@ struct listing {
     const struct annotation *annotation;
     struct table_column columns[2];
     struct table table;
-    struct buffer guide; /* The next row's indentation, and its text. */
+    struct buffer indentation; /* The start of the next row, and its text. */
     struct buffer text;
     enum status status;
     struct error *err;
@@ -48,7 +48,7 @@ void listing_begin(struct listing *listing, struct annotate_view *view,
 const struct source_file *listing_open(struct listing *listing, const char *path);
 /* Appends a source line to `text`, with its tabs expanded. */
 void listing_append_source(struct listing *listing, const char *line);
-/* Ends a row, and empties `guide` and `text`. COLOUR_PLAIN becomes the colour of its heat. */
+/* Ends a row, and empties `indentation` and `text`. COLOUR_PLAIN becomes the colour of its heat. */
 void listing_row(struct listing *listing, struct cost cost, enum colour colour);
 enum status listing_finish(struct listing *listing, struct buffer *out);
 

@@ -116,14 +116,15 @@ static void write_rows(struct listing *listing, const struct code *code)
         if (row->source.file && (!previous || previous->source.file != row->source.file ||
                                  previous->source.line != row->source.line))
             write_source_row(listing, row, !previous || previous->source.name != row->source.name);
-        buffer_printf(&listing->guide, "%s %8" PRIx64 "  ", row->nesting ? ">" : " ", row->address);
+        buffer_printf(&listing->indentation, "%s %8" PRIx64 "  ", row->nesting ? ">" : " ",
+                      row->address);
         buffer_string(&listing->text, row->text);
         listing_row(listing, row->cost, COLOUR_PLAIN);
         previous = row;
     }
 }
 
-static void write_part(struct listing *listing, const struct image_symbol *symbol, bool alone)
+static void write_symbol(struct listing *listing, const struct image_symbol *symbol, bool alone)
 {
     struct code code = {0};
     listing->status =
@@ -168,7 +169,7 @@ enum status annotate_code(struct buffer *out, struct annotate_view *view,
         }
         struct cost cost =
             annotation_cost(annotation, symbol.address, symbol.address + symbol.size);
-        write_part(&listing, &symbol, cost.total == annotation->cost.total);
+        write_symbol(&listing, &symbol, cost.total == annotation->cost.total);
     }
     return listing_finish(&listing, out);
 }

@@ -35,10 +35,10 @@ static bool is_child(const struct annotation *annotation, const struct annotated
 
 static void indent(struct listing *listing, unsigned nesting)
 {
-    buffer_string(&listing->guide, nesting ? "     " : "");
+    buffer_string(&listing->indentation, nesting ? "     " : "");
     for (unsigned i = 0; i < nesting; i++)
-        buffer_string(&listing->guide, " >");
-    buffer_string(&listing->guide, nesting ? " " : "");
+        buffer_string(&listing->indentation, " >");
+    buffer_string(&listing->indentation, nesting ? " " : "");
 }
 
 static void write_line(struct listing *listing, const struct source_file *file, uint32_t number,
@@ -46,7 +46,7 @@ static void write_line(struct listing *listing, const struct source_file *file, 
 {
     const char *text = source_text(file, number);
     indent(listing, nesting);
-    buffer_printf(&listing->guide, "%*" PRIu32 "%s", nesting ? 0 : 5, number,
+    buffer_printf(&listing->indentation, "%*" PRIu32 "%s", nesting ? 0 : 5, number,
                   text && *text ? "  " : "");
     listing_append_source(listing, text && nesting ? text + strspn(text, " \t") : text);
     listing_row(listing, cost, COLOUR_PLAIN);

@@ -8,7 +8,7 @@ enum {
     DEFAULT_COLOUR = -1
 };
 
-static void measure(struct live_screen *screen)
+static void read_size(struct live_screen *screen)
 {
     screen->terminal.width = (size_t)getmaxx(stdscr);
     screen->height = (size_t)getmaxy(stdscr);
@@ -34,7 +34,7 @@ enum status screen_open(struct live_screen *screen, struct error *err)
         init_pair(COLOUR_YELLOW, COLOR_YELLOW, DEFAULT_COLOUR);
         init_pair(COLOUR_CYAN, COLOR_CYAN, DEFAULT_COLOUR);
     }
-    measure(screen);
+    read_size(screen);
     return STATUS_OK;
 }
 
@@ -50,7 +50,7 @@ void screen_close(struct live_screen *screen)
 int screen_key(struct live_screen *screen)
 {
     int key = getch();
-    measure(screen);
+    read_size(screen);
     return key == ERR ? SCREEN_NO_KEY : key == KEY_RESIZE ? SCREEN_RESIZED : key;
 }
 

@@ -7,7 +7,7 @@
 
 enum {
     GAP = 2,
-    LABEL_CELLS = 2,   /* The guide and the name. */
+    LABEL_CELLS = 2,   /* The indentation and the name. */
     WANTED_LABEL = 34, /* Spare columns go until labels have this much. */
     NARROWEST_NAME = 16,
     EIGHTHS = 8,
@@ -60,9 +60,9 @@ void table_bar(struct table *table, double fraction)
     }
 }
 
-void table_label(struct table *table, enum colour colour, const char *guide, const char *name)
+void table_label(struct table *table, enum colour colour, const char *indentation, const char *name)
 {
-    table_cell(table, COLOUR_DIM, "%s", guide);
+    table_cell(table, COLOUR_DIM, "%s", indentation);
     table_cell(table, colour, "%s", name);
 }
 
@@ -98,16 +98,16 @@ static size_t lay_out(const struct table *table, size_t *widths)
     size_t limit = table->terminal->width;
     while (limit) {
         size_t used = 0;
-        size_t sparest = count;
+        size_t victim = count;
         for (size_t i = 0; i < count; i++) {
             used += widths[i] ? widths[i] + GAP : 0;
-            if (widths[i] &&
-                table->columns[i].spare > (sparest < count ? table->columns[sparest].spare : 0))
-                sparest = i;
+            if (widths[i] && table->columns[i].drop_order >
+                                 (victim < count ? table->columns[victim].drop_order : 0))
+                victim = i;
         }
-        if (sparest == count || used + (label < WANTED_LABEL ? label : WANTED_LABEL) <= limit)
+        if (victim == count || used + (label < WANTED_LABEL ? label : WANTED_LABEL) <= limit)
             return limit > used + NARROWEST_NAME ? limit - used : NARROWEST_NAME;
-        widths[sparest] = 0;
+        widths[victim] = 0;
     }
     return SIZE_MAX;
 }
@@ -153,9 +153,9 @@ static void append_rows(const struct table *table, struct buffer *out)
         const struct table_cell *cells = &table->cells.items[row];
         for (size_t i = 0; i < count; i++)
             append_figure(out, terminal, cells[i].colour, text_of(table, &cells[i]), widths[i]);
-        const char *guide = text_of(table, &cells[count]);
-        size_t indent = text_width(guide) < room / 2 ? text_width(guide) : room / 2;
-        append_coloured(out, terminal, cells[count].colour, guide, indent);
+        const char *indentation = text_of(table, &cells[count]);
+        size_t indent = text_width(indentation) < room / 2 ? text_width(indentation) : room / 2;
+        append_coloured(out, terminal, cells[count].colour, indentation, indent);
         append_coloured(out, terminal, cells[count + 1].colour, text_of(table, &cells[count + 1]),
                         room - indent);
         end_line(out);

@@ -14,7 +14,7 @@ enum {
 struct table_column {
     const char *title; /* Null leaves the column out; its cells are still given. */
     /* Where names need the room, the column with the highest number goes first. 0 always stays. */
-    unsigned spare;
+    unsigned drop_order;
 };
 
 struct table_cell {
@@ -39,8 +39,10 @@ void table_blank(struct table *table);
 void table_share(struct table *table, uint64_t part, uint64_t whole, bool heat);
 /* A bar that is full at 1. */
 void table_bar(struct table *table, double fraction);
-/* Ends a row. `guide` is indentation; `name` is a user's text, shortened only to fit a terminal. */
-void table_label(struct table *table, enum colour colour, const char *guide, const char *name);
+/* Ends a row. `indentation` comes first; `name` is a user's text, shortened only to fit a terminal.
+ */
+void table_label(struct table *table, enum colour colour, const char *indentation,
+                 const char *name);
 /* An empty line. */
 void table_gap(struct table *table);
 
