@@ -38,9 +38,9 @@ enum status identity_differs(enum identity_origin origin, const char *path, stru
                      evidence.text);
 }
 
-enum status identity_compare_code(enum identity_origin origin, const struct image *image, const struct image_range *range,
-                                  uint64_t address, const uint8_t *found, size_t size,
-                                  struct error *err)
+enum status identity_compare_code(enum identity_origin origin, const struct image *image,
+                                  const struct image_range *range, uint64_t address,
+                                  const uint8_t *found, size_t size, struct error *err)
 {
     const uint8_t *expected = range->bytes + (address - range->start);
     size_t at = 0;

@@ -16,9 +16,9 @@ enum identity_origin {
 };
 
 /* `found` is what the target has at `address`. The range holds all of it. */
-enum status identity_compare_code(enum identity_origin origin, const struct image *image, const struct image_range *range,
-                                  uint64_t address, const uint8_t *found, size_t size,
-                                  struct error *err);
+enum status identity_compare_code(enum identity_origin origin, const struct image *image,
+                                  const struct image_range *range, uint64_t address,
+                                  const uint8_t *found, size_t size, struct error *err);
 /* `word` is the aligned word that holds `address`. Code that the ELF lacks passes. */
 enum status identity_compare_word(enum identity_origin origin, const struct image *image,
                                   uint64_t address, uint32_t word, struct error *err);

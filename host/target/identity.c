@@ -72,7 +72,8 @@ static enum status compare_block(struct comparison *comparison, const struct ima
             !difference_counts(comparison->target, start, found, size, i))
             found[i] = expected[i];
     }
-    status = identity_compare_code(IDENTITY_OF_TARGET, comparison->target->image, range, start, found, size, comparison->err);
+    status = identity_compare_code(IDENTITY_OF_TARGET, comparison->target->image, range, start,
+                                   found, size, comparison->err);
     comparison->verdict = status == STATUS_OK ? IDENTITY_SAME : IDENTITY_DIFFERENT;
     return STATUS_OK;
 }
