@@ -109,25 +109,6 @@ void capture_reset(struct capture *capture)
     profile_reset(capture->profile);
 }
 
-void capture_notice(struct capture *capture, const char *format, ...)
-{
-    const struct capture_observer *observer = &capture->settings.observer;
-    struct error message;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message.text, sizeof message.text, format, arguments);
-    va_end(arguments);
-    if (observer->console.notice)
-        observer->console.notice(observer->console.context, message.text);
-}
-
-void capture_log(struct capture *capture, const uint8_t *data, size_t size)
-{
-    const struct capture_observer *observer = &capture->settings.observer;
-    if (observer->console.log && size > 0)
-        observer->console.log(observer->console.context, data, size);
-}
-
 enum status capture_finish(struct capture *capture, struct error *err)
 {
     if (capture->finished)

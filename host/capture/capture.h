@@ -7,7 +7,6 @@
 
 #include "event/sink.h"
 #include "event/source.h"
-#include "profile/profile.h"
 
 struct capture;
 struct profile;
@@ -70,9 +69,6 @@ double capture_elapsed(const struct capture *capture);
  * The first flush that has data gives the file its name, and an earlier file NAME.old.
  */
 enum status capture_poll(struct capture *capture, struct error *err);
-
-void capture_notice(struct capture *capture, const char *format, ...) PRINTF_LIKE(2, 3);
-void capture_log(struct capture *capture, const uint8_t *data, size_t size);
 
 /*
  * Writes the rest to the disk. Call it after a failed capture too, to keep what there is. A

@@ -58,12 +58,14 @@ static enum qemu_tracing tracing_for(const struct run *run)
 static enum status open_stream(struct run *run, struct error *err)
 {
     if (!run->settings->exact)
-        return stream_capture_open_timed(run->capture, run->settings->duration, &run->stream, err);
+        return stream_capture_start(&run->capture->sink, run->settings->duration, &run->stream,
+                                    err);
     if (run->guest.qemu.streams_by_semihosting || !has_runtime(run->capture->image))
         return STATUS_OK;
     struct capture_settings settings = {.force = true, .observer = run->capture->settings.observer};
     enum status status = capture_open(&run->unkept, run->capture->image, &settings, err);
-    return status == STATUS_OK ? stream_capture_open(&run->unkept, &run->stream, err) : status;
+    return status == STATUS_OK ? stream_capture_start(&run->unkept.sink, 0, &run->stream, err)
+                               : status;
 }
 
 static enum status start(struct run *run, enum qemu_tracing tracing, struct error *err)

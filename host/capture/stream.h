@@ -14,8 +14,6 @@ struct stream_capture;
 /* Ignores all after `duration` seconds on the target's clock, unless that is 0. */
 enum status stream_capture_start(struct sink *sink, double duration, struct stream_capture **stream,
                                  struct error *err);
-#define stream_capture_open(capture, ...) stream_capture_start(&(capture)->sink, 0, __VA_ARGS__)
-#define stream_capture_open_timed(capture, ...) stream_capture_start(&(capture)->sink, __VA_ARGS__)
 /* Takes pieces of any size. */
 enum status stream_capture_feed(struct stream_capture *stream, const uint8_t *data, size_t size,
                                 struct error *err);
