@@ -1,8 +1,8 @@
 #include "image/image.h"
 
 #include "cpu/instruction.h"
-#include "image/cfi.h"
-#include "image/debug_info.h"
+#include "image/dwarf/cfi.h"
+#include "image/dwarf/debug_info.h"
 #include "image/names.h"
 #include "os/file.h"
 

@@ -1,6 +1,6 @@
 #include "image/types.h"
 
-#include "image/debug_info.h"
+#include "image/dwarf/debug_info.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Turns a row of the compiler's unwind tables into a rule. */
 #include "unwind/rule.h"
 
-#include "image/cfi.h"
+#include "image/dwarf/cfi.h"
 
 /* `own` is the slot that holds the value where the table says that it is unchanged. */
 static struct term term_of(struct cfi_place place, int own, struct term caller_sp)

@@ -2,7 +2,7 @@
 #ifndef TESTS_BARE_IMAGE_H
 #define TESTS_BARE_IMAGE_H
 
-#include "image/debug_info.h"
+#include "image/dwarf/debug_info.h"
 
 enum {
     CODE = 0x1000,

@@ -1,5 +1,5 @@
 /* Tells the entries of live code from those of discarded code, and names them. */
-#include "image/debug_info.h"
+#include "image/dwarf/debug_info.h"
 
 #include "image/names.h"
 

@@ -1,4 +1,4 @@
-#include "image/line_table.h"
+#include "image/dwarf/line_table.h"
 
 #include "image/names.h"
 

@@ -1,6 +1,6 @@
 /* DWARF's call frame information: the unwind tables of .debug_frame and .eh_frame. */
-#ifndef IMAGE_CFI_H
-#define IMAGE_CFI_H
+#ifndef IMAGE_DWARF_CFI_H
+#define IMAGE_DWARF_CFI_H
 
 #include "image/module.h"
 

@@ -1,4 +1,4 @@
-#include "image/dwarf_library.h"
+#include "image/dwarf/library.h"
 
 #include <stddef.h>
 

@@ -1,8 +1,8 @@
 /* A module's functions, inlined calls and lines, read from DWARF in one pass. */
-#ifndef IMAGE_DEBUG_INFO_H
-#define IMAGE_DEBUG_INFO_H
+#ifndef IMAGE_DWARF_DEBUG_INFO_H
+#define IMAGE_DWARF_DEBUG_INFO_H
 
-#include "image/line_table.h"
+#include "image/dwarf/line_table.h"
 
 /* A function, or a namespace or class that may hold some. Absent texts are null. */
 struct declaration {
@@ -38,7 +38,7 @@ struct debug_info {
     struct map symbol_of; /* From a name, file and line to the function compiled from them. */
 };
 
-/* debug_entries.c: fills `lines`, `declarations`, `scopes` and `scope_spans`, dead code and all. */
+/* entries.c: fills `lines`, `declarations`, `scopes` and `scope_spans`, dead code and all. */
 void debug_info_read_entries(struct debug_info *debug, struct module *module);
 
 /* Sets the module's `debug`, whose tables stay empty where there is no DWARF. */

@@ -1,5 +1,5 @@
 /* Walks the tree of DWARF entries. */
-#include "image/debug_info.h"
+#include "image/dwarf/debug_info.h"
 
 enum {
     MAX_NESTING = 500

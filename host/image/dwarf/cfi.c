@@ -1,6 +1,6 @@
-#include "image/cfi.h"
+#include "image/dwarf/cfi.h"
 
-#include "image/debug_info.h"
+#include "image/dwarf/debug_info.h"
 
 enum {
     /* Arm numbers its floating-point registers from 256; libdwarf refuses any past the table. */
@@ -63,8 +63,8 @@ static bool read_tables(struct module *module)
 {
     struct dwarf_file *file = &module->debug->file;
     struct cfi_tables *table = module->cfi = calloc(1, sizeof *table);
-    if (!table || !file->debug)
-        return table != NULL;
+    if (!table)
+        return false;
 
     dwarf_set_frame_rule_table_size(file->debug, TABLE_SIZE);
     dwarf_set_frame_rule_initial_value(file->debug, DW_FRAME_SAME_VAL);
@@ -173,6 +173,8 @@ bool cfi_row_at(struct module *module, uint64_t address, struct cfi_row *row)
 {
     struct dwarf_file *file = &module->debug->file;
     row->found = false;
+    if (!file->debug)
+        return true;
     if (!module->cfi && !read_tables(module))
         return false;
     uint32_t index = spans_find(&module->cfi->spans, address);

@@ -1,8 +1,8 @@
 /* The source line of each address, from DWARF. */
-#ifndef IMAGE_LINE_TABLE_H
-#define IMAGE_LINE_TABLE_H
+#ifndef IMAGE_DWARF_LINE_TABLE_H
+#define IMAGE_DWARF_LINE_TABLE_H
 
-#include "image/dwarf_library.h"
+#include "image/dwarf/library.h"
 #include "image/loader.h"
 
 struct line_row {
