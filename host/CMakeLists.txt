@@ -1,6 +1,8 @@
+find_package(Iconv REQUIRED)
+find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
-    expat libelf libserialport libusb-1.0 ncursesw)
+    expat libelf libserialport libusb-1.0 libuv>=1.41 ncursesw)
 pkg_search_module(HIDAPI REQUIRED IMPORTED_TARGET hidapi-hidraw hidapi)
 # Debian 12's libdwarf and libiberty come without pkg-config files.
 find_path(LIBDWARF_INCLUDE_DIR libdwarf.h PATH_SUFFIXES libdwarf-2 libdwarf-0 libdwarf REQUIRED)
@@ -31,7 +33,8 @@ target_include_directories(fwprof_host SYSTEM
     PUBLIC "${LIBDWARF_INCLUDE_DIR}" "${LIBIBERTY_INCLUDE_DIR}")
 target_compile_definitions(fwprof_host PUBLIC FWPROF_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(fwprof_host PUBLIC
-    "${LIBDWARF_LIBRARY}" "${LIBIBERTY_LIBRARY}" PkgConfig::PACKAGES PkgConfig::HIDAPI ZLIB::ZLIB m)
+    "${LIBDWARF_LIBRARY}" "${LIBIBERTY_LIBRARY}" PkgConfig::PACKAGES PkgConfig::HIDAPI
+    Iconv::Iconv Threads::Threads ZLIB::ZLIB m)
 
 if(FWPROF_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

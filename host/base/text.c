@@ -1,7 +1,10 @@
 #include "base/text.h"
 
+#include "base/cursor.h"
+
 #include <ctype.h>
 #include <errno.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,39 +13,31 @@
 
 enum {
     LONGEST_COMPARED = 255,
-    LAST_CHARACTER = 0x10ffff,
+    LONGEST_CHARACTER = 4,
+    BAD_BYTE = 0x110000, /* No character has this number. */
 };
 
 static const char ellipsis[] = "...";
 
-uint32_t text_next(const char **text)
+/* Decodes one UTF-8 character and steps over it, or over one bad byte. */
+static uint32_t next_character(const char **text)
 {
-    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
-    const uint8_t *bytes = (const uint8_t *)(*text)++;
-    if (bytes[0] < 0x80)
-        return bytes[0];
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return TEXT_REPLACEMENT;
-    unsigned more = 1U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    uint32_t character = bytes[0] & (0x3fU >> more);
-    for (unsigned i = 1; i <= more; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return TEXT_REPLACEMENT;
-        character = character << 6 | (bytes[i] & 0x3fU);
-    }
-    if (character < smallest[more] || character > LAST_CHARACTER || character >> 11 == 0x1b)
-        return TEXT_REPLACEMENT;
-    *text += more;
-    return character;
-}
-
-void text_append_character(struct buffer *out, uint32_t character)
-{
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    unsigned more = 0U + (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    buffer_u8(out, (uint8_t)(leads[more] | character >> (6 * more)));
-    while (more--)
-        buffer_u8(out, (uint8_t)(0x80 | (character >> (6 * more) & 0x3f)));
+    /* It has no state, and is kept because opening one is slow. */
+    static iconv_t decoder;
+    char *from = (char *)(*text)++;
+    if ((uint8_t)*from < 0x80)
+        return (uint8_t)*from;
+    if (!decoder)
+        decoder = iconv_open("UTF-32LE", "UTF-8");
+    uint8_t character[4];
+    size_t room = sizeof character;
+    if ((intptr_t)decoder != -1)
+        iconv(decoder, &from, &(size_t){strnlen(from, LONGEST_CHARACTER)},
+              &(char *){(char *)character}, &room);
+    if (room > 0)
+        return BAD_BYTE;
+    *text = from;
+    return (uint32_t)bytes_load(character, sizeof character, false);
 }
 
 /* Controls, line separators, and the marks that reverse the text around them. */
@@ -57,9 +52,9 @@ static bool acts_on_terminal(uint32_t character)
 static size_t show_next(struct buffer *out, const char **text)
 {
     const char *start = *text;
-    uint32_t character = text_next(text);
+    uint32_t character = next_character(text);
     size_t size = (size_t)(*text - start);
-    if (acts_on_terminal(character) || (character == TEXT_REPLACEMENT && size == 1)) {
+    if (acts_on_terminal(character) || character == BAD_BYTE) {
         for (size_t i = 0; out && i < size; i++)
             buffer_printf(out, "\\x%02x", (uint8_t)start[i]);
         return 4 * size;
@@ -136,14 +131,17 @@ void text_append_json(struct buffer *out, const char *text)
     }
     buffer_u8(out, '"');
     while (*text) {
-        uint32_t character = text_next(&text);
+        const char *start = text;
+        uint32_t character = next_character(&text);
         if (character == '"' || character == '\\')
             buffer_printf(out, "\\%c", (char)character);
         else if (acts_on_terminal(character) ||
                  (character == '<' && *text && strchr("/!sS", *text)))
             buffer_printf(out, "\\u%04" PRIx32, character);
+        else if (character == BAD_BYTE)
+            buffer_string(out, TEXT_REPLACEMENT);
         else
-            text_append_character(out, character);
+            buffer_append(out, start, (size_t)(text - start));
     }
     buffer_u8(out, '"');
 }

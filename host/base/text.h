@@ -4,11 +4,8 @@
 
 #include "base/buffer.h"
 
-#define TEXT_REPLACEMENT 0xfffdU
-
-/* Decodes one UTF-8 character and steps over it. A bad byte gives TEXT_REPLACEMENT. */
-uint32_t text_next(const char **text);
-void text_append_character(struct buffer *out, uint32_t character);
+/* U+FFFD, which stands for a broken character. */
+#define TEXT_REPLACEMENT "\xef\xbf\xbd"
 
 /* Appends the text with control characters and bad bytes spelt out, as in \x1b. */
 void text_append_safe(struct buffer *out, const char *text);

@@ -1,42 +1,37 @@
 #include "os/channel.h"
 
 #include "os/clock.h"
+#include "os/system.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <math.h>
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 enum {
-    MAX_WAITED = 8,
     MAX_PORT = 65535,
-    LONGEST_POLL_MS = 60000,
+    READ_AHEAD = 64 * 1024,
+    KEEPALIVE_SECONDS = 7200, /* The usual default, which libuv wants spelt out. */
+    CONNECTING = 1,           /* libuv's results are 0 or negative. */
 };
 
-static bool wait_until(struct pollfd *waited, size_t count, double deadline)
-{
-    for (;;) {
-        double left_ms = fmin(fmax(deadline - clock_now(), 0) * 1000, LONGEST_POLL_MS);
-        if (poll(waited, (nfds_t)count, (int)ceil(left_ms)) > 0)
-            return true;
-        if (clock_now() >= deadline)
-            return false;
-    }
-}
+static const double write_retry_seconds = 0.001;
 
-static bool wait_for(int descriptor, short events, double deadline)
-{
-    struct pollfd waited = {.fd = descriptor, .events = events};
-    return wait_until(&waited, 1, deadline);
-}
+/*
+ * It goes on reading between the calls, for as long as there is room: stopping and starting would
+ * add two system calls to each round trip.
+ */
+struct channel_stream {
+    union {
+        uv_stream_t any;
+        uv_tcp_t tcp;
+        uv_pipe_t pipe;
+    } handle;
+    uv_connect_t connection;
+    int result; /* Of connecting, and then the failure or the end that stopped the reading. */
+    size_t start;
+    size_t end;
+    char received[READ_AHEAD];
+};
 
 static const char *port_of(const char *address)
 {
@@ -50,43 +45,59 @@ bool channel_is_address(const char *text)
     return *port && port[strspn(port, "0123456789")] == '\0' && !strchr(text, '/');
 }
 
-static void prepare(int descriptor)
+static struct channel_stream *new_stream(void)
 {
-    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-    fcntl(descriptor, F_SETFL, fcntl(descriptor, F_GETFL) | O_NONBLOCK);
+    return loop_get() ? calloc(1, sizeof(struct channel_stream)) : NULL;
 }
 
-void channel_adopt(struct channel *channel, int descriptor, const char *name)
+static void take_stream(struct channel *channel, struct channel_stream *stream, const char *name)
 {
-    prepare(descriptor);
-    *channel = (struct channel){.open = true, .descriptor = descriptor};
+    *channel = (struct channel){.open = true, .stream = stream};
     snprintf(channel->name, sizeof channel->name, "%s", name);
 }
 
-/* A connected socket, or -1 with the cause in `*failure`. */
-static int connect_to(const struct addrinfo *place, double deadline, int *failure)
+enum status channel_adopt(struct channel *channel, int descriptor, const char *name,
+                          struct error *err)
 {
-    int descriptor = socket(place->ai_family, place->ai_socktype, place->ai_protocol);
-    if (descriptor < 0) {
-        *failure = errno;
-        return -1;
+    *channel = (struct channel){0};
+    struct channel_stream *stream = new_stream();
+    if (!stream) {
+        file_close(descriptor);
+        return error_no_memory(err);
     }
-    prepare(descriptor);
-    *failure = connect(descriptor, place->ai_addr, place->ai_addrlen) == 0 ? 0 : errno;
-    if (*failure == EINPROGRESS) {
-        socklen_t size = sizeof *failure;
-        *failure = ETIMEDOUT;
-        if (wait_for(descriptor, POLLOUT, deadline))
-            getsockopt(descriptor, SOL_SOCKET, SO_ERROR, failure, &size);
+    uv_pipe_init(loop_get(), &stream->handle.pipe, false);
+    take_stream(channel, stream, name);
+    stream->result = uv_pipe_open(&stream->handle.pipe, descriptor);
+    return STATUS_OK;
+}
+
+static void note_connection(uv_connect_t *connection, int result)
+{
+    ((struct channel_stream *)connection->handle)->result = result;
+}
+
+/* Gives libuv's result. */
+static int connect_to(struct channel *channel, const struct sockaddr *place, const char *name,
+                      double deadline)
+{
+    struct channel_stream *stream = new_stream();
+    if (!stream)
+        return UV_ENOMEM;
+    uv_tcp_t *tcp = &stream->handle.tcp;
+    uv_tcp_init(loop_get(), tcp);
+    take_stream(channel, stream, name);
+    int result = uv_tcp_connect(&stream->connection, tcp, place, note_connection);
+    stream->result = result < 0 ? result : CONNECTING;
+    while (stream->result == CONNECTING && loop_run(deadline))
+        continue;
+    result = stream->result == CONNECTING ? UV_ETIMEDOUT : stream->result;
+    if (result < 0) {
+        channel_close(channel);
+        return result;
     }
-    if (*failure) {
-        close(descriptor);
-        return -1;
-    }
-    int yes = 1;
-    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
-    setsockopt(descriptor, SOL_SOCKET, SO_KEEPALIVE, &yes, sizeof yes);
-    return descriptor;
+    uv_tcp_nodelay(tcp, true);
+    uv_tcp_keepalive(tcp, true, KEEPALIVE_SECONDS);
+    return 0;
 }
 
 enum status channel_connect(struct channel *channel, const char *address, double timeout,
@@ -107,101 +118,122 @@ enum status channel_connect(struct channel *channel, const char *address, double
     char name[sizeof channel->name];
     snprintf(name, sizeof name, bracketed ? "[%s]:%ld" : "%s:%ld", host, number);
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    struct addrinfo *places;
+    uv_getaddrinfo_t lookup;
     /* With no host, the resolver gives the loopback addresses without asking anyone. */
-    int result = getaddrinfo(host_size ? host : NULL, port, &hints, &places);
-    if (result != 0)
-        return error_set(err, "cannot find the host %s: %s", host, gai_strerror(result));
+    int result = uv_getaddrinfo(loop_get(), &lookup, NULL, host_size ? host : NULL, port, &hints);
+    if (result < 0)
+        return error_set(err, "cannot find the host %s: %s", host, uv_strerror(result));
 
     double deadline = clock_now() + timeout;
-    int descriptor = -1;
-    int cause = 0;
-    for (const struct addrinfo *place = places; place && descriptor < 0; place = place->ai_next) {
-        int failure;
-        descriptor = connect_to(place, deadline, &failure);
+    for (struct addrinfo *place = lookup.addrinfo; place && !channel->open;
+         place = place->ai_next) {
+        int failure = connect_to(channel, place->ai_addr, name, deadline);
         /* A refusal says more than a missing address family. */
-        if (cause != ECONNREFUSED)
-            cause = failure;
+        if (result != UV_ECONNREFUSED && result != UV_ENOMEM)
+            result = failure;
     }
-    freeaddrinfo(places);
-    if (descriptor < 0)
-        return error_system(err, cause, "cannot connect to %s", name);
-    channel_adopt(channel, descriptor, name);
-    return STATUS_OK;
+    uv_freeaddrinfo(lookup.addrinfo);
+    if (channel->open)
+        return STATUS_OK;
+    return result == UV_ENOMEM ? error_no_memory(err)
+                               : error_uv(err, result, "cannot connect to %s", name);
 }
 
 void channel_close(struct channel *channel)
 {
     if (channel->open)
-        close(channel->descriptor);
+        loop_free_handle(channel->stream);
     channel->open = false;
 }
 
-/* What the last read's or write's errno means. STATUS_OK where it is worth another try. */
-static enum status judge_errno(const struct channel *channel, struct error *err)
+static enum status link_error(const struct channel *channel, int result, struct error *err)
 {
-    if (errno == EAGAIN || errno == EINTR)
-        return STATUS_OK;
-    if (errno == ECONNRESET || errno == EPIPE)
+    if (result == UV_EOF || result == UV_ECONNRESET || result == UV_EPIPE)
         return error_status(err, STATUS_END, "%s closed the connection", channel->name);
-    return error_system(err, errno, "lost the link to %s", channel->name);
+    return error_uv(err, result, "lost the link to %s", channel->name);
+}
+
+static void offer_room(uv_handle_t *handle, size_t suggested, uv_buf_t *room)
+{
+    (void)suggested;
+    struct channel_stream *stream = (struct channel_stream *)handle;
+    *room = uv_buf_init(stream->received + stream->end, (unsigned)(READ_AHEAD - stream->end));
+}
+
+static void note_received(uv_stream_t *handle, ssize_t size, const uv_buf_t *room)
+{
+    (void)room;
+    struct channel_stream *stream = (struct channel_stream *)handle;
+    if (size < 0)
+        stream->result = (int)size;
+    else
+        stream->end += (size_t)size;
+    if (size < 0 || stream->end == READ_AHEAD)
+        uv_read_stop(handle);
+}
+
+/* Whether there are bytes or an end to report. If not, the loop will fetch them. */
+static bool poll_stream(struct channel_stream *stream)
+{
+    if (stream->start < stream->end || stream->result < 0)
+        return true;
+    stream->start = stream->end = 0;
+    int result = uv_read_start(&stream->handle.any, offer_room, note_received);
+    stream->result = result == UV_EALREADY ? 0 : result;
+    return stream->result < 0;
+}
+
+bool channel_wait_any(struct channel *const *channels, size_t count, double timeout)
+{
+    double deadline = clock_now() + timeout;
+    for (bool in_time = true;; in_time = loop_run(deadline)) {
+        for (size_t i = 0; i < count; i++) {
+            if (channels[i]->open && poll_stream(channels[i]->stream))
+                return true;
+        }
+        if (!in_time)
+            return false;
+    }
 }
 
 enum status channel_read(struct channel *channel, void *data, size_t size, size_t *got,
                          double timeout, struct error *err)
 {
-    double deadline = clock_now() + timeout;
     *got = 0;
-    while (channel->open) {
-        if (!wait_for(channel->descriptor, POLLIN, deadline))
-            return error_status(err, STATUS_TIMEOUT, "%s did not answer within %.3g s",
-                                channel->name, timeout);
-        ssize_t result = read(channel->descriptor, data, size);
-        if (result > 0) {
-            *got = (size_t)result;
-            return STATUS_OK;
-        }
-        if (result == 0)
-            break;
-        enum status status = judge_errno(channel, err);
-        if (status != STATUS_OK)
-            return status;
-    }
-    return error_status(err, STATUS_END, "%s closed the connection", channel->name);
+    if (!channel->open)
+        return link_error(channel, UV_EOF, err);
+    if (!channel_wait_any(&channel, 1, timeout))
+        return error_status(err, STATUS_TIMEOUT, "%s did not answer within %.3g s", channel->name,
+                            timeout);
+    struct channel_stream *stream = channel->stream;
+    size_t ready = stream->end - stream->start;
+    if (ready == 0)
+        return link_error(channel, stream->result, err);
+    *got = ready < size ? ready : size;
+    memcpy(data, stream->received + stream->start, *got);
+    stream->start += *got;
+    return STATUS_OK;
 }
 
 enum status channel_write(struct channel *channel, const void *data, size_t size, double timeout,
                           struct error *err)
 {
     if (!channel->open)
-        return error_status(err, STATUS_END, "%s closed the connection", channel->name);
+        return link_error(channel, UV_EOF, err);
     double deadline = clock_now() + timeout;
+    /* A write that is left to the loop could not be taken back when the time is up. */
     for (size_t done = 0; done < size;) {
-        const char *rest = (const char *)data + done;
-        ssize_t result = send(channel->descriptor, rest, size - done, MSG_NOSIGNAL);
-        if (result < 0 && errno == ENOTSOCK)
-            result = write(channel->descriptor, rest, size - done);
-        if (result >= 0) {
+        uv_buf_t rest = uv_buf_init((char *)data + done, (unsigned)(size - done));
+        int result = uv_try_write(&channel->stream->handle.any, &rest, 1);
+        if (result >= 0)
             done += (size_t)result;
-            continue;
-        }
-        enum status status = judge_errno(channel, err);
-        if (status != STATUS_OK)
-            return status;
-        if (!wait_for(channel->descriptor, POLLOUT, deadline))
+        else if (result != UV_EAGAIN)
+            return link_error(channel, result, err);
+        else if (clock_now() < deadline)
+            clock_sleep(write_retry_seconds);
+        else
             return error_status(err, STATUS_TIMEOUT, "%s took no data for %.3g s", channel->name,
                                 timeout);
     }
     return STATUS_OK;
-}
-
-bool channel_wait_any(struct channel *const *channels, size_t count, double timeout)
-{
-    struct pollfd waited[MAX_WAITED];
-    size_t used = 0;
-    for (size_t i = 0; i < count && used < MAX_WAITED; i++) {
-        if (channels[i]->open)
-            waited[used++] = (struct pollfd){.fd = channels[i]->descriptor, .events = POLLIN};
-    }
-    return wait_until(waited, used, clock_now() + timeout);
 }

@@ -7,10 +7,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* All zeros is a closed one. */
+/* All zeros is a closed one. It may be moved by assignment. */
 struct channel {
     bool open;
-    int descriptor;
+    struct channel_stream *stream;
     char name[280]; /* For messages. */
 };
 
@@ -19,8 +19,9 @@ bool channel_is_address(const char *text);
 /* Connects by TCP, with no send delay. Without a host, to this machine. */
 enum status channel_connect(struct channel *channel, const char *address, double timeout,
                             struct error *err);
-/* Takes over an open descriptor. */
-void channel_adopt(struct channel *channel, int descriptor, const char *name);
+/* Takes over the descriptor of a pipe or a terminal, even if it fails. */
+enum status channel_adopt(struct channel *channel, int descriptor, const char *name,
+                          struct error *err);
 void channel_close(struct channel *channel);
 
 /*
@@ -31,7 +32,7 @@ enum status channel_read(struct channel *channel, void *data, size_t size, size_
                          double timeout, struct error *err);
 enum status channel_write(struct channel *channel, const void *data, size_t size, double timeout,
                           struct error *err);
-/* Waits until one of up to 8 channels can be read or has ended. Closed ones are passed over. */
+/* Waits until one of the channels can be read or has ended. Closed ones are passed over. */
 bool channel_wait_any(struct channel *const *channels, size_t count, double timeout);
 
 #endif

@@ -9,8 +9,10 @@
 /* A file, or standard input, read from start to end. */
 struct input {
     const char *name; /* For messages. */
-    FILE *stream;
-    struct buffer ahead; /* Peeked at, and not yet read. */
+    int descriptor;
+    bool owned;          /* Closing the input closes the descriptor. */
+    bool has_more;       /* The descriptor has not come to its end. */
+    struct buffer ahead; /* Fetched, and from `ahead_used` on not yet read. */
     size_t ahead_used;
 };
 
@@ -23,6 +25,11 @@ void input_close(struct input *input);
 /* Shows the next `wanted` bytes, or fewer at the end, and leaves them to be read. */
 enum status input_peek(struct input *input, size_t wanted, const uint8_t **data, size_t *size,
                        struct error *err);
+/* Shows all that has come, which is at least `wanted` bytes but at the end. */
+enum status input_peek_available(struct input *input, size_t wanted, const uint8_t **data,
+                                 size_t *size, struct error *err);
+/* Steps over bytes that a peek has shown. */
+void input_skip(struct input *input, size_t size);
 /* `*got` is less than `size` only at the end. */
 enum status input_read(struct input *input, void *data, size_t size, size_t *got,
                        struct error *err);
@@ -53,7 +60,8 @@ void output_close(struct output *output);
 enum status file_write(const char *path, const void *data, size_t size, struct error *err);
 
 struct file_info {
-    bool readable; /* And a regular file: reading it cannot block, or go on for ever. */
+    bool regular;  /* Reading it cannot block, or go on for ever. */
+    bool readable; /* And regular. */
     uint64_t size;
     double modified; /* In seconds since 1970. */
 };

@@ -1,7 +1,8 @@
 /* The reading half of os/file.h. */
 #include "os/file.h"
 
-#include <errno.h>
+#include "os/system.h"
+
 #include <string.h>
 
 enum {
@@ -11,11 +12,14 @@ enum {
 enum status input_open(struct input *input, const char *path, struct error *err)
 {
     if (strcmp(path, "-") == 0) {
-        *input = (struct input){.name = "standard input", .stream = stdin};
+        *input = (struct input){.name = "standard input", .has_more = true};
         return STATUS_OK;
     }
-    *input = (struct input){.name = path, .stream = fopen(path, "rbe")};
-    return input->stream ? STATUS_OK : error_system(err, errno, "cannot open %s", path);
+    uv_fs_t request;
+    int file = file_finish(&request, uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY, 0, NULL));
+    *input =
+        (struct input){.name = path, .descriptor = file, .owned = file >= 0, .has_more = file >= 0};
+    return file >= 0 ? STATUS_OK : error_uv(err, file, "cannot open %s", path);
 }
 
 enum status input_open_memory(struct input *input, const char *name, const void *data, size_t size,
@@ -28,55 +32,67 @@ enum status input_open_memory(struct input *input, const char *name, const void 
 
 void input_close(struct input *input)
 {
-    if (input->stream && input->stream != stdin)
-        fclose(input->stream);
+    if (input->owned)
+        file_close(input->descriptor);
     buffer_free(&input->ahead);
     *input = (struct input){0};
 }
 
-static enum status read_stream(struct input *input, void *data, size_t size, size_t *got,
-                               struct error *err)
+static enum status fetch_chunk(struct input *input, struct error *err)
 {
-    *got = input->stream && size ? fread(data, 1, size, input->stream) : 0;
-    if (input->stream && ferror(input->stream))
-        return error_system(err, errno, "cannot read %s", input->name);
-    return STATUS_OK;
+    struct buffer *ahead = &input->ahead;
+    buffer_drop_front(ahead, input->ahead_used);
+    input->ahead_used = 0;
+    size_t had = ahead->size;
+    uv_buf_t room = uv_buf_init((char *)buffer_extend(ahead, CHUNK_SIZE), CHUNK_SIZE);
+    if (!room.base)
+        return error_no_memory(err);
+    uv_fs_t request;
+    int got =
+        file_finish(&request, uv_fs_read(NULL, &request, input->descriptor, &room, 1, -1, NULL));
+    buffer_truncate(ahead, had + (got > 0 ? (size_t)got : 0));
+    input->has_more = got != 0;
+    return got >= 0 || got == UV_EINTR ? STATUS_OK
+                                       : error_uv(err, got, "cannot read %s", input->name);
+}
+
+enum status input_peek_available(struct input *input, size_t wanted, const uint8_t **data,
+                                 size_t *size, struct error *err)
+{
+    enum status status = STATUS_OK;
+    while (status == STATUS_OK && input->has_more && input->ahead.size - input->ahead_used < wanted)
+        status = fetch_chunk(input, err);
+    *data = (const uint8_t *)buffer_text(&input->ahead) + input->ahead_used;
+    *size = input->ahead.size - input->ahead_used;
+    return status;
 }
 
 enum status input_peek(struct input *input, size_t wanted, const uint8_t **data, size_t *size,
                        struct error *err)
 {
-    struct buffer *ahead = &input->ahead;
-    if (input->stream && ahead->size - input->ahead_used < wanted) {
-        buffer_drop_front(ahead, input->ahead_used);
-        input->ahead_used = 0;
-        size_t had = ahead->size;
-        size_t got;
-        uint8_t *space = buffer_extend(ahead, wanted - had);
-        if (!space)
-            return error_no_memory(err);
-        enum status status = read_stream(input, space, wanted - had, &got, err);
-        buffer_truncate(ahead, had + got);
-        if (status != STATUS_OK)
-            return status;
-    }
-    size_t left = ahead->size - input->ahead_used;
-    *data = (const uint8_t *)buffer_text(ahead) + input->ahead_used;
-    *size = left < wanted ? left : wanted;
-    return STATUS_OK;
+    enum status status = input_peek_available(input, wanted, data, size, err);
+    *size = *size < wanted ? *size : wanted;
+    return status;
+}
+
+void input_skip(struct input *input, size_t size)
+{
+    input->ahead_used += size;
 }
 
 enum status input_read(struct input *input, void *data, size_t size, size_t *got, struct error *err)
 {
-    size_t ready = input->ahead.size - input->ahead_used;
-    if (ready > size)
-        ready = size;
-    if (ready)
-        memcpy(data, input->ahead.data + input->ahead_used, ready);
-    input->ahead_used += ready;
-    enum status status = read_stream(input, (uint8_t *)data + ready, size - ready, got, err);
-    *got += ready;
-    return status;
+    for (*got = 0; *got < size;) {
+        const uint8_t *piece;
+        size_t length = size - *got < CHUNK_SIZE ? size - *got : CHUNK_SIZE;
+        enum status status = input_peek(input, length, &piece, &length, err);
+        if (status != STATUS_OK || length == 0)
+            return status;
+        memcpy((uint8_t *)data + *got, piece, length);
+        input_skip(input, length);
+        *got += length;
+    }
+    return STATUS_OK;
 }
 
 enum status input_read_all(struct input *input, size_t limit, struct buffer *content,

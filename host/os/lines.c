@@ -1,56 +1,99 @@
 #include "os/lines.h"
 
-#include "base/cursor.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum {
     ESCAPE = 0x1b,
     BELL = 0x07,
-    END_OF_INPUT = -1,
+    TELLING_SIZE = 12,     /* So many bytes of ASCII text tell how they were saved. */
+    LONGEST_CHARACTER = 4, /* In either encoding. */
 };
 
 static const char utf8_mark[] = "\xef\xbb\xbf";
 
-/* UTF-16 shows by its mark, or by a zero beside nearly every ASCII character. */
-static void decide_encoding(struct lines *lines)
+/* Whether the bytes are ASCII text, each character of `width` bytes having its value at `place`. */
+static bool is_ascii(const uint8_t *bytes, size_t width, size_t place)
 {
-    const uint8_t *bytes = lines->chunk;
-    size_t pairs = lines->chunk_size / 2;
-    size_t little = 0;
-    size_t big = 0;
-    for (size_t i = 0; i < pairs; i++) {
-        little += bytes[2 * i] != 0 && bytes[2 * i + 1] == 0;
-        big += bytes[2 * i] == 0 && bytes[2 * i + 1] != 0;
+    for (size_t i = 0; i < TELLING_SIZE; i++) {
+        bool is_text =
+            (bytes[i] >= ' ' && bytes[i] <= '~') || (bytes[i] >= '\t' && bytes[i] <= '\r');
+        if (i % width == place ? !is_text : bytes[i] != 0)
+            return false;
     }
-    uint64_t mark = pairs ? bytes_load(bytes, 2, false) : 0;
-    lines->encoding = LINES_BYTES;
-    if (mark == 0xfeff || little > pairs * 3 / 4)
-        lines->encoding = LINES_UTF16_LITTLE;
-    else if (mark == 0xfffe || big > pairs * 3 / 4)
-        lines->encoding = LINES_UTF16_BIG;
+    return true;
 }
 
-/* The next byte or UTF-16 unit. Chunks have an even size, but for the last. */
-static enum status next_unit(struct lines *lines, int32_t *unit, struct error *err)
+/*
+ * A byte-order mark decides, or else the first run of ASCII. Null for bytes. UTF-16 that is too
+ * short to tell reads well as bytes, because zeros are left out.
+ */
+static const char *utf16_kind(const uint8_t *bytes, size_t size)
 {
-    if (lines->chunk_used == lines->chunk_size) {
-        lines->chunk_used = 0;
-        enum status status =
-            input_read(lines->input, lines->chunk, sizeof lines->chunk, &lines->chunk_size, err);
-        if (status != STATUS_OK)
-            return status;
-        if (lines->encoding == LINES_UNDECIDED)
-            decide_encoding(lines);
+    if (size >= 2 && memcmp(bytes, "\xff\xfe", 2) == 0)
+        return "UTF-16LE";
+    if (size >= 2 && memcmp(bytes, "\xfe\xff", 2) == 0)
+        return "UTF-16BE";
+    for (size_t at = 0; at + TELLING_SIZE <= size && !is_ascii(bytes + at, 1, 0); at++) {
+        if (at % 2 == 0 && is_ascii(bytes + at, 2, 0))
+            return "UTF-16LE";
+        if (at % 2 == 0 && is_ascii(bytes + at, 2, 1))
+            return "UTF-16BE";
     }
-    size_t size = lines->encoding == LINES_BYTES ? 1 : 2;
-    *unit = END_OF_INPUT;
-    if (lines->chunk_size - lines->chunk_used >= size) {
-        *unit = (int32_t)bytes_load(lines->chunk + lines->chunk_used, size,
-                                    lines->encoding == LINES_UTF16_BIG);
-        lines->chunk_used += size;
+    return NULL;
+}
+
+static enum status start(struct lines *lines, struct error *err)
+{
+    const uint8_t *bytes;
+    size_t size;
+    enum status status = input_peek_available(lines->input, TELLING_SIZE, &bytes, &size, err);
+    const char *kind = utf16_kind(bytes, size);
+    lines->started = true;
+    if (status != STATUS_OK || !kind)
+        return status;
+    iconv_t converter = iconv_open("UTF-8", kind);
+    if ((intptr_t)converter == -1)
+        return error_system(err, errno, "cannot read %s as %s", lines->input->name, kind);
+    lines->from_utf16 = converter;
+    return STATUS_OK;
+}
+
+/* Gives the bytes used. */
+static size_t convert(struct lines *lines, const uint8_t *bytes, size_t size)
+{
+    char *from = (char *)bytes;
+    char *to = lines->chunk;
+    size_t left = size;
+    iconv(lines->from_utf16, &from, &left, &to, &(size_t){sizeof lines->chunk});
+    lines->chunk_size = (size_t)(to - lines->chunk);
+    if (left < size || size < LONGEST_CHARACTER)
+        return left < size ? size - left : size;
+    /* Half of a surrogate pair. */
+    lines->chunk_size = strlen(TEXT_REPLACEMENT);
+    memcpy(lines->chunk, TEXT_REPLACEMENT, lines->chunk_size);
+    return 2;
+}
+
+/* Leaves the chunk empty only at the end. */
+static enum status next_chunk(struct lines *lines, struct error *err)
+{
+    const uint8_t *bytes;
+    size_t size;
+    lines->chunk_size = lines->chunk_used = 0;
+    enum status status = input_peek_available(
+        lines->input, lines->from_utf16 ? LONGEST_CHARACTER : 1, &bytes, &size, err);
+    if (status != STATUS_OK)
+        return status;
+    if (lines->from_utf16) {
+        size = convert(lines, bytes, size);
+    } else {
+        size = lines->chunk_size = size < sizeof lines->chunk ? size : sizeof lines->chunk;
+        memcpy(lines->chunk, bytes, size);
     }
+    input_skip(lines->input, size);
     return STATUS_OK;
 }
 
@@ -89,20 +132,19 @@ static void remove_decoration(struct buffer *line)
     buffer_truncate(line, (size_t)(kept - (char *)line->data));
 }
 
-static void add_unit(struct lines *lines, uint32_t unit, uint32_t previous)
+/* Adds the chunk's text up to the next line end or zero byte. */
+static void take_text(struct lines *lines)
 {
-    enum {
-        HIGH_SURROGATE = 0xd800 >> 10,
-        LOW_SURROGATE = 0xdc00 >> 10
-    };
-    if (lines->text.size >= LINES_MAX_LENGTH)
-        lines->too_long = true;
-    else if (lines->encoding == LINES_BYTES)
-        buffer_u8(&lines->text, (uint8_t)unit);
-    else if (unit >> 10 == LOW_SURROGATE && previous >> 10 == HIGH_SURROGATE)
-        text_append_character(&lines->text, 0x10000 + ((previous & 0x3ff) << 10 | (unit & 0x3ff)));
-    else if (unit >> 10 != HIGH_SURROGATE)
-        text_append_character(&lines->text, unit >> 10 == LOW_SURROGATE ? TEXT_REPLACEMENT : unit);
+    const char *text = lines->chunk + lines->chunk_used;
+    size_t ready = lines->chunk_size - lines->chunk_used;
+    size_t size = 0;
+    while (size < ready && text[size] && text[size] != '\n' && text[size] != '\r')
+        size++;
+    size_t room = LINES_MAX_LENGTH - lines->text.size;
+    lines->too_long = size > room;
+    buffer_append(&lines->text, text, size < room ? size : room);
+    lines->chunk_used += size;
+    lines->after_return = false;
 }
 
 /* Stops at a line end, or as soon as the line is too long: it may never end. */
@@ -110,27 +152,33 @@ static enum status read_piece(struct lines *lines, struct error *err)
 {
     buffer_truncate(&lines->text, 0);
     lines->too_long = false;
-    int32_t unit = 0;
-    while (!lines->too_long) {
-        int32_t previous = unit;
-        enum status status = next_unit(lines, &unit, err);
-        if (status != STATUS_OK)
-            return status;
-        bool ends_crlf = lines->after_return && unit == '\n';
-        lines->after_return = unit == '\r';
-        if (unit == END_OF_INPUT || unit == '\r' || (unit == '\n' && !ends_crlf))
+    for (bool ended = false; !ended && !lines->too_long;) {
+        if (lines->chunk_used == lines->chunk_size) {
+            enum status status = next_chunk(lines, err);
+            if (status != STATUS_OK)
+                return status;
+        }
+        lines->unterminated = lines->chunk_size == 0;
+        if (lines->unterminated)
             break;
-        if (unit != 0 && !ends_crlf)
-            add_unit(lines, (uint32_t)unit, (uint32_t)previous);
+        char next = lines->chunk[lines->chunk_used];
+        if (next == '\r' || next == '\n') {
+            ended = next == '\r' || !lines->after_return;
+            lines->after_return = next == '\r';
+            lines->chunk_used++;
+        } else if (next) {
+            take_text(lines);
+        } else {
+            lines->chunk_used++;
+        }
     }
-    lines->unterminated = unit == END_OF_INPUT;
     return buffer_status(&lines->text, err);
 }
 
 enum status lines_next(struct lines *lines, const char **line, struct error *err)
 {
     *line = NULL;
-    enum status status = STATUS_OK;
+    enum status status = lines->started ? STATUS_OK : start(lines, err);
     while (status == STATUS_OK && lines->too_long)
         status = read_piece(lines, err);
     if (status != STATUS_OK || (status = read_piece(lines, err)) != STATUS_OK)
@@ -145,5 +193,8 @@ enum status lines_next(struct lines *lines, const char **line, struct error *err
 
 void lines_free(struct lines *lines)
 {
+    if (lines->from_utf16)
+        iconv_close(lines->from_utf16);
+    lines->from_utf16 = NULL;
     buffer_free(&lines->text);
 }

@@ -4,6 +4,8 @@
 
 #include "os/file.h"
 
+#include <iconv.h>
+
 enum {
     LINES_MAX_LENGTH = 64 * 1024
 };
@@ -19,16 +21,12 @@ struct lines {
     bool unterminated;  /* That line ended with the file, and so may be incomplete. */
     struct buffer text; /* That line. */
 
-    enum {
-        LINES_UNDECIDED,
-        LINES_BYTES,
-        LINES_UTF16_LITTLE,
-        LINES_UTF16_BIG
-    } encoding;
+    bool started;
+    iconv_t from_utf16; /* Null for bytes. */
     bool after_return;
     size_t chunk_size;
     size_t chunk_used;
-    uint8_t chunk[4096];
+    char chunk[4096];
 };
 
 /* Gives the next line as UTF-8 without its line end, valid until the next call; null at the end. */

@@ -1,74 +1,61 @@
 /* The writing half of os/file.h. */
-#define _GNU_SOURCE /* For O_TMPFILE. */
 #include "os/file.h"
 
-#include "os/clock.h"
+#include "os/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#define OWN_DESCRIPTORS "/proc/self/fd"
-
-static enum status write_error(const struct output *output, struct error *err)
+static enum status write_error(const struct output *output, int number, struct error *err)
 {
-    return error_system(err, errno, "cannot write %s",
+    return error_system(err, number, "cannot write %s",
                         output->stream == stdout ? "standard output" : output->path);
 }
 
-/* Hidden, in the folder of the real name, and this process's own. */
-static char *temporary_name(const char *path, size_t folder_length)
+/* The status for a result of libuv. */
+static enum status judge(const struct output *output, int result, struct error *err)
+{
+    return result < 0 ? write_error(output, system_errno(result), err) : STATUS_OK;
+}
+
+static uv_file open_for_writing(const char *path, int flags)
+{
+    uv_fs_t request;
+    return file_finish(&request,
+                       uv_fs_open(NULL, &request, path, UV_FS_O_WRONLY | flags, 0666, NULL));
+}
+
+/* Its name is hidden, in the folder of the real one, and this process's own. */
+static uv_file open_temporary(struct output *output)
 {
     struct buffer name = {0};
-    buffer_printf(&name, "%.*s.fwprof-%ld-%.0f", (int)folder_length, path, (long)getpid(),
-                  clock_now() * 1e9);
-    return (char *)name.data;
-}
-
-/* A file with no name leaves nothing behind when the process is killed. -1 where there is none. */
-static int open_nameless(char *temporary, size_t folder_length)
-{
-    int descriptor = -1;
-#ifdef O_TMPFILE
-    /* The name starts with a dot, so cutting it there leaves "FOLDER/.". */
-    char cut = temporary[folder_length + 1];
-    temporary[folder_length + 1] = '\0';
-    if (file_exists(OWN_DESCRIPTORS))
-        descriptor = open(temporary, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-    temporary[folder_length + 1] = cut;
-#endif
-    return descriptor;
-}
-
-static bool give_temporary_name(struct output *output)
-{
-    char own[64];
-    snprintf(own, sizeof own, OWN_DESCRIPTORS "/%d", fileno(output->stream));
-    return !output->nameless ||
-           linkat(AT_FDCWD, own, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) == 0;
-}
-
-static enum status open_temporary(struct output *output, struct error *err)
-{
     const char *slash = strrchr(output->path, '/');
-    size_t folder_length = slash ? (size_t)(slash + 1 - output->path) : 0;
-    output->temporary = temporary_name(output->path, folder_length);
-    if (!output->temporary)
-        return error_no_memory(err);
-    int descriptor = open_nameless(output->temporary, folder_length);
-    output->nameless = descriptor >= 0;
-    if (descriptor < 0)
-        descriptor = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-    output->stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
-    if (output->stream)
-        return STATUS_OK;
-    enum status status = write_error(output, err);
-    if (descriptor >= 0)
-        close(descriptor);
-    return status;
+    buffer_printf(&name, "%.*s.", slash ? (int)(slash + 1 - output->path) : 0, output->path);
+    uv_file file = name.failed ? UV_ENOMEM : system_open_nameless(buffer_text(&name));
+    buffer_printf(&name, "fwprof-%ld-%" PRIu64, (long)uv_os_getpid(), uv_hrtime());
+    if (name.failed) {
+        if (file >= 0)
+            file_close(file);
+        buffer_free(&name);
+        return UV_ENOMEM;
+    }
+    output->temporary = (char *)name.data;
+    output->nameless = file >= 0;
+    return file >= 0 ? file : open_for_writing(output->temporary, UV_FS_O_CREAT | UV_FS_O_EXCL);
+}
+
+static uv_file open_file(struct output *output)
+{
+    uv_stat_t found;
+    int result = file_stat(output->path, &found);
+    if (result == UV_ENOENT && *output->path)
+        return open_temporary(output);
+    if (result == 0 && (found.st_mode & S_IFMT) != S_IFREG)
+        return open_for_writing(output->path, 0);
+    result = file_access(output->path, W_OK);
+    return result == 0 ? open_temporary(output) : result;
 }
 
 static enum status open_stream(struct output *output, struct error *err)
@@ -77,25 +64,21 @@ static enum status open_stream(struct output *output, struct error *err)
         output->stream = stdout;
         return STATUS_OK;
     }
-    struct stat facts;
-    if (stat(output->path, &facts) != 0)
-        return errno == ENOENT && *output->path ? open_temporary(output, err)
-                                                : write_error(output, err);
-    if (S_ISREG(facts.st_mode))
-        return access(output->path, W_OK) == 0 ? open_temporary(output, err)
-                                               : write_error(output, err);
-    output->stream = fopen(output->path, "wbe");
-    return output->stream ? STATUS_OK : write_error(output, err);
+    uv_file file = open_file(output);
+    if (file >= 0 && !(output->stream = fdopen(file, "wb"))) {
+        file_close(file);
+        file = UV_ENOMEM;
+    }
+    return file == UV_ENOMEM ? error_no_memory(err) : judge(output, file, err);
 }
 
 enum status output_open(struct output *output, const char *path, struct error *err)
 {
     /* Write through a link to a file, instead of replacing the link. */
     struct buffer name = {0};
-    struct stat link;
-    struct stat target;
-    if (lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && stat(path, &target) == 0 &&
-        S_ISREG(target.st_mode))
+    uv_fs_t request;
+    if (file_finish(&request, uv_fs_readlink(NULL, &request, path, NULL)) == 0 &&
+        file_info_of(path).regular)
         path_absolute(&name, path);
     else
         buffer_string(&name, path);
@@ -112,17 +95,24 @@ enum status output_write(struct output *output, const void *data, size_t size, s
     if ((size && fwrite(data, 1, size, output->stream) != size) || fflush(output->stream) != 0) {
         /* A reader that has seen enough, such as `head`, is no failure. */
         if (errno != EPIPE || output->stream != stdout)
-            return write_error(output, err);
+            return write_error(output, errno, err);
     }
     return STATUS_OK;
 }
 
 enum status output_sync(struct output *output, struct error *err)
 {
+    uv_fs_t request;
+    int result = file_finish(&request, uv_fs_fsync(NULL, &request, fileno(output->stream), NULL));
     /* Pipes and terminals have no disk behind them. */
-    if (fsync(fileno(output->stream)) != 0 && errno != EINVAL && errno != EROFS && errno != ENOTSUP)
-        return write_error(output, err);
-    return STATUS_OK;
+    bool has_no_disk = result == UV_EINVAL || result == UV_EROFS || result == UV_ENOTSUP;
+    return has_no_disk ? STATUS_OK : judge(output, result, err);
+}
+
+static int rename_file(const char *from, const char *to)
+{
+    uv_fs_t request;
+    return file_finish(&request, uv_fs_rename(NULL, &request, from, to, NULL));
 }
 
 static enum status keep_as_old(const char *path, struct error *err)
@@ -130,8 +120,9 @@ static enum status keep_as_old(const char *path, struct error *err)
     struct buffer old = {0};
     buffer_printf(&old, "%s.old", path);
     enum status status = buffer_status(&old, err);
-    if (status == STATUS_OK && rename(path, buffer_text(&old)) != 0 && errno != ENOENT)
-        status = error_system(err, errno, "cannot keep %s as %s", path, buffer_text(&old));
+    int result = status == STATUS_OK ? rename_file(path, buffer_text(&old)) : 0;
+    if (result < 0 && result != UV_ENOENT)
+        status = error_uv(err, result, "cannot keep %s as %s", path, buffer_text(&old));
     buffer_free(&old);
     return status;
 }
@@ -141,23 +132,26 @@ enum status output_publish(struct output *output, bool keep_old, struct error *e
     enum status status = output_sync(output, err);
     if (status != STATUS_OK || !output->temporary)
         return status;
-    if (!give_temporary_name(output))
-        return write_error(output, err);
-    if (keep_old && keep_as_old(output->path, err) != STATUS_OK)
-        return STATUS_FAILED;
-    if (rename(output->temporary, output->path) != 0)
-        return write_error(output, err);
-    free(output->temporary);
-    output->temporary = NULL;
-    return STATUS_OK;
+    if (output->nameless)
+        status = judge(output, system_name_file(fileno(output->stream), output->temporary), err);
+    if (status == STATUS_OK && keep_old)
+        status = keep_as_old(output->path, err);
+    if (status == STATUS_OK)
+        status = judge(output, rename_file(output->temporary, output->path), err);
+    if (status == STATUS_OK) {
+        free(output->temporary);
+        output->temporary = NULL;
+    }
+    return status;
 }
 
 void output_close(struct output *output)
 {
     if (output->stream && output->stream != stdout)
         fclose(output->stream);
+    uv_fs_t request;
     if (output->temporary)
-        unlink(output->temporary);
+        file_finish(&request, uv_fs_unlink(NULL, &request, output->temporary, NULL));
     free(output->temporary);
     free(output->path);
     *output = (struct output){0};

@@ -2,31 +2,27 @@
 
 #include "os/clock.h"
 #include "os/file.h"
+#include "os/system.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 enum {
-    /* Pipe N becomes descriptor N + 1, so the pipes are made above all of those. */
-    FIRST_SPARE_DESCRIPTOR = PROCESS_MAX_PIPES + 1,
-    EXIT_CANNOT_START = 127,
-    MAX_QUOTED = 400,
+    MAX_QUOTED = 400
+};
+
+struct process_child {
+    uv_process_t handle;
+    bool ended;
+    int exit_code;
+    int signal;
 };
 
 static bool is_program(const char *path)
 {
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && access(path, X_OK) == 0;
+    return file_info_of(path).regular && file_access(path, X_OK) == 0;
 }
 
 bool process_find(const char *name, struct buffer *path)
@@ -48,130 +44,96 @@ bool process_find(const char *name, struct buffer *path)
     return false;
 }
 
-void process_pipe_path(size_t index, struct buffer *path)
+static void note_exit(uv_process_t *handle, int64_t exit_code, int signal)
 {
-    buffer_printf(path, "/dev/fd/%zu", index + 1);
+    struct process_child *child = (struct process_child *)handle;
+    child->ended = true;
+    child->exit_code = (int)exit_code;
+    child->signal = signal;
 }
 
-/* Makes a pipe whose ends close at exec. Gives an errno, or 0. */
-static int make_pipe(int ends[2])
+/* Not libuv's UV_CREATE_PIPE: that makes sockets, which a program cannot open by their path. */
+static enum status add_pipe(struct channel *ours, const char *program,
+                            uv_process_options_t *options, struct error *err)
 {
-    int made[2];
-    if (pipe(made) != 0)
-        return errno;
-    int failure = 0;
-    for (size_t i = 0; i < 2; i++) {
-        ends[i] = fcntl(made[i], F_DUPFD_CLOEXEC, FIRST_SPARE_DESCRIPTOR);
-        if (ends[i] < 0)
-            failure = errno;
-        close(made[i]);
-    }
-    return failure;
-}
-
-static void become(const struct process_settings *settings, int (*pipes)[2], int verdict)
-{
-    setpgid(0, 0);
-#ifdef __linux__
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-#endif
-    /* QEMU aborts when its guest locks up, which is no reason to leave a core file. */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    signal(SIGPIPE, SIG_DFL);
-    signal(SIGTERM, SIG_DFL);
-    if (!settings->shares_input || isatty(STDIN_FILENO))
-        dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-    for (size_t i = 0; i < settings->pipe_count; i++)
-        dup2(pipes[i][1], (int)i + 1);
-    execv(settings->words[0], (char *const *)settings->words);
-    int failure = errno;
-    _exit(write(verdict, &failure, sizeof failure) < 0 ? EXIT_FAILURE : EXIT_CANNOT_START);
-}
-
-/* The last pipe closes at a good exec, and otherwise carries the cause. Gives an errno, or 0. */
-static int launch(struct process *process, const struct process_settings *settings, int (*pipes)[2])
-{
-    int *verdict = pipes[settings->pipe_count];
-    pid_t id = fork();
-    if (id < 0)
-        return errno;
-    if (id == 0)
-        become(settings, pipes, verdict[1]);
-    process->id = id;
-    process->running = true;
-    close(verdict[1]);
-    verdict[1] = -1;
-    int failure = 0;
-    while (read(verdict[0], &failure, sizeof failure) < 0 && errno == EINTR)
-        continue;
-    return failure;
+    uv_file ends[2];
+    int result = uv_pipe(ends, 0, 0);
+    if (result < 0)
+        return error_uv(err, result, "cannot start %s", program);
+    options->stdio[options->stdio_count++] =
+        (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = ends[1]};
+    return channel_adopt(ours, ends[0], path_base_name(program), err);
 }
 
 enum status process_start(struct process *process, const struct process_settings *settings,
                           struct error *err)
 {
     *process = (struct process){0};
-    int pipes[PROCESS_MAX_PIPES + 1][2];
-    memset(pipes, -1, sizeof pipes);
-    int failure = 0;
-    for (size_t i = 0; i <= settings->pipe_count && !failure; i++)
-        failure = make_pipe(pipes[i]);
-    if (!failure)
-        failure = launch(process, settings, pipes);
-    for (size_t i = 0; i <= settings->pipe_count; i++) {
-        if (!failure && i < settings->pipe_count)
-            channel_adopt(&process->pipes[i], pipes[i][0], path_base_name(settings->words[0]));
-        else if (pipes[i][0] >= 0)
-            close(pipes[i][0]);
-        if (pipes[i][1] >= 0)
-            close(pipes[i][1]);
+    const char *program = settings->words[0];
+    bool shares_input = settings->shares_input && uv_guess_handle(0) != UV_TTY;
+    uv_stdio_container_t files[1 + PROCESS_MAX_PIPES] = {
+        {.flags = shares_input ? UV_INHERIT_FD : UV_IGNORE, .data.fd = 0}};
+    uv_process_options_t options = {.exit_cb = note_exit,
+                                    .file = program,
+                                    .args = (char **)settings->words,
+                                    .stdio = files,
+                                    .stdio_count = 1};
+    enum status status = loop_get() ? STATUS_OK : error_no_memory(err);
+    for (size_t i = 0; i < settings->pipe_count && status == STATUS_OK; i++)
+        status = add_pipe(&process->pipes[i], program, &options, err);
+    if (status == STATUS_OK && !(process->child = calloc(1, sizeof *process->child)))
+        status = error_no_memory(err);
+    if (status == STATUS_OK) {
+        int result = uv_spawn(loop_get(), &process->child->handle, &options);
+        process->running = result == 0;
+        if (result < 0)
+            status = error_uv(err, result, "cannot start %s", program);
     }
-    if (!failure)
-        return STATUS_OK;
-    process_close(process);
-    return error_system(err, failure, "cannot start %s", settings->words[0]);
-}
-
-static void reap(struct process *process, int options)
-{
-    int result = 0;
-    pid_t found = waitpid((pid_t)process->id, &result, options);
-    if (found == 0 || (found < 0 && errno == EINTR))
-        return;
-    process->running = false;
-    process->exit_code = WIFEXITED(result) ? WEXITSTATUS(result) : 0;
-    process->signal = WIFSIGNALED(result) ? WTERMSIG(result) : 0;
+    for (int i = 1; i < options.stdio_count; i++)
+        file_close(files[i].data.fd);
+    if (status != STATUS_OK)
+        process_close(process);
+    return status;
 }
 
 bool process_wait(struct process *process, double timeout)
 {
+    if (!process->running)
+        return true;
+    const struct process_child *child = process->child;
     double deadline = clock_now() + timeout;
-    while (process->running) {
-        reap(process, WNOHANG);
-        if (!process->running || clock_now() >= deadline)
-            break;
-        clock_sleep(0.002);
-    }
-    return !process->running;
+    while (!child->ended && loop_run(deadline))
+        continue;
+    process->running = !child->ended;
+    process->exit_code = child->exit_code;
+    process->signal = child->signal;
+    return child->ended;
+}
+
+static void send_signal(struct process *process, int number)
+{
+    /* Once it has ended, its number may be another's. */
+    if (process->running && !process->child->ended)
+        uv_process_kill(&process->child->handle, number);
 }
 
 void process_ask_to_stop(struct process *process)
 {
-    if (process->running)
-        kill((pid_t)process->id, SIGTERM);
+    send_signal(process, SIGTERM);
 }
 
 void process_kill(struct process *process)
 {
-    if (process->running)
-        kill((pid_t)process->id, SIGKILL);
-    while (process->running)
-        reap(process, 0);
+    send_signal(process, SIGKILL);
+    process_wait(process, INFINITY);
 }
 
 void process_close(struct process *process)
 {
     process_kill(process);
+    if (process->child)
+        loop_free_handle(process->child);
+    process->child = NULL;
     for (size_t i = 0; i < PROCESS_MAX_PIPES; i++)
         channel_close(&process->pipes[i]);
 }
@@ -203,9 +165,14 @@ static enum status collect(struct process *process, double timeout, size_t limit
     return STATUS_OK;
 }
 
-static enum status run_found(const char *const *words, double timeout, size_t limit,
-                             struct buffer *output, struct error *err)
+enum status process_run(const char *const *words, double timeout, size_t limit,
+                        struct buffer *output, struct error *err)
 {
+    struct buffer path = {0};
+    bool found = process_find(words[0], &path);
+    buffer_free(&path);
+    if (!found)
+        return error_set(err, "cannot find the program %s", words[0]);
     struct process process;
     struct buffer errors = {0};
     struct process_settings settings = {.words = words, .pipe_count = 2};
@@ -220,28 +187,5 @@ static enum status run_found(const char *const *words, double timeout, size_t li
     }
     process_close(&process);
     buffer_free(&errors);
-    return status;
-}
-
-enum status process_run(const char *const *words, double timeout, size_t limit,
-                        struct buffer *output, struct error *err)
-{
-    size_t count = 1;
-    while (words[count])
-        count++;
-    struct buffer path = {0};
-    const char **found = calloc(count + 1, sizeof *found);
-    enum status status;
-    if (!process_find(words[0], &path)) {
-        status = error_set(err, "cannot find the program %s", words[0]);
-    } else if (!found || path.failed) {
-        status = error_no_memory(err);
-    } else {
-        memcpy(found, words, count * sizeof *found);
-        found[0] = buffer_text(&path);
-        status = run_found(found, timeout, limit, output, err);
-    }
-    free(found);
-    buffer_free(&path);
     return status;
 }

@@ -12,7 +12,8 @@ enum {
 };
 
 struct process_settings {
-    const char *const *words; /* The program's path, then its arguments, then null. */
+    const char *const
+        *words; /* The program's path or name in PATH, then its arguments, then null. */
     /* Pipes from it: 2 for its output and errors, and more to be opened by process_pipe_path. */
     size_t pipe_count;
     bool shares_input; /* It reads our standard input, unless that is a terminal. */
@@ -21,7 +22,7 @@ struct process_settings {
 /* All zeros is one that never started. Ctrl-C does not reach it, and it does not outlive us. */
 struct process {
     bool running;
-    long id;
+    struct process_child *child;
     int exit_code; /* These two are set once it has ended. */
     int signal;    /* The one that ended it, or 0. */
     struct channel pipes[PROCESS_MAX_PIPES];

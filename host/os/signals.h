@@ -6,6 +6,7 @@
 
 /* From now on such a request only sets a flag, so that a capture can end well. */
 void signals_catch_stop(void);
+/* Costs a system call: ask once for each wait or batch, not for each byte. */
 bool signals_stop_requested(void);
 
 /* Makes a closed pipe or a file size limit fail the write, instead of ending the program. */

@@ -1,12 +1,10 @@
 #include "os/terminal.h"
 
 #include "base/text.h"
+#include "os/system.h"
 
-#include <langinfo.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 enum {
     USUAL_WIDTH = 80,
@@ -18,21 +16,21 @@ struct terminal terminal_of(FILE *stream)
     const char *kind = getenv("TERM");
     const char *no_colour = getenv("NO_COLOR");
     const char *columns = getenv("COLUMNS");
-    bool is_terminal = isatty(fileno(stream));
+    bool is_terminal = uv_guess_handle(fileno(stream)) == UV_TTY;
 
     struct terminal terminal = {
         .interactive = is_terminal && !(kind && strcmp(kind, "dumb") == 0),
-        .unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0,
+        .unicode = system_locale_is_utf8(),
         .width = is_terminal ? USUAL_WIDTH : 0,
     };
     terminal.colour = terminal.interactive && !(no_colour && *no_colour);
 
-    struct winsize size;
+    size_t width = is_terminal ? system_terminal_width(fileno(stream)) : 0;
     uint64_t wanted;
     if (columns && text_to_uint(columns, &wanted) && wanted > 0 && wanted <= WIDEST)
         terminal.width = (size_t)wanted;
-    else if (is_terminal && ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
-        terminal.width = size.ws_col;
+    else if (width > 0)
+        terminal.width = width;
     return terminal;
 }
 

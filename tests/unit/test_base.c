@@ -98,7 +98,7 @@ static void numbers_read_well(void **state)
                  text_to_uint("18446744073709551616", &value));
 }
 
-static void assert_lines(const char *data, size_t size)
+static void assert_lines(const char *data, size_t size, const char *expected)
 {
     struct error err;
     struct input input;
@@ -107,13 +107,14 @@ static void assert_lines(const char *data, size_t size)
     assert_ok(input_open_memory(&input, "text", data, size, &err));
     for (const char *line; lines_next(&lines, &line, &err) == STATUS_OK && line;)
         buffer_printf(&joined, "%s|", line);
-    assert_string_equal(buffer_text(&joined), "ab||c😀|");
+    assert_string_equal(buffer_text(&joined), expected);
     buffer_free(&joined);
     lines_free(&lines);
     input_close(&input);
 }
 
-#define ASSERT_LINES(literal) assert_lines(literal, sizeof(literal) - 1)
+#define ASSERT_LINES_ARE(literal, expected) assert_lines(literal, sizeof(literal) - 1, expected)
+#define ASSERT_LINES(literal) ASSERT_LINES_ARE(literal, "ab||c😀|")
 
 static void lines_are_the_same_however_they_were_saved(void **state)
 {
@@ -124,6 +125,34 @@ static void lines_are_the_same_however_they_were_saved(void **state)
     ASSERT_LINES("\357\273\277a\033[1;31mb\033[0m\n\033]0;title\a\nc😀\n");
     ASSERT_LINES("\377\376a\0b\0\r\0\n\0\n\0c\0\x3d\xd8\0\xde");
     ASSERT_LINES("\376\377\0a\0b\0\n\0\n\0c\xd8\x3d\xde\0");
+}
+
+static void without_a_mark_the_first_run_of_ascii_tells_the_encoding(void **state)
+{
+    (void)state;
+    /* One byte of U+4E0A is a line feed. */
+    ASSERT_LINES_ARE("\x0a\x4e\n\0s\0a\0m\0p\0l\0e\0", "上|sample|");
+    ASSERT_LINES_ARE("\x4e\x0a\0\n\0s\0a\0m\0p\0l\0e", "上|sample|");
+    ASSERT_LINES_ARE("a\0\r\0\n\0b\0", "a|b|");
+    ASSERT_LINES_ARE("\0\0\0x\0y\0booting the é\r\0w\0i\0d\0e\0 \0t\0e\0x\0t\0",
+                     "xybooting the é|wide text|");
+}
+
+static void broken_utf16_costs_only_the_broken_character(void **state)
+{
+    (void)state;
+    ASSERT_LINES_ARE("\377\376x\0\x3d\xd8y\0\0\xdez\0\n\0w\0\x3d", "x\ufffdy\ufffdz|w|");
+    struct buffer text = {0};
+    struct buffer expected = {0};
+    buffer_append(&text, "\377\376", 2);
+    for (size_t i = 0; i < 5000; i++) {
+        buffer_append(&text, "x\0\x3d\xd8\0\xde", 6);
+        buffer_string(&expected, "x😀");
+    }
+    buffer_u8(&expected, '|');
+    assert_lines(buffer_text(&text), text.size, buffer_text(&expected));
+    buffer_free(&text);
+    buffer_free(&expected);
 }
 
 static void an_overlong_line_is_cut_and_the_next_is_whole(void **state)
@@ -156,6 +185,8 @@ int main(void)
         cmocka_unit_test(text_cannot_act_on_a_terminal_or_a_page),
         cmocka_unit_test(numbers_read_well),
         cmocka_unit_test(lines_are_the_same_however_they_were_saved),
+        cmocka_unit_test(without_a_mark_the_first_run_of_ascii_tells_the_encoding),
+        cmocka_unit_test(broken_utf16_costs_only_the_broken_character),
         cmocka_unit_test(an_overlong_line_is_cut_and_the_next_is_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

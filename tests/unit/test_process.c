@@ -64,7 +64,7 @@ static void a_pseudo_terminal_passes_every_byte_both_ways(void **state)
     struct channel channel;
     struct error err;
     assert_ok(byte_link_open(ptsname(master), BYTE_LINK_DEFAULT_BAUD, &links[0], &err));
-    channel_adopt(&channel, master, "master");
+    assert_ok(channel_adopt(&channel, master, "master", &err));
     assert_ok(byte_link_over_channel(&channel, &links[1], &err));
 
     uint8_t byte;
@@ -81,12 +81,44 @@ static void a_pseudo_terminal_passes_every_byte_both_ways(void **state)
     byte_link_close(links[0]);
 }
 
+static void a_reader_that_takes_nothing_or_has_gone_is_told_apart(void **state)
+{
+    (void)state;
+    static const uint8_t data[1 << 21];
+    int ends[2];
+    struct channel writer;
+    struct error err;
+    assert_int_equal(pipe(ends), 0);
+    assert_ok(channel_adopt(&writer, ends[1], "reader", &err));
+    assert_int_equal(channel_write(&writer, data, sizeof data, 0.01, &err), STATUS_TIMEOUT);
+    close(ends[0]);
+    assert_int_equal(channel_write(&writer, data, 1, PATIENCE, &err), STATUS_END);
+    channel_close(&writer);
+}
+
+static void all_output_comes_in_order_before_the_end(void **state)
+{
+    (void)state;
+    struct buffer output = {0};
+    struct buffer expected = {0};
+    struct error err;
+    for (int i = 1; i <= 100000; i++)
+        buffer_printf(&expected, "%d\n", i);
+    assert_ok(process_run((const char *[]){"seq", "100000", NULL}, PATIENCE, expected.size, &output,
+                          &err));
+    assert_string_equal(buffer_text(&output), buffer_text(&expected));
+    buffer_free(&output);
+    buffer_free(&expected);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(output_is_collected_and_words_stay_whole),
         cmocka_unit_test(each_failure_names_its_cause),
         cmocka_unit_test(a_pseudo_terminal_passes_every_byte_both_ways),
+        cmocka_unit_test(a_reader_that_takes_nothing_or_has_gone_is_told_apart),
+        cmocka_unit_test(all_output_comes_in_order_before_the_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,8 +11,9 @@ enum {
     WANTED_LABEL = 34, /* Spare columns go until labels have this much. */
     NARROWEST_NAME = 16,
     EIGHTHS = 8,
-    FULL_BLOCK = 0x2588, /* The blocks from seven eighths to one follow it. */
 };
+
+static const char *const blocks[EIGHTHS] = {"▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
 
 static void start_cell(struct table *table, enum colour colour)
 {
@@ -55,8 +56,7 @@ void table_bar(struct table *table, double fraction)
         if (!table->terminal->unicode || left <= 0)
             buffer_u8(&table->texts, left >= EIGHTHS / 2 ? '#' : ' ');
         else
-            text_append_character(&table->texts,
-                                  FULL_BLOCK + (uint32_t)(left < EIGHTHS ? EIGHTHS - left : 0));
+            buffer_string(&table->texts, blocks[(left < EIGHTHS ? left : EIGHTHS) - 1]);
     }
 }
 
