@@ -6,7 +6,6 @@
 #include "fwprof_wire.h"
 #include "image/image.h"
 #include "os/file.h"
-#include "os/temporary_file.h"
 
 #include <elf.h>
 #include <math.h>

@@ -4,9 +4,7 @@
 
 #include "os/file.h"
 #include "os/process.h"
-#include "os/pty.h"
 #include "os/signals.h"
-#include "os/temporary_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -155,7 +153,7 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-bool pty_is_at(const char *path)
+bool channel_is_pty(const char *path)
 {
     /* The names that Linux and macOS give them. */
     char resolved[PATH_MAX];
@@ -172,7 +170,7 @@ static bool make_raw(int descriptor)
     return tcsetattr(descriptor, TCSANOW, &modes) == 0;
 }
 
-enum status pty_open(struct channel *channel, const char *path, struct error *err)
+enum status channel_open_pty(struct channel *channel, const char *path, struct error *err)
 {
     *channel = (struct channel){0};
     int descriptor = open(path, O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);

@@ -53,4 +53,15 @@ void process_close(struct process *process);
 enum status process_run(const char *const *words, double timeout, size_t limit,
                         struct buffer *output, struct error *err);
 
+/* Input for another program. It has no name, so cannot be left behind. All zeros is closed. */
+struct temporary_file {
+    bool open;
+    int descriptor;
+    char path[32]; /* Valid in this program, and in those that it starts while the file is open. */
+};
+
+enum status temporary_file_create(struct temporary_file *file, const void *data, size_t size,
+                                  struct error *err);
+void temporary_file_close(struct temporary_file *file);
+
 #endif

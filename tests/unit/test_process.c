@@ -3,7 +3,6 @@
 
 #include "link/bytes/bytes.h"
 #include "os/process.h"
-#include "os/temporary_file.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 #include "link/bytes/serial.h"
 
 #include "os/file.h"
-#include "os/pty.h"
 
 #include <errno.h>
 #include <libserialport.h>
@@ -130,10 +129,10 @@ enum status serial_open(const char *device, unsigned baud, struct byte_link **li
 {
     *link = NULL;
     /* libserialport refuses a pseudo-terminal, which has no driver entry and no modem lines. */
-    if (!pty_is_at(device))
+    if (!channel_is_pty(device))
         return open_port(device, baud, link, err);
     struct channel channel;
-    enum status status = pty_open(&channel, device, err);
+    enum status status = channel_open_pty(&channel, device, err);
     return status == STATUS_OK ? byte_link_over_channel(&channel, link, err) : status;
 }
 
