@@ -4,6 +4,18 @@
 
 #include <string.h>
 
+enum {
+    /* Of types within types, and of members looked at. Only a damaged file has more. */
+    MAX_DEPTH = 16,
+    MAX_STEPS = 10000,
+};
+
+struct search {
+    struct dwarf_file *file;
+    unsigned address_size;
+    unsigned steps_left;
+};
+
 /* DWARF 2 has an expression here, which for a plain member only adds a number. */
 static uint64_t member_offset(struct dwarf_file *file, Dwarf_Die die)
 {
@@ -13,54 +25,135 @@ static uint64_t member_offset(struct dwarf_file *file, Dwarf_Die die)
     return dwarf_number_of(file, die, DW_AT_data_member_location);
 }
 
-static void read_members(struct dwarf_file *file, Dwarf_Die structure, uint64_t size,
-                         struct image_member *members, size_t count)
+/* The type of a member or of an array's elements, without typedefs and qualifiers; or null. */
+static Dwarf_Die type_of(struct dwarf_file *file, Dwarf_Die die)
 {
-    struct image_member *previous = NULL;
-    for (Dwarf_Die die = dwarf_first_child(file, structure); die;
-         die = dwarf_next_sibling(file, die)) {
-        const char *name = dwarf_text_of(file, die, DW_AT_name);
-        uint64_t offset = member_offset(file, die);
-        if (dwarf_tag_of(file, die) != DW_TAG_member || offset >= size)
-            continue;
-        if (previous && offset > previous->offset)
-            previous->size = offset - previous->offset;
-        previous = NULL;
-        for (size_t i = 0; name && i < count; i++) {
-            if (strcmp(members[i].name, name) == 0) {
-                previous = &members[i];
-                previous->offset = offset;
-                previous->size = size - offset;
-            }
-        }
+    uint64_t offset = dwarf_reference_of(file, die, DW_AT_type);
+    for (unsigned depth = 0; offset && depth < MAX_DEPTH; depth++) {
+        if (!dwarf_ok(file, dwarf_offdie_b(file->debug, offset, true, &die, &file->error)))
+            break;
+        unsigned tag = dwarf_tag_of(file, die);
+        if (tag != DW_TAG_typedef && tag != DW_TAG_const_type && tag != DW_TAG_volatile_type &&
+            tag != DW_TAG_atomic_type)
+            return die;
+        offset = dwarf_reference_of(file, die, DW_AT_type);
+        dwarf_dealloc_die(die);
     }
+    return NULL;
 }
 
-static bool search_unit(struct dwarf_file *file, Dwarf_Die root, const char *tag,
-                        struct image_member *members, size_t count)
+static uint64_t size_of(const struct search *search, Dwarf_Die type)
+{
+    return dwarf_tag_of(search->file, type) == DW_TAG_pointer_type
+               ? search->address_size
+               : dwarf_number_of(search->file, type, DW_AT_byte_size);
+}
+
+static uint64_t length_of(struct dwarf_file *file, Dwarf_Die array)
+{
+    Dwarf_Die range = dwarf_first_child(file, array);
+    if (!range)
+        return 0;
+    uint64_t count = dwarf_number_of(file, range, DW_AT_count);
+    uint64_t last = dwarf_number_of(file, range, DW_AT_upper_bound);
+    dwarf_dealloc_die(range);
+    return count ? count : last + 1;
+}
+
+static bool find_in(struct search *search, Dwarf_Die structure, const char *path, unsigned depth,
+                    struct image_member *found);
+
+/* `rest` is what the path has after this member. */
+static bool enter(struct search *search, Dwarf_Die member, const char *rest, unsigned depth,
+                  struct image_member *found)
+{
+    struct dwarf_file *file = search->file;
+    Dwarf_Die type = type_of(file, member);
+    struct image_member inner = *found;
+    inner.offset += member_offset(file, member);
+    inner.is_array = type && dwarf_tag_of(file, type) == DW_TAG_array_type;
+    uint64_t length = inner.is_array ? length_of(file, type) : 1;
+    if (inner.is_array) {
+        Dwarf_Die array = type;
+        type = type_of(file, array);
+        dwarf_dealloc_die(array);
+    }
+    if (!type)
+        return false;
+    uint64_t encoding = dwarf_number_of(file, type, DW_AT_encoding);
+    inner.is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+    inner.size = length * size_of(search, type);
+    if (inner.is_array)
+        inner.stride = size_of(search, type);
+    bool exists = *rest == ' ' || !*rest || find_in(search, type, rest, depth + 1, &inner);
+    dwarf_dealloc_die(type);
+    if (exists)
+        *found = inner;
+    return exists;
+}
+
+static bool find_in(struct search *search, Dwarf_Die structure, const char *path, unsigned depth,
+                    struct image_member *found)
+{
+    struct dwarf_file *file = search->file;
+    size_t length = strcspn(path, ". ");
+    Dwarf_Die die = depth < MAX_DEPTH ? dwarf_first_child(file, structure) : NULL;
+    bool exists = false;
+    for (; die && !exists && search->steps_left; die = dwarf_next_sibling(file, die)) {
+        search->steps_left--;
+        const char *name = dwarf_text_of(file, die, DW_AT_name);
+        if (dwarf_tag_of(file, die) != DW_TAG_member)
+            continue;
+        if (!name)
+            exists = enter(search, die, path, depth, found);
+        else if (strncmp(name, path, length) == 0 && !name[length])
+            exists = enter(search, die, path + length + (path[length] == '.'), depth, found);
+    }
+    if (die)
+        dwarf_dealloc_die(die);
+    return exists;
+}
+
+static void find_member(struct search search, Dwarf_Die structure, uint64_t size,
+                        struct image_member *member)
+{
+    const char *path = member->path;
+    while (path && *path && !find_in(&search, structure, path, 0, member)) {
+        path += strcspn(path, " ");
+        path += *path == ' ';
+    }
+    if (member->offset > size || member->size > size - member->offset)
+        member->size = 0;
+}
+
+/* Null where the unit defines none. */
+static Dwarf_Die find_structure(struct dwarf_file *file, Dwarf_Die root, const char *tag)
 {
     for (Dwarf_Die die = dwarf_first_child(file, root); die; die = dwarf_next_sibling(file, die)) {
         if (dwarf_tag_of(file, die) != DW_TAG_structure_type)
             continue;
         const char *name = dwarf_text_of(file, die, DW_AT_name);
-        uint64_t size = dwarf_number_of(file, die, DW_AT_byte_size);
-        if (name && size && strcmp(name, tag) == 0) {
-            read_members(file, die, size, members, count);
-            dwarf_dealloc_die(die);
-            return true;
-        }
+        if (name && strcmp(name, tag) == 0 && dwarf_number_of(file, die, DW_AT_byte_size))
+            return die;
     }
-    return false;
+    return NULL;
 }
 
 enum status image_find_members(struct image *image, const char *tag, struct image_member *members,
-                               size_t count, struct error *err)
+                               size_t count, uint64_t *size, struct error *err)
 {
     struct dwarf_file *file = &image->modules.items[0]->debug->file;
-    bool found = false;
+    struct search search = {file, image_info(image)->address_size, MAX_STEPS};
+    *size = 0;
     /* To the last unit in any case, so that the next search starts from the first. */
     for (Dwarf_Die root; file->debug && (root = dwarf_next_unit(file));) {
-        found = found || search_unit(file, root, tag, members, count);
+        Dwarf_Die structure = *size ? NULL : find_structure(file, root, tag);
+        if (structure) {
+            *size = dwarf_number_of(file, structure, DW_AT_byte_size);
+            for (size_t i = 0; i < count; i++)
+                find_member(search, structure, *size, &members[i]);
+            dwarf_dealloc_die(structure);
+        }
         dwarf_dealloc_die(root);
     }
     return file->out_of_memory ? error_no_memory(err) : STATUS_OK;

@@ -89,7 +89,7 @@ bool halt_stop_needs_only_pc(const struct halt_stop *stop)
 
 static unsigned exception_of(const struct halt_stop *stop)
 {
-    if (!stop->debug->active_interrupt)
+    if (!stop->info->cpu || !stop->debug->active_interrupt)
         return 0;
     return stop->debug->active_interrupt(stop->registers.value[stop->info->cpu->status]);
 }

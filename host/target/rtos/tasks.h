@@ -1,4 +1,4 @@
-/* Which RTOS task a halted core is running, from the runtime's task hook or FreeRTOS's own data. */
+/* Which task a stopped core is running, from its kernel's own data or the runtime's task hook. */
 #ifndef TARGET_RTOS_TASKS_H
 #define TARGET_RTOS_TASKS_H
 
