@@ -6,6 +6,10 @@ enum {
     MAGIC_LOW = FWPROF_FRAME_MAGIC & 0xff,
     MAGIC_HIGH = FWPROF_FRAME_MAGIC >> 24,
     FIRST_BYTE_NOT_IN_UTF8 = 0xf5,
+    TELLING_FRAMES = 2,
+    /* Trying every place for a lost byte costs the square of a frame's size. This bounds the sum.
+     */
+    MAX_REPAIR_EFFORT = 16 * FRAME_MAX_BYTES * FRAME_MAX_BYTES,
 };
 
 enum verdict {
@@ -40,18 +44,28 @@ static inline uint32_t load_payload(const uint8_t *data, bool big_endian, uint32
     return check;
 }
 
-/* `data` begins with one of the two magic bytes. */
-static enum verdict parse_frame(const uint8_t *data, size_t size, struct frame *frame)
+/* The size in bytes of the frame that the four at `start` would begin, or 0. */
+static size_t frame_size_at(const uint8_t *start)
+{
+    uint32_t word = load_word(start, start[0] == MAGIC_HIGH);
+    size_t count = word >> FWPROF_FRAME_LENGTH_SHIFT & 0xff;
+    bool begins = (word & FWPROF_FRAME_MAGIC_MASK) == FWPROF_FRAME_MAGIC && count;
+    return begins ? 4 * (count + FWPROF_FRAME_OVERHEAD_WORDS) : 0;
+}
+
+/* `data` begins with one of the two magic bytes. Sets `*span` to the size of a whole frame. */
+static enum verdict parse_frame(const uint8_t *data, size_t size, struct frame *frame, size_t *span)
 {
     if (size < 4)
         return UNFINISHED;
+    *span = frame_size_at(data);
+    if (*span == 0)
+        return NOT_A_FRAME;
+    if (size < *span)
+        return UNFINISHED;
     bool big_endian = data[0] == MAGIC_HIGH;
     uint32_t start = load_word(data, big_endian);
-    frame->count = start >> FWPROF_FRAME_LENGTH_SHIFT & 0xff;
-    if ((start & FWPROF_FRAME_MAGIC_MASK) != FWPROF_FRAME_MAGIC || frame->count == 0)
-        return NOT_A_FRAME;
-    if (size < 4 * (frame->count + FWPROF_FRAME_OVERHEAD_WORDS))
-        return UNFINISHED;
+    frame->count = *span / 4 - FWPROF_FRAME_OVERHEAD_WORDS;
 
     uint32_t place = load_word(data + 4, big_endian);
     const uint8_t *payload = data + (size_t)4 * FWPROF_FRAME_HEAD_WORDS;
@@ -66,6 +80,110 @@ static enum verdict parse_frame(const uint8_t *data, size_t size, struct frame *
     frame->continued = place & 0xff;
     bool sound = check == load_word(payload + 4 * frame->count, big_endian);
     return sound && frame->continued <= frame->count ? WHOLE : NOT_A_FRAME;
+}
+
+static enum verdict undo_expansion(enum translation translation, const uint8_t *data, size_t size,
+                                   bool last, struct frame *frame, size_t *span)
+{
+    uint8_t restored[FRAME_MAX_BYTES];
+    size_t count = 4;
+    *span = translation_undo(translation, data, size, restored, &count);
+    if (count == 4 && (count = frame_size_at(restored)) > 0)
+        *span = translation_undo(translation, data, size, restored, &count);
+    /* The last byte may be the first of a pair. */
+    if (*span == size && !last)
+        return UNFINISHED;
+    size_t ignored;
+    return parse_frame(restored, count, frame, &ignored) == WHOLE ? WHOLE : NOT_A_FRAME;
+}
+
+/* Tries `byte` at each of the first `places`, before the byte there or in place of `becomes`. */
+static bool restore_byte(uint8_t byte, int becomes, const uint8_t *data, size_t size, size_t places,
+                         struct frame *frame, size_t *span)
+{
+    uint8_t trial[FRAME_MAX_BYTES + 1];
+    size_t added = becomes < 0;
+    size = size < FRAME_MAX_BYTES ? size : FRAME_MAX_BYTES;
+    memcpy(trial + added, data, size);
+    for (size_t at = 1; at < places && at < size + added; at++) {
+        trial[at - 1] = data[at - 1];
+        if (!added && data[at] != becomes)
+            continue;
+        trial[at] = byte;
+        if (parse_frame(trial, size + added, frame, span) == WHOLE) {
+            *span -= added;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool undo_loss(struct frame_finder *finder, enum translation translation,
+                      const uint8_t *data, size_t size, struct frame *frame, size_t *span)
+{
+    const struct byte_loss *loss = translation_loss(translation);
+    /* Where the start word looks wrong, the byte can only be missing from that. */
+    size_t places = frame_size_at(data) ? frame_size_at(data) : 3;
+    if (finder->repair_effort > MAX_REPAIR_EFFORT ||
+        !translation_is_possible(&finder->translations, translation))
+        return false;
+    finder->repair_effort += places * places;
+    for (unsigned i = 0; i < loss->count; i++) {
+        if (restore_byte(loss->lost[i], loss->becomes, data, size, places, frame, span))
+            return true;
+    }
+    return false;
+}
+
+/* The most bytes that the frame at `data` can have, if it lost one; 0 where none can begin there.
+ */
+static size_t size_with_loss(const uint8_t *data)
+{
+    uint8_t last_magic = data[0] == MAGIC_LOW ? MAGIC_HIGH : MAGIC_LOW;
+    bool length_is_doubtful = data[1] == '\n' || data[2] == '\n';
+    if (frame_size_at(data))
+        return frame_size_at(data) + (length_is_doubtful ? 4 * ('\r' - '\n') : 0);
+    return data[2] == last_magic ? FRAME_MAX_BYTES : 0;
+}
+
+/* For what began with a magic byte, and is no frame as it stands. */
+static enum verdict repair_frame(struct frame_finder *finder, const uint8_t *data, size_t size,
+                                 bool last, struct frame *frame, size_t *span)
+{
+    if (size < 4)
+        return NOT_A_FRAME;
+    size_t reach = size_with_loss(data);
+    if (!last && size < reach)
+        return UNFINISHED;
+    enum verdict verdict = NOT_A_FRAME;
+    for (enum translation each = 0; verdict == NOT_A_FRAME && each < TRANSLATION_COUNT; each++) {
+        if (each < TRANSLATION_FIRST_LOSSY)
+            verdict = undo_expansion(each, data, size, last, frame, span);
+        else if (reach && undo_loss(finder, each, data, size < reach ? size : reach, frame, span))
+            verdict = WHOLE;
+        finder->translations.repairs[each] += verdict == WHOLE;
+    }
+    finder->damaged_frames += verdict == WHOLE || (verdict == NOT_A_FRAME && reach);
+    return verdict;
+}
+
+static enum verdict find_frame(struct frame_finder *finder, const uint8_t *data, size_t size,
+                               bool last, struct frame *frame, size_t *span)
+{
+    enum verdict verdict = NOT_A_FRAME;
+    if (data[0] == MAGIC_LOW || data[0] == MAGIC_HIGH) {
+        verdict = parse_frame(data, size, frame, span);
+        if (verdict == NOT_A_FRAME || (verdict == UNFINISHED && last))
+            verdict = repair_frame(finder, data, size, last, frame, span);
+    }
+    if (verdict == WHOLE)
+        finder->repair_effort = 0;
+    else
+        *span = verdict == NOT_A_FRAME;
+    /* A sound stream never pays for this. */
+    for (size_t i = 0; finder->damaged_frames && i < *span; i++)
+        finder->translations.seen[data[i]] = true;
+    return verdict;
 }
 
 static bool is_text(uint8_t byte)
@@ -113,10 +231,9 @@ static enum status scan(struct frame_finder *finder, const uint8_t *data, size_t
     size_t between = 0;
     size_t at = 0;
     while (at < size) {
-        enum verdict verdict = NOT_A_FRAME;
-        if (data[at] == MAGIC_LOW || data[at] == MAGIC_HIGH)
-            verdict = parse_frame(data + at, size - at, &frame);
-        if (verdict == UNFINISHED && !last)
+        size_t span;
+        enum verdict verdict = find_frame(finder, data + at, size - at, last, &frame, &span);
+        if (verdict == UNFINISHED)
             break;
         if (verdict != WHOLE) {
             at++;
@@ -124,7 +241,7 @@ static enum status scan(struct frame_finder *finder, const uint8_t *data, size_t
         }
         sift(finder, data + between, at - between);
         finder->in_junk = finder->damaged = false;
-        between = at += 4 * (frame.count + FWPROF_FRAME_OVERHEAD_WORDS);
+        between = at += span;
         enum status status = finder->frame(finder->context, &frame, err);
         if (status != STATUS_OK)
             return status;
@@ -141,7 +258,7 @@ enum status frame_finder_feed(struct frame_finder *finder, const uint8_t *data, 
     size_t held = finder->pending_size;
     if (held) {
         /* With one more frame's worth of bytes, every frame that began in those held can end. */
-        size_t added = size < FRAME_MAX_BYTES ? size : FRAME_MAX_BYTES;
+        size_t added = size < FRAME_MAX_SPAN ? size : FRAME_MAX_SPAN;
         memcpy(finder->pending + held, data, added);
         finder->pending_size = 0;
         enum status status = scan(finder, finder->pending, held + added, false, &used, err);
@@ -161,6 +278,11 @@ enum status frame_finder_feed(struct frame_finder *finder, const uint8_t *data, 
         memcpy(finder->pending, data + used, finder->pending_size);
     }
     return status;
+}
+
+bool frame_finder_lacks_zeros(const struct frame_finder *finder)
+{
+    return finder->damaged_frames >= TELLING_FRAMES && !finder->translations.seen[0];
 }
 
 enum status frame_finder_finish(struct frame_finder *finder, struct error *err)

@@ -1,8 +1,8 @@
-/* Finds the frames of the runtime's stream among log text and damage. */
+/* Finds the frames of the runtime's stream among log text and damage, and repairs what it can. */
 #ifndef DECODE_STREAM_FRAMING_H
 #define DECODE_STREAM_FRAMING_H
 
-#include "base/error.h"
+#include "decode/stream/translation.h"
 #include "fwprof_wire.h"
 
 #include <stdbool.h>
@@ -10,6 +10,8 @@
 
 enum {
     FRAME_MAX_BYTES = 4 * (FWPROF_FRAME_MAX_PAYLOAD + FWPROF_FRAME_OVERHEAD_WORDS),
+    /* On the wire, where a translation may have doubled every byte, and one to look ahead. */
+    FRAME_MAX_SPAN = 2 * FRAME_MAX_BYTES + 1,
     FRAME_SEQUENCE_MASK = 0xffffff,
     /* Among damaged bytes, only so many printable ones in a row count as log text. */
     FRAME_TEXT_RUN = 8,
@@ -33,11 +35,14 @@ struct frame_finder {
     void (*text)(void *context, const uint8_t *data, size_t size);
 
     uint64_t text_bytes;
-    bool damaged; /* Since the last frame, something began like a frame, or was not text. */
+    uint64_t damaged_frames; /* Places that began like a frame, and were none as they stood. */
+    struct translation_evidence translations;
+    size_t repair_effort; /* Spent in vain since the last sound frame. */
+    bool damaged;         /* Since the last frame, something began like a frame, or was not text. */
     bool in_junk;
     uint8_t run[FRAME_TEXT_RUN];
     size_t run_size;
-    uint8_t pending[2 * FRAME_MAX_BYTES];
+    uint8_t pending[2 * FRAME_MAX_SPAN];
     size_t pending_size;
 };
 
@@ -46,6 +51,9 @@ enum status frame_finder_feed(struct frame_finder *finder, const uint8_t *data, 
                               struct error *err);
 /* Gives up on a frame that has only begun, and looks for others inside it. */
 enum status frame_finder_finish(struct frame_finder *finder, struct error *err);
+
+/* Whether frames began, and no zero byte came, though every header has many. */
+bool frame_finder_lacks_zeros(const struct frame_finder *finder);
 
 /* Stores words as the target's memory held them. */
 void frame_words_to_bytes(const uint32_t *words, size_t count, bool big_endian, uint8_t *bytes);

@@ -32,6 +32,7 @@ struct stream_decoder {
     bool timer_lost;
     bool rate_changed;
     uint64_t breaks;
+    uint64_t lost_frames;
     uint64_t resets;
     uint64_t lost; /* Samples that were sent, and did not come. */
     uint64_t thinned;
@@ -50,6 +51,7 @@ static enum status read_frame(struct stream_decoder *decoder, const struct frame
 {
     if (frame->sequence != decoder->next_sequence) {
         decoder->breaks++;
+        decoder->lost_frames += frames_between(decoder->next_sequence, frame->sequence);
         stream_records_break(&decoder->records);
     }
     decoder->next_sequence = (frame->sequence + 1) & FRAME_SEQUENCE_MASK;
@@ -349,6 +351,15 @@ static enum status explain_no_header(const struct stream_decoder *decoder, struc
     if (progress->bytes == 0)
         return error_set(err, "the stream is empty; check that the firmware calls fwprof_start, "
                               "and that it gives FWPROF_OK");
+    struct error cause;
+    const struct frame_finder *finder = &decoder->finder;
+    if (frame_finder_lacks_zeros(finder))
+        return error_set(err, "the stream has no sound frame and no zero byte, so something on the "
+                              "way strips NULs, and that cannot be undone; send it by length, not "
+                              "as a C string, and save it as binary");
+    if (progress->frames && finder->damaged_frames &&
+        translation_explain(&finder->translations, finder->damaged_frames, &cause))
+        return error_set(err, "none of the stream's headers came whole: %s", cause.text);
     if (progress->frames)
         return error_set(err,
                          "the stream has %" PRIu64 " frames, but none of its headers, which "
@@ -405,6 +416,11 @@ enum status stream_decoder_finish(struct stream_decoder *decoder, bool whole, st
     }
     if (status == STATUS_OK)
         status = update_sink(decoder, err);
+    /* Only now, since any later byte could have cleared a suspicion. */
+    struct error cause;
+    if (status == STATUS_OK && decoder->finder.damaged_frames &&
+        translation_explain(&decoder->finder.translations, decoder->lost_frames, &cause))
+        status = sink_warn(sink, err, "translated-stream", "%s", cause.text);
     if (status == STATUS_OK)
         status = tables_stream_finish(&decoder->tables, sink, err);
     return status == STATUS_OK && sink_is_empty(sink) ? explain_no_samples(decoder, err) : status;
@@ -428,5 +444,6 @@ bool stream_probe(const uint8_t *data, size_t size)
     struct error ignored;
     struct frame_finder finder = {.frame = stop_at_frame};
     return frame_finder_feed(&finder, data, size, &ignored) == STATUS_END ||
-           frame_finder_finish(&finder, &ignored) == STATUS_END;
+           frame_finder_finish(&finder, &ignored) == STATUS_END ||
+           (frame_finder_lacks_zeros(&finder) && finder.damaged_frames >= size / FRAME_MAX_SPAN);
 }
