@@ -20,7 +20,13 @@ SANITIZED := $(CHECKED) -DCMAKE_C_COMPILER=clang -DFWPROF_SANITIZE=ON -DFWPROF_F
 # One more worker than cores, because some tests mostly wait.
 PYTEST = $(PYTHON) -m pytest -n $$(($(JOBS) + 1)) --dist loadfile
 
-.PHONY: all demo dev sanitize fuzz lint test test-all test-slow test-blackfin test-libdwarf2
+# `make check` takes these files of tests/e2e, on two of the CPUs and without the large programs.
+CHECK_FILES := addresses calls cli conformance dap diff exact exports fetch fixtures gmon programs \
+    record_gdb record_stacks report run stream swo symbols tables_import timed_calls top unwind
+CHECK_CASES := (not test_conformance or mps2-an385 or virt-rv32) and not (duktape or real_program \
+    or speedscope or recent_qemu or on_every_cpu or from_reset_on or mishap or test_fuzz)
+
+.PHONY: all demo dev sanitize fuzz lint check test test-all test-slow test-blackfin test-libdwarf2
 .PHONY: bench install package clean
 
 all:
@@ -48,6 +54,9 @@ fuzz:
 
 lint: dev
 	@tools/lint
+
+check: dev
+	@$(PYTEST) -m "not slow" -k "$(CHECK_CASES)" $(CHECK_FILES:%=tests/e2e/test_%.py)
 
 test: lint sanitize
 	@FWPROF_BUILD=build/sanitize $(PYTEST) -m "not slow"
