@@ -109,6 +109,29 @@ void capture_reset(struct capture *capture)
     profile_reset(capture->profile);
 }
 
+static enum ending ordinary_ending(const struct capture *capture)
+{
+    double duration = capture->settings.duration;
+    if (sink_room(&capture->sink) == 0)
+        return ENDING_SAMPLES;
+    if (duration > 0 && capture_elapsed(capture) >= duration)
+        return ENDING_DURATION;
+    return capture_continues(capture) ? ENDING_FINISHED : ENDING_INTERRUPTED;
+}
+
+void capture_finish_failed(struct capture *capture, const struct error *cause)
+{
+    static const char code[] = "ended-early";
+    struct error ignored;
+    if (capture->finished)
+        return;
+    sink_end(&capture->sink, ENDING_ERROR);
+    (void)sink_warn(&capture->sink, &ignored, code, "the capture ended early: %s", cause->text);
+    (void)capture_finish(capture, &ignored);
+    /* It is for the file's readers; the caller tells of the failure itself. */
+    warnings_remove(capture->sink.warnings, code);
+}
+
 enum status capture_finish(struct capture *capture, struct error *err)
 {
     if (capture->finished)
@@ -116,6 +139,7 @@ enum status capture_finish(struct capture *capture, struct error *err)
     if (profile_is_empty(capture->profile))
         return error_set(err, "the capture has no samples and no calls, so no file was written; "
                               "check that the firmware runs, and capture for longer");
+    sink_end(&capture->sink, ordinary_ending(capture));
     enum status status = profile_resolve(capture->profile, capture->image, err);
     if (status == STATUS_OK && capture->writer)
         status = profile_writer_flush(capture->writer, capture->profile, true, err);

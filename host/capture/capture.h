@@ -70,11 +70,10 @@ double capture_elapsed(const struct capture *capture);
  */
 enum status capture_poll(struct capture *capture, struct error *err);
 
-/*
- * Writes the rest to the disk. Call it after a failed capture too, to keep what there is. A
- * profile with no samples and no calls is an error, and makes no file.
- */
+/* Writes the rest to the disk. A profile with no samples and no calls is an error, and no file. */
 enum status capture_finish(struct capture *capture, struct error *err);
+/* The same after a failure: keeps what there is, if it can, and the cause with it. */
+void capture_finish_failed(struct capture *capture, const struct error *cause);
 /* Safe on a zeroed capture, and on one that failed to open. */
 void capture_close(struct capture *capture);
 

@@ -3,7 +3,13 @@
 #include "base/text.h"
 #include "decode/stream/stream.h"
 
+#include <math.h>
+
 static const double seconds_until_notice = 5;
+/* A running timer's stream has a header every two seconds or so, unless the firmware sends in
+ * bursts. */
+static const double shortest_silence = 3;
+static const double pauses_in_a_silence = 2;
 /* Firmware may stop and start its profiler around a region, again and again. */
 static const double seconds_to_restart = 2;
 
@@ -12,6 +18,8 @@ struct stream_capture {
     struct stream_decoder *decoder;
     uint64_t frames_seen;
     double seen_at;
+    double watched_at;
+    double longest_pause; /* Between frames. */
     bool noticed;
 };
 
@@ -54,9 +62,12 @@ void stream_capture_watch(struct stream_capture *stream, double now)
 {
     const struct stream_progress *progress = stream_decoder_progress(stream->decoder);
     if (progress->frames != stream->frames_seen) {
+        if (stream->frames_seen)
+            stream->longest_pause = fmax(stream->longest_pause, now - stream->seen_at);
         stream->frames_seen = progress->frames;
         stream->seen_at = now;
     }
+    stream->watched_at = now;
     if (stream->noticed || progress->stopped || now - stream->seen_at < seconds_until_notice)
         return;
     stream->noticed = true;
@@ -72,6 +83,22 @@ void stream_capture_watch(struct stream_capture *stream, double now)
         sink_notice(stream->sink, "nothing has come from the firmware yet; still waiting");
 }
 
+static enum status warn_of_silence(const struct stream_capture *stream, struct error *err)
+{
+    const struct capture_metadata *meta = stream->sink->meta;
+    double silence = stream->watched_at - stream->seen_at;
+    /* Tables alone come only when the firmware flushes. */
+    if (stream_capture_stopped(stream) || meta->unit != UNIT_SAMPLES || meta->rate == 0 ||
+        silence < fmax(shortest_silence,
+                       pauses_in_a_silence * fmax(stream->longest_pause, 1 / meta->rate)))
+        return STATUS_OK;
+    sink_end(stream->sink, ENDING_SILENT);
+    return sink_warn(stream->sink, err, "went-silent",
+                     "the stream stopped after %s, and nothing came in the last %s; the firmware "
+                     "may have faulted or hung, or no longer sends it",
+                     text_seconds(stream->seen_at).text, text_seconds(silence).text);
+}
+
 enum status stream_capture_close(struct stream_capture *stream, enum status status,
                                  struct error *err)
 {
@@ -80,6 +107,8 @@ enum status stream_capture_close(struct stream_capture *stream, enum status stat
     struct error later;
     enum status finished =
         stream_decoder_finish(stream->decoder, false, status == STATUS_OK ? err : &later);
+    if (status == STATUS_OK && finished == STATUS_OK)
+        finished = warn_of_silence(stream, err);
     stream_decoder_free(stream->decoder);
     free(stream);
     return status == STATUS_OK ? finished : status;
@@ -99,12 +128,15 @@ static enum status step(struct event_source *source, double patience, struct err
     uint8_t data[16384];
     size_t size;
     enum status status = byte_link_read(wire->link, data, sizeof data, &size, patience, err);
-    if (status == STATUS_END) {
+    if (status == STATUS_END && stream_capture_stopped(stream)) {
         source->ended = true;
-        return stream_capture_stopped(stream) ? STATUS_OK : STATUS_FAILED;
+        return STATUS_OK;
     }
-    if (status == STATUS_OK || status == STATUS_TIMEOUT)
-        status = stream_capture_feed(stream, data, size, err);
+    if (status != STATUS_OK && status != STATUS_TIMEOUT) {
+        sink_end(stream->sink, ENDING_LINK_LOST);
+        return STATUS_FAILED;
+    }
+    status = stream_capture_feed(stream, data, size, err);
     double now = capture_elapsed(wire->capture);
     stream_capture_watch(stream, now);
     source->ended = stream_capture_stopped(stream) && wire->capture->settings.duration == 0 &&

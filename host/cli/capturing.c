@@ -107,10 +107,10 @@ static enum status conclude(struct capture *capture, enum status status, struct 
     struct error later;
     bool keep =
         status == STATUS_OK || !(capture->settings.whole_or_nothing || capture->sink.discard);
-    if (keep) {
-        enum status finished = capture_finish(capture, status == STATUS_OK ? err : &later);
-        status = status == STATUS_OK ? finished : status;
-    }
+    if (status == STATUS_OK)
+        status = capture_finish(capture, err);
+    else if (keep)
+        capture_finish_failed(capture, err);
     /* Advice that cannot be worked out is no reason to fail a capture that is on the disk. */
     if (capture->finished)
         (void)profile_diagnose(capture->profile, &later);

@@ -2,6 +2,8 @@
 #ifndef EVENT_METADATA_H
 #define EVENT_METADATA_H
 
+#include "event/ending.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -36,6 +38,8 @@ struct capture_metadata {
     uint64_t invalid_reads; /* Reads of the PC that gave no address, and so no sample. */
 
     double stopped_share; /* Of the time, that a debugger held the core; 0 to 1. */
+
+    enum ending ending;
 
     bool has_stacks;     /* Samples have callers, so that totals are measured. */
     bool has_calls;      /* Calls were being counted, even if none came. */

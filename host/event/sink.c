@@ -104,6 +104,13 @@ void sink_log(struct sink *sink, const uint8_t *data, size_t size)
         sink->console.log(sink->console.context, data, size);
 }
 
+void sink_end(struct sink *sink, enum ending ending)
+{
+    enum ending known = sink->meta->ending;
+    if (known == ENDING_UNKNOWN || (!ending_is_bad(known) && ending_is_bad(ending)))
+        sink->meta->ending = ending;
+}
+
 uint64_t sink_room(const struct sink *sink)
 {
     if (sink->weight_limit == 0)

@@ -91,6 +91,9 @@ enum status sink_warn(struct sink *sink, struct error *err, const char *code, co
 void sink_notice(struct sink *sink, const char *format, ...) PRINTF_LIKE(2, 3);
 void sink_log(struct sink *sink, const uint8_t *data, size_t size);
 
+/* Says why the capture ends. The first reason stays, unless it is good and this one is bad. */
+void sink_end(struct sink *sink, enum ending ending);
+
 /* The weight that the limit still allows; UINT64_MAX where there is none. */
 uint64_t sink_room(const struct sink *sink);
 /* Whether neither a sample nor a call has come. */

@@ -21,6 +21,16 @@ struct warning *warnings_find(const struct warnings *warnings, const char *code)
     return NULL;
 }
 
+void warnings_remove(struct warnings *warnings, const char *code)
+{
+    struct warning *warning = warnings_find(warnings, code);
+    if (!warning)
+        return;
+    free(warning->text);
+    const struct warning *last = &warnings->items[--warnings->count];
+    memmove(warning, warning + 1, (size_t)(last - warning) * sizeof *warning);
+}
+
 enum status warnings_set(struct warnings *warnings, struct error *err, const char *code,
                          const char *format, va_list arguments)
 {

@@ -23,6 +23,7 @@ void warnings_free(struct warnings *warnings);
 /* Adds a warning, or replaces the one with that code. */
 enum status warnings_set(struct warnings *warnings, struct error *err, const char *code,
                          const char *format, va_list arguments) PRINTF_LIKE(4, 0);
+void warnings_remove(struct warnings *warnings, const char *code);
 /* The warning with that code, or null. */
 struct warning *warnings_find(const struct warnings *warnings, const char *code);
 

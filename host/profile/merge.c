@@ -145,6 +145,7 @@ static enum status merge_metadata(const struct merger *merger, const char *name,
     sum->dropped_calls = saturating_add(sum->dropped_calls, meta->dropped_calls);
     sum->gaps = saturating_add(sum->gaps, meta->gaps);
     sum->invalid_reads = saturating_add(sum->invalid_reads, meta->invalid_reads);
+    sum->ending = meta->ending > sum->ending ? meta->ending : sum->ending;
     sum->has_stacks |= meta->has_stacks;
     sum->has_calls |= meta->has_calls;
     sum->has_call_times |= meta->has_call_times;

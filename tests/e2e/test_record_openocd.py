@@ -147,6 +147,7 @@ def test_a_breakpoint_is_reported_and_not_resumed_over(port, method):
         chip.write_word("command", BREAKPOINT)
         recording.finish()
         assert "(obey)" in warnings(report())["target-stopped"]
+        assert report()["ending"] == "halted"
         assert chip.stats()["halted"]
         assert chip.read(chip.stats()["pc"], 2) == b"\x01\xbe"
         assert openocd.tcl("bp").strip() == ""
@@ -163,6 +164,7 @@ def test_a_reset_and_a_fault_are_reported(port, method):
         assert any("HardFault" in line for line in recording.stdout)
         recording.finish(signal=signal.SIGINT)
     assert {"target-reset", "target-fault"} <= set(warnings(report()))
+    assert report()["ending"] == "fault"
 
 
 def test_the_cause_of_an_old_stop_is_not_taken_for_a_new_one():
@@ -241,6 +243,7 @@ def test_the_users_gdb_sees_only_its_own_breakpoint(method):
         assert "Breakpoint 1, obey" in text and "SIG" not in text
         assert len(text.splitlines()) < 20
         assert "(obey)" in warnings(report())["target-stopped"]
+        assert report()["ending"] == "halted"
 
 
 def test_openocd_frees_a_core_that_a_killed_fwprof_held():

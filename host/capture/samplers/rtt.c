@@ -52,6 +52,8 @@ static void follow(struct sampling *sampling, bool bytes_came)
     struct capture *capture = sampling->capture;
     double now = capture_elapsed(capture);
     reading->was_found |= reading->rtt.descriptor != 0;
+    if (stream_capture_has_frames(reading->stream))
+        stream_capture_watch(reading->stream, now);
     if (bytes_came)
         reading->bytes_came_at = now;
     if (now - reading->bytes_came_at < PATIENCE)

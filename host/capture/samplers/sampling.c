@@ -103,6 +103,9 @@ static enum status tell_of_stop(struct driver *driver, const struct watch_report
     struct capture *capture = driver->sampling.capture;
     struct short_text when = text_seconds(capture_elapsed(capture));
     driver->sampling.ended = true;
+    sink_end(&capture->sink, report->state == CORE_EXITED      ? ENDING_EXITED
+                             : report->state == CORE_LOCKED_UP ? ENDING_FAULT
+                                                               : ENDING_HALTED);
     if (report->state == CORE_EXITED) {
         sink_notice(&capture->sink, "the firmware exited after %s", when.text);
         return STATUS_OK;
@@ -147,6 +150,7 @@ static enum status tell_of_fault(struct driver *driver, unsigned exception, stru
     char name[40];
     cpu_interrupt_name(image_info(capture->image)->cpu, exception, name, sizeof name);
     driver->told_of_fault = true;
+    sink_end(&capture->sink, ENDING_FAULT);
     sink_notice(&capture->sink, "the core is in its %s handler", name);
     return sink_warn(&capture->sink, err, "target-fault",
                      "the core was in its %s handler after %s; the firmware has probably "
@@ -272,6 +276,8 @@ enum status sampling_run(struct capture *capture, struct target *target,
         return status;
 
     status = drive(&driver, err);
+    if (target->link->broken && status != STATUS_OK)
+        sink_end(&capture->sink, ENDING_LINK_LOST);
     struct error later;
     enum status finished =
         driver.sampler->finish(&driver.sampling, status == STATUS_OK ? err : &later);

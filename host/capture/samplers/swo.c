@@ -1,12 +1,19 @@
 #include "capture/samplers/swo.h"
 
+#include "base/text.h"
 #include "capture/samplers/swo_setup.h"
 #include "decode/swo/swo.h"
 #include "link/cortex_m.h"
 #include "os/clock.h"
 
+#include <math.h>
+
 /* Once we have set the DWT up, this long without a sample means that none will come. */
 #define PATIENCE_SECONDS 5.0
+/* A sleeping core still sends samples, so a pause this long, and of this many periods, is a fault.
+ */
+#define SILENT_SECONDS 1.0
+#define SILENT_PERIODS 50
 
 enum {
     READ_SIZE = 16 * 1024
@@ -20,6 +27,8 @@ struct receiver {
     bool told_of_silence;
     double measured_from;
     uint64_t weight_before;
+    double pause;   /* The time spent listening since the last sample. */
+    double silence; /* The sum of the earlier pauses that were faults. */
     struct swo_decoder decoder;
 };
 
@@ -47,15 +56,52 @@ static void measure(struct receiver *receiver, bool restart)
     }
 }
 
+static bool is_silent(const struct receiver *receiver)
+{
+    double rate = receiver->decoder.sink->meta->rate;
+    return receiver->decoder.samples &&
+           receiver->pause > fmax(SILENT_SECONDS, rate > 0 ? SILENT_PERIODS / rate : 0);
+}
+
+/* A silence says nothing of the rate. */
+static void end_pause(struct receiver *receiver, bool was_silent)
+{
+    if (was_silent) {
+        receiver->silence += receiver->pause;
+        receiver->measured_from += receiver->pause;
+    }
+    receiver->pause = 0;
+}
+
+static enum status warn_of_silence(const struct receiver *receiver, struct error *err)
+{
+    struct sink *sink = receiver->decoder.sink;
+    bool for_good = is_silent(receiver);
+    if (for_good)
+        sink_end(sink, ENDING_SILENT);
+    else if (receiver->silence == 0)
+        return STATUS_OK;
+    return sink_warn(sink, err, "went-silent",
+                     "the SWO samples stopped %s, and the profile lacks %s of the capture's %s; "
+                     "the firmware may have taken the pin, changed the clock or entered deep sleep",
+                     for_good ? "for good" : "for a time",
+                     text_seconds(receiver->silence + (for_good ? receiver->pause : 0)).text,
+                     text_seconds(capture_elapsed(receiver->capture)).text);
+}
+
 static enum status receive(struct receiver *receiver, double patience, struct error *err)
 {
     struct swo_decoder *decoder = &receiver->decoder;
     uint8_t data[READ_SIZE];
     size_t got;
+    double began = clock_now();
     enum status status = byte_link_read(receiver->link, data, sizeof data, &got, patience, err);
+    /* Time in which the host itself stood still is no silence. */
+    receiver->pause += fmin(clock_now() - began, patience);
     if (status == STATUS_TIMEOUT)
         return STATUS_OK;
     if (status != STATUS_OK) {
+        sink_end(decoder->sink, ENDING_LINK_LOST);
         error_prefix(err, "the SWO link was cut");
         return STATUS_FAILED;
     }
@@ -65,9 +111,14 @@ static enum status receive(struct receiver *receiver, double patience, struct er
         status = swo_note_loss(decoder, err);
     receiver->overran = false;
 
-    bool restart = decoder->samples == 0;
+    uint64_t before = decoder->samples;
+    bool was_silent = is_silent(receiver);
     if (status == STATUS_OK)
         status = swo_feed(decoder, data, got, err);
+    if (decoder->samples == before && before)
+        return status;
+    end_pause(receiver, was_silent);
+    bool restart = before == 0;
     if (restart || sink_room(decoder->sink) || decoder->sink->meta->rate == 0)
         measure(receiver, restart);
     return status;
@@ -79,6 +130,8 @@ static enum status conclude(struct receiver *receiver, enum status status, struc
     struct error later;
     enum status finished =
         swo_finish(&receiver->decoder, receiver->link->name, status == STATUS_OK ? err : &later);
+    if (status == STATUS_OK && finished == STATUS_OK)
+        finished = warn_of_silence(receiver, err);
     return status == STATUS_OK ? finished : status;
 }
 

@@ -273,6 +273,8 @@ static enum status warn(const struct stream_decoder *decoder, struct error *err)
         status = sink_warn(sink, err, "rate-changed",
                            "the profiler was restarted at another rate; the later samples are "
                            "weighted to match the first");
+    if (decoder->timer_lost)
+        sink_end(sink, ENDING_SILENT);
     if (status == STATUS_OK && decoder->timer_lost)
         status = sink_warn(sink, err, "timer-stopped",
                            "the sampling timer was stopped or taken over, and the profile ends "

@@ -8,6 +8,7 @@ enum field_type {
     FIELD_FLAG,
     FIELD_SMALL,
     FIELD_UNIT,
+    FIELD_ENDING,
     FIELD_COUNT,
     FIELD_REAL,
 };
@@ -49,6 +50,7 @@ static const struct field fields[] = {
     {19, FIELD_FLAG, AT(has_stacks)},
     {20, FIELD_FLAG, AT(has_calls)},
     {21, FIELD_FLAG, AT(has_call_times)},
+    {22, FIELD_ENDING, AT(ending)},
 };
 
 static void put_number(struct buffer *payload, unsigned tag, uint64_t value)
@@ -82,6 +84,8 @@ static uint64_t number_at(const void *member, enum field_type type)
         return *(const unsigned *)member;
     case FIELD_UNIT:
         return *(const enum weight_unit *)member;
+    case FIELD_ENDING:
+        return *(const enum ending *)member;
     case FIELD_REAL:
         return bits_of(*(const double *)member);
     default:
@@ -116,6 +120,9 @@ static bool store_number(void *member, enum field_type type, uint64_t value)
     case FIELD_UNIT:
         *(enum weight_unit *)member = (enum weight_unit)value;
         return value <= UNIT_TICKS;
+    case FIELD_ENDING:
+        *(enum ending *)member = value < ENDING_LIMIT ? (enum ending)value : ENDING_ERROR;
+        return true;
     case FIELD_REAL:
         memcpy(member, &value, sizeof value);
         return is_sensible(*(double *)member);

@@ -201,7 +201,10 @@ static enum status judge_file(const struct reader *reader, const struct record_r
                               "%s is damaged in %s %s; what was stored there is missing, or shown "
                               "as [unknown]",
                               name, text_count(damaged).text, damaged == 1 ? "place" : "places");
-    if (status == STATUS_OK && (!reader->ended || records->cut))
+    bool unfinished = !reader->ended || records->cut;
+    if (unfinished && !ending_is_bad(profile->meta.ending))
+        profile->meta.ending = ENDING_UNFINISHED;
+    if (status == STATUS_OK && unfinished)
         status = profile_warn(profile, err, "incomplete-file",
                               "%s ends early: its capture is still running, was killed, or the "
                               "file was cut short; everything up to there is shown",

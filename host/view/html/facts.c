@@ -90,6 +90,9 @@ void html_facts(struct buffer *out, const struct profile *profile, const struct 
     fact(out, HEADLINE, "Method", "%s", meta->method);
     fact(out, DETAIL, "Source", "%s", meta->source);
     write_amounts(out, profile);
+    bool bad = ending_is_bad(meta->ending);
+    fact(out, bad ? HEADLINE : DETAIL, bad ? "Ended badly" : "Ended", "%s",
+         ending_words(meta->ending));
     fact(out, DETAIL, "Firmware", "%s", meta->firmware);
     fact(out, DETAIL, "Identity", "%s", meta->identity);
     if (base)

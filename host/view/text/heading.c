@@ -81,6 +81,8 @@ void report_heading(struct buffer *out, const struct profile *profile,
                     *meta->source ? ", from " : "", meta->source);
     if (meta->selection)
         table_paragraph(out, terminal, COLOUR_PLAIN, "Only %s", meta->selection);
+    if (ending_is_bad(meta->ending))
+        table_paragraph(out, terminal, COLOUR_BOLD, "Ended badly: %s", ending_words(meta->ending));
     struct buffer amounts = {0};
     append_amounts(&amounts, profile);
     table_paragraph(out, terminal, COLOUR_PLAIN, "%s", buffer_text(&amounts));

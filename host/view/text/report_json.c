@@ -21,6 +21,7 @@ void report_json_facts(struct buffer *out, const struct profile *profile)
     json_text(out, "cpu", meta->cpu);
     json_text(out, "firmware", meta->firmware);
     json_text(out, "identity", meta->identity);
+    json_text(out, "ending", ending_name(meta->ending));
     json_count(out, "invalid_reads", meta->invalid_reads, true);
 
     json_open(out, "losses", '{');
