@@ -26,17 +26,18 @@ static enum status read_and_merge(const char *const *paths, size_t count, struct
     if (count <= 1)
         return profile_load(count ? paths[0] : DEFAULT_PROFILE, profile, err);
 
-    struct profile **parts = calloc(count, sizeof(struct profile *));
-    if (!parts)
-        return error_no_memory(err);
-    enum status status = STATUS_OK;
-    for (size_t i = 0; i < count && status == STATUS_OK; i++)
-        status = profile_load(paths[i], &parts[i], err);
+    struct merger *merger;
+    enum status status = merger_create(&merger, err);
+    for (size_t i = 0; i < count && status == STATUS_OK; i++) {
+        struct profile *part;
+        status = profile_load(paths[i], &part, err);
+        if (status == STATUS_OK)
+            status = merger_add(merger, part, paths[i], err);
+        profile_free(part);
+    }
     if (status == STATUS_OK)
-        status = profile_merge(parts, paths, count, profile, err);
-    for (size_t i = 0; i < count; i++)
-        profile_free(parts[i]);
-    free(parts);
+        status = merger_finish(merger, profile, err);
+    merger_free(merger);
     return status;
 }
 

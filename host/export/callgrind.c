@@ -18,11 +18,6 @@ struct cost {
     uint64_t calls;
 };
 
-struct link_in_stack {
-    uint32_t row;
-    uint64_t address;
-};
-
 struct callgrind {
     struct buffer *out;
     const struct profile *profile;
@@ -35,9 +30,9 @@ struct callgrind {
 
     VECTOR(struct cost) costs;
     struct map cost_index;
-    VECTOR(struct link_in_stack) stack;
-    VECTOR(size_t) last_sample; /* By row, the last sample that held it, from 1. */
-    VECTOR(bool) named;         /* By row. */
+    struct tree frames;    /* A node for each of the profile's frames, with the same number. */
+    VECTOR(uint32_t) open; /* By row, how often it is on the path that is being walked. */
+    VECTOR(bool) named;    /* By row. */
     struct strings files;
 };
 
@@ -62,29 +57,59 @@ static bool add_cost(struct callgrind *callgrind, struct cost cost)
     return true;
 }
 
-/* Only the outermost call to a function carries the weight, so that recursion counts once. */
-static bool add_sample(struct callgrind *callgrind, size_t index)
+/* MAP_NONE when memory runs out. */
+static uint32_t row_of_frame(struct callgrind *callgrind, uint32_t frame)
 {
-    const struct sample *sample = &callgrind->profile->samples.items[index];
-    struct stack_walk walk = stack_walk_start(callgrind->profile, sample);
-    callgrind->stack.count = 0;
-    for (struct stack_step step; stack_walk_next(&walk, &step);) {
-        struct link_in_stack link = {row_of(callgrind, step), step.address};
-        if (link.row == MAP_NONE || !vector_push(&callgrind->stack, link))
-            return false;
-    }
+    struct stack_walk walk = {callgrind->profile, .stack = frame};
+    struct stack_step step;
+    return stack_walk_next(&walk, &step) ? row_of(callgrind, step) : callgrind->root;
+}
 
-    struct link_in_stack caller = {callgrind->root};
-    for (size_t i = callgrind->stack.count; i-- > 0; caller = callgrind->stack.items[i]) {
-        uint32_t callee = callgrind->stack.items[i].row;
-        uint64_t weight = callgrind->last_sample.items[callee] == index + 1 ? 0 : sample->weight;
-        callgrind->last_sample.items[callee] = index + 1;
-        if (callgrind->profile->meta.has_stacks &&
-            !add_cost(callgrind, (struct cost){caller.row, callee, caller.address, weight}))
-            return false;
+static bool add_call_from(struct callgrind *callgrind, uint32_t frame, uint32_t callee,
+                          uint64_t weight)
+{
+    struct cost cost = {row_of_frame(callgrind, frame), callee,
+                        callgrind->profile->frames.items[frame].address, weight};
+    return cost.row != MAP_NONE && add_cost(callgrind, cost);
+}
+
+static bool add_sample(struct callgrind *callgrind, const struct sample *sample)
+{
+    struct stack_walk walk = stack_walk_start(callgrind->profile, sample);
+    struct stack_walk start = walk;
+    struct stack_step step;
+    stack_walk_next(&walk, &step);
+    uint32_t row = row_of(callgrind, step);
+    if (row == MAP_NONE ||
+        !add_cost(callgrind, (struct cost){row, NO_CALLEE, step.address, sample->weight}))
+        return false;
+    if (!callgrind->profile->meta.has_stacks)
+        return true;
+    callgrind->frames.nodes.items[start.stack].self += sample->weight;
+    return !start.leaf || add_call_from(callgrind, start.stack, row, sample->weight);
+}
+
+/* Only the outermost call to a function carries the weight, so that recursion counts once. */
+static bool add_stacks(struct callgrind *callgrind)
+{
+    struct tree *tree = &callgrind->frames;
+    for (size_t i = STACK_FIRST; i < tree->nodes.count; i++)
+        tree->nodes.items[i].parent = callgrind->profile->frames.items[i].parent;
+    bool fits = tree_finish(tree);
+    for (struct tree_walk walk = {0}; fits && tree_walk_next(tree, &walk);) {
+        struct tree_node *node = &tree->nodes.items[walk.node];
+        if (node->total == 0)
+            continue;
+        if (walk.leaving) {
+            callgrind->open.items[node->row]--;
+            continue;
+        }
+        node->row = row_of_frame(callgrind, walk.node);
+        fits = node->row != MAP_NONE &&
+               add_call_from(callgrind, node->parent, node->row,
+                             callgrind->open.items[node->row]++ ? 0 : node->total);
     }
-    return add_cost(callgrind,
-                    (struct cost){caller.row, NO_CALLEE, caller.address, sample->weight});
+    return fits;
 }
 
 /* The sites of an edge that is among `edges` share its weight by their counts. */
@@ -137,13 +162,18 @@ static int compare_costs(const void *left_cost, const void *right_cost)
 static bool collect_costs(struct callgrind *callgrind)
 {
     callgrind->root = (uint32_t)callgrind->summary.rows.count;
-    if (!vector_resize(&callgrind->last_sample, callgrind->root + 1) ||
+    if (!vector_resize(&callgrind->open, callgrind->root + 1) ||
         !vector_resize(&callgrind->named, callgrind->root + 1) || !add_calls(callgrind))
         return false;
-    for (size_t i = 0; i < callgrind->profile->samples.count; i++) {
-        if (callgrind->profile->samples.items[i].weight && !add_sample(callgrind, i))
+    const struct profile *profile = callgrind->profile;
+    if (profile->meta.has_stacks && !vector_resize(&callgrind->frames.nodes, profile->frames.count))
+        return false;
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        if (profile->samples.items[i].weight && !add_sample(callgrind, &profile->samples.items[i]))
             return false;
     }
+    if (profile->meta.has_stacks && !add_stacks(callgrind))
+        return false;
     vector_sort(&callgrind->costs, compare_costs);
     return true;
 }
@@ -255,8 +285,8 @@ static enum status write_callgrind(struct buffer *out, const struct export_reque
     }
     strings_free(&callgrind.files);
     vector_free(&callgrind.named);
-    vector_free(&callgrind.last_sample);
-    vector_free(&callgrind.stack);
+    vector_free(&callgrind.open);
+    tree_free(&callgrind.frames);
     map_free(&callgrind.cost_index);
     vector_free(&callgrind.costs);
     summary_free(&callgrind.summary);

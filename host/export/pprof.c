@@ -63,6 +63,7 @@ enum {
     ONLY_MAPPING = 1,
     GZIP_WINDOW_BITS = MAX_WBITS + 16,
     ZLIB_MEMORY_LEVEL = 8,
+    GZIP_BLOCK = 64 * 1024,
 };
 
 static const double nanoseconds = 1e9;
@@ -70,11 +71,15 @@ static const double nanoseconds = 1e9;
 /* Any failure to allocate ends up in `message.failed`. */
 struct pprof {
     const struct profile *profile;
-    struct buffer message;
+    struct buffer message; /* The part that has not been compressed yet. */
     struct strings strings;
-    struct map functions; /* By name and file. */
-    struct map locations; /* By address, special name and depth. */
+    struct map functions;             /* By name and file. */
+    struct map locations;             /* By address, special name and depth. */
+    VECTOR(uint32_t) frame_locations; /* By frame; 0 until it is needed. */
     bool has_cores;
+
+    struct buffer *out;
+    z_stream gzip;
 };
 
 static void put_number(struct buffer *message, unsigned field, uint64_t value)
@@ -232,13 +237,47 @@ static void put_labels(struct pprof *pprof, struct buffer *sample, struct sample
         put_label(pprof, sample, "core", text_count(context.core).text);
 }
 
+/* The format repeats the whole stack in each sample, so the message can be far larger than the
+ * file. */
+static void compress_message(struct pprof *pprof, int flush)
+{
+    z_stream *gzip = &pprof->gzip;
+    if (pprof->message.size < GZIP_BLOCK && flush != Z_FINISH)
+        return;
+    gzip->next_in = pprof->message.data;
+    gzip->avail_in = (uInt)pprof->message.size;
+    do {
+        gzip->avail_out = GZIP_BLOCK;
+        gzip->next_out = buffer_extend(pprof->out, GZIP_BLOCK);
+        if (!gzip->next_out)
+            break;
+        deflate(gzip, flush);
+        buffer_truncate(pprof->out, pprof->out->size - gzip->avail_out);
+    } while (gzip->avail_out == 0);
+    pprof->message.failed |= pprof->out->failed || gzip->total_in > INT_MAX;
+    buffer_truncate(&pprof->message, 0);
+}
+
+static void put_locations(struct pprof *pprof, struct buffer *locations, struct stack_walk walk)
+{
+    struct stack_step step;
+    if (walk.leaf && stack_walk_next(&walk, &step))
+        buffer_varint(locations, location_id(pprof, &step));
+    const struct stack_frame *frames = pprof->profile->frames.items;
+    for (uint32_t frame = walk.stack; frame != STACK_ROOT; frame = frames[frame].parent) {
+        uint32_t *id = &pprof->frame_locations.items[frame];
+        walk.stack = frame;
+        if (!*id && stack_walk_next(&walk, &step))
+            *id = location_id(pprof, &step);
+        buffer_varint(locations, *id);
+    }
+}
+
 static void put_sample(struct pprof *pprof, const struct sample *sample)
 {
     struct buffer message = {0};
     struct buffer locations = {0};
-    struct stack_walk walk = stack_walk_start(pprof->profile, sample);
-    for (struct stack_step step; stack_walk_next(&walk, &step);)
-        buffer_varint(&locations, location_id(pprof, &step));
+    put_locations(pprof, &locations, stack_walk_start(pprof->profile, sample));
     put_bytes(&message, SAMPLE_LOCATIONS, &locations);
     put_values(pprof, &message, sample->weight, 0);
     put_labels(pprof, &message, sample->context);
@@ -284,6 +323,7 @@ static void put_mapping(struct pprof *pprof)
 static void put_profile(struct pprof *pprof)
 {
     const struct profile *profile = pprof->profile;
+    pprof->message.failed = !vector_resize(&pprof->frame_locations, profile->frames.count);
     string_index(pprof, "");
     put_sample_types(pprof);
     put_mapping(pprof);
@@ -300,6 +340,7 @@ static void put_profile(struct pprof *pprof)
     for (size_t i = 0; i < profile->samples.count && !pprof->message.failed; i++) {
         if (profile->samples.items[i].weight)
             put_sample(pprof, &profile->samples.items[i]);
+        compress_message(pprof, Z_NO_FLUSH);
     }
     for (size_t i = 0; i < profile->calls.count && profile->meta.has_calls; i++) {
         if (profile->calls.items[i].count)
@@ -307,32 +348,21 @@ static void put_profile(struct pprof *pprof)
     }
 }
 
-static enum status append_gzip(struct buffer *out, const struct buffer *content, struct error *err)
-{
-    if (content->size > INT_MAX)
-        return error_set(err, "the profile passes protobuf's limit of 2 GiB; narrow it with "
-                              "--range or --task");
-    z_stream stream = {.next_in = content->data, .avail_in = (uInt)content->size};
-    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
-                     ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-        return error_no_memory(err);
-    stream.avail_out = (uInt)deflateBound(&stream, content->size);
-    stream.next_out = buffer_extend(out, stream.avail_out);
-    bool done = stream.next_out && deflate(&stream, Z_FINISH) == Z_STREAM_END;
-    if (done)
-        buffer_truncate(out, out->size - stream.avail_out);
-    deflateEnd(&stream);
-    return done ? STATUS_OK : error_no_memory(err);
-}
-
 static enum status write_pprof(struct buffer *out, const struct export_request *request,
                                struct error *err)
 {
-    struct pprof pprof = {request->profile};
+    struct pprof pprof = {request->profile, .out = out};
+    if (deflateInit2(&pprof.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
+                     ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        return error_no_memory(err);
     put_profile(&pprof);
+    compress_message(&pprof, Z_FINISH);
     enum status status = buffer_status(&pprof.message, err);
-    if (status == STATUS_OK)
-        status = append_gzip(out, &pprof.message, err);
+    if (pprof.gzip.total_in > INT_MAX)
+        status = error_set(err, "the profile passes protobuf's limit of 2 GiB; narrow it with "
+                                "--range or --task");
+    deflateEnd(&pprof.gzip);
+    vector_free(&pprof.frame_locations);
     buffer_free(&pprof.message);
     strings_free(&pprof.strings);
     map_free(&pprof.functions);

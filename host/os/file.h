@@ -54,6 +54,8 @@ enum status output_write(struct output *output, const void *data, size_t size, s
 enum status output_sync(struct output *output, struct error *err);
 /* Gives the file its name; writing may go on. `keep_old` renames an earlier file to NAME.old. */
 enum status output_publish(struct output *output, bool keep_old, struct error *err);
+/* Whether it is a file that its path still names, and so no pipe, device or file that was moved. */
+bool output_keeps_name(const struct output *output);
 /* Removes the file unless it was published. Safe on a zeroed or closed output. */
 void output_close(struct output *output);
 /* Writes a file whole or not at all. */

@@ -145,6 +145,17 @@ enum status output_publish(struct output *output, bool keep_old, struct error *e
     return status;
 }
 
+bool output_keeps_name(const struct output *output)
+{
+    uv_fs_t request;
+    uv_stat_t named;
+    int result = uv_fs_fstat(NULL, &request, fileno(output->stream), NULL);
+    uv_stat_t own = request.statbuf;
+    return file_finish(&request, result) == 0 && output->stream != stdout &&
+           (own.st_mode & S_IFMT) == S_IFREG && file_stat(output->path, &named) == 0 &&
+           named.st_dev == own.st_dev && named.st_ino == own.st_ino;
+}
+
 void output_close(struct output *output)
 {
     if (output->stream && output->stream != stdout)

@@ -5,12 +5,29 @@
 #include <math.h>
 #include <string.h>
 
-/* One part on its way into the merged profile. */
+struct scaled_times {
+    double self;
+    double total;
+    double longest;
+};
+
+/*
+ * The highest rate is known only at the end. Until then `into` has the first rate, and what came at
+ * any other waits beside it, unrounded.
+ */
 struct merger {
     struct profile *into;
+    const char *first_name;
+    const char *rateless_name; /* Of a part whose samples have no rate. */
+    bool first_has_stacks;
+    double highest_rate;
+    struct map known_tasks;
+    VECTOR(double) scaled_weights;
+    VECTOR(struct scaled_times) scaled_calls;
+
+    /* Of the part that is being added. */
     const struct profile *part;
     double scale;
-    double carried; /* What rounding has left over, so that the total stays true. */
     VECTOR(uint32_t) stacks;
     VECTOR(uint32_t) tasks;
     VECTOR(struct source_line) lines;
@@ -57,8 +74,9 @@ static enum status merge_places(struct merger *merger, struct error *err)
 }
 
 /* The nth task of a name in one capture is taken to be the nth of that name in the others. */
-static enum status merge_tasks(struct merger *merger, struct map *known, struct error *err)
+static enum status merge_tasks(struct merger *merger, struct error *err)
 {
+    struct map *known = &merger->known_tasks;
     const struct profile *part = merger->part;
     struct map seen = {0};
     bool fits = vector_resize(&merger->tasks, part->tasks.count);
@@ -76,19 +94,36 @@ static enum status merge_tasks(struct merger *merger, struct map *known, struct 
     return fits ? STATUS_OK : error_no_memory(err);
 }
 
-static uint64_t scaled(const struct merger *merger, uint64_t value)
+static enum status merge_sample(struct merger *merger, struct sample sample, struct error *err)
 {
-    return merger->scale == 1 ? value : saturating_round((double)value * merger->scale);
+    struct profile *into = merger->into;
+    uint32_t stack = merger->stacks.items[sample.stack];
+    sample.context.task = merger->tasks.items[sample.context.task];
+    if (merger->scale == 1)
+        return profile_add_sample(into, stack, sample.context, sample.weight, err);
+    uint32_t index;
+    if (profile_find_sample(into, stack, sample.context, &index, err) != STATUS_OK ||
+        !vector_resize(&merger->scaled_weights, into->samples.count))
+        return error_no_memory(err);
+    merger->scaled_weights.items[index] += (double)sample.weight * merger->scale;
+    return STATUS_OK;
 }
 
-static uint64_t scaled_weight(struct merger *merger, uint64_t weight)
+static enum status merge_call(struct merger *merger, const struct call *call, struct error *err)
 {
-    if (merger->scale == 1 || weight == 0)
-        return weight;
-    double exact = (double)weight * merger->scale + merger->carried;
-    uint64_t whole = saturating_round(exact);
-    merger->carried = exact - (double)whole;
-    return whole;
+    struct profile *into = merger->into;
+    if (merger->scale == 1)
+        return profile_add_call(into, call, err);
+    struct call counts = {call->site, call->callee, call->count, .flags = call->flags};
+    if (profile_add_call(into, &counts, err) != STATUS_OK ||
+        !vector_resize(&merger->scaled_calls, into->calls.count))
+        return error_no_memory(err);
+    struct scaled_times *sum =
+        &merger->scaled_calls.items[map_get(&into->call_index, call->site, call->callee)];
+    sum->self += (double)call->self * merger->scale;
+    sum->total += (double)call->total * merger->scale;
+    sum->longest = fmax(sum->longest, (double)call->longest * merger->scale);
+    return STATUS_OK;
 }
 
 static enum status merge_samples(struct merger *merger, struct error *err)
@@ -104,19 +139,10 @@ static enum status merge_samples(struct merger *merger, struct error *err)
         status =
             profile_add_frame(merger->into, stacks[frame->parent], frame->address, &stacks[i], err);
     }
-    for (size_t i = 0; i < part->samples.count && status == STATUS_OK; i++) {
-        struct sample sample = part->samples.items[i];
-        sample.context.task = merger->tasks.items[sample.context.task];
-        status = profile_add_sample(merger->into, stacks[sample.stack], sample.context,
-                                    scaled_weight(merger, sample.weight), err);
-    }
-    for (size_t i = 0; i < part->calls.count && status == STATUS_OK; i++) {
-        struct call call = part->calls.items[i];
-        call.self = scaled(merger, call.self);
-        call.total = scaled(merger, call.total);
-        call.longest = scaled(merger, call.longest);
-        status = profile_add_call(merger->into, &call, err);
-    }
+    for (size_t i = 0; i < part->samples.count && status == STATUS_OK; i++)
+        status = merge_sample(merger, part->samples.items[i], err);
+    for (size_t i = 0; i < part->calls.count && status == STATUS_OK; i++)
+        status = merge_call(merger, &part->calls.items[i], err);
     return status;
 }
 
@@ -134,7 +160,7 @@ static enum status merge_metadata(const struct merger *merger, const char *name,
     struct capture_metadata *sum = &into->meta;
     const struct capture_metadata *meta = &merger->part->meta;
 
-    /* Both are sums of products here; profile_merge divides them at the end. */
+    /* Both are sums of products here; merger_finish divides them at the end. */
     double seconds = profile_seconds(merger->part);
     sum->stopped_share += meta->stopped_share * seconds;
     sum->sample_weight +=
@@ -162,68 +188,118 @@ static enum status merge_metadata(const struct merger *merger, const char *name,
     return status;
 }
 
-static enum status start_merged(struct profile *into, struct profile *const *parts,
-                                const char *const *names, size_t count, struct error *err)
+static enum status adopt_first(struct merger *merger, const char *name, struct error *err)
 {
-    const struct capture_metadata *first = &parts[0]->meta;
+    struct profile *into = merger->into;
+    const struct capture_metadata *first = &merger->part->meta;
     struct capture_metadata *meta = &into->meta;
+    merger->first_name = name;
+    merger->first_has_stacks = first->has_stacks;
     meta->big_endian = first->big_endian;
     meta->address_size = first->address_size;
     meta->unit = first->unit;
     meta->date = first->date;
     if (profile_set_text(into, &meta->cpu, first->cpu, err) != STATUS_OK ||
-        profile_set_text(into, &meta->firmware, first->firmware, err) != STATUS_OK ||
-        profile_set_text(into, &meta->identity, first->identity, err) != STATUS_OK)
+        profile_set_text(into, &meta->firmware, first->firmware, err) != STATUS_OK)
         return STATUS_FAILED;
+    return profile_set_text(into, &meta->identity, first->identity, err);
+}
 
-    enum status status = STATUS_OK;
-    for (size_t i = 0; i < count && status == STATUS_OK; i++) {
-        const struct capture_metadata *other = &parts[i]->meta;
-        status = check_agreement(first, names[0], other, names[i], err);
-        meta->rate = fmax(meta->rate, other->rate);
-        if (status == STATUS_OK && other->has_stacks != first->has_stacks)
-            status = profile_warn(into, err, "mixed-stacks",
-                                  "only one of %s and %s has call stacks, so totals are too low",
-                                  names[0], names[i]);
-    }
+static void choose_scale(struct merger *merger, const char *name)
+{
+    struct capture_metadata *sum = &merger->into->meta;
+    double rate = merger->part->meta.rate;
+    if (sum->rate == 0)
+        sum->rate = rate;
+    merger->highest_rate = fmax(merger->highest_rate, rate);
+    merger->scale = sum->unit != UNIT_INSTRUCTIONS && rate > 0 ? sum->rate / rate : 1;
     /* Counts of calls need no rate. */
-    for (size_t i = 0; i < count && status == STATUS_OK; i++) {
-        if (meta->unit != UNIT_INSTRUCTIONS && meta->rate > 0 && parts[i]->meta.rate == 0 &&
-            parts[i]->total > 0)
-            status = error_set(err, "cannot merge %s, which has no rate to weight it by", names[i]);
-    }
+    if (rate == 0 && merger->part->total > 0 && !merger->rateless_name)
+        merger->rateless_name = name;
+}
+
+enum status merger_create(struct merger **merger, struct error *err)
+{
+    *merger = calloc(1, sizeof **merger);
+    return *merger ? profile_create(&(*merger)->into, err) : error_no_memory(err);
+}
+
+enum status merger_add(struct merger *merger, const struct profile *part, const char *name,
+                       struct error *err)
+{
+    merger->part = part;
+    enum status status =
+        merger->first_name
+            ? check_agreement(&merger->into->meta, merger->first_name, &part->meta, name, err)
+            : adopt_first(merger, name, err);
+    if (status == STATUS_OK && part->meta.has_stacks != merger->first_has_stacks)
+        status = profile_warn(merger->into, err, "mixed-stacks",
+                              "only one of %s and %s has call stacks, so totals are too low",
+                              merger->first_name, name);
+    choose_scale(merger, name);
+    if (status == STATUS_OK && (status = merge_metadata(merger, name, err)) == STATUS_OK &&
+        (status = merge_places(merger, err)) == STATUS_OK &&
+        (status = merge_tasks(merger, err)) == STATUS_OK)
+        status = merge_samples(merger, err);
     return status;
 }
 
-enum status profile_merge(struct profile *const *parts, const char *const *names, size_t count,
-                          struct profile **merged, struct error *err)
+static enum status rescale(struct merger *merger, double scale, struct error *err)
 {
-    struct merger merger = {0};
-    struct map known_tasks = {0};
-    enum status status = profile_create(&merger.into, err);
-    if (status == STATUS_OK)
-        status = start_merged(merger.into, parts, names, count, err);
-    for (size_t i = 0; i < count && status == STATUS_OK; i++) {
-        const struct capture_metadata *meta = &parts[i]->meta;
-        bool timed = meta->unit != UNIT_INSTRUCTIONS && meta->rate > 0;
-        merger.part = parts[i];
-        merger.scale = timed ? merger.into->meta.rate / meta->rate : 1;
-        if ((status = merge_metadata(&merger, names[i], err)) == STATUS_OK &&
-            (status = merge_places(&merger, err)) == STATUS_OK &&
-            (status = merge_tasks(&merger, &known_tasks, err)) == STATUS_OK)
-            status = merge_samples(&merger, err);
+    struct profile *into = merger->into;
+    if (!vector_resize(&merger->scaled_weights, into->samples.count) ||
+        !vector_resize(&merger->scaled_calls, into->calls.count))
+        return error_no_memory(err);
+    for (size_t i = 0; i < into->calls.count; i++) {
+        struct call *call = &into->calls.items[i];
+        const struct scaled_times *more = &merger->scaled_calls.items[i];
+        call->self = saturating_round(((double)call->self + more->self) * scale);
+        call->total = saturating_round(((double)call->total + more->total) * scale);
+        call->longest = saturating_round(fmax((double)call->longest, more->longest) * scale);
     }
-    if (status == STATUS_OK) {
-        struct capture_metadata *meta = &merger.into->meta;
-        meta->stopped_share = meta->seconds > 0 ? meta->stopped_share / meta->seconds : 0;
-        meta->sample_weight /= fmax((double)merger.into->total, 1);
-    } else {
-        profile_free(merger.into);
+    enum status status = STATUS_OK;
+    double carried = 0; /* What rounding has left over, so that the total stays true. */
+    into->total = 0;
+    for (size_t i = 0; i < into->samples.count && status == STATUS_OK; i++) {
+        struct sample *sample = &into->samples.items[i];
+        double exact = ((double)sample->weight + merger->scaled_weights.items[i]) * scale;
+        uint64_t whole = exact > 0 ? saturating_round(exact + carried) : 0;
+        carried += exact - (double)whole;
+        sample->weight = 0;
+        status = profile_add_sample(into, sample->stack, sample->context, whole, err);
     }
-    *merged = status == STATUS_OK ? merger.into : NULL;
-    map_free(&known_tasks);
-    vector_free(&merger.stacks);
-    vector_free(&merger.tasks);
-    vector_free(&merger.lines);
+    into->meta.sample_weight *= scale * scale;
     return status;
+}
+
+enum status merger_finish(struct merger *merger, struct profile **merged, struct error *err)
+{
+    struct capture_metadata *meta = &merger->into->meta;
+    if (meta->unit != UNIT_INSTRUCTIONS && meta->rate > 0 && merger->rateless_name)
+        return error_set(err, "cannot merge %s, which has no rate to weight it by",
+                         merger->rateless_name);
+    if ((merger->scaled_weights.count || merger->scaled_calls.count ||
+         (meta->unit != UNIT_INSTRUCTIONS && merger->highest_rate != meta->rate)) &&
+        rescale(merger, merger->highest_rate / meta->rate, err) != STATUS_OK)
+        return STATUS_FAILED;
+    meta->rate = merger->highest_rate;
+    meta->stopped_share = meta->seconds > 0 ? meta->stopped_share / meta->seconds : 0;
+    meta->sample_weight /= fmax((double)merger->into->total, 1);
+    *merged = merger->into;
+    merger->into = NULL;
+    return STATUS_OK;
+}
+
+void merger_free(struct merger *merger)
+{
+    if (!merger)
+        return;
+    profile_free(merger->into);
+    map_free(&merger->known_tasks);
+    vector_free(&merger->scaled_weights);
+    vector_free(&merger->scaled_calls);
+    vector_free(&merger->stacks);
+    vector_free(&merger->tasks);
+    vector_free(&merger->lines);
+    free(merger);
 }

@@ -82,8 +82,8 @@ enum status profile_add_frame(struct profile *profile, uint32_t parent, uint64_t
 }
 
 /* Most stacks are seen in one context only, so a stack's first sample needs no hash look-up. */
-static enum status find_sample(struct profile *profile, uint32_t stack,
-                               struct sample_context context, uint32_t *index, struct error *err)
+enum status profile_find_sample(struct profile *profile, uint32_t stack,
+                                struct sample_context context, uint32_t *index, struct error *err)
 {
     if (stack >= profile->first_samples.count &&
         !vector_resize(&profile->first_samples, profile->frames.count))
@@ -121,7 +121,7 @@ enum status profile_add_sample(struct profile *profile, uint32_t stack,
                                struct sample_context context, uint64_t weight, struct error *err)
 {
     uint32_t index;
-    enum status status = find_sample(profile, stack, context, &index, err);
+    enum status status = profile_find_sample(profile, stack, context, &index, err);
     return status == STATUS_OK ? add_weight(profile, index, weight, err) : status;
 }
 

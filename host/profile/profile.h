@@ -68,6 +68,9 @@ const char *profile_warning(const struct profile *profile, const char *code);
 /* As stack_tree_add does. */
 enum status profile_add_frame(struct profile *profile, uint32_t parent, uint64_t address,
                               uint32_t *stack, struct error *err);
+/* The index in `samples` of that stack and context, which is added with no weight if it is new. */
+enum status profile_find_sample(struct profile *profile, uint32_t stack,
+                                struct sample_context context, uint32_t *index, struct error *err);
 enum status profile_add_sample(struct profile *profile, uint32_t stack,
                                struct sample_context context, uint64_t weight, struct error *err);
 /* Adds to the call with that site and callee. Sums saturate. */

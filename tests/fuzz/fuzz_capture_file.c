@@ -36,15 +36,19 @@ static void read_and_show(const uint8_t *data, size_t size)
     struct input input;
     struct profile *profile = NULL;
     struct profile *merged = NULL;
+    struct merger *merger = NULL;
     if (input_open_memory(&input, "input", data, size, &err) == STATUS_OK &&
         profile_read(&input, &profile, &err) == STATUS_OK &&
         profile_diagnose(profile, &err) == STATUS_OK) {
         show(profile, size);
-        if (profile_merge((struct profile *[]){profile, profile}, (const char *[]){"a", "b"}, 2,
-                          &merged, &err) == STATUS_OK &&
+        if (merger_create(&merger, &err) == STATUS_OK &&
+            merger_add(merger, profile, "a", &err) == STATUS_OK &&
+            merger_add(merger, profile, "b", &err) == STATUS_OK &&
+            merger_finish(merger, &merged, &err) == STATUS_OK &&
             merged->total != 2 * profile->total)
             abort();
     }
+    merger_free(merger);
     profile_free(merged);
     profile_free(profile);
     input_close(&input);

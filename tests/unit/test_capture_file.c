@@ -221,10 +221,47 @@ static void a_flipped_byte_loses_one_record_and_is_reported(void **state)
     release(&fixture);
 }
 
+static void a_long_capture_stays_small_and_whole(void **state)
+{
+    (void)state;
+    enum {
+        STACKS = 500,
+        LONG_FLUSHES = 400,
+        ENTRY_SIZE = 6, /* At least. */
+    };
+    struct error err;
+    struct profile *profile, *read;
+    struct profile_writer *writer;
+    assert_ok(profile_create(&profile, &err));
+    add_symbols(profile);
+    struct sink sink = profile_sink(profile, NULL);
+    assert_ok(file_write("long.fwprof", "earlier", 7, &err));
+    assert_ok(profile_writer_open("long.fwprof", &writer, &err));
+    for (int flush = 1; flush <= LONG_FLUSHES; flush++) {
+        for (uint64_t i = 0; i < STACKS; i++)
+            assert_ok(sink_pc(&sink, UNSTAMPED, FIRST_ADDRESS + i, i, &err));
+        assert_ok(profile_writer_flush(writer, profile, flush == LONG_FLUSHES, &err));
+        assert_true(file_info_of("long.fwprof").size < STACKS * LONG_FLUSHES * ENTRY_SIZE / 4);
+        if (flush % 25)
+            continue;
+        assert_ok(profile_load("long.fwprof", &read, &err));
+        assert_int_equal(read->total, profile->total);
+        assert_int_equal(weight_of(read, 'c'), 2 * flush);
+        assert_int_equal(read->warnings.count, flush < LONG_FLUSHES);
+        profile_free(read);
+    }
+    assert_int_equal(file_info_of("long.fwprof.old").size, 7);
+    profile_writer_close(writer);
+    profile_free(profile);
+    unlink("long.fwprof");
+    unlink("long.fwprof.old");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(round_trips),
+        cmocka_unit_test(a_long_capture_stays_small_and_whole),
         cmocka_unit_test(a_cut_at_any_byte_keeps_every_whole_record),
         cmocka_unit_test(a_flipped_byte_loses_one_record_and_is_reported),
     };

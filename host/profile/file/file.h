@@ -5,7 +5,7 @@
 #include "os/file.h"
 #include "profile/profile.h"
 
-/* Appends what one growing profile has gained since the last flush. */
+/* Appends what one growing profile has gained since the last flush, and compacts a long file. */
 struct profile_writer;
 
 /* Fails now if the path cannot be written. An earlier file stays until the first flush. */

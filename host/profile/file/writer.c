@@ -10,11 +10,19 @@ enum {
     /* Small records keep the loss small when one is damaged. */
     FULL_PAYLOAD = 4096,
     FULL_PENDING = 1024 * 1024,
+    /*
+     * A file is written anew once it has grown by this factor, plus the slack, since it last was.
+     * So the rewriting costs a fixed share of the writing.
+     */
+    GROWTH_TO_COMPACT = 3,
+    COMPACTION_SLACK = 256 * 1024,
 };
 
 struct profile_writer {
     struct output output;
     bool published;
+    uint64_t size;
+    uint64_t compact_size; /* After the first flush, when it held each entry once. */
     enum status status;
     struct error failure;
 
@@ -40,6 +48,7 @@ static void write_pending(struct profile_writer *writer)
     if (writer->status == STATUS_OK)
         writer->status = output_write(&writer->output, writer->pending.data, writer->pending.size,
                                       &writer->failure);
+    writer->size += writer->pending.size;
     buffer_truncate(&writer->pending, 0);
 }
 
@@ -224,18 +233,49 @@ enum status profile_writer_open(const char *path, struct profile_writer **writer
     return status;
 }
 
-enum status profile_writer_flush(struct profile_writer *writer, const struct profile *profile,
-                                 bool last, struct error *err)
+static enum status append(struct profile_writer *writer, const struct profile *profile, bool last,
+                          bool keep_old)
 {
     if (writer->status == STATUS_OK) {
         put_changes(writer, profile, last);
         write_pending(writer);
     }
+    if (!writer->published)
+        writer->compact_size = writer->size;
     if (writer->status == STATUS_OK && (last || !writer->published)) {
-        writer->status = output_publish(&writer->output, true, &writer->failure);
+        writer->status = output_publish(&writer->output, keep_old, &writer->failure);
         writer->published |= writer->status == STATUS_OK;
     }
-    if (writer->status != STATUS_OK)
+    return writer->status;
+}
+
+/* The old file stays until the new one is on the disk. If that fails, the old one goes on. */
+static bool compact(struct profile_writer *writer, const struct profile *profile, bool last)
+{
+    struct profile_writer *fresh = NULL;
+    struct error ignored;
+    bool done = output_keeps_name(&writer->output) &&
+                profile_writer_open(writer->output.path, &fresh, &ignored) == STATUS_OK &&
+                append(fresh, profile, last, false) == STATUS_OK;
+    if (done) {
+        struct profile_writer old = *writer;
+        *writer = *fresh;
+        *fresh = old;
+    } else {
+        writer->compact_size = writer->size;
+    }
+    profile_writer_close(fresh);
+    return done;
+}
+
+enum status profile_writer_flush(struct profile_writer *writer, const struct profile *profile,
+                                 bool last, struct error *err)
+{
+    bool bloated = writer->status == STATUS_OK && writer->published &&
+                   writer->size > GROWTH_TO_COMPACT * writer->compact_size + COMPACTION_SLACK;
+    if (bloated && compact(writer, profile, last))
+        return STATUS_OK;
+    if (append(writer, profile, last, true) != STATUS_OK)
         *err = writer->failure;
     return writer->status;
 }
