@@ -246,16 +246,28 @@ def test_the_users_gdb_sees_only_its_own_breakpoint(method):
         assert report()["ending"] == "halted"
 
 
+def kill_while_holding(recording, chip, openocd):
+    def caught_holding():
+        recording.send_signal(signal.SIGSTOP)
+        if "polling: off" in openocd.tcl("poll") and chip.stats()["halted"]:
+            return True
+        recording.send_signal(signal.SIGCONT)
+
+    wait_until(caught_holding, "a stop in mid-sample")
+    recording.kill()
+
+
+def test_a_core_that_a_killed_fwprof_held_is_not_taken_to_have_been_halted():
+    with rig() as (chip, openocd), Recording(chip.elf, *link(openocd), *STACKS) as recording:
+        kill_while_holding(recording, chip, openocd)
+        record(chip.elf, *link(openocd), *STACKS, "--samples", 5)
+        assert not chip.stats()["halted"]
+        assert "polling: on" in openocd.tcl("poll")
+
+
 def test_openocd_frees_a_core_that_a_killed_fwprof_held():
     with rig() as (chip, openocd), Recording(chip.elf, *link(openocd), *STACKS) as recording:
-        def caught_holding():
-            recording.send_signal(signal.SIGSTOP)
-            if "polling: off" in openocd.tcl("poll") and chip.stats()["halted"]:
-                return True
-            recording.send_signal(signal.SIGCONT)
-
-        wait_until(caught_holding, "a stop in mid-sample")
-        recording.kill()
+        kill_while_holding(recording, chip, openocd)
         wait_until(lambda: not chip.stats()["halted"], "OpenOCD to resume the core")
         wait_until(lambda: "polling: on" in openocd.tcl("poll"), "OpenOCD to poll again")
     assert report()["total"] > 0

@@ -19,6 +19,8 @@
 /* A target is out of reach for a moment while it resets. */
 #define RECOVERY_TIME 1.0
 #define RECOVERY_PAUSE 0.05
+/* Longer than the timer of fwprof_lease. */
+#define LEASE_TIME 4.0
 
 enum {
     WORD = 4,
@@ -273,6 +275,8 @@ static enum status write_named_register(struct link *link, unsigned slot, uint64
 static void close_link(struct link *link)
 {
     struct openocd_link *openocd = (struct openocd_link *)link;
+    if (link->broken && link->held)
+        openocd_abandon_lease(openocd);
     byte_link_close(openocd->bytes);
     buffer_free(&openocd->script);
     buffer_free(&openocd->request);
@@ -351,6 +355,20 @@ static const struct driver {
     [DEBUG_UNIT_CORTEX_M].set_up = set_up_cortex_m,
 };
 
+/*
+ * A killed fwprof leaves the core halted and polling off, until its lease runs out. That is not the
+ * state to find the target in, and to restore.
+ */
+static enum status await_free_core(struct openocd_link *openocd, struct error *err)
+{
+    for (double deadline = clock_now() + LEASE_TIME;; clock_sleep(RECOVERY_PAUSE)) {
+        uint64_t leased = 0;
+        enum status status = ask_number(openocd, "info exists ::fwprof_timer", &leased, err);
+        if (status != STATUS_OK || !leased || clock_now() >= deadline)
+            return status;
+    }
+}
+
 static enum status set_up(struct openocd_link *openocd, struct error *err)
 {
     uint64_t answer = 0;
@@ -362,6 +380,8 @@ static enum status set_up(struct openocd_link *openocd, struct error *err)
     if (status == STATUS_OK && !answer)
         return error_set(err, "%s is older than 0.12; use its GDB port, with --gdb",
                          openocd->link.name);
+    if (status == STATUS_OK)
+        status = await_free_core(openocd, err);
     if (status == STATUS_OK)
         status = ask_number(openocd, "catch poll text; string match {*polling: off*} $text",
                             &answer, err);

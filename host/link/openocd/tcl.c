@@ -292,6 +292,13 @@ enum status openocd_prepare(struct openocd_link *openocd, struct error *err)
     return openocd_run(openocd, err);
 }
 
+void openocd_abandon_lease(struct openocd_link *openocd)
+{
+    static const char script[] = "if {[info exists ::fwprof_timer]} $::fwprof_rescue\x1a";
+    struct error ignored;
+    byte_link_write(openocd->bytes, script, strlen(script), LINK_TIMEOUT, &ignored);
+}
+
 enum status openocd_take_number(struct openocd_link *openocd, uint64_t *value, struct error *err)
 {
     const char *start = openocd->result;

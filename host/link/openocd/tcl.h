@@ -27,6 +27,8 @@ struct openocd_link {
 
 /* Defines the procedures that the scripts call. */
 enum status openocd_prepare(struct openocd_link *openocd, struct error *err);
+/* For a link that broke while it held the core. It needs no memory, and awaits no answer. */
+void openocd_abandon_lease(struct openocd_link *openocd);
 /* Runs and empties `script`. OpenOCD looks at its targets just before, and not during it. */
 enum status openocd_run(struct openocd_link *openocd, struct error *err);
 /* Appends to `script`, and runs it. */
