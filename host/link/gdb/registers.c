@@ -52,6 +52,8 @@ static void use_description(struct gdb_link *gdb, const struct gdb_description *
         if (found && found->size <= sizeof(uint64_t))
             gdb->registers[slot] = *found;
     }
+    for (size_t i = 0; i < description->registers.count; i++)
+        gdb->described_size += description->registers.items[i].size;
 }
 
 static void use_defaults(struct gdb_link *gdb, const struct cpu *cpu)
@@ -110,6 +112,10 @@ static enum status read_one(struct gdb_link *gdb, unsigned slot, struct register
     if (status != STATUS_OK)
         return status;
     const char *reply = gdb_reply(&gdb->session);
+    size_t size = strlen(reply) / 2;
+    /* With no row to go by, the server's answer is surer than its description. */
+    if (!gdb->link.settings.cpu && !gdb_is_error(reply) && size && size <= sizeof(uint64_t))
+        place->size = (uint32_t)size;
     if (strlen(reply) == 2 * place->size)
         take_value(gdb, slot, reply, registers);
     else if (!*reply)
@@ -133,6 +139,9 @@ static enum status read_list(struct gdb_link *gdb, struct registers *registers, 
     if (gdb_is_error(reply) || reply[*digit_count])
         return error_set(err, "%s answered a request for the registers with '%.40s'",
                          gdb->link.name, reply);
+    /* QEMU gives one byte for each of an AVR's registers in its description, and more here. */
+    if (!gdb->link.settings.cpu && *digit_count / 2 != gdb->described_size)
+        gdb->registers[0].offset = NOT_IN_LIST;
     for (unsigned slot = 0; slot < slot_count(&gdb->link); slot++) {
         const struct gdb_register *place = &gdb->registers[slot];
         if (place->size && is_listed(place, *digit_count))
@@ -154,6 +163,11 @@ enum status gdb_registers_read(struct link *link, uint64_t wanted, struct regist
         if (place->size && !is_listed(place, digit_count) && wanted & LINK_SLOT(slot))
             status = read_one(gdb, slot, registers, err);
     }
+    if (status == STATUS_OK && !registers_has(registers, pc) && !link->settings.cpu)
+        return error_set(err,
+                         "%s does not say where the program counter is, and fwprof does not know "
+                         "this CPU; use a server whose target.xml has a register named pc",
+                         link->name);
     if (status == STATUS_OK && !registers_has(registers, pc))
         return error_set(err,
                          "%s does not give the program counter; check that the ELF is for the CPU "

@@ -22,8 +22,9 @@ struct gdb_link {
     bool connects_quietly;     /* The server is set not to stop the core for a new client. */
     bool on_serial_port;
     bool has_description;
-    size_t transfer_size; /* The most bytes of memory in one packet. */
-    char thread[40];      /* The one that --core picks, or "". */
+    size_t transfer_size;  /* The most bytes of memory in one packet. */
+    size_t described_size; /* Of all the registers in the description, in bytes. */
+    char thread[40];       /* The one that --core picks, or "". */
 
     /* By slot. A size of 0 means that the server lacks it. */
     struct gdb_register registers[CPU_MAX_REGISTERS];
