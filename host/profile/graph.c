@@ -18,14 +18,14 @@ static uint32_t find_edge(struct summary *summary, struct map *index, uint32_t c
 }
 
 /* A weight counts for a row or an edge only where that is not already further up the path. */
-static bool add_stacks(struct summary *summary, struct map *index)
+static bool add_stacks(struct summary *summary, const struct tree *tree, struct map *index)
 {
-    const struct tree_node *nodes = summary->tree.nodes.items;
+    const struct tree_node *nodes = tree->nodes.items;
     VECTOR(uint32_t) rows_open = {0};
     VECTOR(uint32_t) edges_open = {0};
     bool fits = vector_resize(&rows_open, summary->rows.count) &&
-                vector_resize(&edges_open, summary->tree.nodes.count);
-    for (struct tree_walk walk = {0}; fits && tree_walk_next(&summary->tree, &walk);) {
+                vector_resize(&edges_open, tree->nodes.count);
+    for (struct tree_walk walk = {0}; fits && tree_walk_next(tree, &walk);) {
         const struct tree_node *node = &nodes[walk.node];
         if (walk.leaving)
             rows_open.items[node->row]--;
@@ -225,13 +225,14 @@ static enum totals kind_of_totals(const struct summary *summary)
     return profile->meta.has_call_times ? TOTALS_MEASURED : TOTALS_ESTIMATED;
 }
 
-bool graph_build(struct summary *summary)
+bool graph_build(struct summary *summary, const struct tree *tree)
 {
     const struct profile *profile = summary->profile;
     summary->has_calls = profile->meta.has_calls &&
                          (summary->options.by == BY_FUNCTION || summary->options.by == BY_FILE);
     struct map index = {0};
-    bool fits = add_stacks(summary, &index) && (!summary->has_calls || add_calls(summary, &index));
+    bool fits =
+        add_stacks(summary, tree, &index) && (!summary->has_calls || add_calls(summary, &index));
     map_free(&index);
     if (!fits)
         return false;

@@ -5,6 +5,6 @@
 #include "profile/summary.h"
 
 /* From the finished tree and the counted calls: edges, cycles and totals. False without memory. */
-bool graph_build(struct summary *summary);
+bool graph_build(struct summary *summary, const struct tree *tree);
 
 #endif

@@ -9,7 +9,9 @@
 /* Turns the profile's frames, which are addresses, into the summary's nodes, which are rows. */
 struct builder {
     struct summary *summary;
-    struct map nodes; /* From a frame and the node that its stack hangs below. */
+    struct tree *tree;
+    bool parts_handlers; /* From the code that they interrupted. */
+    struct map nodes;    /* From a frame and the node that its stack hangs below. */
     VECTOR(uint32_t) pending;
 };
 
@@ -19,46 +21,57 @@ const char *grouping_name(size_t grouping)
     return grouping < ARRAY_COUNT(names) ? names[grouping] : NULL;
 }
 
-static bool descend(struct summary *summary, uint32_t *node, uint32_t row)
+static bool descend(struct builder *builder, uint32_t *node, uint32_t row)
 {
-    return row != MAP_NONE && tree_descend(&summary->tree, node, row);
+    return row != MAP_NONE && tree_descend(builder->tree, node, row);
 }
 
-static bool descend_address(struct summary *summary, uint32_t *node, uint64_t address)
+static bool descend_address(struct builder *builder, uint32_t *node, uint64_t address)
 {
+    struct summary *summary = builder->summary;
     size_t depth;
     const struct source_line *lines = rows_lines_at(summary, address, &depth);
     if (depth == 0)
-        return descend(summary, node, rows_code(summary, address, NULL));
+        return descend(builder, node, rows_code(summary, address, NULL));
     while (depth > 0) {
-        if (!descend(summary, node, rows_code(summary, address, &lines[--depth])))
+        if (!descend(builder, node, rows_code(summary, address, &lines[--depth])))
             return false;
     }
     return true;
 }
 
+/* Instructions lie at even addresses, and only a caller's address has had 1 taken from it. */
+static bool was_interrupted(const struct stack_frame *frame)
+{
+    return frame->address % 2 == 0;
+}
+
 /* Each frame is turned into nodes once, however many stacks share it. */
-static bool descend_stack(struct builder *builder, uint32_t *node, uint32_t stack)
+static bool descend_stack(struct builder *builder, uint32_t *node, const struct sample *sample)
 {
     struct summary *summary = builder->summary;
     const struct stack_frame *frames = summary->profile->frames.items;
-    uint32_t base = *node;
+    bool parted = builder->parts_handlers && sample->context.interrupt;
+    uint64_t base = map_pack(parted, *node);
+    uint32_t stack = sample->stack;
     uint32_t known = MAP_NONE;
     builder->pending.count = 0;
     while (stack >= STACK_FIRST && (known = map_get(&builder->nodes, stack, base)) == MAP_NONE) {
         if (!vector_push(&builder->pending, stack))
             return false;
         stack = frames[stack].parent;
+        if (parted && stack >= STACK_FIRST && was_interrupted(&frames[stack]))
+            stack = STACK_ROOT;
     }
     if (known != MAP_NONE)
         *node = known;
     else if (stack == STACK_CUT_SHORT &&
-             !descend(summary, node, rows_special(summary, ROW_CUT_SHORT)))
+             !descend(builder, node, rows_special(summary, ROW_CUT_SHORT)))
         return false;
 
     while (builder->pending.count > 0) {
         stack = builder->pending.items[--builder->pending.count];
-        if (!descend_address(summary, node, frames[stack].address) ||
+        if (!descend_address(builder, node, frames[stack].address) ||
             !map_put(&builder->nodes, stack, base, *node))
             return false;
     }
@@ -72,28 +85,28 @@ static bool descend_sample(struct builder *builder, uint32_t *node, const struct
     bool asleep = sample->context.flags & SAMPLE_ASLEEP;
     bool masked = !asleep && (sample->context.flags & SAMPLE_MASKED);
     if (by == BY_TASK && !asleep)
-        return descend(summary, node, rows_task(summary, sample->context));
+        return descend(builder, node, rows_task(summary, sample->context));
     if (by == BY_CONTEXT && !asleep && !masked)
-        return descend(summary, node, rows_context(summary, sample->context));
+        return descend(builder, node, rows_context(summary, sample->context));
 
     if (by != BY_TASK && by != BY_CONTEXT) {
         if (summary->options.task_roots &&
-            !descend(summary, node, rows_task(summary, sample->context)))
+            !descend(builder, node, rows_task(summary, sample->context)))
             return false;
         /* Under a lone PC, [sleep] would only make the profile look as if it had stacks. */
         bool has_place = !masked && (!asleep || summary->profile->meta.has_stacks);
-        if (has_place && !descend_stack(builder, node, sample->stack))
+        if (has_place && !descend_stack(builder, node, sample))
             return false;
     }
     if (asleep || masked)
-        return descend(summary, node, rows_special(summary, asleep ? ROW_SLEEP : ROW_MASKED));
+        return descend(builder, node, rows_special(summary, asleep ? ROW_SLEEP : ROW_MASKED));
     return sample->stack >= STACK_FIRST ||
-           descend(summary, node, rows_special(summary, ROW_UNKNOWN));
+           descend(builder, node, rows_special(summary, ROW_UNKNOWN));
 }
 
-static bool build_tree(struct summary *summary)
+static bool build_tree(struct summary *summary, struct tree *tree, bool parts_handlers)
 {
-    struct builder builder = {.summary = summary};
+    struct builder builder = {summary, tree, parts_handlers};
     bool fits = true;
     for (size_t i = 0; fits && i < summary->profile->samples.count; i++) {
         const struct sample *sample = &summary->profile->samples.items[i];
@@ -101,14 +114,40 @@ static bool build_tree(struct summary *summary)
         if (sample->weight == 0)
             continue;
         fits = descend_sample(&builder, &node, sample);
-        if (fits) {
-            summary->tree.nodes.items[node].self += sample->weight;
-            summary->rows.items[summary->tree.nodes.items[node].row].self += sample->weight;
-        }
+        if (fits)
+            tree->nodes.items[node].self += sample->weight;
     }
     map_free(&builder.nodes);
     vector_free(&builder.pending);
-    return fits && tree_finish(&summary->tree);
+    return fits && tree_finish(tree);
+}
+
+/* Where no frame at all is a caller's, the file was not written by that rule, and cannot tell. */
+static bool shows_interruptions(const struct profile *profile)
+{
+    bool has_handlers = false;
+    for (size_t i = 0; !has_handlers && i < profile->samples.count; i++)
+        has_handlers = profile->samples.items[i].context.interrupt != 0;
+    for (size_t i = STACK_FIRST; has_handlers && i < profile->frames.count; i++) {
+        if (!was_interrupted(&profile->frames.items[i]))
+            return profile->meta.has_stacks;
+    }
+    return false;
+}
+
+/* The tree shows where interrupts came, but a function does not call those that hit it. */
+static bool build_graph(struct summary *summary)
+{
+    for (size_t i = 1; i < summary->tree.nodes.count; i++) {
+        const struct tree_node *node = &summary->tree.nodes.items[i];
+        summary->rows.items[node->row].self += node->self;
+    }
+    if (!shows_interruptions(summary->profile))
+        return graph_build(summary, &summary->tree);
+    struct tree calls = {0};
+    bool fits = build_tree(summary, &calls, true) && graph_build(summary, &calls);
+    tree_free(&calls);
+    return fits;
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -145,7 +184,7 @@ enum status summary_build(struct summary *summary, const struct profile *profile
                           struct summary_options options, struct error *err)
 {
     *summary = (struct summary){.profile = profile, .options = options};
-    if (!build_tree(summary) || !graph_build(summary) || !sort_rows(summary))
+    if (!build_tree(summary, &summary->tree, false) || !build_graph(summary) || !sort_rows(summary))
         return error_no_memory(err);
     return STATUS_OK;
 }

@@ -46,7 +46,7 @@ struct row {
     uint32_t line;        /* 0 where unknown. */
     const char *function; /* By line or address, the function there; else null. */
     uint64_t self;
-    uint64_t total; /* With callees, counting recursion once. See `totals`. */
+    uint64_t total; /* With callees but no interrupts, counting recursion once. See `totals`. */
     uint64_t calls;
     uint64_t longest;
     bool too_short; /* To be timed well. */
