@@ -1,8 +1,9 @@
 # QEMU loads this, so it is never built with the sanitizers, and QEMU supplies the missing symbols.
-add_library(fwprof_qemu MODULE plugin.c counter.c ../host/base/map.c)
+add_library(fwprof_qemu MODULE
+    plugin.c counter.c memory.c rtt.c sleep.c trace.c ../host/base/map.c)
 set_target_properties(fwprof_qemu PROPERTIES
     PREFIX "" OUTPUT_NAME fwprof-qemu SUFFIX .so C_VISIBILITY_PRESET hidden)
-target_include_directories(fwprof_qemu PRIVATE ../host)
+target_include_directories(fwprof_qemu PRIVATE ../host ../runtime/include)
 target_compile_options(fwprof_qemu PRIVATE -O2)
 target_link_libraries(fwprof_qemu PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(fwprof_qemu PRIVATE "$<$<PLATFORM_ID:Darwin>:-undefined;dynamic_lookup>")

@@ -5,8 +5,7 @@
  */
 #include "counter.h"
 
-#include <dlfcn.h>
-#include <string.h>
+#include "exports.h"
 
 enum {
     VERSION_WITH_PLAIN_COUNTERS = 1,
@@ -28,20 +27,13 @@ static uint64_t (*read_score)(struct score, unsigned);
 static uint64_t plain_count;
 static struct score score;
 
-static void find(void *program, const char *name, void *function)
-{
-    void *address = dlsym(program, name);
-    memcpy(function, &address, sizeof address);
-}
-
 /* Runs as the plugin is loaded, before QEMU reads the version. */
 __attribute__((constructor)) static void choose_version(void)
 {
-    void *program = dlopen(NULL, RTLD_NOW);
-    find(program, "qemu_plugin_register_vcpu_insn_exec_inline", &add_plain);
-    find(program, "qemu_plugin_scoreboard_new", &create_board);
-    find(program, "qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu", &add_score);
-    find(program, "qemu_plugin_u64_get", &read_score);
+    exports_find("qemu_plugin_register_vcpu_insn_exec_inline", &add_plain);
+    exports_find("qemu_plugin_scoreboard_new", &create_board);
+    exports_find("qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu", &add_score);
+    exports_find("qemu_plugin_u64_get", &read_score);
     qemu_plugin_version = create_board ? VERSION_WITH_SCOREBOARDS : VERSION_WITH_PLAIN_COUNTERS;
 }
 

@@ -3,26 +3,25 @@
  * emulator/plugin_protocol.h lays down. It knows nothing of any CPU. Under -icount, QEMU runs all
  * cores on one thread, so nothing here is locked.
  *
- * Arguments: out=PATH takes the trace, watch=PATH lists instructions, blocks=on reports blocks.
+ * Arguments: out=PATH takes the trace, and settings=PATH is a file of settings and watches.
  */
 #include "api.h"
 #include "counter.h"
+#include "memory.h"
+#include "rtt.h"
+#include "sleep.h"
+#include "trace.h"
 
 #include "base/map.h"
-#include "emulator/plugin_protocol.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
-    BUFFER_WORDS = 16384,
-    BLOCKS_BETWEEN_CLOCKS = 8192,
+    BLOCKS_BETWEEN_CLOCKS = 8192
 };
 
 /* Never freed: translated code points at it for as long as QEMU runs. */
@@ -30,14 +29,10 @@ struct block {
     uint64_t address;
     uint32_t number;
     uint32_t length;
-    bool sleeps;
+    unsigned watches; /* A bit for each plugin_watch_kind. */
 };
 
-static int trace_file = -1;
-static bool reports_blocks;
-static uint32_t buffer[BUFFER_WORDS];
-static size_t buffered;
-
+static struct plugin_settings settings;
 static struct map watched;
 static struct map block_numbers;
 static struct block **blocks;
@@ -47,68 +42,33 @@ static const struct block before_start;
 static const struct block *running = &before_start;
 static unsigned running_core;
 static uint64_t count_at_start;
+static bool is_looping; /* Back to the start of the function whose entries are counted. */
 static const void *last_accessor;
 
 static struct plugin_clock guest_clock;
 static unsigned blocks_until_clock = BLOCKS_BETWEEN_CLOCKS;
-static uint64_t fell_asleep_at;
 
-static void give_up(const char *cause)
+static bool has_watch(const struct block *block, enum plugin_watch_kind kind)
 {
-    fprintf(stderr, "fwprof's plugin: %s\n", cause);
-    _exit(EXIT_FAILURE);
+    return block->watches >> kind & 1;
 }
 
-static void flush(void)
+static void put_clock(enum plugin_state state, struct plugin_clock clock)
 {
-    const char *rest = (const char *)buffer;
-    for (size_t left = buffered * sizeof *buffer; left > 0;) {
-        ssize_t written = write(trace_file, rest, left);
-        if (written < 0 && errno == EINTR)
-            continue;
-        if (written < 0)
-            give_up("fwprof no longer takes the trace");
-        rest += written;
-        left -= (size_t)written;
-    }
-    buffered = 0;
-}
-
-static inline void put_word(uint32_t word)
-{
-    if (buffered == BUFFER_WORDS)
-        flush();
-    buffer[buffered++] = word;
-}
-
-static inline void put_record(enum plugin_record kind, uint32_t value)
-{
-    put_word(value << PLUGIN_KIND_BITS | kind);
-}
-
-static void put_data(const void *data, size_t size)
-{
-    for (size_t done = 0; done < size; done += sizeof(uint32_t)) {
-        uint32_t word;
-        memcpy(&word, (const char *)data + done, sizeof word);
-        put_word(word);
-    }
-}
-
-static void put_clock(bool asleep)
-{
-    guest_clock.address = running->address;
-    put_record(PLUGIN_CLOCK, asleep);
-    put_data(&guest_clock, sizeof guest_clock);
-    flush();
+    if (settings.rtt_pointer)
+        rtt_poll(&settings, running_core);
+    clock.address = running->address;
+    trace_record(PLUGIN_CLOCK, state);
+    trace_data(&clock, sizeof clock);
+    trace_flush();
     blocks_until_clock = BLOCKS_BETWEEN_CLOCKS;
 }
 
-static uint64_t nanoseconds(void)
+static void put_clock_between_blocks(enum plugin_state state)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    struct plugin_clock clock = guest_clock;
+    clock.instructions += counter_read(running_core) - count_at_start;
+    put_clock(state, clock);
 }
 
 /* A fault or a device access can end a block early, which only the counter shows. */
@@ -117,36 +77,65 @@ static inline void end_block(uint64_t count)
     uint64_t ran = count - count_at_start;
     guest_clock.instructions += ran;
     guest_clock.in_same_block += ran;
-    if (ran != running->length && reports_blocks)
-        put_record(PLUGIN_CUT, (uint32_t)ran);
-    /* While a guest sleeps, its clock follows the host's. */
-    if (running->sleeps)
-        guest_clock.slept += nanoseconds() - fell_asleep_at;
+    if (ran != running->length && settings.reports_blocks)
+        trace_record(PLUGIN_CUT, (uint32_t)ran);
+}
+
+static void count_entry(const struct block *previous)
+{
+    uint32_t size = map_get(&watched, running->address, PLUGIN_WATCH_ENTRY);
+    if (is_looping || previous->address - running->address < size ||
+        guest_clock.entries == settings.last_entry || ++guest_clock.entries < settings.last_entry)
+        return;
+    put_clock(PLUGIN_AWAKE, guest_clock);
+    if (settings.exits_at_last_entry) {
+        running = &before_start;
+        exit(EXIT_SUCCESS);
+    }
+}
+
+static void cross_watches(const struct block *previous)
+{
+    if (has_watch(previous, PLUGIN_WATCH_SLEEP)) {
+        sleep_end();
+        put_clock(PLUGIN_AWAKE, guest_clock);
+    }
+    if (has_watch(running, PLUGIN_WATCH_ENTRY))
+        count_entry(previous);
+    if (has_watch(running, PLUGIN_WATCH_ENTRY) || has_watch(running, PLUGIN_WATCH_AFTER_LOOP))
+        is_looping = false;
+    is_looping |= has_watch(running, PLUGIN_WATCH_LOOP);
+    if (has_watch(running, PLUGIN_WATCH_MARK))
+        put_clock(PLUGIN_AT_MARK, guest_clock);
+    if (has_watch(running, PLUGIN_WATCH_SLEEP)) {
+        put_clock(PLUGIN_ASLEEP, guest_clock);
+        sleep_begin();
+    }
 }
 
 static void begin_block(unsigned core, void *data)
 {
     const struct block *block = data;
+    const struct block *previous = running;
     uint64_t count = counter_read(running_core);
     end_block(count);
     if (core != running_core) {
         running_core = core;
         count = counter_read(core);
-        if (reports_blocks)
-            put_record(PLUGIN_CORE, core);
+        if (settings.reports_blocks)
+            trace_record(PLUGIN_CORE, core);
     }
-    if (block->address != running->address)
+    if (block->address != previous->address)
         guest_clock.in_same_block = 0;
-    bool woke = running->sleeps;
     running = block;
     count_at_start = count;
     last_accessor = NULL;
-    if (reports_blocks)
-        put_record(PLUGIN_RUN, block->number);
-    if (--blocks_until_clock == 0 || block->sleeps || woke)
-        put_clock(block->sleeps);
-    if (block->sleeps)
-        fell_asleep_at = nanoseconds();
+    if (--blocks_until_clock == 0)
+        put_clock(PLUGIN_AWAKE, guest_clock);
+    if (block->watches | previous->watches)
+        cross_watches(previous);
+    if (settings.reports_blocks)
+        trace_record(PLUGIN_RUN, block->number);
 }
 
 static void note_access(unsigned core, uint32_t access, uint64_t address, void *accessor)
@@ -156,16 +145,16 @@ static void note_access(unsigned core, uint32_t access, uint64_t address, void *
     if (accessor == last_accessor)
         return;
     last_accessor = accessor;
-    put_record(qemu_plugin_mem_is_store(access) ? PLUGIN_STORE : PLUGIN_LOAD, 0);
-    put_word((uint32_t)address);
+    trace_record(qemu_plugin_mem_is_store(access) ? PLUGIN_STORE : PLUGIN_LOAD, 0);
+    trace_word((uint32_t)address);
 }
 
-static bool is_watched(uint64_t address, enum plugin_watch_kind kind)
+static unsigned watch_bit(uint64_t address, enum plugin_watch_kind kind)
 {
-    return map_get(&watched, address, kind) != MAP_NONE;
+    return map_get(&watched, address, kind) != MAP_NONE ? 1U << kind : 0;
 }
 
-static struct block *define_block(uint64_t address, const uint32_t *sizes, uint32_t length)
+static struct block *define_block(uint64_t address, const uint8_t *sizes, uint32_t length)
 {
     size_t number = block_numbers.count;
     if (number == block_capacity) {
@@ -174,21 +163,25 @@ static struct block *define_block(uint64_t address, const uint32_t *sizes, uint3
     }
     struct block *block = malloc(sizeof *block);
     if (!blocks || !block || number == PLUGIN_MAX_BLOCKS)
-        give_up("out of memory");
+        trace_give_up("out of memory");
     *block = (struct block){.address = address, .number = (uint32_t)number, .length = length};
     blocks[number] = block;
+    block->watches = watch_bit(address, PLUGIN_WATCH_MARK) |
+                     watch_bit(address, PLUGIN_WATCH_ENTRY) |
+                     watch_bit(address, PLUGIN_WATCH_AFTER_LOOP);
     for (uint32_t i = 0; i < length; address += sizes[i++])
-        block->sleeps |= is_watched(address, PLUGIN_WATCH_SLEEP);
-    if (reports_blocks) {
-        put_record(PLUGIN_DEFINE, length);
-        put_data(&block->address, sizeof block->address);
-        put_data(sizes, length * sizeof *sizes);
+        block->watches |=
+            watch_bit(address, PLUGIN_WATCH_SLEEP) | watch_bit(address, PLUGIN_WATCH_LOOP);
+    if (settings.reports_blocks) {
+        trace_record(PLUGIN_DEFINE, length);
+        trace_data(&block->address, sizeof block->address);
+        trace_data(sizes, length);
     }
     return block;
 }
 
 /* QEMU translates the same code again and again, and that must not use up memory. */
-static struct block *find_block(uint64_t address, const uint32_t *sizes, uint32_t length)
+static struct block *find_block(uint64_t address, const uint8_t *sizes, uint32_t length)
 {
     uint32_t hash = 0;
     for (uint32_t i = 0; i < length; i++)
@@ -198,30 +191,32 @@ static struct block *find_block(uint64_t address, const uint32_t *sizes, uint32_
         return blocks[number];
     struct block *block = define_block(address, sizes, length);
     if (!map_put(&block_numbers, address, map_pack(length, hash), block->number))
-        give_up("out of memory");
+        trace_give_up("out of memory");
     return block;
 }
 
 static void instrument(uint64_t plugin, struct qemu_block *translated)
 {
     (void)plugin;
-    uint32_t sizes[PLUGIN_MAX_BLOCK_LENGTH];
+    uint8_t sizes[PLUGIN_MAX_BLOCK_LENGTH];
     size_t length = qemu_plugin_tb_n_insns(translated);
     if (length > PLUGIN_MAX_BLOCK_LENGTH)
-        give_up("this QEMU makes longer blocks than were foreseen");
+        trace_give_up("this QEMU makes longer blocks than were foreseen");
     if (length == 0)
         return;
+    if (block_numbers.count == 0)
+        sleep_watch();
     uint64_t previous = 0;
     for (size_t i = 0; i < length; i++) {
         struct qemu_instruction *instruction = qemu_plugin_tb_get_insn(translated, i);
         uint64_t address = qemu_plugin_insn_vaddr(instruction);
-        sizes[i] = (uint32_t)qemu_plugin_insn_size(instruction);
+        sizes[i] = (uint8_t)qemu_plugin_insn_size(instruction);
         /* Near the end of a page, QEMU 7.2 adds the bytes that it peeked at to a Thumb size. */
         if (i > 0)
-            sizes[i - 1] = (uint32_t)(address - previous);
+            sizes[i - 1] = (uint8_t)(address - previous);
         previous = address;
         counter_attach(instruction);
-        if (is_watched(address, PLUGIN_WATCH_MEMORY))
+        if (watch_bit(address, PLUGIN_WATCH_MEMORY))
             qemu_plugin_register_vcpu_mem_cb(instruction, note_access, QEMU_READS_NO_REGISTERS,
                                              QEMU_LOADS_AND_STORES, (void *)(uintptr_t)~address);
     }
@@ -235,7 +230,7 @@ static void finish(uint64_t plugin, void *data)
     (void)data;
     if (running != &before_start)
         end_block(counter_read(running_core));
-    put_clock(false);
+    put_clock(PLUGIN_AWAKE, guest_clock);
 }
 
 /* QEMU aborts when the guest locks up, and the last instructions are the ones that say why. */
@@ -245,14 +240,14 @@ static void finish_on_abort(int number)
     finish(0, NULL);
 }
 
-static bool read_watches(const char *path)
+static bool read_settings(const char *path)
 {
     FILE *file = fopen(path, "rb");
     if (!file)
         return false;
-    bool good = true;
+    bool good = fread(&settings, sizeof settings, 1, file) == 1;
     for (struct plugin_watch watch; good && fread(&watch, sizeof watch, 1, file) == 1;)
-        good = map_put(&watched, watch.address, watch.kind, 0);
+        good = map_put(&watched, watch.address, watch.kind, watch.size);
     fclose(file);
     return good;
 }
@@ -260,14 +255,9 @@ static bool read_watches(const char *path)
 static bool take_argument(const char *argument)
 {
     const char *equals = strchr(argument, '=');
-    if (strncmp(argument, "out=", strlen("out=")) == 0) {
-        trace_file = open(equals + 1, O_WRONLY | O_CLOEXEC);
-        return trace_file >= 0;
-    }
-    if (strncmp(argument, "watch=", strlen("watch=")) == 0)
-        return read_watches(equals + 1);
-    reports_blocks = strcmp(argument, "blocks=on") == 0;
-    return reports_blocks || strcmp(argument, "blocks=off") == 0;
+    if (strncmp(argument, "out=", strlen("out=")) == 0)
+        return trace_open(equals + 1);
+    return strncmp(argument, "settings=", strlen("settings=")) == 0 && read_settings(equals + 1);
 }
 
 int qemu_plugin_install(uint64_t plugin, const void *facts, int count, char **arguments)
@@ -279,10 +269,16 @@ int qemu_plugin_install(uint64_t plugin, const void *facts, int count, char **ar
             return -1;
         }
     }
-    if (trace_file < 0 || !counter_start())
+    if (!counter_start())
         return -1;
-    put_record(PLUGIN_HELLO, PLUGIN_VERSION);
-    flush();
+    trace_record(PLUGIN_HELLO, PLUGIN_VERSION);
+    bool reads_clock = sleep_start(&guest_clock, settings.keeps_pace, put_clock_between_blocks);
+    trace_record(PLUGIN_ABILITIES,
+                 (reads_clock ? PLUGIN_READS_CLOCK : 0) |
+                     (memory_start(settings.big_endian) ? PLUGIN_READS_MEMORY : 0));
+    trace_flush();
+    if (settings.needs_clock && !reads_clock)
+        _exit(EXIT_SUCCESS);
     struct sigaction action = {.sa_handler = finish_on_abort};
     sigaction(SIGABRT, &action, NULL);
     qemu_plugin_register_vcpu_tb_trans_cb(plugin, instrument);

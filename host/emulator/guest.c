@@ -17,13 +17,16 @@ static const double stuck_seconds = 3;
 static const double stalled_seconds = 10;
 /* At the end of a run, a loop that took this much of it is worth a warning. */
 static const double stuck_share = 0.1;
+/* Of the time, that a late wake may add to the sleep before it is worth a warning. */
+static const double overslept_share = 0.01;
 
 void guest_begin(struct guest *guest, struct sink *sink, const char *machine,
-                 const struct plugin_progress *progress)
+                 const struct plugin_reader *plugin)
 {
     guest->sink = sink;
     guest->machine = machine;
-    guest->progress = progress;
+    guest->plugin = plugin;
+    guest->progress = &plugin->progress;
     guest->began_at = guest->seen_at = clock_now();
 }
 
@@ -43,9 +46,10 @@ static void keep_tail(struct text_tail *tail, const uint8_t *data, size_t size)
 
 void guest_show_last_errors(struct guest *guest)
 {
-    /* QEMU remarks on having no network and on being stopped, and both are our doing. */
+    /* QEMU remarks on having no network, on its clock and on being stopped, which are our doing. */
     struct text_tail *line = &guest->error_line;
     bool is_remark = strstr(line->text, " has no peer\n") ||
+                     strstr(line->text, "icount sleep disabled and no active timers") ||
                      (guest->stopping && strstr(line->text, ": terminating on signal "));
     if (line->size && !is_remark)
         guest->show_errors(guest->sink->console.context, (const uint8_t *)line->text, line->size);
@@ -92,9 +96,10 @@ bool guest_is_idle(const struct guest *guest)
 
 double guest_slept(const struct guest *guest)
 {
-    if (guest->qemu.skips_sleep)
-        return asleep_for(guest) > stuck_seconds ? asleep_for(guest) : 0;
-    return (double)guest->progress->clock.slept * 1e-9 + asleep_for(guest);
+    double slept = plugin_reader_slept(guest->plugin);
+    /* A clock that jumps leaves the core asleep for long only if no timer will ever wake it. */
+    bool goes_on = !guest->qemu.skips_sleep || asleep_for(guest) > stuck_seconds;
+    return goes_on ? slept + asleep_for(guest) : slept;
 }
 
 double guest_seconds(const struct guest *guest)
@@ -179,10 +184,35 @@ bool guest_refused_plugin(const struct guest *guest)
            strstr(guest->errors.text, "plugin");
 }
 
+enum status guest_judge_clock(struct guest *guest, struct error *err)
+{
+    const struct plugin_clock *clock = &guest->progress->clock;
+    double overslept = (double)clock->overslept * 1e-9;
+    if (guest->progress->abilities & PLUGIN_READS_CLOCK) {
+        if (guest->qemu.skips_sleep || overslept <= overslept_share * guest_seconds(guest))
+            return STATUS_OK;
+        return sink_warn(guest->sink, err, WARNING_HOST_BUSY,
+                         "the host woke the firmware late, for %.0f%% of the time, so ticks may be "
+                         "lost and sleep reads high; let QEMU's clock jump, with -icount sleep=off",
+                         100 * overslept / guest_seconds(guest));
+    }
+    if (clock->slept == 0)
+        return STATUS_OK;
+    if (guest->qemu.skips_sleep)
+        return sink_warn(
+            guest->sink, err, WARNING_SLEEP_NOT_TIMED,
+            "this QEMU lets no plugin read its clock, so the time asleep is unknown and some ticks "
+            "are lost; --until does a fixed amount of work, which --duration cannot");
+    return sink_warn(guest->sink, err, WARNING_HOST_BUSY,
+                     "this QEMU lets no plugin read its clock, which follows the host's during "
+                     "sleep; if the host was busy, ticks were lost and sleep reads high");
+}
+
 static enum status judge_stopped(struct guest *guest, bool may_idle, struct error *err)
 {
     const struct plugin_clock *clock = &guest->progress->clock;
     if (guest->timed_out) {
+        sink_end(guest->sink, ENDING_TIMEOUT);
         error_write(err, "the firmware did not exit before the --timeout");
         if (clock->instructions)
             error_append(err, "; it was %s", describe_location(guest).text);
@@ -191,6 +221,7 @@ static enum status judge_stopped(struct guest *guest, bool may_idle, struct erro
     bool loops = (double)clock->in_same_block > stuck_share * (double)clock->instructions;
     if (may_idle || !(guest->hung || (loops && jumps_to_itself(guest))))
         return STATUS_OK;
+    sink_end(guest->sink, ENDING_FAULT);
     if (guest->hung)
         return error_set(err, "the firmware hangs %s, in an endless loop that no interrupt breaks",
                          describe_location(guest).text);
@@ -216,11 +247,13 @@ enum status guest_verdict(struct guest *guest, bool may_idle, struct error *err)
     const struct process *process = &guest->qemu.process;
     if (guest->stopping)
         return judge_stopped(guest, may_idle, err);
-    if (process->signal && strstr(guest->errors.text, "Lockup"))
+    if (process->signal && strstr(guest->errors.text, "Lockup")) {
+        sink_end(guest->sink, ENDING_FAULT);
         return error_set(err,
                          "the firmware locked up %s, with a fault that it could not handle; "
                          "check that it was built for %s",
                          describe_location(guest).text, guest->machine);
+    }
     if (process->signal)
         return error_set(err, "%s was ended by signal %d", guest->qemu.name, process->signal);
 
@@ -230,5 +263,6 @@ enum status guest_verdict(struct guest *guest, bool may_idle, struct error *err)
         return judge_failed_start(guest, err);
     const char *line = strstr(guest->console.text, FAILURE_LINE);
     long code = line ? strtol(line + strlen(FAILURE_LINE), NULL, 10) : process->exit_code;
+    sink_end(guest->sink, code ? ENDING_FAILED_EXIT : ENDING_EXITED);
     return code ? error_set(err, "the firmware failed, with exit status %ld", code) : STATUS_OK;
 }

@@ -20,6 +20,7 @@ struct guest {
 
     struct sink *sink;
     const char *machine;
+    const struct plugin_reader *plugin;
     const struct plugin_progress *progress;
     struct text_tail console;
     struct text_tail errors;
@@ -36,7 +37,7 @@ struct guest {
 
 /* Call it once `qemu` has started. All three are borrowed. */
 void guest_begin(struct guest *guest, struct sink *sink, const char *machine,
-                 const struct plugin_progress *progress);
+                 const struct plugin_reader *plugin);
 /* Takes what came through the first two pipes, and shows the errors. */
 void guest_note_text(struct guest *guest, enum qemu_pipe pipe, const uint8_t *data, size_t size);
 /* Call it after each read. It tells the user, once, of firmware that seems stuck. */
@@ -54,7 +55,10 @@ bool guest_hangs(struct guest *guest);
 /* These are for after QEMU has ended. */
 void guest_show_last_errors(struct guest *guest);
 bool guest_refused_plugin(const struct guest *guest);
-/* An error if it failed or hung. With `may_idle`, a final endless loop is no hang. */
+/* Warns if its sleep was not timed, or was skewed by the host. */
+enum status guest_judge_clock(struct guest *guest, struct error *err);
+/* Tells the sink how it ended: an error if it failed or hung. With `may_idle`, a final endless loop
+ * is no hang. */
 enum status guest_verdict(struct guest *guest, bool may_idle, struct error *err);
 
 #endif

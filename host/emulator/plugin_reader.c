@@ -22,22 +22,70 @@ static uint32_t word_at(const uint8_t *data)
     return word;
 }
 
+double plugin_reader_slept(const struct plugin_reader *reader)
+{
+    bool is_known = !reader->skips_sleep || reader->progress.abilities & PLUGIN_READS_CLOCK;
+    return is_known ? (double)reader->progress.clock.slept * 1e-9 : 0;
+}
+
+/* Sleep uses up the duration, but takes nothing from the instructions that came before it. */
 static void set_limit(struct plugin_reader *reader)
 {
-    double slept = reader->ignores_sleep ? 0 : (double)reader->progress.clock.slept * 1e-9;
-    if (reader->duration > 0 && reader->rate > 0)
-        flow_set_limit(reader->flow, saturating_round((reader->duration - slept) * reader->rate));
+    if (reader->duration == 0 || reader->rate == 0)
+        return;
+    uint64_t ran = reader->progress.clock.instructions;
+    uint64_t limit =
+        saturating_round((reader->duration - plugin_reader_slept(reader)) * reader->rate);
+    limit = limit > ran ? limit : ran;
+    reader->limit = limit < reader->limit ? limit : reader->limit;
+    flow_set_limit(reader->flow, reader->limit);
+}
+
+static void time_profiler(struct plugin_reader *reader, enum plugin_state state)
+{
+    struct plugin_progress *progress = &reader->progress;
+    double now = (double)progress->clock.instructions / reader->rate + plugin_reader_slept(reader);
+    if (!reader->profiler_stopped)
+        progress->profiled += now - reader->marked_at;
+    reader->marked_at = now;
+    if (state == PLUGIN_AT_MARK)
+        reader->profiler_stopped = progress->clock.address != reader->profiler_start;
+}
+
+static enum status take_clock(struct plugin_reader *reader, enum plugin_state state,
+                              const uint8_t *data)
+{
+    struct plugin_progress *progress = &reader->progress;
+    memcpy(&progress->clock, data, sizeof progress->clock);
+    progress->asleep = state == PLUGIN_ASLEEP;
+    progress->profiler_started |= state == PLUGIN_AT_MARK && !progress->reached_last_entry &&
+                                  progress->clock.address == reader->profiler_start;
+    set_limit(reader);
+    if (progress->clock.instructions >= reader->limit)
+        return STATUS_END;
+    if (reader->last_entry && !progress->reached_last_entry) {
+        if (reader->rate > 0)
+            time_profiler(reader, state);
+        progress->reached_last_entry = progress->clock.entries == reader->last_entry;
+    }
+    return STATUS_OK;
+}
+
+static enum status greet(struct plugin_reader *reader, uint32_t version, struct error *err)
+{
+    reader->progress.began = true;
+    reader->profiler_stopped = reader->profiler_start != 0;
+    reader->limit = UINT64_MAX;
+    set_limit(reader);
+    return version == PLUGIN_VERSION ? STATUS_OK : damaged(err);
 }
 
 static enum status define_block(struct plugin_reader *reader, const uint8_t *data, uint32_t length,
                                 struct error *err)
 {
     uint64_t address;
-    uint8_t sizes[PLUGIN_MAX_BLOCK_LENGTH];
     memcpy(&address, data, sizeof address);
-    for (size_t i = 0; i < length; i++)
-        sizes[i] = (uint8_t)word_at(data + sizeof address + i * WORD);
-    return flow_define_block(reader->flow, address, sizes, length, err);
+    return flow_define_block(reader->flow, address, data + sizeof address, length, err);
 }
 
 static enum status take_record(struct plugin_reader *reader, enum plugin_record kind,
@@ -56,30 +104,38 @@ static enum status take_record(struct plugin_reader *reader, enum plugin_record 
     case PLUGIN_CORE:
         return flow_switch_core(reader->flow, value, err);
     case PLUGIN_CLOCK:
-        memcpy(&reader->progress.clock, data, sizeof reader->progress.clock);
-        reader->progress.asleep = value != 0;
-        set_limit(reader);
+        return take_clock(reader, (enum plugin_state)value, data);
+    case PLUGIN_HELLO:
+        return greet(reader, value, err);
+    case PLUGIN_ABILITIES:
+        reader->progress.abilities = value;
         return STATUS_OK;
+    case PLUGIN_RTT:
+        buffer_append(&reader->rtt, data, value);
+        return buffer_status(&reader->rtt, err);
     default:
-        reader->progress.began = true;
-        set_limit(reader);
-        return value == PLUGIN_VERSION ? STATUS_OK : damaged(err);
+        return damaged(err);
     }
 }
 
-/* The bytes that follow a record's first word. */
-static size_t size_of_data(enum plugin_record kind, uint32_t value)
+/* The bytes that follow a record's first word, without padding. False if there cannot be so many.
+ */
+static bool size_of_data(enum plugin_record kind, uint32_t value, size_t *size)
 {
     switch (kind) {
     case PLUGIN_DEFINE:
-        return sizeof(uint64_t) + (size_t)value * WORD;
+        *size = sizeof(uint64_t) + value;
+        return value > 0 && value <= PLUGIN_MAX_BLOCK_LENGTH;
+    case PLUGIN_RTT:
+        *size = value;
+        return value <= PLUGIN_MAX_RTT_SIZE;
     case PLUGIN_STORE:
     case PLUGIN_LOAD:
-        return WORD;
-    case PLUGIN_CLOCK:
-        return sizeof(struct plugin_clock);
+        *size = WORD;
+        return true;
     default:
-        return 0;
+        *size = kind == PLUGIN_CLOCK ? sizeof(struct plugin_clock) : 0;
+        return true;
     }
 }
 
@@ -99,9 +155,10 @@ enum status plugin_reader_feed(struct plugin_reader *reader, const uint8_t *data
         if (kind == PLUGIN_RUN) { /* Nearly every record is. */
             status = flow_begin_block(reader->flow, value, err);
         } else {
-            if (kind == PLUGIN_DEFINE && (value == 0 || value > PLUGIN_MAX_BLOCK_LENGTH))
+            size_t data_size;
+            if (!size_of_data(kind, value, &data_size))
                 return damaged(err);
-            record_size += size_of_data(kind, value);
+            record_size += (data_size + WORD - 1) / WORD * WORD;
             if (record_size > left)
                 break;
             status = take_record(reader, kind, value, next + WORD, err);
@@ -116,5 +173,6 @@ enum status plugin_reader_feed(struct plugin_reader *reader, const uint8_t *data
 
 void plugin_reader_free(struct plugin_reader *reader)
 {
+    buffer_free(&reader->rtt);
     buffer_free(&reader->unread);
 }

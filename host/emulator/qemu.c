@@ -1,8 +1,6 @@
 #include "emulator/qemu.h"
 
 #include "base/vector.h"
-#include "emulator/plugin_protocol.h"
-#include "flow/code.h"
 #include "fwprof_wire.h"
 #include "image/image.h"
 #include "os/file.h"
@@ -37,22 +35,24 @@ struct launch {
     const struct qemu_settings *settings;
     const struct image *image;
     struct board board;
+    bool turns_sleep_off;
     struct buffer text;
     struct temporary_file firmware;
-    struct buffer watches;
-    struct temporary_file watch_file;
+    struct plugin_request plugin;
+    struct temporary_file plugin_settings;
 };
 
-static struct board board_for(const char *name, const struct cpu *cpu)
-{
-    for (size_t i = 0; i < ARRAY_COUNT(boards); i++) {
-        if (strcmp(boards[i].name, name) == 0)
-            return boards[i];
-    }
-    /* QEMU refuses the semihosting options for a CPU that has no such calls. */
-    bool uart = cpu && (cpu->elf_machine == EM_PPC || cpu->elf_machine == EM_SH);
-    return (struct board){name, name, "", "kernel", "0", uart ? "uart" : "semihosting"};
-}
+/* QEMU's programs for the CPUs that fwprof can name but not decode. */
+static const struct {
+    const char *cpu;
+    const char *program[2]; /* For little-endian and big-endian code. */
+    const char *loader;
+    const char *wire;
+} other_cpus[] = {
+    {"aarch64", {"qemu-system-aarch64", "qemu-system-aarch64"}, "kernel", "semihosting"},
+    {"avr", {"qemu-system-avr"}, "bios", "uart"},
+    {"xtensa", {"qemu-system-xtensa", "qemu-system-xtensaeb"}, "kernel", "semihosting"},
+};
 
 /* The word after one of the user's options, "" if it is the last, or null if it was not given. */
 static const char *given(const struct qemu_settings *settings, const char *option)
@@ -64,6 +64,38 @@ static const char *given(const struct qemu_settings *settings, const char *optio
             value = i + 1 < settings->argument_count ? settings->arguments[i + 1] : "";
     }
     return value;
+}
+
+static struct board board_for(const struct qemu_settings *settings, const struct image_info *info)
+{
+    const char *name = settings->machine;
+    for (size_t i = 0; i < ARRAY_COUNT(boards); i++) {
+        if (strcmp(boards[i].name, name) == 0)
+            return boards[i];
+    }
+    /* QEMU refuses the semihosting options for a CPU that has no such calls. */
+    bool uart = !info->cpu || info->cpu->elf_machine == EM_PPC || info->cpu->elf_machine == EM_SH;
+    struct board board = {name, name, "", "kernel", "0", uart ? "uart" : "semihosting"};
+    for (size_t i = 0; i < ARRAY_COUNT(other_cpus); i++) {
+        if (strcmp(other_cpus[i].cpu, info->cpu_name) == 0) {
+            board.loader = other_cpus[i].loader;
+            board.wire = other_cpus[i].wire;
+        }
+    }
+    /* That machine's own choice is a 32-bit core. */
+    if (strcmp(info->cpu_name, "aarch64") == 0 && strncmp(name, "virt", strlen("virt")) == 0 &&
+        !given(settings, "-cpu"))
+        board.arguments = "-cpu max";
+    return board;
+}
+
+static const char *program_for(const struct image_info *info)
+{
+    for (size_t i = 0; i < ARRAY_COUNT(other_cpus); i++) {
+        if (strcmp(other_cpus[i].cpu, info->cpu_name) == 0)
+            return other_cpus[i].program[info->big_endian];
+    }
+    return info->cpu ? info->cpu->qemu[info->big_endian] : NULL;
 }
 
 static double instruction_rate(const struct qemu_settings *settings)
@@ -109,9 +141,7 @@ static void append_escaped(struct launch *launch, const char *path)
 static enum status add_program(struct launch *launch, struct qemu *qemu, struct error *err)
 {
     const struct image_info *info = image_info(launch->image);
-    const char *program = launch->settings->program;
-    if (!program && info->cpu)
-        program = info->cpu->qemu[info->big_endian];
+    const char *program = launch->settings->program ? launch->settings->program : program_for(info);
     if (!program)
         return error_set(err,
                          "no QEMU program is known for %s, which is %s code; name one with --qemu",
@@ -138,6 +168,9 @@ static void add_machine(struct launch *launch)
         buffer_printf(&launch->text, "shift=%d", DEFAULT_SHIFT);
         end_word(launch);
     }
+    /* QEMU merges this with any other -icount. */
+    if (launch->turns_sleep_off)
+        add_words(launch, "-icount sleep=off");
     if (!given(settings, "-serial")) {
         for (long i = strtol(launch->board.serial, NULL, 10); i > 0; i--)
             add_words(launch, "-serial null");
@@ -191,8 +224,9 @@ static enum status copy_firmware(struct launch *launch, struct error *err)
 
 static enum status add_firmware(struct launch *launch, struct error *err)
 {
+    bool by_bios = strcmp(launch->board.loader, "bios") == 0;
     /* The user may load a flash image of their own making. */
-    if (given(launch->settings, "-kernel"))
+    if (given(launch->settings, "-kernel") || (by_bios && given(launch->settings, "-bios")))
         return STATUS_OK;
     if (strcmp(launch->board.wire, "semihosting") == 0) {
         enum status status = copy_firmware(launch, err);
@@ -201,8 +235,8 @@ static enum status add_firmware(struct launch *launch, struct error *err)
     }
     const char *path =
         launch->firmware.open ? launch->firmware.path : image_info(launch->image)->path;
-    if (strcmp(launch->board.loader, "kernel") == 0) {
-        add_word(launch, "-kernel");
+    if (by_bios || strcmp(launch->board.loader, "kernel") == 0) {
+        add_word(launch, by_bios ? "-bios" : "-kernel");
         add_word(launch, path);
         return STATUS_OK;
     }
@@ -230,35 +264,26 @@ static enum status find_plugin(struct buffer *path, struct error *err)
                                : status;
 }
 
-static void add_watch(void *context, uint64_t address, enum watch_kind kind)
-{
-    struct launch *launch = context;
-    struct plugin_watch watch = {address,
-                                 kind == WATCH_SLEEP ? PLUGIN_WATCH_SLEEP : PLUGIN_WATCH_MEMORY};
-    if (kind == WATCH_SLEEP || launch->settings->tracing == QEMU_TRACE_STACKS)
-        buffer_append(&launch->watches, &watch, sizeof watch);
-}
-
 static enum status add_plugin(struct launch *launch, struct error *err)
 {
-    enum qemu_tracing tracing = launch->settings->tracing;
     struct buffer path = {0};
-    code_list_watches(launch->image, launch, add_watch);
-    enum status status = buffer_status(&launch->watches, err);
+    struct buffer settings = {0};
+    plugin_setup(launch->image, &launch->plugin, &settings);
+    enum status status = buffer_status(&settings, err);
     if (status == STATUS_OK)
-        status = temporary_file_create(&launch->watch_file, buffer_text(&launch->watches),
-                                       launch->watches.size, err);
+        status = temporary_file_create(&launch->plugin_settings, settings.data, settings.size, err);
     if (status == STATUS_OK)
         status = find_plugin(&path, err);
     add_word(launch, "-plugin");
     buffer_string(&launch->text, "file=");
     append_escaped(launch, buffer_text(&path));
-    buffer_printf(&launch->text,
-                  ",blocks=%s,watch=%s,out=", tracing == QEMU_TRACE_CLOCK ? "off" : "on",
-                  launch->watch_file.path);
+    buffer_string(&launch->text, ",settings=");
+    append_escaped(launch, launch->plugin_settings.path);
+    buffer_string(&launch->text, ",out=");
     process_pipe_path(QEMU_PLUGIN, &launch->text);
     end_word(launch);
     buffer_free(&path);
+    buffer_free(&settings);
     return status;
 }
 
@@ -278,26 +303,56 @@ static enum status start_process(struct launch *launch, struct process *process,
     return status;
 }
 
+static bool is_connected(const struct qemu_settings *settings)
+{
+    static const char *const options[] = {"-serial", "-chardev", "-nic", "-net",
+                                          "-netdev", "-gdb",     "-s"};
+    for (size_t i = 0; i < ARRAY_COUNT(options); i++) {
+        if (given(settings, options[i]))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A clock that follows the host's oversleeps whenever the host is busy, so by default it jumps. For
+ * whatever talks to the firmware from outside, the plugin then spends the time on the host.
+ */
+static void choose_clock(struct launch *launch, struct qemu *qemu)
+{
+    const struct qemu_settings *settings = launch->settings;
+    const char *icount = given(settings, "-icount");
+    bool chosen = icount && (strstr(icount, "sleep=") || strstr(icount, "align="));
+    bool sampled = settings->tracing == TRACE_CLOCK;
+    qemu->rate = instruction_rate(settings);
+    launch->turns_sleep_off = !chosen && !settings->follows_host && qemu->rate > 0;
+    qemu->skips_sleep = launch->turns_sleep_off ||
+                        (chosen && (strstr(icount, "sleep=off") || strstr(icount, "sleep=no") ||
+                                    strstr(icount, "sleep=false")));
+    /* Unless the plugin can mend it, a clock that jumps loses the sampler's ticks. */
+    qemu->needs_clock = launch->turns_sleep_off && sampled;
+    launch->plugin = (struct plugin_request){settings->tracing, settings->until, qemu->needs_clock,
+                                             .keeps_pace = launch->turns_sleep_off &&
+                                                           (sampled || is_connected(settings))};
+}
+
 enum status qemu_start(struct qemu *qemu, const struct image *image,
                        const struct qemu_settings *settings, struct error *err)
 {
-    *qemu = (struct qemu){.rate = instruction_rate(settings),
-                          .serves_debugger = given(settings, "-gdb") || given(settings, "-s")};
-    const char *icount = given(settings, "-icount");
-    qemu->skips_sleep = icount && (strstr(icount, "sleep=off") || strstr(icount, "sleep=no"));
-    struct launch launch = {settings, image, board_for(settings->machine, image_info(image)->cpu)};
+    *qemu = (struct qemu){.serves_debugger = given(settings, "-gdb") || given(settings, "-s")};
+    struct launch launch = {settings, image, board_for(settings, image_info(image))};
+    choose_clock(&launch, qemu);
     enum status status = add_program(&launch, qemu, err);
     add_machine(&launch);
     if (status == STATUS_OK)
         status = add_firmware(&launch, err);
-    if (status == STATUS_OK && settings->tracing != QEMU_TRACE_NOTHING)
+    if (status == STATUS_OK && settings->tracing != TRACE_NOTHING)
         status = add_plugin(&launch, err);
     if (status == STATUS_OK)
         status = start_process(&launch, &qemu->process, err);
     qemu->streams_by_semihosting = launch.firmware.open;
     temporary_file_close(&launch.firmware);
-    temporary_file_close(&launch.watch_file);
-    buffer_free(&launch.watches);
+    temporary_file_close(&launch.plugin_settings);
     buffer_free(&launch.text);
     return status;
 }

@@ -2,9 +2,8 @@
 #ifndef EMULATOR_QEMU_H
 #define EMULATOR_QEMU_H
 
+#include "emulator/plugin_setup.h"
 #include "os/process.h"
-
-struct image;
 
 enum qemu_pipe {
     QEMU_CONSOLE = PROCESS_OUTPUT, /* The UART, and text sent by semihosting. */
@@ -14,19 +13,15 @@ enum qemu_pipe {
     QEMU_PIPE_COUNT,
 };
 
-enum qemu_tracing {
-    QEMU_TRACE_NOTHING, /* The plugin is not loaded. */
-    QEMU_TRACE_CLOCK,
-    QEMU_TRACE_BLOCKS,
-    QEMU_TRACE_STACKS, /* Blocks, and what tells tasks apart. */
-};
-
 struct qemu_settings {
     const char *machine; /* One of our boards, or any of QEMU's machines. */
     const char *program; /* Null picks it from the ELF. */
     const char *const *arguments;
     size_t argument_count;
-    enum qemu_tracing tracing;
+    enum plugin_tracing tracing;
+    struct run_until until;
+    /* Leave QEMU's clock to follow the host's during sleep, unless the arguments say otherwise. */
+    bool follows_host;
 };
 
 struct qemu {
@@ -36,6 +31,7 @@ struct qemu {
     bool streams_by_semihosting;
     bool serves_debugger;
     bool skips_sleep; /* Its clock jumps to the next timer, instead of following the host's. */
+    bool needs_clock; /* It ends at once if the plugin cannot read its clock. */
 };
 
 /* Close it after a failure too. */

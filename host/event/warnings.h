@@ -7,6 +7,10 @@
 #include <stdarg.h>
 #include <stddef.h>
 
+/* The codes that the gate acts on, of those that the emulator gives. */
+#define WARNING_SLEEP_NOT_TIMED "sleep-not-timed"
+#define WARNING_HOST_BUSY "busy-host"
+
 struct warning {
     const char *code; /* Stable, in lower case with hyphens. Borrowed. */
     char *text;       /* The cause and the remedy, in the manner of an error. */

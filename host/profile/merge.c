@@ -179,6 +179,8 @@ static enum status merge_metadata(const struct merger *merger, const char *name,
     enum status status = merge_text(into, &sum->method, meta->method, err);
     if (status == STATUS_OK)
         status = merge_text(into, &sum->source, meta->source, err);
+    if (status == STATUS_OK)
+        status = merge_text(into, &sum->until, meta->until, err);
     for (size_t i = 0; i < merger->part->warnings.count && status == STATUS_OK; i++) {
         const struct warning *warning = &merger->part->warnings.items[i];
         const char *earlier = profile_warning(into, warning->code);

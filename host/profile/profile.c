@@ -8,8 +8,13 @@ enum status profile_create(struct profile **profile, struct error *err)
     *profile = NULL;
     if (!made)
         return error_no_memory(err);
-    made->meta = (struct capture_metadata){
-        .cpu = "", .firmware = "", .identity = "", .method = "", .source = "", .address_size = 4};
+    made->meta = (struct capture_metadata){.cpu = "",
+                                           .firmware = "",
+                                           .identity = "",
+                                           .method = "",
+                                           .source = "",
+                                           .until = "",
+                                           .address_size = 4};
     made->frames_resolved = STACK_FIRST;
     if (!stack_tree_start(&made->frames) || !vector_push(&made->tasks, "")) {
         profile_free(made);
@@ -223,6 +228,22 @@ uint64_t profile_asleep(const struct profile *profile)
             weight += profile->samples.items[i].weight;
     }
     return weight;
+}
+
+double profile_idle_share(const struct profile *profile)
+{
+    const struct capture_metadata *meta = &profile->meta;
+    if (meta->selection || meta->unit == UNIT_TICKS || profile->total == 0)
+        return -1;
+    double busy = (double)(profile->total - profile_asleep(profile));
+    if (meta->unit == UNIT_SAMPLES)
+        return 1 - busy / (double)profile->total;
+    /* Sleep takes no instructions, and shows only in the duration. */
+    if (meta->rate == 0 || profile_warning(profile, WARNING_SLEEP_NOT_TIMED))
+        return -1;
+    double busy_seconds = busy / meta->rate;
+    return busy_seconds < profile_seconds(profile) ? 1 - busy_seconds / profile_seconds(profile)
+                                                   : 0;
 }
 
 uint64_t profile_call_count(const struct profile *profile)

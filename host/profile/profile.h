@@ -95,6 +95,8 @@ const struct source_line *profile_lines_at(const struct profile *profile, uint64
 double profile_seconds(const struct profile *profile);
 /* The weight of the samples that found the core asleep. */
 uint64_t profile_asleep(const struct profile *profile);
+/* Of the time, from 0 to 1; negative where it is unknown. */
+double profile_idle_share(const struct profile *profile);
 uint64_t profile_call_count(const struct profile *profile);
 /* Whether there is neither a sample nor a call. */
 bool profile_is_empty(const struct profile *profile);

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.emulation import exact, fwprof_in_background, run
+from support.emulation import exact, fwprof_in_background, qemu_that_hides, run
 from support.fwprof import (BUILD, FWPROF, build_firmware, column, fwprof, report, shares,
                             wait_until, warnings)
 
@@ -163,10 +163,29 @@ def test_tables_that_were_never_sent_are_explained():
     assert "`fwprof fetch` reads them" in run(elf, "--duration", 0.01, status=1).stderr
 
 
-def test_a_runtime_that_sends_nothing_is_explained():
+@pytest.mark.parametrize("flags, words", [
+    ([], "it never called fwprof_start"), (["-DSTART"], "its timer never fires on mps2-an385")])
+def test_a_runtime_that_sends_nothing_is_explained(flags, words):
+    result = run(build_firmware("exact/silent.c", options=["--runtime"], flags=flags), status=1)
+    assert words in result.stderr and "--exact" in result.stderr
+
+
+@pytest.mark.parametrize("board", ["mps2-an385", "microbit", "virt-rv64", "malta"])
+def test_rtt_is_read(board):
+    elf = build_firmware("exact/flow.c", board=board, profile="sample",
+                         options=["--rate", 20000, "--transport", "rtt"])
+    run(elf, "--save-stream", "raw", board=board)
+    result = report()
+    assert shares(result)["work"] > 0.6 and not any(result["losses"].values())
+    fwprof("import", elf, "raw", "-o", "imported.fwprof")
+    assert column(report("imported.fwprof")) == column(result)
+
+
+def test_rtt_that_a_qemu_cannot_give_is_explained():
     elf = mood("PLAIN", profile="sample", options=["--transport", "rtt"])
-    result = run(elf, status=1)
-    assert result.stdout == "to output\n" and "--exact" in result.stderr
+    assert run(elf).stdout == "to output\n"
+    result = run(elf, "--qemu", qemu_that_hides("cpu_memory_rw_debug"), status=1)
+    assert result.stdout == "to output\n" and "lets no plugin read memory" in result.stderr
 
 
 def test_a_qemu_without_plugins_still_samples():

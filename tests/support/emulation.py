@@ -1,6 +1,9 @@
 """Runs firmware under QEMU, through fwprof."""
 
-from support.fwprof import FWPROF, fwprof, report
+import shutil
+from pathlib import Path
+
+from support.fwprof import FWPROF, build_firmware, cached, digest, fwprof, report
 from support.process import Process
 
 
@@ -24,3 +27,21 @@ def stacks(capture):
 
 def fwprof_in_background(*arguments, **options):
     return Process(FWPROF, *arguments, **options)
+
+
+def periodic(*flags, **keywords):
+    return build_firmware("exact/periodic.c", flags=flags, **keywords)
+
+
+def qemu_that_hides(function):
+    """A copy of QEMU that does not export the function, as builds without modules do not."""
+    original = Path(shutil.which("qemu-system-arm"))
+
+    def make(path):
+        name = f"\0{function}\0".encode()
+        program = original.read_bytes()
+        assert name in program
+        path.write_bytes(program.replace(name, name.upper(), 1))
+        path.chmod(0o755)
+
+    return cached("qemu-system-arm", digest(original, function), make)

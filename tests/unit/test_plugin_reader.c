@@ -25,7 +25,8 @@ static void define(struct buffer *trace, uint64_t address, const uint32_t *sizes
 {
     put(trace, PLUGIN_DEFINE, length);
     buffer_append(trace, &address, sizeof address);
-    buffer_append(trace, sizes, length * sizeof *sizes);
+    for (uint32_t i = 0; i < length || i % sizeof(uint32_t); i++)
+        buffer_u8(trace, i < length ? (uint8_t)sizes[i] : 0);
 }
 
 /* Feeds the trace in random pieces with random flushes between them, and frees it. */
@@ -104,6 +105,7 @@ static void sleep_uses_up_the_duration(void **state)
 {
     (void)state;
     struct buffer trace = {0};
+    put(&trace, PLUGIN_HELLO, PLUGIN_VERSION);
     define(&trace, 0, (const uint32_t[]){2, 2, 2}, 3);
     put(&trace, PLUGIN_CLOCK, 0);
     buffer_append(&trace, &(struct plugin_clock){.slept = 750000000}, sizeof(struct plugin_clock));
@@ -121,10 +123,14 @@ static void sleep_uses_up_the_duration(void **state)
 static void nonsense_is_refused(void **state)
 {
     (void)state;
-    static const uint32_t records[][2] = {
-        {PLUGIN_RUN, 1},     {PLUGIN_CUT, 2},
-        {PLUGIN_DEFINE, 0},  {PLUGIN_DEFINE, PLUGIN_MAX_BLOCK_LENGTH + 1},
-        {PLUGIN_CORE, 1000}, {PLUGIN_HELLO, PLUGIN_VERSION + 1}};
+    static const uint32_t records[][2] = {{PLUGIN_RUN, 1},
+                                          {PLUGIN_CUT, 2},
+                                          {PLUGIN_DEFINE, 0},
+                                          {PLUGIN_DEFINE, PLUGIN_MAX_BLOCK_LENGTH + 1},
+                                          {PLUGIN_CORE, 1000},
+                                          {PLUGIN_RTT, PLUGIN_MAX_RTT_SIZE + 1},
+                                          {(1 << PLUGIN_KIND_BITS) - 1, 0},
+                                          {PLUGIN_HELLO, PLUGIN_VERSION + 1}};
     for (size_t i = 0; i < ARRAY_COUNT(records); i++) {
         struct buffer trace = {0};
         define(&trace, 0, (const uint32_t[]){2}, 1);

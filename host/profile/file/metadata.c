@@ -51,6 +51,7 @@ static const struct field fields[] = {
     {20, FIELD_FLAG, AT(has_calls)},
     {21, FIELD_FLAG, AT(has_call_times)},
     {22, FIELD_ENDING, AT(ending)},
+    {23, FIELD_TEXT, AT(until)},
 };
 
 static void put_number(struct buffer *payload, unsigned tag, uint64_t value)

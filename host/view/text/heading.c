@@ -65,6 +65,9 @@ static void append_amounts(struct buffer *out, const struct profile *profile)
         buffer_printf(out, " and %s calls", text_count(profile_call_count(profile)).text);
     if (profile_seconds(profile) > 0)
         buffer_printf(out, " over %s", text_seconds(profile_seconds(profile)).text);
+    /* Samples show it as a row. */
+    if (meta->unit == UNIT_INSTRUCTIONS && profile_idle_share(profile) > 0)
+        buffer_printf(out, ", %.1f%% of it idle", 100 * profile_idle_share(profile));
     buffer_string(out, "; ");
     report_losses(out, meta);
     if (meta->stopped_share > 0)

@@ -17,6 +17,8 @@ void report_json_facts(struct buffer *out, const struct profile *profile)
     json_real(out, "seconds", profile_seconds(profile), profile_seconds(profile) > 0);
     json_real(out, "rate", meta->rate, meta->rate > 0);
     json_real(out, "stopped_share", meta->stopped_share, meta->stopped_share > 0);
+    double idle = profile_idle_share(profile);
+    json_real(out, "idle", idle, idle >= 0);
     json_text(out, "source", meta->source);
     json_text(out, "cpu", meta->cpu);
     json_text(out, "firmware", meta->firmware);

@@ -1,0 +1,62 @@
+#include "rtt.h"
+
+#include "fwprof_wire.h"
+#include "memory.h"
+#include "trace.h"
+
+#include <string.h>
+
+/* A channel has two pointers, to its name and its buffer, and then these words. */
+enum {
+    SIZE_PLACE = 0,
+    WRITE_PLACE = 4,
+    READ_PLACE = 8,
+    WORDS_SIZE = 16,
+};
+
+enum {
+    WORD = sizeof(uint32_t),
+    COUNT_PLACE = 16,
+    HEADER_SIZE = 24,
+    MAX_CHANNELS = 32,
+};
+
+static uint64_t find_channel(uint64_t block, size_t pointer_size, unsigned core)
+{
+    uint64_t count = memory_number(core, block + COUNT_PLACE, WORD);
+    for (uint64_t i = 0; i < count && i < MAX_CHANNELS; i++) {
+        uint64_t channel = block + HEADER_SIZE + i * (2 * pointer_size + WORDS_SIZE);
+        uint64_t name = memory_number(core, channel, pointer_size);
+        char text[sizeof FWPROF_WIRE_RTT_CHANNEL];
+        if (name && memory_read(core, name, text, sizeof text) &&
+            memcmp(text, FWPROF_WIRE_RTT_CHANNEL, sizeof text) == 0)
+            return channel;
+    }
+    return 0;
+}
+
+void rtt_poll(const struct plugin_settings *settings, unsigned core)
+{
+    size_t pointer_size = settings->pointer_size;
+    uint64_t block = memory_number(core, settings->rtt_pointer, pointer_size);
+    uint64_t channel = block ? find_channel(block, pointer_size, core) : 0;
+    if (!channel)
+        return;
+    uint64_t words = channel + 2 * pointer_size;
+    uint64_t buffer = memory_number(core, channel + pointer_size, pointer_size);
+    uint64_t size = memory_number(core, words + SIZE_PLACE, WORD);
+    uint64_t written = memory_number(core, words + WRITE_PLACE, WORD);
+    uint64_t read = memory_number(core, words + READ_PLACE, WORD);
+    while (read != written && read < size && written < size) {
+        uint8_t data[PLUGIN_MAX_RTT_SIZE];
+        uint64_t count = (written > read ? written : size) - read;
+        count = count < sizeof data ? count : sizeof data;
+        if (!memory_read(core, buffer + read, data, count))
+            return;
+        read = (read + count) % size;
+        if (!memory_write_word(core, words + READ_PLACE, (uint32_t)read))
+            return;
+        trace_record(PLUGIN_RTT, (uint32_t)count);
+        trace_data(data, count);
+    }
+}
