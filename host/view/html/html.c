@@ -1,7 +1,7 @@
 /* The HTML view: the page of view/html/web/, around a profile in the JSON that web/profile.js
  * reads. */
 #include "export/exporter.h"
-#include "profile/compare.h"
+#include "profile/diff/compare.h"
 #include "view/html/facts.h"
 #include "view/html/page.h"
 #include "view/html/source.h"

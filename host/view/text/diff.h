@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "os/terminal.h"
-#include "profile/compare.h"
+#include "profile/diff/compare.h"
 
 /* Lists at most `limit` changed rows; all of them for 0. */
 void diff_text(struct buffer *out, const struct comparison *comparison,

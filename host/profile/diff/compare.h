@@ -1,6 +1,6 @@
 /* Two profiles side by side, with functions matched by name across builds. */
-#ifndef PROFILE_COMPARE_H
-#define PROFILE_COMPARE_H
+#ifndef PROFILE_DIFF_COMPARE_H
+#define PROFILE_DIFF_COMPARE_H
 
 #include "profile/summary.h"
 

@@ -1,4 +1,4 @@
-#include "profile/compare.h"
+#include "profile/diff/compare.h"
 
 #include "os/file.h"
 
