@@ -204,11 +204,43 @@ static bool raise_totals_to_edges(struct summary *summary)
         struct row *row = &summary->rows.items[i];
         row->total = charged[i] > row->total ? charged[i] : row->total;
         row->total = row->total > summary->profile->total ? summary->profile->total : row->total;
-        if (row->calls == 1 && row->longest > 0 && row->longest < row->total)
-            row->longest = row->total;
     }
     free(charged);
     return true;
+}
+
+/*
+ * What the totals have gained or lost since they were timed is an error in the overhead of each
+ * call, so the longest call has its share of it too.
+ */
+static void correct_longest(struct summary *summary, const uint64_t *timed)
+{
+    for (size_t i = 0; i < summary->rows.count; i++) {
+        struct row *row = &summary->rows.items[i];
+        if (!row->calls)
+            continue;
+        uint64_t mean = row->total / row->calls + (row->total % row->calls != 0);
+        if (row->total > timed[i])
+            row->longest = saturating_add(row->longest, (row->total - timed[i]) / row->calls);
+        row->longest = row->longest < mean         ? mean
+                       : row->longest > row->total ? row->total
+                                                   : row->longest;
+    }
+}
+
+static bool derive_totals(struct summary *summary, const struct components *components)
+{
+    uint64_t *timed = calloc(summary->rows.count + 1, sizeof *timed);
+    for (size_t i = 0; timed && i < summary->edges.count; i++) {
+        const struct edge *edge = &summary->edges.items[i];
+        if (!is_from_context(summary, edge))
+            timed[edge->callee] = saturating_add(timed[edge->callee], edge->weight);
+    }
+    bool fits = timed && share_among_callers(summary, components) && raise_totals_to_edges(summary);
+    if (fits && summary->profile->meta.has_call_times)
+        correct_longest(summary, timed);
+    free(timed);
+    return fits;
 }
 
 static enum totals kind_of_totals(const struct summary *summary)
@@ -242,7 +274,7 @@ bool graph_build(struct summary *summary, const struct tree *tree)
     struct components components;
     fits = components_find(&components, summary) && number_cycles(summary, &components);
     if (fits && summary->totals != TOTALS_UNKNOWN && !profile->meta.has_stacks) {
-        fits = share_among_callers(summary, &components) && raise_totals_to_edges(summary);
+        fits = derive_totals(summary, &components);
         vector_sort(&summary->edges, edge_compare);
     }
     components_free(&components);

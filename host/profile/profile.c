@@ -193,6 +193,14 @@ enum status profile_add_place(struct profile *profile, uint64_t address,
 {
     if (map_get(&profile->place_index, address, 0) != MAP_NONE)
         return STATUS_OK;
+    /* A timed call's address stands for its whole function, and not for the line that is there. */
+    struct source_line whole;
+    if (profile->meta.unit == UNIT_TICKS && depth > 0) {
+        whole = (struct source_line){.function = lines[depth - 1].function};
+        whole.file = profile->functions.items[whole.function].file;
+        lines = &whole;
+        depth = 1;
+    }
     struct place place = {address, (uint32_t)profile->lines.count, (uint32_t)depth};
     for (size_t i = 0; i < depth; i++) {
         struct source_line line = lines[i];

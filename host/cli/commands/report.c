@@ -64,7 +64,12 @@ static enum status add_hints(const struct arguments *arguments, struct profile *
                             "the capture has no call stacks, so its tree is flat; record with "
                             "--stacks, or let the runtime copy stacks%s",
                             meta->has_calls ? "; --calls shows the calls that it counted" : "");
-    if (arguments_choice(arguments, "by", BY_FUNCTION) == BY_TASK && profile->tasks.count == 1)
+    size_t by = arguments_choice(arguments, "by", BY_FUNCTION);
+    if ((by == BY_LINE || by == BY_ADDRESS) && meta->unit == UNIT_TICKS)
+        return profile_warn(profile, err, "no-lines",
+                            "this capture timed whole calls, so each row is a whole function; for "
+                            "lines and addresses, sample or use `run --exact`");
+    if (by == BY_TASK && profile->tasks.count == 1)
         return profile_warn(profile, err, "no-tasks",
                             "the capture knows no tasks; link the runtime's RTOS adapter or call "
                             "its task hook, or sample FreeRTOS with --method halt");
