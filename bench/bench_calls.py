@@ -1,9 +1,11 @@
 """What counting and timing calls cost on the target, and how true the times are."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from bench_ports import CALLS, MEMORY, ROUNDS as PORT_ROUNDS
 from measure import print_section
 from support.calls import timed_beside_exact
 from support.emulation import exact, run
@@ -81,6 +83,25 @@ def accuracy() -> list[list[Any]]:
             ["Overhead subtracted from each call", overhead[1], "none"]]
 
 
+def riscv_row(title: str, profile: str, target: int, *options: object) -> list[Any]:
+    def weights(name: str, rounds: int, *more: object) -> Counter[str]:
+        elf = build_firmware("conformance/workload.c", board="virt-rv32", profile=name,
+                             options=more, flags=[f"-DROUNDS={rounds}"])
+        return Counter(column(exact(elf, "--flat", board="virt-rv32")))
+
+    def added(rounds: int) -> tuple[int, int]:
+        """In the program's own functions, and elsewhere."""
+        plain = weights("none", rounds)
+        profiled = weights(profile, rounds, "--memory", MEMORY, *options)
+        own = sum(profiled[name] - plain[name] for name in plain if not name.startswith("mem"))
+        return own, profiled.total() - plain.total() - own
+
+    short, long = added(PORT_ROUNDS), added(2 * PORT_ROUNDS)
+    compiler, hooks = ((more - less) / CALLS for less, more in zip(short, long))
+    return [title, f"{hooks:.1f}", f"{compiler:.1f}", f"{hooks + compiler:.1f}",
+            f"{sum(short) / CALLS:.1f}", f"at most {target}"]
+
+
 def main() -> None:
     print_section(
         "Counting and timing calls",
@@ -89,6 +110,16 @@ def main() -> None:
         exit hook, each pair's first call, and whatever else the flag costs the compiler; it leaves
         out emptying the tables and sending them.""",
         ["Instructions added per call", "fwprof", "Target", "Peer"], costs())
+    print_section(
+        "Calls on RV32",
+        f"""The conformance workload at -O2, counted by `run --exact`: instructions added for each
+        call, as the difference between two lengths of run. The compiler's part is the calls of the
+        hooks, and the registers that it saves for them. "With start-up" spreads starting the
+        profiler and sending its tables over {CALLS:,} calls, as the table of ports does. There is
+        no peer.""",
+        ["Call", "In the hooks", "The compiler's", "All in", "With start-up", "Target"],
+        [riscv_row("`-pg`", "calls", 30, "--rate", 100),
+         riscv_row("Counted", "counted", 42, "--rate", 100), riscv_row("Timed", "timed", 150)])
     print_section(
         "Accuracy of timed calls",
         """Self times of Duktape at -O2 -fno-inline against the exact profile of its uninstrumented

@@ -103,6 +103,7 @@ struct cpu {
     /* The set that bit 0 of a code address selects, such as Thumb; null where there is none. */
     const struct instruction_set *odd_instructions;
     const struct cpu_helper *helpers; /* May be null. */
+    bool mcount_takes_call_site;      /* As an argument, which the compiler must set. */
     char symbol_prefix;               /* What the compiler puts before C names, or 0. */
 
     /* See cpu/exceptions.h. Without the first, a stack ends at an interrupt's handler. */

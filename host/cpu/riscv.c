@@ -245,7 +245,7 @@ static const struct instruction_set instructions_64 = {2, sleep_patterns, decode
 #define COMMON_FIELDS                                                                           \
     .elf_machine = EM_RISCV, .register_count = PC + 1, .general_count = 32, .pc = PC, .sp = SP, \
     .link = RA, .status = CPU_NONE, .preserved = PRESERVED, .helpers = helpers,                 \
-    .tool_prefixes = tool_prefixes
+    .mcount_takes_call_site = true, .tool_prefixes = tool_prefixes
 
 const struct cpu cpu_riscv32 = {
     .name = "riscv32",

@@ -75,6 +75,7 @@ struct site_facts {
     uint64_t function; /* Its start. */
     bool in_code;      /* Nothing below is set without it. */
     bool in_main;
+    bool handles_traps; /* On a CPU whose handlers return by an instruction of their own. */
     enum cpu_helper_kind helper;
 
     /* Of a return address. */

@@ -253,12 +253,11 @@ static bool describe_function(struct unwind_cache *cache, struct module *module,
     facts->in_main = strcmp(name, "main") == 0;
     allow_for_helper(module->info.cpu, cpu_helper_named(module->info.cpu, name), exact, facts);
 
-    bool handles_traps = false;
     if (function->start == module->reset_handler)
         facts->rule.state = RULE_OUTERMOST;
-    else if (!is_trap_handler(cache, module, function, &handles_traps))
+    else if (!is_trap_handler(cache, module, function, &facts->handles_traps))
         return false;
-    if (handles_traps)
+    if (facts->handles_traps)
         facts->rule.state = RULE_MISSING;
     return true;
 }

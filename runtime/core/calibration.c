@@ -1,5 +1,5 @@
 /* Starting timed calls: the clock, the shadow stack, and measuring what the hooks cost. */
-#include "timing.h"
+#include "timing_offsets.h"
 
 #ifdef FWPROF_TIMED
 
@@ -121,6 +121,12 @@ FWPROF_NO_HOOKS static enum fwprof_status set_clock(struct fwprof_timing *timing
     timing->step = (timing->counts_down ? UINT32_MAX : 1u) << (32 - bits);
     timing->scale = 1u << FWPROF_TICK_SHIFT >> (32 - bits);
 #endif
+#ifdef FWPROF_PORT_FAST_CLOCK_KEY
+    if (!clock) {
+        timing->assembly_may_run = true;
+        timing->fast_key = FWPROF_PORT_FAST_CLOCK_KEY;
+    }
+#endif
 
     uint32_t first = fwprof_timing_read(timing);
     for (uint32_t tries = 0; tries < CLOCK_CHECK_READS; tries++)
@@ -141,7 +147,8 @@ FWPROF_NO_HOOKS static void set_up(struct fwprof_timing *timing, uint32_t frame_
     timing->stride = root->stride;
     root->table = &timing->fast_context;
 
-    timing->lost.active = &timing->lost.padding;
+    timing->fast_key = UINTPTR_MAX;
+    timing->root.callee = FWPROF_NO_CALLEE;
     timing->root.times = &timing->lost.times;
     timing->top = &timing->root;
     struct fwprof_call *last = &timing->root;

@@ -1,9 +1,9 @@
 /* Counting calls by their pair of caller and callee. */
 #include "tables.h"
 
-FWPROF_NO_HOOKS static void count_dropped_call(volatile struct fwprof_tables_header *header,
-                                               uint32_t hash)
+FWPROF_NO_HOOKS void fwprof_count_dropped_call(uint32_t hash)
 {
+    volatile struct fwprof_tables_header *header = fwprof_root.header;
 #ifdef FWPROF_PORT_ATOMICS
     uint32_t dropped = header->dropped_calls;
     while (dropped != UINT32_MAX &&
@@ -49,7 +49,8 @@ FWPROF_NO_HOOKS struct fwprof_arc *fwprof_arc_add(uintptr_t first, uintptr_t cal
     for (unsigned probe = 0; probe < FWPROF_MAX_PROBES; probe++) {
         uintptr_t slot = first + fwprof_probe(&hash, (uint32_t)root->slots) * root->stride;
         volatile struct fwprof_arc *arc = (struct fwprof_arc *)slot;
-        if (!arc->callee && fwprof_compare_and_swap(&arc->callee, 0, key))
+        if (!arc->callee && fwprof_compare_and_swap(&arc->callee, 0, key) &&
+            callee != FWPROF_NO_CALLEE)
             fwprof_tables_note_code(root->header, callee);
         if (arc->callee != key)
             continue;
@@ -59,7 +60,7 @@ FWPROF_NO_HOOKS struct fwprof_arc *fwprof_arc_add(uintptr_t first, uintptr_t cal
             return (struct fwprof_arc *)slot;
     }
     if (count)
-        count_dropped_call(root->header, fwprof_hash(caller, callee));
+        fwprof_count_dropped_call(fwprof_hash(caller, callee));
     return NULL;
 }
 

@@ -1,48 +1,63 @@
 /* The shadow stacks of timed calls. */
+#include "../include/fwprof_wire.h"
 #include "timing.h"
 
 #ifdef FWPROF_TIMED
 
-/* Above any port's number for an interrupt. */
-#define UNNUMBERED_INTERRUPT 0x1000u
-
-/* Null where there is no room. */
+/* Finds or claims a slot of that kind in the present context. Null where there is no room. */
 FWPROF_NO_HOOKS static struct fwprof_function *find_function(struct fwprof_timing *timing,
-                                                             uintptr_t address)
+                                                             uintptr_t address, uintptr_t kind)
 {
-    uint32_t hash = fwprof_hash(address, address);
+    uintptr_t context = timing->context | kind;
+    uint32_t hash = fwprof_hash(address, address + context);
     for (unsigned probe = 0; probe < 2 * FWPROF_MAX_PROBES; probe++) {
         struct fwprof_function *function =
             &timing->pairs[fwprof_probe(&hash, (uint32_t)timing->slots)].function;
-        if (!function->address)
+        if (!function->address) {
+            function->context = context;
+            FWPROF_BARRIER();
             function->address = address;
-        if (function->address == address)
+        }
+        if (function->address == address && function->context == context)
             return function;
     }
     return NULL;
 }
 
-FWPROF_NO_HOOKS void fwprof_shadow_bind(struct fwprof_timing *timing, struct fwprof_call *frame,
-                                        uintptr_t caller, uintptr_t count)
+FWPROF_NO_HOOKS struct fwprof_function *
+fwprof_shadow_caller(struct fwprof_timing *timing, const struct fwprof_call *parent, uintptr_t site)
 {
-    struct fwprof_arc *arc =
-        fwprof_arc_add((uintptr_t)&timing->pairs->arc, caller, frame->callee, count);
+    if (parent->sp)
+        return parent->function->address ? parent->function : NULL;
+    return find_function(timing, site ? site : FWPROF_NO_CALLER, FWPROF_SLOT_IS_SITE);
+}
+
+FWPROF_NO_HOOKS void fwprof_shadow_bind(struct fwprof_timing *timing, struct fwprof_call *frame,
+                                        const struct fwprof_function *caller, uintptr_t count)
+{
+    struct fwprof_function *function = find_function(timing, frame->callee, 0);
+    struct fwprof_arc *arc = NULL;
+    if (caller && function)
+        arc =
+            fwprof_arc_add((uintptr_t)&timing->pairs->arc, (uintptr_t)caller, frame->callee, count);
+    else if (count)
+        fwprof_count_dropped_call(fwprof_hash((uintptr_t)caller, frame->callee));
     struct fwprof_pair *pair = &timing->lost;
-    if (arc)
+    if (arc) {
         pair = (struct fwprof_pair *)((uintptr_t)arc - offsetof(struct fwprof_pair, arc));
-    if (!pair->active) {
-        /* The spare word then tells recursion through this one pair, at least. */
-        struct fwprof_function *function = find_function(timing, frame->callee);
-        pair->active = function ? &function->active : &pair->padding;
+        pair->callee = function;
     }
-    frame->active = pair->active;
+    frame->function = function ? function : &timing->lost.function;
     frame->times = &pair->times;
 }
 
 FWPROF_NO_HOOKS void fwprof_shadow_set_context(struct fwprof_timing *timing, uintptr_t number)
 {
     timing->interrupt = number;
-    timing->context = ~(number ? number : timing->interrupt_depth * UNNUMBERED_INTERRUPT);
+    if (!number)
+        number = timing->interrupt_depth * FWPROF_UNNUMBERED_INTERRUPT;
+    timing->context = number ? number << FWPROF_SLOT_CONTEXT_SHIFT | FWPROF_SLOT_IN_INTERRUPT
+                             : timing->task << FWPROF_SLOT_CONTEXT_SHIFT;
 }
 
 FWPROF_INLINE void add_duration(struct fwprof_times *times, int64_t elapsed, bool outermost)
@@ -58,8 +73,8 @@ FWPROF_NO_HOOKS void fwprof_shadow_pop(struct fwprof_timing *timing)
     struct fwprof_call *frame = timing->top;
     timing->top = frame->parent;
     FWPROF_BARRIER();
-    add_duration(frame->times, timing->now - frame->start, frame->outer != timing->context);
-    *frame->active = frame->outer;
+    add_duration(frame->times, timing->now - frame->start, !frame->outer);
+    frame->function->running = frame->outer;
     if (frame->sp == FWPROF_INTERRUPT_FRAME) {
         timing->now = frame->start;
         timing->interrupt_depth--;
@@ -75,11 +90,9 @@ FWPROF_NO_HOOKS static void park(struct fwprof_timing *timing)
         timing->top = root;
         FWPROF_BARRIER();
         for (struct fwprof_call *frame = top; frame != root; frame = frame->parent) {
-            *frame->active = frame->outer;
             frame->start -= timing->now;
             FWPROF_BARRIER();
-            frame->outer =
-                frame->outer == timing->context ? FWPROF_PARKED_RECURSIVE : FWPROF_PARKED_OUTERMOST;
+            frame->outer = frame->outer ? FWPROF_PARKED_RECURSIVE : FWPROF_PARKED_OUTERMOST;
         }
         root->child = top->child;
         top->child = timing->parked;
@@ -97,10 +110,10 @@ FWPROF_NO_HOOKS static void unpark(struct fwprof_timing *timing, struct fwprof_c
     *link = top->child;
     top->child = root->child;
     for (struct fwprof_call *frame = top; frame != root; frame = frame->parent) {
-        frame->outer = frame->outer == FWPROF_PARKED_RECURSIVE ? timing->context : 0;
+        frame->outer = frame->outer == FWPROF_PARKED_RECURSIVE ? (uintptr_t)frame : 0;
         FWPROF_BARRIER();
         frame->start += timing->now;
-        *frame->active = timing->context;
+        frame->function->running = (uintptr_t)frame;
         frame->parent->child = frame;
     }
     timing->overflow_depth = top->overflow_depth;
@@ -108,41 +121,88 @@ FWPROF_NO_HOOKS static void unpark(struct fwprof_timing *timing, struct fwprof_c
     timing->top = top;
 }
 
-FWPROF_NO_HOOKS void fwprof_shadow_switch(struct fwprof_timing *timing)
+/* Takes two fields of the name at a time, unless that has been done since the last clear. */
+FWPROF_NO_HOOKS static void store_name(struct fwprof_timing *timing, const char *name)
 {
+    const size_t part_size = offsetof(struct fwprof_function, address);
+    for (size_t at = 0, part = 1; at < FWPROF_MAX_TASK_NAME && name[at]; part++) {
+        volatile char *text = (char *)find_function(timing, part, FWPROF_SLOT_IS_NAME);
+        if (!text || *text)
+            return;
+        for (size_t i = 0; i < part_size && at < FWPROF_MAX_TASK_NAME && name[at]; i++)
+            text[i] = name[at++];
+    }
+}
+
+FWPROF_NO_HOOKS static void set_task(struct fwprof_timing *timing, uintptr_t task)
+{
+    timing->task = task;
+    fwprof_shadow_set_context(timing, timing->interrupt);
+}
+
+FWPROF_NO_HOOKS void fwprof_shadow_switch(struct fwprof_timing *timing, uintptr_t task)
+{
+    struct fwprof_call *root = &timing->root;
     park(timing);
-    timing->task = timing->next_task;
+    set_task(timing, task);
+    root->times = &timing->lost.times;
+    if (task)
+        fwprof_shadow_bind(timing, root, fwprof_shadow_caller(timing, root, 0), 0);
+    if (task == timing->next_task && timing->next_name)
+        store_name(timing, timing->next_name);
+
     struct fwprof_call **link = &timing->parked;
-    while (*link && (*link)->task != timing->task)
+    while (*link && (*link)->task != task)
         link = &(*link)->child;
+    timing->task_is_new = !*link;
     if (*link)
         unpark(timing, link);
+}
+
+/* Ends the running task's calls. */
+FWPROF_NO_HOOKS static void pop_all(struct fwprof_timing *timing)
+{
+    while (timing->top != &timing->root)
+        fwprof_shadow_pop(timing);
+    timing->overflow_depth = 0;
+}
+
+FWPROF_NO_HOOKS void fwprof_shadow_reclaim(struct fwprof_timing *timing, uintptr_t sp)
+{
+    struct fwprof_call **link = &timing->parked;
+    while (*link) {
+        const struct fwprof_call *bottom = *link;
+        while (bottom->parent != &timing->root)
+            bottom = bottom->parent;
+        /* Code in no task has a stack that a kernel may well take over, and come back from. */
+        if ((*link)->task && sp >= (*link)->sp && sp <= bottom->sp) {
+            unpark(timing, link);
+            pop_all(timing);
+        } else {
+            link = &(*link)->child;
+        }
+    }
 }
 
 FWPROF_NO_HOOKS bool fwprof_shadow_pop_parked(struct fwprof_timing *timing, uintptr_t callee)
 {
     if (!timing->parked || timing->parked->callee != callee || timing->interrupt_depth)
         return false;
-    struct fwprof_task *running = timing->task;
-    timing->next_task = timing->parked->task;
-    fwprof_shadow_switch(timing);
+    uintptr_t running = timing->task;
+    fwprof_shadow_switch(timing, timing->parked->task);
     fwprof_shadow_pop(timing);
-    timing->next_task = running;
-    fwprof_shadow_switch(timing);
+    fwprof_shadow_switch(timing, running);
     return true;
 }
 
 FWPROF_NO_HOOKS void fwprof_shadow_end_all(struct fwprof_timing *timing)
 {
-    for (;;) {
-        while (timing->top != &timing->root)
-            fwprof_shadow_pop(timing);
-        if (!timing->parked)
-            break;
+    pop_all(timing);
+    while (timing->parked) {
         unpark(timing, &timing->parked);
+        pop_all(timing);
     }
-    timing->overflow_depth = 0;
-    timing->task = timing->next_task;
+    fwprof_shadow_switch(timing, timing->next_task);
 }
 
 FWPROF_NO_HOOKS void fwprof_shadow_rebind(struct fwprof_timing *timing)
@@ -150,14 +210,17 @@ FWPROF_NO_HOOKS void fwprof_shadow_rebind(struct fwprof_timing *timing)
     struct fwprof_call *root = &timing->root;
     park(timing);
     for (struct fwprof_call *top = timing->parked; top; top = top->child) {
+        set_task(timing, top->task);
         for (struct fwprof_call *frame = top; frame != root; frame = frame->parent) {
             struct fwprof_call *parent = frame->parent;
             frame->start = 0;
             fwprof_shadow_bind(timing, frame,
-                               parent == root ? fwprof_caller_at(frame->site) : parent->callee, 0);
+                               parent == root ? fwprof_shadow_caller(timing, root, frame->site)
+                                              : find_function(timing, parent->callee, 0),
+                               0);
         }
     }
-    fwprof_shadow_switch(timing);
+    fwprof_shadow_switch(timing, timing->next_task);
 }
 
 #endif

@@ -7,7 +7,8 @@
 
 static struct fwprof_snapshot streamed;
 
-/* Steps to the next slot in use. Of every kind of slot, the second field says so. */
+/* Steps to the next slot in use. Of every kind, the second field says so; a pair holds two kinds.
+ */
 FWPROF_NO_HOOKS static void find_next_slot(struct fwprof_snapshot *snapshot,
                                            volatile struct fwprof_tables_header *header)
 {
@@ -26,7 +27,9 @@ FWPROF_NO_HOOKS static void find_next_slot(struct fwprof_snapshot *snapshot,
                       : slot >= calls ? fwprof_root.stride
                                       : sizeof(struct fwprof_call);
         snapshot->slot_end = snapshot->offset + (uint32_t)size;
-        if (((volatile uintptr_t *)slot)[1])
+        bool is_pair = size == sizeof(struct fwprof_pair) && slot >= calls;
+        if (((volatile uintptr_t *)slot)[1] ||
+            (is_pair && ((volatile struct fwprof_pair *)slot)->function.address))
             return;
         snapshot->offset = snapshot->slot_end;
     }

@@ -8,7 +8,7 @@
 #endif
 #define MIN_SLOTS 3u
 
-__attribute__((used)) struct fwprof_root fwprof_root;
+__attribute__((used, aligned(FWPROF_PORT_ROOT_ALIGNMENT))) struct fwprof_root fwprof_root;
 __attribute__((used)) const char fwprof_build_mark = 0;
 
 /* Bit by bit, because some CPUs divide only through libgcc. */
@@ -72,8 +72,9 @@ FWPROF_NO_HOOKS bool fwprof_tables_open(const struct fwprof_config *config, void
     uintptr_t start = (uintptr_t)memory + skipped;
     volatile struct fwprof_tables_header *header = (struct fwprof_tables_header *)start;
     zero_words(start, start + used);
-    header->format = FWPROF_TABLES_VERSION | sizeof(uintptr_t) << 8 |
-                     (layout->state_size ? FWPROF_TABLES_TIMED : 0) |
+    header->format = (layout->state_size ? FWPROF_TABLES_TIMED | FWPROF_TABLES_VERSION
+                                         : FWPROF_TABLES_UNTIMED_VERSION) |
+                     sizeof(uintptr_t) << 8 |
                      (config->code_is_unreadable ? 0 : FWPROF_TABLES_HAS_CODE);
     header->size = (uint32_t)used;
     header->block_size = (uint32_t)config->memory_size;

@@ -6,6 +6,9 @@
  *   FWPROF_PORT_HOOKS           where it supplies the -finstrument-functions hooks itself.
  *   FWPROF_PORT_ATOMICS         where compare-and-swap of a word needs no library.
  *   FWPROF_PORT_CLOCK_REGISTER  the address of what fwprof_port_clock reads.
+ *   FWPROF_PORT_FAST_TIMING     where those time the usual call in assembly, by a clock register.
+ *   FWPROF_PORT_FAST_CLOCK_KEY  where they can read fwprof_port_clock too: the `fast_key` for that.
+ *   FWPROF_PORT_ROOT_ALIGNMENT  where they reach several fields of the root from one upper address.
  *   FWPROF_PORT_KEY_OFFSET      1, where a slot is to hold its callee without the mode bit.
  *   FWPROF_PORT_STACK_SLACK     how many bytes above its caller's stack pointer a function may
  *                               keep its return address; two words unless it is defined.
@@ -22,6 +25,10 @@
 
 #ifndef FWPROF_PORT_KEY_OFFSET
 #define FWPROF_PORT_KEY_OFFSET 0
+#endif
+
+#ifndef FWPROF_PORT_ROOT_ALIGNMENT
+#define FWPROF_PORT_ROOT_ALIGNMENT __SIZEOF_POINTER__
 #endif
 
 #define FWPROF_HASH_MULTIPLIER 0x9e3779b1u
@@ -150,6 +157,9 @@ void fwprof_tables_note_code(volatile struct fwprof_tables_header *header, uintp
  */
 struct fwprof_arc *fwprof_arc_add(uintptr_t first, uintptr_t caller, uintptr_t callee,
                                   uintptr_t count);
+
+/* For a call whose pair, of that hash, found no room. */
+void fwprof_count_dropped_call(uint32_t hash);
 
 /* For a port's mcount. `callee` is any address inside it. Safe at any time, and in any context. */
 void fwprof_count_call(uintptr_t site, uintptr_t callee);

@@ -46,10 +46,10 @@ FWPROF_INLINE void charge(struct fwprof_timing *timing, intptr_t bias)
 FWPROF_NO_HOOKS static void resume_timing(struct fwprof_timing *timing)
 {
     if (timing->task != timing->next_task && !timing->interrupt_depth)
-        fwprof_shadow_switch(timing);
+        fwprof_shadow_switch(timing, timing->next_task);
     bool fast = timing->assembly_may_run && !timing->overflow_depth &&
                 timing->interrupt == fwprof_port_interrupt();
-    timing->fast_context = fast ? timing->context : 0;
+    timing->fast_context = fast ? timing->fast_key ^ timing->interrupt : 0;
     advance(timing, -timing->slow_tail);
     timing->last = fwprof_timing_read(timing);
 }
@@ -82,20 +82,19 @@ FWPROF_INLINE struct fwprof_timing *serve_requests(void)
 }
 
 /* The exit of such a call must not reach assembly, which would take it for the top frame's. */
-FWPROF_NO_HOOKS static void count_only(struct fwprof_timing *timing, uintptr_t caller,
+FWPROF_NO_HOOKS static void count_only(struct fwprof_timing *timing, uintptr_t site,
                                        uintptr_t callee)
 {
     timing->fast_context = 0;
     fwprof_increment(&timing->untimed);
-    caller = caller > 2 ? caller & ~(uintptr_t)1 : 2;
-    fwprof_arc_add((uintptr_t)&timing->pairs->arc, caller, callee, 1);
+    fwprof_arc_add((uintptr_t)&timing->pairs->arc, fwprof_caller_at(site), callee, 1);
 }
 
 FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_count(uintptr_t callee, uintptr_t site)
 {
     struct fwprof_timing *timing = fwprof_timing_of(fwprof_tables_header());
     if (timing && !fwprof_root.pause_reasons)
-        count_only(timing, fwprof_caller_at(site), callee);
+        count_only(timing, site, callee);
 }
 
 /* Whether the event's return address is on its stack, below `end`. It gives up with a yes. */
@@ -113,15 +112,6 @@ FWPROF_INLINE bool is_function_frame(const struct fwprof_call *frame)
     return frame->sp != 0 && frame->sp != FWPROF_INTERRUPT_FRAME;
 }
 
-FWPROF_INLINE struct fwprof_function *function_of(const struct fwprof_call *frame)
-{
-    bool spare = frame->active ==
-                 (uintptr_t *)((uintptr_t)frame->times - offsetof(struct fwprof_pair, times) +
-                               offsetof(struct fwprof_pair, padding));
-    uintptr_t function = (uintptr_t)frame->active - offsetof(struct fwprof_function, active);
-    return spare ? NULL : (struct fwprof_function *)function;
-}
-
 /* Whether the function on top must have been left by longjmp, for this one to be entered. */
 FWPROF_NO_HOOKS static bool was_abandoned(const struct fwprof_call *top, const struct event *event)
 {
@@ -131,11 +121,9 @@ FWPROF_NO_HOOKS static bool was_abandoned(const struct fwprof_call *top, const s
     if (event->site != top->site)
         return !has_return_address(event, top->sp + SLACK);
     /* An inlined function has its host's stack pointer and site, and so has the host over again. */
-    for (const struct fwprof_call *frame = top; frame->sp == event->sp; frame = frame->parent) {
-        const struct fwprof_function *function = function_of(frame);
-        if (frame->callee == event->callee && function && function->hook == event->hook)
+    for (const struct fwprof_call *frame = top; frame->sp == event->sp; frame = frame->parent)
+        if (frame->callee == event->callee && frame->function->hook == event->hook)
             return true;
-    }
     return false;
 }
 
@@ -180,34 +168,37 @@ FWPROF_INLINE void push(struct fwprof_timing *timing, struct fwprof_call *frame,
     frame->sp = sp;
     frame->parent = timing->top;
     frame->start = timing->now;
-    frame->outer = *frame->active;
-    *frame->active = timing->context;
+    frame->outer = frame->function->running;
+    frame->function->running = (uintptr_t)frame;
     FWPROF_BARRIER();
     timing->top = frame;
 }
 
 /* False if there is no frame for it. */
-FWPROF_NO_HOOKS static bool enter_interrupt(struct fwprof_timing *timing, uintptr_t caller,
+FWPROF_NO_HOOKS static bool enter_interrupt(struct fwprof_timing *timing, uintptr_t site,
                                             uintptr_t callee)
 {
     struct fwprof_call *frame = timing->top->child;
     if (!frame || timing->overflow_depth) {
         if (!timing->max_overflow_depth)
             timing->max_overflow_depth = 1;
-        count_only(timing, caller, callee);
+        count_only(timing, site, callee);
         return false;
     }
     uintptr_t interrupted = timing->interrupt;
     timing->interrupt_depth++;
     fwprof_shadow_set_context(timing, fwprof_port_interrupt());
     frame->callee = callee;
-    fwprof_shadow_bind(timing, frame, caller, 1);
+    fwprof_shadow_bind(timing, frame, fwprof_shadow_caller(timing, &timing->root, site), 1);
     push(timing, frame, ~interrupted, FWPROF_INTERRUPT_FRAME);
     return true;
 }
 
 FWPROF_NO_HOOKS static void enter_function(struct fwprof_timing *timing, const struct event *event)
 {
+    if (timing->task_is_new && timing->top == &timing->root && !timing->overflow_depth)
+        fwprof_shadow_reclaim(timing, event->sp);
+    timing->task_is_new = false;
     if (fits_shadow_stack(timing, event))
         while (is_function_frame(timing->top) && was_abandoned(timing->top, event))
             abandon(timing);
@@ -215,14 +206,13 @@ FWPROF_NO_HOOKS static void enter_function(struct fwprof_timing *timing, const s
     if (!frame || timing->overflow_depth) {
         if (++timing->overflow_depth > timing->max_overflow_depth)
             timing->max_overflow_depth = timing->overflow_depth;
-        count_only(timing, fwprof_caller_at(event->site), event->callee);
+        count_only(timing, event->site, event->callee);
         return;
     }
     frame->callee = event->callee;
-    fwprof_shadow_bind(timing, frame, top->sp ? top->callee : fwprof_caller_at(event->site), 1);
-    struct fwprof_function *function = function_of(frame);
-    if (function && function->active != timing->context)
-        function->hook = event->hook;
+    fwprof_shadow_bind(timing, frame, fwprof_shadow_caller(timing, top, event->site), 1);
+    if (!frame->function->running)
+        frame->function->hook = event->hook;
     push(timing, frame, event->site, event->sp);
 }
 
@@ -234,12 +224,12 @@ fwprof_timed_enter_charged(uintptr_t callee, uintptr_t site, uintptr_t sp, uintp
     if (!timing) {
         fwprof_root.gate = FWPROF_GATE_SHUT;
     } else if (!can_time(timing)) {
-        count_only(timing, fwprof_caller_at(site), callee);
+        count_only(timing, site, callee);
     } else {
         if (return_to_context(timing))
             enter_function(timing, &event);
         else
-            enter_interrupt(timing, fwprof_caller_at(site), callee);
+            enter_interrupt(timing, site, callee);
         resume_timing(timing);
     }
 }
@@ -251,18 +241,19 @@ FWPROF_INLINE bool enter_quickly(struct fwprof_timing *timing, uintptr_t callee,
     struct fwprof_call *top = timing->top, *frame = top->child;
     if (sp > top->sp || !frame)
         return false;
-    uint32_t hash = fwprof_hash(top->callee, callee);
+    uintptr_t caller = (uintptr_t)top->function;
+    uint32_t hash = fwprof_hash(caller, callee);
     for (unsigned probe = 0; probe < FWPROF_MAX_PROBES; probe++) {
         struct fwprof_pair *pair = &timing->pairs[fwprof_probe(&hash, (uint32_t)timing->slots)];
-        if (!pair->active)
+        if (!pair->callee)
             return false;
-        if (pair->arc.caller != top->callee || pair->arc.callee != callee - FWPROF_PORT_KEY_OFFSET)
+        if (pair->arc.caller != caller || pair->arc.callee != callee - FWPROF_PORT_KEY_OFFSET)
             continue;
-        if (pair->arc.count == UINTPTR_MAX || (sp == top->sp && *pair->active))
+        if (pair->arc.count == UINTPTR_MAX || (sp == top->sp && pair->callee->running))
             return false;
         pair->arc.count++;
         frame->callee = callee;
-        frame->active = pair->active;
+        frame->function = pair->callee;
         frame->times = &pair->times;
         push(timing, frame, site, sp);
         return true;
@@ -288,7 +279,7 @@ FWPROF_NO_HOOKS __attribute__((used)) void fwprof_timed_enter(uintptr_t callee, 
     }
     uintptr_t state = fwprof_port_mask();
     if (!can_time(timing)) {
-        count_only(timing, fwprof_caller_at(site), callee);
+        count_only(timing, site, callee);
     } else if (!fwprof_root.pause_reasons) {
         charge(timing, timing->enter_bias);
         if (!fast_path_applies(timing) || !enter_quickly(timing, callee, site, sp))
@@ -412,7 +403,8 @@ FWPROF_NO_HOOKS void fwprof_timing_switch(struct fwprof_task *task)
     if (!timing)
         return;
     uintptr_t state = fwprof_port_mask();
-    timing->next_task = task;
+    timing->next_task = task ? task->identity : 0;
+    timing->next_name = task ? task->name : NULL;
     if (fwprof_root.pause_reasons) {
         timing->missed_events = true;
     } else if (can_time(timing)) {

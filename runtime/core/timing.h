@@ -22,19 +22,24 @@ struct fwprof_times {
     int64_t longest;
 };
 
+/* A function in one context: a task, an interrupt, or neither. */
 struct fwprof_function {
+    uintptr_t running; /* Its innermost frame, or 0. */
+    uintptr_t hook;    /* Where its outermost call called the hook from. */
     uintptr_t address;
-    uintptr_t active; /* The context in which it is running, or 0. */
-    uintptr_t hook;   /* Where its outermost call called the hook from. */
+    uintptr_t context;
 };
 
-/* The caller is the function below on the shadow stack, which is right for inlined calls too. */
+/*
+ * The arc's caller points to the function below on the shadow stack. That is right for inlined
+ * calls too, and keeps contexts apart at no cost to the hooks. Of a call that was only counted, it
+ * is from fwprof_caller_at.
+ */
 struct fwprof_pair {
-    uintptr_t *active; /* The callee's. */
+    struct fwprof_function *callee;
     struct fwprof_arc arc;
     struct fwprof_times times;
     struct fwprof_function function; /* A slot of another table, which shares this array. */
-    uintptr_t padding;
 };
 
 /* The `sp` of the first frame of an interrupt. The root's is 0. Either sends a hook the slow way.
@@ -51,17 +56,20 @@ struct fwprof_call {
     uintptr_t sp;
     struct fwprof_call *parent;
     int64_t start; /* On the virtual clock; while parked, less the time on it. */
-    uintptr_t *active;
-    uintptr_t outer; /* What `*active` held before. */
+    struct fwprof_function *function;
+    uintptr_t outer; /* What `function->running` held before. */
     struct fwprof_times *times;
     struct fwprof_call *child;
-    struct fwprof_task *task; /* In a parked top frame, as is the next. */
+    uintptr_t task; /* Its identity. In a parked top frame, as is the next. */
     uintptr_t overflow_depth;
 };
 
 struct fwprof_timing {
     uintptr_t header;
-    /* `context`, or 0 to keep assembly out. It is first, so that start-up clears it first. */
+    /*
+     * `fast_key` ^ `interrupt`, or 0 to keep assembly out. It is first, so that start-up clears it
+     * first.
+     */
     uintptr_t fast_context;
     const volatile uint32_t *counter;
     uintptr_t step; /* Ticks times this wrap at 2^32, and count up. */
@@ -73,12 +81,12 @@ struct fwprof_timing {
     struct fwprof_call *top;
     uintptr_t last; /* The clock's last reading. */
     int64_t now;
+    uintptr_t stride;
     uintptr_t multiplier;
     uintptr_t probes;
     struct fwprof_pair *pairs;
     uintptr_t slots;
-    uintptr_t stride;
-    uintptr_t context;   /* Not 0, and not the same in any two nested ones. */
+    uintptr_t context;   /* As in a function's slot. */
     uintptr_t interrupt; /* The port's number for that context. */
 
     /* Counts for the host, which stay at all ones. */
@@ -91,8 +99,10 @@ struct fwprof_timing {
 
     struct fwprof_call root;
     struct fwprof_call *parked; /* The latest first. */
-    struct fwprof_task *task;
-    struct fwprof_task *next_task; /* Takes over once the handlers have returned. */
+    uintptr_t task;             /* Its identity, or 0. */
+    uintptr_t next_task;        /* Takes over once the handlers have returned. */
+    const char *next_name;
+    uintptr_t fast_key;
     uintptr_t interrupt_depth;
     uintptr_t overflow_depth; /* Calls in progress above a full shadow stack. */
     uint32_t (*read)(void);
@@ -102,6 +112,7 @@ struct fwprof_timing {
     int32_t slow_tail;
     bool counts_down;
     bool assembly_may_run;
+    bool task_is_new;    /* It had no frames when it took over, and has made none since. */
     bool reading;        /* The user's clock is being read, and may be instrumented itself. */
     bool missed_events;  /* Calls or task switches have gone unseen. */
     bool ever_abandoned; /* Unlike `abandoned`, it outlasts a clear. */
@@ -132,7 +143,8 @@ FWPROF_INLINE void fwprof_increment(uintptr_t *count)
     *count += *count != UINTPTR_MAX;
 }
 
-/* A caller that is known only by a return address. Bit 0 tells timed pairs from counted ones. */
+/* A caller that is known only by a return address. It is odd, unlike a pointer to a function's
+ * slot. */
 FWPROF_INLINE uintptr_t fwprof_caller_at(uintptr_t site)
 {
     return site > 2 ? (site - 2) | 1 : FWPROF_NO_CALLER;
@@ -143,13 +155,18 @@ uint32_t fwprof_timing_read(struct fwprof_timing *timing);
 void fwprof_timing_switch(struct fwprof_task *task);
 
 /* shadow.c: the shadow stack. */
-/* Gives the frame its pair, and adds `count` to that. */
-void fwprof_shadow_bind(struct fwprof_timing *timing, struct fwprof_call *frame, uintptr_t caller,
-                        uintptr_t count);
+/* The caller of a frame that lies on `parent`. Null where there is no room. */
+struct fwprof_function *fwprof_shadow_caller(struct fwprof_timing *timing,
+                                             const struct fwprof_call *parent, uintptr_t site);
+/* Gives the frame its function and its pair in the present context, and adds `count` to that. */
+void fwprof_shadow_bind(struct fwprof_timing *timing, struct fwprof_call *frame,
+                        const struct fwprof_function *caller, uintptr_t count);
 void fwprof_shadow_pop(struct fwprof_timing *timing);
 void fwprof_shadow_set_context(struct fwprof_timing *timing, uintptr_t number);
-/* Parks the running task's frames, and brings back those of `next_task`. */
-void fwprof_shadow_switch(struct fwprof_timing *timing);
+/* Parks the running task's frames, and brings back those of another. */
+void fwprof_shadow_switch(struct fwprof_timing *timing, uintptr_t task);
+/* Ends the calls of any parked task whose stack holds `sp`: that task has been deleted. */
+void fwprof_shadow_reclaim(struct fwprof_timing *timing, uintptr_t sp);
 /* Ends the call on top of the task that was parked last, if it is of `callee`. */
 bool fwprof_shadow_pop_parked(struct fwprof_timing *timing, uintptr_t callee);
 /* Ends every call of every task. */

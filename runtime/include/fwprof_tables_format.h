@@ -6,7 +6,9 @@
 #define FWPROF_TABLES_FORMAT_H
 
 #define FWPROF_TABLES_MAGIC 0xf7b1e5f5
-#define FWPROF_TABLES_VERSION 1
+#define FWPROF_TABLES_VERSION 2
+/* Only timed tables have changed since, so older hosts can still read the others. */
+#define FWPROF_TABLES_UNTIMED_VERSION 1
 #define FWPROF_TABLES_MAX_SIZE 0x1000000
 
 /* The variable through which the hooks and a debugger find the tables, and its first word. */
@@ -14,8 +16,9 @@
 #define FWPROF_BUILD_MARK_SYMBOL "fwprof_build_mark"
 #define FWPROF_GATE_SHUT 0
 #define FWPROF_GATE_LOOK 1 /* A debugger asks the target to look at the header. */
-#define FWPROF_GATE_COUNT 0x00b700b7
-#define FWPROF_GATE_TIME 0x00d300d3
+/* Unlikely as garbage, and yet one immediate for Thumb-2 and for RISC-V. */
+#define FWPROF_GATE_COUNT 0x2dc00000
+#define FWPROF_GATE_TIME 0x69800000
 
 /* Bits of the header's format word, above the address size (15-8) and the version (7-0). */
 #define FWPROF_TABLES_TIMED 0x10000
@@ -26,8 +29,21 @@
 
 /* Times are in these parts of the clock's tick, as the hooks' overhead is no whole number. */
 #define FWPROF_TICK_SHIFT 8
-/* A caller in timed tables, where there is none. */
+/* A caller, where there is none. */
 #define FWPROF_NO_CALLER 1
+/* A callee in timed tables: all of a task's code that is in no timed call. */
+#define FWPROF_NO_CALLEE 2
+
+/* The context word of a function slot: these bits, below a task's identity or an interrupt. */
+#define FWPROF_SLOT_IN_INTERRUPT 1
+#define FWPROF_SLOT_IS_SITE 2 /* Its address is a return address, into code that is not timed. */
+#define FWPROF_SLOT_IS_NAME                                               \
+    4 /* It holds two fields of the task's name; its address counts them. \
+       */
+#define FWPROF_SLOT_CONTEXT_SHIFT 3
+/* Interrupts that the port cannot number count as multiples of this. */
+#define FWPROF_UNNUMBERED_INTERRUPT 0x1000
+
 /* In a histogram's address: the samples came late. */
 #define FWPROF_BIN_LATE 1
 /* In the `outer` field of the frames of a task that is not running. */

@@ -14,6 +14,7 @@ from support.consumers import gprof
 from support.emulation import exact, fwprof_in_background, run
 from support.fwprof import (FIRMWARE, ROOT, build_firmware, cached, column, digest, fwprof, report,
                             shares, target_code_digest, wait_until, warnings)
+from support.process import output_of
 from support.workloads import duktape
 
 PLAIN, COLLIDING, FULL_COUNTER, INTERRUPTED, CLEARED, OVERFLOWING, ROOMY = range(1, 8)
@@ -139,6 +140,37 @@ def whole_project(compiler, cpu, hooks):
 def test_everything_may_be_instrumented_from_reset_on(compiler, cpu, hooks):
     found = counts(read_dump(whole_project(compiler, cpu, hooks), 1))
     assert found == {"work": 100, "clear_byte": 1}
+
+
+def built_by_clang_for_riscv(*flags):
+    Path("app.c").write_text("""
+        volatile int sink;
+        __attribute__((noinline)) int leaf(int n) { sink += n; return sink & 1; }
+        __attribute__((noinline)) int work(int calls)
+        {
+            int sum = 0;
+            for (volatile int i = 1; i <= calls; i++)
+                sum += leaf(4 * i);
+            return sum + 1;
+        }
+        int main(void) { sink = work(CALLS); return 0; }""")
+    output_of("clang", "--target=riscv32-unknown-elf", "-march=rv32imac", "-mno-relax", "-O2",
+              "-gdwarf-4", *flags, "-c", "app.c")
+    run(build_firmware(Path("app.o").resolve(), board="virt-rv32", profile="calls"),
+        board="virt-rv32")
+    return report("--calls")
+
+
+@pytest.mark.parametrize("calls", [40, 40000])
+def test_a_pg_that_passes_no_call_site_is_named_and_its_remedy_works(calls):
+    result = built_by_clang_for_riscv("-Xclang", "-pg", f"-DCALLS={calls}")
+    said = warnings(result)
+    assert "Clang" in said["no-call-sites"] and edges(result) == {}
+    assert sum(counts(result).values()) + result["losses"]["dropped_calls"] == calls + 2
+    assert "give it" not in said.get("dropped-calls", "")
+    remedy = re.search(r"-finstrument\S+", said["no-call-sites"])[0]
+    result = built_by_clang_for_riscv(remedy, f"-DCALLS={calls}")
+    assert edges(result)["work", "leaf"] == calls and "no-call-sites" not in warnings(result)
 
 
 def test_duktape_counts_equal_its_entries_here_and_in_gprof():

@@ -73,6 +73,27 @@ def test_the_fixtures_read_as_they_did():
     assert (result["unit"], counts(result)) == ("samples", COUNTED) and result["total"] > 20
 
 
+def test_the_fixture_of_version_2_reads_as_it_did():
+    elf, log = FIXTURES / "tables-v2.elf", (FIXTURES / "tables-v2.log").read_text()
+    result = imported(log, "--dump", 1, elf=elf)
+    assert counts(result)["SysTick_Handler"] == 10
+    assert column(report("--by", "context")) == pytest.approx(
+        {"thread": 64000, "SVCall": 64000, "SysTick": 40000, "NMI": 24000}, rel=0.02)
+    assert counts(imported(log, "--dump", 2, elf=elf)) == TIMED
+    tasks = column(report("--by", "task"))
+    assert [tasks["first"], tasks["a second task, with a long name"]] == pytest.approx(
+        [32000, 91200], rel=0.02)
+
+
+def test_a_call_whose_caller_was_on_a_lost_line_is_still_counted():
+    elf = FIXTURES / "tables-v2.elf"
+    lines = re.findall(r".*?ffffff02,.*?;\n", (FIXTURES / "tables-v2.log").read_text(),
+                       re.S)[1].splitlines(keepends=True)
+    totals = [sum(counts(imported("".join(lines[:at] + lines[at + 1:]), elf=elf)).values())
+              for at in range(len(lines) - 12, len(lines) - 1)]
+    assert sum(TIMED.values()) - 20 <= min(totals) <= max(totals) == sum(TIMED.values())
+
+
 @pytest.mark.parametrize("board, order, field", [("mps2-an385", "<", "I"), ("malta", ">", "I"),
                                                  ("virt-rv64", "<", "Q")])
 def test_random_tables_come_back_from_memory_and_the_console(board, order, field):
@@ -169,7 +190,7 @@ def test_a_dump_that_is_cut_off_gives_what_there_is():
     ("hello\n", ["--format", "console"], "call fwprof_dump"),
     (bytes(500), ["--format", "memory"], "none of the profiler's tables"),
     (":0400000001020304F3\n", ["--format", "memory"], "line 1 has a wrong"),
-    (block([(8, 8, 1)], [], version=2), [], "format 2"),
+    (block([(8, 8, 1)], [], version=3), [], "format 3"),
     (block([(8, 8, 1)], [], order=">"), [], "byte order"),
     (block([(8, 8, 1)], [], field="Q"), [], "8 bytes"),
     (block([(0x12345678, 0x23456789, 1)], []), [], "garbage"),
@@ -216,7 +237,8 @@ def test_several_and_damaged_cygprofile_dumps():
     assert counts(imported(text, "--dump", 1)) == {"small": 0x10}
 
 
-@pytest.mark.parametrize("name", ["tables-v1.log", "tables-v1.bin"])
+@pytest.mark.parametrize("name", ["tables-v1.log", "tables-v1.bin", "tables-v2.log"])
 def test_each_allocation_may_fail(name):
     form = "console" if name.endswith("log") else "memory"
-    fail_each_allocation("import", ELF, FIXTURES / name, "--format", form, step=3)
+    fail_each_allocation("import", (FIXTURES / name).with_suffix(".elf"), FIXTURES / name,
+                         "--format", form, step=3)

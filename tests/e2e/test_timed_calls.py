@@ -1,19 +1,25 @@
 """Timing calls on the target. The true times are known in instructions, which take 32 ns each."""
 
 import re
+import shutil
 
 import pytest
 
+from support.boards import SIMULATED, TESTED_BOARDS
 from support.calls import build_scenario, counts, edges, read_dump, timed_beside_exact
+from support.consumers import pprof
 from support.emulation import run
-from support.fwprof import build_firmware, fwprof, report, shares, warnings
+from support.fwprof import FIXTURES, build_firmware, column, fwprof, report, shares, warnings
 from support.statistics import error_points
-from support.workloads import duktape
+from support.workloads import duktape, ledger
 
-(PLAIN, RECURSIVE, VERY_DEEP, INTERRUPTED, JUMPING, TOLD, UNTOLD, CLEARED, NARROW_CLOCK,
- WRAPPING_CLOCK, UNPRIVILEGED, ONLY_COUNTED) = range(1, 13)
-VARIANTS = {"assembly": ("mps2-an385",), "portable": ("mps2-an385", "-DFWPROF_PORTABLE"),
+(PLAIN, RECURSIVE, VERY_DEEP, INTERRUPTED, JUMPING, TOLD, UNTOLD, CLEARED, SHORT_LIVED, LENGTHY,
+ NARROW_CLOCK, WRAPPING_CLOCK, UNPRIVILEGED, ONLY_COUNTED) = range(1, 15)
+CORTEX_M = {"assembly": ("mps2-an385",), "portable": ("mps2-an385", "-DFWPROF_PORTABLE"),
             "m0": ("microbit",)}
+RISCV = {"rv32": ("virt-rv32",), "rv32-mtime": ("virt-rv32", "-DBY_MTIME"), "rv64": ("virt-rv64",)}
+VARIANTS = CORTEX_M | RISCV
+SECOND_TASK = "a second task, with a long name"
 
 
 class Times:
@@ -26,6 +32,12 @@ class Times:
     def check(self, key, **expected):
         found = {name: self.rows[name][key] * self.scale for name in expected}
         assert found == pytest.approx(expected, rel=0.025)
+
+    def check_rows(self, *options, **expected):
+        """The self times in another report of the same capture. Others are under 1% together."""
+        found = {name: weight * self.scale for name, weight in column(report(*options)).items()}
+        assert {name: found.pop(name) for name in expected} == pytest.approx(expected, rel=0.025)
+        assert sum(found.values()) < 0.01 * sum(expected.values())
 
 
 @pytest.fixture(params=VARIANTS)
@@ -74,11 +86,33 @@ def test_a_full_shadow_stack_loses_no_count(timed):
     times.check("total", very_deep=62000)
 
 
+@pytest.mark.parametrize("timed", CORTEX_M, indirect=True)
 def test_interrupts_are_not_charged_to_the_code_that_they_interrupt(timed):
     times = timed(INTERRUPTED)
     assert set(times.warnings) == {"overhead-subtracted"}
     times.check("self", victim=80000, SysTick_Handler=50000, NMI_Handler=30000, SVC_Handler=80000)
     times.check("total", interrupted=80000, SysTick_Handler=50000)
+    times.check_rows("--by", "context", thread=80000, SysTick=50000, NMI=30000, SVCall=80000)
+    assert not [pair for pair in edges(times.result) if pair[1].endswith("Handler")]
+
+
+@pytest.mark.parametrize("timed", RISCV, indirect=True)
+def test_a_handler_that_tells_of_itself_has_its_own_context(timed):
+    times = timed(INTERRUPTED)
+    assert set(times.warnings) == {"overhead-subtracted"}
+    times.check("total", interrupted=80000, trap_handler=130000, serve_trap=50000)
+    times.check_rows("--by", "context", thread=80000, interrupt=130000)
+    assert {pair for pair in edges(times.result) if pair[0] != "scenario"} == {
+        ("interrupted", "victim"), ("trap_handler", "serve_trap")}
+
+
+def test_a_handler_that_does_not_is_reported_and_has_no_caller():
+    elf = build_scenario("timed", "timed", "-DUNTOLD", board="virt-rv32")
+    times = Times(read_dump(elf, INTERRUPTED, "virt-rv32"))
+    assert times.warnings["untold-interrupt"].startswith("untold_handler")
+    assert counts(times.result)["untold_handler"] == 10
+    assert "untold_handler" not in {callee for _, callee in edges(times.result)}
+    times.check_rows("--by", "context", thread=80000, interrupt=80000)
 
 
 def test_longjmp_and_alloca(timed):
@@ -92,6 +126,15 @@ def test_longjmp_and_alloca(timed):
     times.check("self", middle=20000, big_frame=30000, small=1000)
 
 
+# ColdFire pops arguments late, and SH-4 saves its return address last, so neither can tell.
+@pytest.mark.parametrize("board", sorted(set(TESTED_BOARDS) - {"mcf5208evb", "r2d", SIMULATED}))
+def test_a_function_that_longjmp_has_left_is_not_taken_for_the_next_caller(board):
+    run(build_firmware("calls/jumps.c", board=board, profile="timed"), board=board)
+    assert {pair: count for pair, count in edges(report("--calls")).items() if count > 1} == {
+        ("jumping", "thrower"): 10, ("jumping", "middle"): 10, ("middle", "thrower"): 10,
+        ("jumping", "returns"): 10}
+
+
 def test_an_array_of_variable_length_is_no_task_switch():
     run(build_firmware("calls/arrays.c", board="microbit", profile="timed"), board="microbit")
     assert set(warnings(report())) == {"overhead-subtracted"}
@@ -103,6 +146,37 @@ def test_each_task_has_its_own_time(timed):
     # The second task is still in its tenth job.
     times.check("total", first_task=40000, second_task=114000, job=154000)
     times.check("longest", job=12000)
+    tasks = column(report("--by", "task"))
+    for task, entry, work in ("first", "first_task", 40000), (SECOND_TASK, "second_task", 114000):
+        assert tasks[task] == pytest.approx(times.rows[entry]["total"], rel=0.005)
+        own = column(report("--task", task))
+        assert own["job"] * times.scale == pytest.approx(work, rel=0.01)
+
+
+def test_a_task_is_not_called_by_the_function_before_its_exit(timed):
+    result = timed(TOLD).result
+    assert "never_runs" not in column(result)
+    assert "second_task" not in {callee for _, callee in edges(result)}
+
+
+def test_deleted_tasks_give_their_frames_back(timed):
+    times = timed(SHORT_LIVED)
+    assert set(times.warnings) == {"overhead-subtracted", "unknown-code"}
+    assert counts(times.result) == {"doomed_task": 5, "dive": 30, "job": 5, "yield": 10, "pick": 10,
+                                    "small": 1}
+    times.check("self", job=10000)
+    tasks = column(report("--by", "task"))
+    assert len([name for name in tasks if re.fullmatch(r"task \d+", name)]) == 5
+    # The first task spends 8,000 in code that has no hooks.
+    assert column(report("--task", "first"))["[unknown]"] * times.scale > 8000
+
+
+def test_times_carry_into_their_upper_halves(timed):
+    times = timed(LENGTHY)
+    times.check("self", small=24e6, varied=24e6)
+    times.check("total", lengthy=48e6, small=24e6, varied=24e6)
+    times.check("longest", lengthy=48e6, small=1000, varied=24e6)
+    assert times.rows["tiny"]["total"] * times.scale < 24000 * 10
 
 
 def test_a_switch_that_was_not_told_of_is_reported(timed):
@@ -118,6 +192,8 @@ def test_a_pre_emptive_scheduler():
     assert set(warnings(result)) == {"overhead-subtracted"}
     found = [shares(result, "total")[f"{name}_task"] for name in ("radio", "motor", "logger")]
     assert found == pytest.approx([0.6, 0.3, 0.1], abs=0.01)
+    tasks = shares(report("--by", "task"))
+    assert [tasks["radio"], tasks["motor"], tasks["logger"]] == pytest.approx(found, abs=0.002)
     run(build_firmware(*sources, profile="timed", flags=["-DTICKS=100", "-DLIKE_FREERTOS=1"]))
     assert "untold-task-switch" in warnings(report())
 
@@ -131,7 +207,9 @@ def test_unprivileged_code_is_only_counted():
 def test_clearing_keeps_the_calls_in_progress_and_a_pause_counts_nothing(timed):
     times = timed(CLEARED)
     assert counts(times.result) == {"small": 2}
-    times.check("self", around_a_clear=2000, small=2000)
+    # It is also charged the way into and out of the three calls of the runtime.
+    assert 2000 <= times.rows["around_a_clear"]["self"] * times.scale <= 2075
+    times.check("self", small=2000)
 
 
 def test_duktape_is_within_six_points_of_its_uninstrumented_profile():
@@ -139,3 +217,26 @@ def test_duktape_is_within_six_points_of_its_uninstrumented_profile():
     run(duktape(flags=["-fno-inline"]), "--exact", output="exact.fwprof")
     _, folded = timed_beside_exact("timed.fwprof", "exact.fwprof")
     assert len(folded[0]) > 100 and error_points(*folded) <= 6
+
+
+def test_no_longest_call_is_shorter_than_the_mean_or_longer_than_the_total():
+    run(ledger(profile="timed"))
+    rows = [row for row in report()["rows"] if row["calls"]]
+    assert len(rows) > 300
+    assert [row["name"] for row in rows
+            if not row["total"] / row["calls"] <= row["longest"] <= row["total"]] == []
+
+
+@pytest.mark.parametrize("fresh", [True, False])
+def test_a_timed_capture_charges_no_line(fresh):
+    if fresh:
+        run(build_firmware("checksum.c", profile="timed"))
+    else:
+        shutil.copy(FIXTURES / "capture-v1-timed.fwprof", "profile.fwprof")
+    by_line = report("--by", "line")
+    assert column(by_line) == {name: own for name, own in column(report()).items() if own}
+    assert "whole calls" in warnings(by_line)["no-lines"]
+    assert column(report("--inline")) == column(report())
+    fwprof("export", "--format", "pprof", "-o", "out.pb.gz")
+    assert not re.search(r"\.c:[1-9]", pprof("out.pb.gz", "-top", "-lines"))
+    assert "whole calls" in fwprof("annotate", "checksum", status=1).stderr

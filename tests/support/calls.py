@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from support.boards import run_alone
+from support.boards import board_settings, run_alone
 from support.emulation import stacks
 from support.fwprof import ROOT, build_firmware, column, fwprof, report
 
@@ -15,7 +15,8 @@ SHORT_FUNCTION = 50
 
 def build_scenario(name, hooks, *flags, board="mps2-an385"):
     """A program of tests/firmware/calls, which starts the runtime itself."""
-    includes = [f"-I{ROOT / 'runtime' / folder}" for folder in ("", "port/cortex-m")]
+    port = "port/" + board_settings(board)["port"]
+    includes = [f"-I{ROOT / 'runtime' / folder}" for folder in ("", port)]
     return build_firmware(f"calls/{name}.c", board=board, options=["--runtime"],
                           flags=[*HOOKS[hooks], *includes, *flags])
 

@@ -45,7 +45,9 @@ static const struct fwprof_config config = {
 #ifdef PROFILE_TABLES
     .tables = &PROFILE_TABLES,
 #endif
-#ifdef FWPROF_TIMED
+#if defined FWPROF_TIMED && defined BOARD_CYCLE_HZ
+    .clock_hz = BOARD_CYCLE_HZ,
+#elif defined FWPROF_TIMED
     .clock = &board_clock,
 #endif
 #ifdef PROFILE_STACK_BYTES

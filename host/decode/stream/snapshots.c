@@ -24,7 +24,7 @@ static enum status commit(struct receiver *receiver, struct tables *tables, stru
 {
     enum status status = add_latest(receiver, tables, true, err);
     snapshot_free(&receiver->stream->latest);
-    tables_growth_free(&receiver->stream->growth);
+    tables_growth_restart(&receiver->stream->growth);
     return status;
 }
 

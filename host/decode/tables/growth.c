@@ -18,13 +18,15 @@ enum status tables_growth_add_call(struct tables_growth *growth, const struct ca
 }
 
 enum status tables_growth_add_weight(struct tables_growth *growth, uint64_t address,
-                                     enum tables_weight kind, uint64_t weight, struct error *err)
+                                     enum tables_weight kind, struct sample_context context,
+                                     uint64_t weight, struct error *err)
 {
-    uint32_t at = map_get(&growth->sample_index, address, kind);
+    uint64_t key = map_pack(context.task, (uint32_t)context.interrupt << 16 | kind);
+    uint32_t at = map_get(&growth->sample_index, address, key);
     if (at == MAP_NONE) {
         at = (uint32_t)growth->samples.count;
-        if (!vector_push(&growth->samples, ((struct growing_sample){address, kind})) ||
-            !map_put(&growth->sample_index, address, kind, at))
+        if (!vector_push(&growth->samples, ((struct growing_sample){address, kind, context})) ||
+            !map_put(&growth->sample_index, address, key, at))
             return error_no_memory(err);
     }
     growth->samples.items[at].now = saturating_add(growth->samples.items[at].now, weight);
@@ -56,6 +58,8 @@ static enum status send_sample(struct growing_sample *sums, struct sink *sink, s
         .weight = gain(&sums->sent, sums->now),
         .addresses = &sums->address,
         .depth = sums->kind != WEIGHT_ELSEWHERE,
+        .task = sums->context.task,
+        .interrupt = sums->context.interrupt,
         .activity = sums->kind == WEIGHT_OF_CALLS ? ACTIVITY_AWAKE : ACTIVITY_BY_PC,
         .late = sums->kind == WEIGHT_LATE,
     };
@@ -74,11 +78,20 @@ enum status tables_growth_send(struct tables_growth *growth, bool last, struct s
     return status;
 }
 
+void tables_growth_restart(struct tables_growth *growth)
+{
+    struct map tasks = growth->tasks;
+    growth->tasks = (struct map){0};
+    tables_growth_free(growth);
+    growth->tasks = tasks;
+}
+
 void tables_growth_free(struct tables_growth *growth)
 {
     vector_free(&growth->calls);
     vector_free(&growth->samples);
     map_free(&growth->call_index);
     map_free(&growth->sample_index);
+    map_free(&growth->tasks);
     *growth = (struct tables_growth){0};
 }

@@ -19,7 +19,8 @@ enum {
 };
 
 enum {
-    PAIR_CALLER = 1,
+    PAIR_FUNCTION, /* From version 2 on. */
+    PAIR_CALLER,
     PAIR_CALLEE,
     PAIR_COUNT
 };
@@ -34,7 +35,14 @@ enum {
 
 #define TIME_SIZE ((size_t)8)
 #define PAIR_TIMES_AT(word) ((size_t)4 * (word))
+#define PAIR_FUNCTION_AT(word) (PAIR_TIMES_AT(word) + TIME_FIELDS * TIME_SIZE)
 #define PAIR_SIZE(word) ((size_t)8 * (word) + TIME_FIELDS * TIME_SIZE)
+
+/* A function's slot ends each pair's. One that holds a part of a name has that in its first two. */
+enum {
+    FUNCTION_ADDRESS = 2,
+    FUNCTION_CONTEXT
+};
 
 /* A frame has four fields, its start time, and six more fields. */
 enum {
@@ -60,10 +68,10 @@ enum {
 };
 
 enum {
-    STATE_UNWOUND = 7,
-    STATE_SWITCHES,
+    STATE_ABANDONED = 7,
+    STATE_UNREPORTED_SWITCHES,
     STATE_UNTIMED,
-    STATE_DEEPEST,
+    STATE_MAX_OVERFLOW_DEPTH,
     STATE_UNPRIVILEGED
 };
 

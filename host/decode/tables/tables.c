@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "decode/tables/layout.h"
 #include "event/identity.h"
+#include "unwind/call_site.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -71,14 +72,14 @@ enum status tables_parse_header(struct tables *tables, const uint8_t *header,
         return error_set(err, "the tables' header has been overwritten; look for a stack overflow, "
                               "or for another use of the profiler's block");
 
-    unsigned version = tables->header.format & 0xff;
+    tables->version = tables->header.format & 0xff;
     tables->word = tables->header.format >> 8 & 0xff;
     tables->timed = tables->header.format & FWPROF_TABLES_TIMED;
-    if (version != FWPROF_TABLES_VERSION)
+    if (tables->version == 0 || tables->version > FWPROF_TABLES_VERSION)
         return error_set(err,
-                         "the tables are of format %u, and this fwprof reads format %d; use the "
+                         "the tables are of format %u, and this fwprof reads up to %d; use the "
                          "fwprof that came with the runtime",
-                         version, FWPROF_TABLES_VERSION);
+                         tables->version, FWPROF_TABLES_VERSION);
     if (tables->word != meta->address_size || (tables->word != 4 && tables->word != 8))
         return error_set(err, "the tables have addresses of %u bytes, and the ELF of %u",
                          tables->word, meta->address_size);
@@ -99,12 +100,24 @@ uint64_t tables_code_address(const struct image *image, uint64_t pointer)
     return cpu ? pointer & cpu->code_mask : pointer;
 }
 
-enum status tables_add_arc(struct tables_growth *growth, const struct image *image, uint64_t site,
+enum status tables_find_site(struct tables_growth *growth, struct image *image, uint64_t pointer,
+                             uint64_t callee, uint64_t *site, struct error *err)
+{
+    uint64_t returns_to = pointer == FWPROF_NO_CALLER ? 0 : tables_code_address(image, pointer);
+    enum call_site_verdict verdict;
+    enum status status = call_site_judge(image, returns_to, callee, &verdict, err);
+    *site = returns_to && verdict == CALL_SITE_PLAUSIBLE ? returns_to - 1 : 0;
+    if (verdict == CALL_SITE_NOT_PASSED)
+        growth->without_site = callee;
+    return status;
+}
+
+enum status tables_add_arc(struct tables_growth *growth, struct image *image, uint64_t site,
                            uint64_t callee, uint64_t count, struct error *err)
 {
     struct call call = {.callee = tables_code_address(image, callee), .count = count};
-    uint64_t returns_to = site == FWPROF_NO_CALLER ? 0 : tables_code_address(image, site);
-    call.site = returns_to ? returns_to - 1 : 0;
+    if (tables_find_site(growth, image, site, call.callee, &call.site, err) != STATUS_OK)
+        return STATUS_FAILED;
     struct image_symbol function;
     if (image_function_at(image, call.callee, &function))
         call.callee = function.address;
@@ -175,6 +188,10 @@ static enum status warn_of_overflow(const struct tables *tables, struct tables_g
             return STATUS_FAILED;
         growth->dropped_calls = header->dropped_calls;
     }
+    if (growth->without_site)
+        return sink_warn(sink, err, "dropped-calls",
+                         "false call sites filled the call table, and %s calls were not counted",
+                         text_count(sink->lost[LOSS_CALLS]).text);
     double pairs = (double)live + SKETCH_SAFETY * sketch_estimate(header->sketch);
     double factor = fmax(1.5, pairs / COMFORTABLE_LOAD / header->call_slots);
     return sink_warn(sink, err, "dropped-calls",
@@ -186,7 +203,7 @@ static enum status warn_of_overflow(const struct tables *tables, struct tables_g
 }
 
 static enum status decode_arcs(const struct tables *tables, struct tables_growth *growth,
-                               const struct image *image, size_t *live, struct error *err)
+                               struct image *image, size_t *live, struct error *err)
 {
     enum status status = STATUS_OK;
     for (size_t at = tables->calls_at; at < tables->bins_at && status == STATUS_OK;
@@ -202,16 +219,31 @@ static enum status decode_arcs(const struct tables *tables, struct tables_growth
     return status;
 }
 
+static enum status warn_of_missing_sites(const struct tables_growth *growth, struct sink *sink,
+                                         struct error *err)
+{
+    struct image_symbol function;
+    if (!growth->without_site || !image_function_at(sink->image, growth->without_site, &function))
+        return STATUS_OK;
+    return sink_warn(sink, err, "no-call-sites",
+                     "functions such as %s have no callers, because their -pg does not pass the "
+                     "call site to mcount, as with Clang for RISC-V; compile them with "
+                     "-finstrument-functions-after-inlining in its place",
+                     function.name);
+}
+
 static enum status decode_calls(const struct tables *tables, struct tables_growth *growth,
-                                struct sink *sink, struct error *err)
+                                bool last, struct sink *sink, struct error *err)
 {
     size_t live = 0;
     sink->meta->has_calls = true;
-    enum status status = tables->timed ? tables_decode_timed(tables, growth, sink, &live, err)
+    enum status status = tables->timed ? tables_decode_timed(tables, growth, last, sink, &live, err)
                                        : decode_arcs(tables, growth, sink->image, &live, err);
     /* Whatever calls the hooks was linked with them, so one stray callee is a sign of damage. */
     if (status == STATUS_OK)
         status = tables_check_callees(growth, sink, 0, err);
+    if (status == STATUS_OK)
+        status = warn_of_missing_sites(growth, sink, err);
     return status == STATUS_OK ? warn_of_overflow(tables, growth, sink, live, err) : status;
 }
 
@@ -251,7 +283,8 @@ static enum status decode_bins(const struct tables *tables, struct tables_growth
             continue;
         total = saturating_add(total, count);
         enum status status = tables_growth_add_weight(
-            growth, pc, address & FWPROF_BIN_LATE ? WEIGHT_LATE : WEIGHT_ON_TIME, count, err);
+            growth, pc, address & FWPROF_BIN_LATE ? WEIGHT_LATE : WEIGHT_ON_TIME,
+            (struct sample_context){0}, count, err);
         if (status != STATUS_OK)
             return status;
     }
@@ -268,7 +301,7 @@ enum status tables_decode_growth(const struct tables *tables, struct tables_grow
     if (status != STATUS_OK || header->clear_request)
         return status;
     if (header->call_slots)
-        status = decode_calls(tables, growth, sink, err);
+        status = decode_calls(tables, growth, last, sink, err);
     if (status == STATUS_OK && header->bin_slots)
         status = decode_bins(tables, growth, sink, err);
     return status == STATUS_OK ? tables_growth_send(growth, last, sink, err) : status;

@@ -14,6 +14,7 @@ enum {
 /* A header that has been checked, and where the tables lie from its start. */
 struct tables {
     struct fwprof_tables_header header;
+    unsigned version;
     bool big_endian;
     bool timed;
     unsigned word; /* The size of an address. */
@@ -46,8 +47,11 @@ enum status tables_nothing_since_clear(struct error *err);
 
 /* The first byte that a code pointer means; 0 for a mark such as an exception's return value. */
 uint64_t tables_code_address(const struct image *image, uint64_t pointer);
+/* The `site` of a call, from a return address as the CPU has it; 0 where that names no caller. */
+enum status tables_find_site(struct tables_growth *growth, struct image *image, uint64_t pointer,
+                             uint64_t callee, uint64_t *site, struct error *err);
 /* Adds calls, from a return address and any address in the callee, both as the CPU has them. */
-enum status tables_add_arc(struct tables_growth *growth, const struct image *image, uint64_t site,
+enum status tables_add_arc(struct tables_growth *growth, struct image *image, uint64_t site,
                            uint64_t callee, uint64_t count, struct error *err);
 /* Refuses calls of which more than the tolerated share are to no code in the ELF. */
 enum status tables_check_callees(const struct tables_growth *growth, struct sink *sink,
@@ -55,7 +59,7 @@ enum status tables_check_callees(const struct tables_growth *growth, struct sink
 /* A block size, in whole kilobytes, that has `factor` times the room. */
 uint64_t tables_larger_block(const struct tables *tables, double factor);
 enum status tables_decode_timed(const struct tables *tables, struct tables_growth *growth,
-                                struct sink *sink, size_t *live, struct error *err);
+                                bool last, struct sink *sink, size_t *live, struct error *err);
 
 /* The `index`th address-sized field from an offset, which must be inside the tables. */
 static inline uint64_t tables_field(const struct tables *tables, size_t offset, size_t index)

@@ -1,38 +1,20 @@
 /* Timed calls: the pairs, the calls that are still in progress, and what to tell the user. */
-#include "decode/tables/layout.h"
+#include "decode/tables/timed_pairs.h"
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "image/image.h"
 
 #include <inttypes.h>
 #include <math.h>
-
-/* Times are in ticks, and may be below zero where the overhead was less than was measured. */
-struct pair {
-    uint64_t caller;
-    uint64_t callee;
-    uint64_t count;
-    double times[TIME_FIELDS];
-};
 
 struct decoder {
     const struct tables *tables;
     struct tables_growth *growth;
     struct sink *sink;
-    VECTOR(struct pair) pairs; /* One for each slot, until they are sorted. */
-    uint64_t header_address;
-    double overhead; /* Of a call. */
+    struct timed_pairs pairs; /* Its slots end up sorted. */
+    double overhead;          /* Of a call. */
 };
-
-static double to_ticks(uint64_t time)
-{
-    return ldexp((double)(int64_t)time, -FWPROF_TICK_SHIFT);
-}
-
-static uint64_t time_at(const struct tables *tables, size_t offset)
-{
-    return bytes_load(tables->data + offset, TIME_SIZE, tables->big_endian);
-}
 
 static uint64_t state_count(const struct tables *tables, size_t field)
 {
@@ -41,27 +23,21 @@ static uint64_t state_count(const struct tables *tables, size_t field)
 
 static uint64_t all_ones(const struct tables *tables)
 {
-    return UINT64_MAX >> (64 - 8 * tables->word);
-}
-
-/* The slot that a pointer of the target's leads to; `count` where it leads to none. */
-static size_t slot_of(const struct decoder *decoder, uint64_t pointer, size_t first, size_t size,
-                      size_t count)
-{
-    uint64_t offset = pointer - decoder->header_address - first;
-    return offset % size == 0 && offset / size < count ? (size_t)(offset / size) : count;
+    return tables->word == 8 ? UINT64_MAX : UINT32_MAX;
 }
 
 static void add_open_call(struct decoder *decoder, size_t frame_at, uint64_t now, bool outermost)
 {
     const struct tables *tables = decoder->tables;
     uint64_t times = tables_field(tables, frame_at + FRAME_REST_AT(tables->word), FRAME_TIMES);
-    size_t slot = slot_of(decoder, times, tables->calls_at + PAIR_TIMES_AT(tables->word),
-                          tables->call_size, decoder->pairs.count);
-    double elapsed = to_ticks(now - time_at(tables, frame_at + FRAME_START_AT(tables->word)));
-    if (slot == decoder->pairs.count || elapsed < 0)
+    size_t slot = timed_slot_of(tables, times, tables->calls_at + PAIR_TIMES_AT(tables->word),
+                                tables->call_size, decoder->pairs.slots.count);
+    double elapsed =
+        timed_ticks(now - timed_time_at(tables, frame_at + FRAME_START_AT(tables->word)));
+    if (slot == decoder->pairs.slots.count || !decoder->pairs.slots.items[slot].in_use ||
+        elapsed < 0)
         return;
-    struct pair *pair = &decoder->pairs.items[slot];
+    struct timed_pair *pair = &decoder->pairs.slots.items[slot];
     pair->times[TIME_TOTAL] += outermost ? elapsed : 0;
     pair->times[TIME_LONGEST] = fmax(pair->times[TIME_LONGEST], elapsed);
 }
@@ -69,8 +45,8 @@ static void add_open_call(struct decoder *decoder, size_t frame_at, uint64_t now
 static size_t frame_of(const struct decoder *decoder, uint64_t pointer)
 {
     const struct tables *tables = decoder->tables;
-    return slot_of(decoder, pointer, tables->frames_at, tables->frame_size,
-                   tables->header.frame_slots);
+    return timed_slot_of(tables, pointer, tables->frames_at, tables->frame_size,
+                         tables->header.frame_slots);
 }
 
 /*
@@ -84,7 +60,7 @@ static enum status add_running_calls(struct decoder *decoder, struct error *err)
     struct map seen = {0};
     bool fits = true;
     for (int pass = 0; pass < 2 && fits; pass++) {
-        uint64_t now = time_at(tables, STATE_NOW_AT(tables->word)), context = 0;
+        uint64_t now = timed_time_at(tables, STATE_NOW_AT(tables->word)), context = 0;
         size_t frame = frame_of(decoder, tables_field(tables, TABLES_HEADER_SIZE, STATE_TOP));
         for (uint32_t depth = 0; fits && frame < slots && depth < slots; depth++) {
             size_t at = tables->frames_at + frame * tables->frame_size;
@@ -94,7 +70,7 @@ static enum status add_running_calls(struct decoder *decoder, struct error *err)
             else
                 add_open_call(decoder, at, now, map_get(&seen, callee, context) == depth);
             if (tables_field(tables, at, FRAME_SP) == all_ones(tables)) {
-                now = time_at(tables, at + FRAME_START_AT(tables->word));
+                now = timed_time_at(tables, at + FRAME_START_AT(tables->word));
                 context++;
             }
             frame = frame_of(decoder, tables_field(tables, at, FRAME_PARENT));
@@ -114,37 +90,21 @@ static void add_parked_calls(struct decoder *decoder)
     }
 }
 
-static void read_pairs(struct decoder *decoder)
-{
-    const struct tables *tables = decoder->tables;
-    for (size_t i = 0; i < decoder->pairs.count; i++) {
-        size_t at = tables->calls_at + i * tables->call_size;
-        struct pair *pair = &decoder->pairs.items[i];
-        pair->caller = tables_field(tables, at, PAIR_CALLER);
-        pair->callee = pair->caller ? tables_field(tables, at, PAIR_CALLEE) : 0;
-        pair->count = tables_field(tables, at, PAIR_COUNT);
-        for (size_t field = 0; field < TIME_FIELDS; field++)
-            pair->times[field] =
-                to_ticks(time_at(tables, at + PAIR_TIMES_AT(tables->word) + field * TIME_SIZE));
-    }
-}
-
 static int compare_pairs(const void *left, const void *right)
 {
-    const struct pair *one = left, *other = right;
-    return one->callee != other->callee ? COMPARE(one->callee, other->callee)
-                                        : COMPARE(one->caller, other->caller);
+    const struct timed_pair *one = left, *other = right;
+    if (one->callee != other->callee)
+        return COMPARE(one->callee, other->callee);
+    if (one->context.task != other->context.task)
+        return COMPARE(one->context.task, other->context.task);
+    return one->context.interrupt != other->context.interrupt
+               ? COMPARE(one->context.interrupt, other->context.interrupt)
+               : COMPARE(one->site, other->site);
 }
 
-static uint64_t address_in(const struct decoder *decoder, uint64_t key)
-{
-    /* Keys up to 2 stand for no caller, and bit 0 is a mark on every CPU. */
-    return key > 2 ? tables_code_address(decoder->sink->image, key & ~UINT64_C(1)) : 0;
-}
-
-/* Adds the pairs of one callee. Errors in its pairs' self times cancel in their sum. */
-static enum status add_function(const struct decoder *decoder, const struct pair *pairs,
-                                size_t count, struct error *err)
+/* Adds the calls of one callee. */
+static enum status add_calls(const struct decoder *decoder, const struct timed_pair *pairs,
+                             size_t count, struct error *err)
 {
     double self = 0, total = 0, calls = 0;
     for (size_t i = 0; i < count; i++) {
@@ -154,12 +114,11 @@ static enum status add_function(const struct decoder *decoder, const struct pair
     }
     /* A compiler moves about that much work across the hooks. */
     bool too_short = fmax(self, total) < calls * decoder->overhead / 2;
-    uint64_t callee = address_in(decoder, pairs[0].callee);
     enum status status = STATUS_OK;
     for (size_t i = 0; i < count && status == STATUS_OK; i++) {
         struct call call = {
-            .site = address_in(decoder, pairs[i].caller),
-            .callee = callee,
+            .site = pairs[i].site,
+            .callee = pairs[i].callee,
             .count = pairs[i].count,
             .self = saturating_round(pairs[i].times[TIME_SELF]),
             .total = saturating_round(pairs[i].times[TIME_TOTAL]),
@@ -169,45 +128,63 @@ static enum status add_function(const struct decoder *decoder, const struct pair
         if (call.count || call.total)
             status = tables_growth_add_call(decoder->growth, &call, err);
     }
-    if (status != STATUS_OK || !saturating_round(self))
-        return status;
-    return tables_growth_add_weight(decoder->growth, callee, WEIGHT_OF_CALLS,
-                                    saturating_round(self), err);
+    return status;
 }
 
-static enum status add_functions(struct decoder *decoder, size_t *live, struct error *err)
+/* Adds one callee's self time in each context. Errors in its pairs' times cancel in their sum. */
+static enum status add_self_times(const struct decoder *decoder, const struct timed_pair *pairs,
+                                  size_t count, struct error *err)
 {
-    vector_sort(&decoder->pairs, compare_pairs);
-    const struct pair *pairs = decoder->pairs.items;
     enum status status = STATUS_OK;
-    for (size_t first = 0, end = 0; first < decoder->pairs.count && status == STATUS_OK;
-         first = end) {
-        while (end < decoder->pairs.count && pairs[end].callee == pairs[first].callee)
-            end++;
-        if (pairs[first].callee) {
-            *live += end - first;
-            status = add_function(decoder, pairs + first, end - first, err);
-        }
+    double self = 0;
+    for (size_t i = 0; i < count && status == STATUS_OK; i++) {
+        struct sample_context context = pairs[i].context;
+        self += pairs[i].times[TIME_SELF];
+        if (i + 1 < count && pairs[i + 1].context.task == context.task &&
+            pairs[i + 1].context.interrupt == context.interrupt)
+            continue;
+        if (saturating_round(self))
+            status = tables_growth_add_weight(decoder->growth, pairs->callee,
+                                              pairs->callee ? WEIGHT_OF_CALLS : WEIGHT_ELSEWHERE,
+                                              context, saturating_round(self), err);
+        self = 0;
     }
     return status;
 }
 
-/* Time outside every instrumented function, and in pairs that found no room. */
+static enum status add_functions(struct decoder *decoder, size_t *live, struct error *err)
+{
+    vector_sort(&decoder->pairs.slots, compare_pairs);
+    const struct timed_pair *pairs = decoder->pairs.slots.items;
+    size_t count = decoder->pairs.slots.count;
+    enum status status = STATUS_OK;
+    for (size_t first = 0, end = 0; first < count && status == STATUS_OK; first = end) {
+        while (end < count && pairs[end].callee == pairs[first].callee)
+            *live += pairs[end++].in_use;
+        status = add_calls(decoder, pairs + first, end - first, err);
+        if (status == STATUS_OK)
+            status = add_self_times(decoder, pairs + first, end - first, err);
+    }
+    return status;
+}
+
+/* Time outside every task and instrumented function, and in pairs that found no room. */
 static enum status add_lost_time(const struct decoder *decoder, struct error *err)
 {
     const struct tables *tables = decoder->tables;
-    uint64_t lost = saturating_round(
-        to_ticks(time_at(tables, STATE_LOST_AT(tables->word) + PAIR_TIMES_AT(tables->word))));
+    uint64_t lost = saturating_round(timed_ticks(
+        timed_time_at(tables, STATE_LOST_AT(tables->word) + PAIR_TIMES_AT(tables->word))));
     if (!lost || decoder->growth->calls.count == 0)
         return STATUS_OK;
-    return tables_growth_add_weight(decoder->growth, 0, WEIGHT_ELSEWHERE, lost, err);
+    return tables_growth_add_weight(decoder->growth, 0, WEIGHT_ELSEWHERE,
+                                    (struct sample_context){0}, lost, err);
 }
 
 static enum status warn_of_untimed_calls(const struct tables *tables, struct sink *sink,
                                          struct error *err)
 {
     struct short_text untimed = text_count(state_count(tables, STATE_UNTIMED));
-    double deepest = (double)state_count(tables, STATE_DEEPEST);
+    double deepest = (double)state_count(tables, STATE_MAX_OVERFLOW_DEPTH);
     if (!state_count(tables, STATE_UNTIMED))
         return STATUS_OK;
     if (state_count(tables, STATE_UNPRIVILEGED))
@@ -243,17 +220,25 @@ static enum status warn(const struct decoder *decoder, struct error *err)
                                    "the hooks' own overhead, measured at %s a call, has been "
                                    "subtracted from all times",
                                    amount.text);
-    if (status == STATUS_OK && state_count(tables, STATE_SWITCHES))
+    struct image_symbol handler;
+    if (status == STATUS_OK && decoder->pairs.untold_handler &&
+        image_function_at(sink->image, decoder->pairs.untold_handler, &handler))
+        status = sink_warn(sink, err, "untold-interrupt",
+                           "%s handles an interrupt, but was timed as a part of the code that it "
+                           "interrupted; mark it FWPROF_NO_HOOKS, and have it call "
+                           "fwprof_interrupt_enter first and fwprof_interrupt_leave last",
+                           handler.name);
+    if (status == STATUS_OK && state_count(tables, STATE_UNREPORTED_SWITCHES))
         status = sink_warn(sink, err, "untold-task-switch",
                            "the firmware switched tasks without telling the profiler (%s "
                            "signs), so the counts are right but times and callers are not; call "
                            "fwprof_task_switch from the scheduler",
-                           text_count(state_count(tables, STATE_SWITCHES)).text);
-    else if (status == STATUS_OK && state_count(tables, STATE_UNWOUND))
+                           text_count(state_count(tables, STATE_UNREPORTED_SWITCHES)).text);
+    else if (status == STATUS_OK && state_count(tables, STATE_ABANDONED))
         status = sink_warn(sink, err, "abandoned-calls",
                            "%s calls never returned, as after longjmp or a task switch that the "
                            "profiler was not told of; each ends at the next call or return",
-                           text_count(state_count(tables, STATE_UNWOUND)).text);
+                           text_count(state_count(tables, STATE_ABANDONED)).text);
     return status == STATUS_OK ? warn_of_untimed_calls(tables, sink, err) : status;
 }
 
@@ -261,11 +246,11 @@ static double overhead_of(const struct tables *tables)
 {
     uint64_t sum = tables_field(tables, TABLES_HEADER_SIZE, STATE_EXIT_BIAS) +
                    tables_field(tables, TABLES_HEADER_SIZE, STATE_ENTER_BIAS);
-    return to_ticks((0 - sum) & UINT32_MAX);
+    return timed_ticks((0 - sum) & UINT32_MAX);
 }
 
 enum status tables_decode_timed(const struct tables *tables, struct tables_growth *growth,
-                                struct sink *sink, size_t *live, struct error *err)
+                                bool last, struct sink *sink, size_t *live, struct error *err)
 {
     struct capture_metadata *meta = sink->meta;
     meta->unit = UNIT_TICKS;
@@ -277,23 +262,24 @@ enum status tables_decode_timed(const struct tables *tables, struct tables_growt
         .tables = tables,
         .growth = growth,
         .sink = sink,
-        .header_address = tables_field(tables, TABLES_HEADER_SIZE, STATE_HEADER_ADDRESS),
+        .pairs = {tables, growth, sink, last},
         .overhead = overhead_of(tables),
     };
-    if (decoder.header_address % TIME_SIZE != 0 || state_count(tables, STATE_UNPRIVILEGED) > 1)
+    if (tables_field(tables, TABLES_HEADER_SIZE, STATE_HEADER_ADDRESS) % TIME_SIZE != 0 ||
+        state_count(tables, STATE_UNPRIVILEGED) > 1)
         return error_set(err, "the state of the timed calls is garbage; something has written over "
                               "the profiler's block");
-    if (!vector_resize(&decoder.pairs, tables->header.call_slots))
-        return error_no_memory(err);
-    read_pairs(&decoder);
-    add_parked_calls(&decoder);
-    enum status status = add_running_calls(&decoder, err);
+    enum status status = timed_pairs_read(&decoder.pairs, err);
+    if (status == STATUS_OK) {
+        add_parked_calls(&decoder);
+        status = add_running_calls(&decoder, err);
+    }
     if (status == STATUS_OK)
         status = add_functions(&decoder, live, err);
     if (status == STATUS_OK)
         status = add_lost_time(&decoder, err);
     if (status == STATUS_OK && growth->calls.count)
         status = warn(&decoder, err);
-    vector_free(&decoder.pairs);
+    vector_free(&decoder.pairs.slots);
     return status;
 }

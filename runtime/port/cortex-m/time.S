@@ -5,7 +5,7 @@
  */
 #ifdef FWPROF_TIMED
 
-#include "../../include/fwprof_tables_format.h"
+#include "../../core/timing_offsets.h"
 #include "fwprof_cpu_calls.h"
 #include "hook_macros.inc"
 
@@ -29,15 +29,7 @@
 
 #ifdef FWPROF_PORT_FAST_TIMING
 
-#define FRAME_SITE 4
-#define FRAME_PARENT 12
-#define FRAME_ACTIVE 24
-#define FRAME_TIMES 32
 #define SAVED_LR (FWPROF_PORT_HOOK_PUSH - 4)
-/* From the state's `multiplier`. */
-#define STATE_TOP (-16)
-#define STATE_PAIRS 8
-#define STATE_STRIDE 16
 
 /*
  * Leaves the carry set, and r3: the state, from `top`; lr: the earlier mask; r2: the context;
@@ -94,29 +86,26 @@
     cbz r2, 4f
     stm r2, {r0, r1, r6, r8, r11, ip}
     stm r3!, {r2, r4, r11, ip}
-    /* r4: the hash; r6: probes; r8: pairs; r9: slots; r10: stride; ip: the context */
-    ldm r3, {r4, r6, r8-r10, ip}
+    /* r3: stride; r4: the hash; r6: probes; r8: pairs; r9: slots */
+    ldm r3, {r3, r4, r6, r8, r9}
     add r1, r5, r0, lsl #9
     mul r4, r1, r4
 1:  umull r4, r1, r4, r9
-    mla r1, r1, r10, r8
-    ldm r1!, {r8-r11} /* r8: active; r9, r10: the key; r11: the count; r1: the times */
-    cmp r9, r5
+    mla r1, r1, r3, r8
+    ldm r1!, {r7, r10, r11, ip} /* r7: the function; r10, r11: the key; ip: the count; r1: times */
+    cmp r10, r5
     bne 2f
-    count_if_callee r11, r10, r0, 2f
-    ldr r7, [r8]
+    count_if_callee ip, r11, r0, 2f
+    ldr r4, [r7]
 .if \level
-    cbnz r7, 3f
+    cbnz r4, 3f
 .endif
-    str r11, [r1, #-4]
-    str ip, [r8]
-    strd r8, r7, [r2, #FRAME_ACTIVE]
+    str ip, [r1, #-4]
+    str r2, [r7]
+    strd r7, r4, [r2, #FRAME_FUNCTION]
     str r1, [r2, #FRAME_TIMES]
     finish
-2:  cmp r8, #0
-    beq 3f
-    ldrd r8, r9, [r3, #STATE_PAIRS]
-    ldr r10, [r3, #STATE_STRIDE]
+2:  cbz r7, 3f
     subs r6, #1
     bne 1b
 3:  b .Lenter_take_back
@@ -140,7 +129,8 @@ hook __cyg_profile_func_enter
     strd r5, r6, [r10]
     adds r11, r11, r7
     adc ip, ip, r9
-    ldm r8, {r5-r7} /* r7: the top frame's sp */
+    ldr r5, [r8, #FRAME_FUNCTION]
+    ldr r7, [r8, #FRAME_SP]
     mov r6, sp
     cmp r6, r7
     bne .Lenter_not_level
@@ -154,8 +144,10 @@ hook __cyg_profile_func_enter
     stm r3, {r2, r4, r11, ip}
     b 1f
 .Lenter_take_back:
+    ldr r3, =fwprof_root
+    ldr r3, [r3, #ROOT_TABLE]
     ldr r1, [r2, #FRAME_PARENT]
-    str r1, [r3, #STATE_TOP]
+    str r1, [r3, #TIMING_TOP]
     ldr r1, [r2, #FRAME_SITE]
 1:  mov r4, lr
     hand_over fwprof_timed_enter_charged
@@ -189,7 +181,7 @@ hook __cyg_profile_func_exit
     bne .Lexit_uncharged
     adds r11, r11, r8
     adc ip, ip, r9
-    /* r0: the parent; r1, r5: the start; r6: active; r7: outer; r10: the times */
+    /* r0: the parent; r1, r5: the start; r6: the function; r7: outer; r10: the times */
     ldm r7, {r0, r1, r5-r7, r10}
     stm r3, {r0, r4, r11, ip}
     str r7, [r6]
@@ -198,8 +190,8 @@ hook __cyg_profile_func_exit
     ldm r10, {r0, r1, r3-r6} /* r0, r1: self; r3, r4: total; r5, r6: longest */
     adds r0, r0, r8
     adc r1, r1, r9
-    cbnz r7, 4f
-0:  adds r3, r3, r11
+    cbnz r7, 1f
+    adds r3, r3, r11
     adc r4, r4, ip
 1:  stm r10!, {r0, r1, r3, r4}
     cmp r5, r11
@@ -208,9 +200,6 @@ hook __cyg_profile_func_exit
     finish
 2:  strd r11, ip, [r10]
     finish
-4:  cmp r7, r2 /* It is recursion only if the outer call is in the same context. */
-    beq 1b
-    b 0b
 
 .Lexit_uncharged:
     msr primask, lr

@@ -27,7 +27,11 @@
 /* Takes twice `rounds` instructions, in its caller. */
 FWPROF_NO_HOOKS INLINED void spin(uint32_t rounds)
 {
+#ifdef __riscv
+    __asm__ volatile("1: addi %0, %0, -1\n bnez %0, 1b" : "+r"(rounds)::"memory");
+#else
     __asm__ volatile(".syntax unified\n1: subs %0, #1\n bne 1b" : "+l"(rounds)::"cc", "memory");
+#endif
 }
 
 FWPROF_NO_HOOKS INLINED void pend(uint32_t exception)

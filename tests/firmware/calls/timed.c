@@ -1,15 +1,16 @@
 /* Timed calls whose true times are known in instructions. Each scenario prints one dump. */
-#include <alloca.h>
-#include <setjmp.h>
-
 #include "scenario.h"
+#ifdef __riscv
+#include "timed_riscv.h"
+#else
+#include "timed_cortex_m.h"
+#endif
 
-#define TIMER1_VALUE REGISTER(BOARD_TIMER1_BASE + 4)
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof *(array))
 
-static uint64_t memory[640];
+static uint64_t memory[160 * sizeof(uintptr_t)];
 static struct fwprof_config config = {.memory = memory, .tables = &fwprof_timed_calls};
 static jmp_buf landing;
-FWPROF_TIMER_HANDLER(BOARD_TIMER1_HANDLER)
 
 REAL void small(void)
 {
@@ -70,31 +71,10 @@ REAL void very_deep(void)
     small();
 }
 
-REAL void NMI_Handler(void)
-{
-    spin(1500);
-}
-
-REAL void SysTick_Handler(void)
-{
-    spin(2000);
-    pend(PEND_NMI);
-    spin(500);
-}
-
-FWPROF_NO_HOOKS void SVC_Handler(void)
-{
-    fwprof_interrupt_enter();
-    spin(4000);
-    fwprof_interrupt_leave();
-    __asm__ volatile("msr control, %0" ::"r"(0));
-}
-
 REAL void victim(void)
 {
     spin(2000);
-    pend(PEND_SYSTICK);
-    __asm__ volatile("svc 0");
+    raise_interrupts();
     spin(2000);
 }
 
@@ -126,7 +106,7 @@ REAL void big_frame(void)
 
 REAL void growing(size_t size)
 {
-    *(volatile char *)alloca(size) = 0;
+    *(volatile char *)__builtin_alloca(size) = 0;
     small();
 }
 
@@ -140,20 +120,16 @@ REAL void jumping(void)
             middle();
         big_frame();
     }
-    growing(400);
+    growing(100 * sizeof(uintptr_t));
 }
 
 /* Two tasks take turns, on stacks of their own. */
-static struct fwprof_task tasks[2];
+static struct fwprof_task tasks[2] = {{.name = "first"},
+                                      {.name = "a second task, with a long name."}};
 static void *stack_pointers[2];
-static uint64_t second_stack[128];
+static uint64_t second_stack[256] __attribute__((aligned(16)));
 static unsigned running;
 static bool tell;
-
-FWPROF_NO_HOOKS __attribute__((naked)) static void swap(void **save, void *next)
-{
-    __asm__ volatile("push {r4-r7, lr}\n mov r2, sp\n str r2, [r0]\n mov sp, r1\n pop {r4-r7, pc}");
-}
 
 REAL void pick(void)
 {
@@ -187,13 +163,56 @@ REAL void first_task(void)
         job(1000);
 }
 
+/* Its last instruction is a call, and the next function is where tasks would return to. */
+void task_exit(void);
+__asm__(".text\n .balign 4\n .type never_runs, %function\n .type task_exit, %function\n"
+        "never_runs: " CALL " small\n .size never_runs, . - never_runs\n"
+        "task_exit: " CALL " task_exit\n .size task_exit, . - task_exit");
+
 FWPROF_NO_HOOKS static void two_tasks(void)
 {
-    uintptr_t *frame = (uintptr_t *)&second_stack[128] - 5;
-    frame[4] = (uintptr_t)second_task;
-    stack_pointers[1] = frame;
+    stack_pointers[1] =
+        first_frame(&second_stack[ARRAY_SIZE(second_stack)], second_task, task_exit);
     fwprof_task_switch(tell ? &tasks[0] : NULL);
     first_task();
+}
+
+REAL void dive(int depth)
+{
+    if (depth)
+        dive(depth - 1);
+    else
+        job(1000);
+}
+
+REAL void doomed_task(void)
+{
+    dive(5);
+}
+
+/* Tasks come and go on one stack, each deleted in mid-call. Together they would need 50 frames. */
+FWPROF_NO_HOOKS static void short_lived_tasks(void)
+{
+    for (int i = 0; i < 5; i++) {
+        tasks[1] = (struct fwprof_task){0};
+        stack_pointers[1] =
+            first_frame(&second_stack[ARRAY_SIZE(second_stack)], doomed_task, task_exit);
+        fwprof_task_switch(&tasks[0]);
+        yield();
+    }
+    spin(4000);
+    small();
+}
+
+/* Its times go many times round the lower half of a 64-bit count, and so does one of its calls. */
+REAL void lengthy(void)
+{
+    for (int i = 0; i < 24000; i++) {
+        small();
+        tiny();
+    }
+    varied(12000000);
+    varied(100);
 }
 
 REAL void around_a_clear(void)
@@ -208,6 +227,7 @@ REAL void around_a_clear(void)
     small();
 }
 
+#ifndef __riscv
 REAL void unprivileged(void)
 {
     small();
@@ -217,17 +237,19 @@ REAL void unprivileged(void)
     __asm__ volatile("svc 0");
     small();
 }
+#endif
 
 /* It is instrumented, like everything else. */
 REAL uint32_t read_narrow_clock(void)
 {
-    return board_clock.counter ? ~*board_clock.counter : board_clock.read();
+    return ticks_upwards();
 }
 
 FWPROF_NO_HOOKS static void scenario(void (*run)(void), const struct fwprof_clock *clock)
 {
     config.clock = clock;
     config.memory_size = sizeof memory;
+    running = 0;
     start(&config);
     run();
     fwprof_stop();
@@ -236,27 +258,32 @@ FWPROF_NO_HOOKS static void scenario(void (*run)(void), const struct fwprof_cloc
 
 FWPROF_NO_HOOKS int main(void)
 {
-    board_clock_start();
-    scenario(plain, &board_clock);
-    scenario(recursive, &board_clock);
-    scenario(very_deep, &board_clock);
-    scenario(interrupted, &board_clock);
-    scenario(jumping, &board_clock);
+    config.clock_hz = prepare_cpu();
+    scenario(plain, CLOCK);
+    scenario(recursive, CLOCK);
+    scenario(very_deep, CLOCK);
+    scenario(interrupted, CLOCK);
+    scenario(jumping, CLOCK);
     tell = true;
-    scenario(two_tasks, &board_clock);
+    scenario(two_tasks, CLOCK);
     tell = false;
-    scenario(two_tasks, &board_clock);
-    scenario(around_a_clear, &board_clock);
+    scenario(two_tasks, CLOCK);
+    scenario(around_a_clear, CLOCK);
+    tell = true;
+    scenario(short_lived_tasks, CLOCK);
+    scenario(lengthy, CLOCK);
 
-    struct fwprof_clock narrow = {.read = read_narrow_clock, .hz = board_clock.hz, .bits = 13};
+    struct fwprof_clock narrow = {.read = read_narrow_clock, .hz = counter_clock.hz, .bits = 13};
     scenario(plain, &narrow);
-    narrow = board_clock;
+    narrow = counter_clock;
     narrow.bits = 24;
-#if __ARM_ARCH_ISA_THUMB >= 2
-    TIMER1_VALUE = 0x1000000 + 80000;
-#endif
+    make_counter_wrap_soon();
     scenario(plain, &narrow);
-    scenario(unprivileged, &board_clock);
+#ifdef __riscv
+    scenario(plain, CLOCK);
+#else
+    scenario(unprivileged, CLOCK);
+#endif
     config.clock = &narrow;
 
     static const uint32_t stuck;
@@ -264,9 +291,8 @@ FWPROF_NO_HOOKS int main(void)
     require(fwprof_start(&config) == FWPROF_ERROR_BAD_CLOCK, "a clock that stands still");
 
     /* The hooks of a build that can time also serve tables that only count. */
-    board_timer.stop();
     config.tables = &fwprof_calls_and_histogram;
-    config.timer = &board_timer;
+    config.timer = sampling_timer();
     config.clock_hz = BOARD_TIMER_HZ;
     config.rate_hz = 10000;
     scenario(plain, NULL);
