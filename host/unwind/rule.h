@@ -77,12 +77,17 @@ struct site_facts {
     bool in_main;
     bool handles_traps; /* On a CPU whose handlers return by an instruction of their own. */
     enum cpu_helper_kind helper;
+    bool has_finished; /* Millicode has only to return: its caller is as it will be then. */
 
     /* Of a return address. */
     bool follows_call;
     bool starts_function;
     uint64_t callee; /* 0 for a call through a register. */
 };
+
+/* millicode.c: replaces the rule for a PC, if the function is millicode. */
+void millicode_describe(const struct module *module, const struct module_function *function,
+                        uint64_t address, struct site_facts *facts);
 
 /* Valid until the next call. Null when memory runs out. */
 const struct site_facts *site_facts_at(struct image *image, struct code_site site);

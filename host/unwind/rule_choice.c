@@ -233,8 +233,6 @@ static void allow_for_helper(const struct cpu *cpu, const struct cpu_helper *hel
     if (rule->state != RULE_FOUND || (helper->kind == HELPER_THROWS && exact))
         return;
     facts->helper = helper->kind;
-    if (helper->kind == HELPER_SAVES)
-        rule->return_address = term_make(TERM_SUM, (int)helper->link, 0);
     if (helper->kind != HELPER_THROWS)
         return;
     for (unsigned slot = 0; slot < cpu->general_count; slot++)
@@ -282,7 +280,11 @@ static bool gather_facts(struct unwind_cache *cache, struct module *module, stru
             return false;
     }
     const struct module_function *function = module_function_at(module, address - !site.exact);
-    return !function || describe_function(cache, module, function, site.exact, facts);
+    if (function && !describe_function(cache, module, function, site.exact, facts))
+        return false;
+    if (function && site.exact)
+        millicode_describe(module, function, address, facts);
+    return true;
 }
 
 static void free_cache(void *content)

@@ -171,7 +171,8 @@ static bool near_top(const struct walk *walk, uint64_t sp)
 }
 
 /* `function` is the one that returns. */
-static bool return_to(struct walk *walk, uint64_t value, uint64_t function, bool jumps)
+static bool return_to(struct walk *walk, uint64_t value, uint64_t function,
+                      enum cpu_helper_kind helper)
 {
     const struct cpu *cpu = walk->info->cpu;
     bool at_top = near_top(walk, stack_pointer(walk));
@@ -196,7 +197,7 @@ static bool return_to(struct walk *walk, uint64_t value, uint64_t function, bool
         return stop(walk, UNWIND_COMPLETE);
     if (called)
         return add_frame(walk, site);
-    if (jumps && facts->in_code)
+    if (helper == HELPER_SWITCHES && facts->in_code)
         return add_frame(walk, (struct code_site){site.address, true});
     if (at_top)
         return stop(walk, UNWIND_COMPLETE);
@@ -208,6 +209,8 @@ static bool find_return_address(struct walk *walk, struct term term, uint64_t ca
 {
     /* The outermost function need not keep a return address at all. */
     bool found = add_up(walk, term, value);
+    if (!found && walk->result->end == UNWIND_NO_REGISTER && walk->site.exact)
+        return false;
     bool past_top = found && term.kind == TERM_LOAD && walk->stack_top && *value >= walk->stack_top;
     if (!found || past_top)
         return near_top(walk, caller_sp) ? stop(walk, UNWIND_COMPLETE)
@@ -293,7 +296,14 @@ static bool step(struct walk *walk)
         return false;
     walk->stalled = stalls;
     restore_registers(walk, rule, caller_sp);
-    return return_to(walk, return_address, facts->function, facts->helper == HELPER_SWITCHES);
+    bool has_finished = facts->has_finished;
+    enum cpu_helper_kind helper = facts->helper;
+    bool goes_on = return_to(walk, return_address, facts->function, helper);
+    walk->site.exact |= has_finished;
+    /* A helper of the compiler's is no task's entry, whatever its return address looks like. */
+    if (!goes_on && helper != HELPER_NONE && walk->result->end == UNWIND_COMPLETE)
+        return stop(walk, UNWIND_CORRUPT);
+    return goes_on;
 }
 
 /* Takes a copy, so that the same start can serve again. */

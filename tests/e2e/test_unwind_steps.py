@@ -86,10 +86,9 @@ def test_every_instruction(board, flags, tmp_path):
                 short.add(hex(truth[0]))
                 truth = truth[:len(found)]
             assert list(map(hex, found[:len(truth)])) == list(map(hex, truth)), image
-        # Between a conditional pop and its return, only the flags know where the frame is; and
-        # libgcc's tables for RISC-V's saving helpers are wrong at two instructions.
-        allowed = 2 if board == "versatilepb" or "-msave-restore" in flags else 0
-        # With those helpers and no tables, only the way to a return shows a frame's size.
+        # Between a conditional pop and its return, only the flags know where the frame is.
+        allowed = 2 if board == "versatilepb" else 0
+        # With RISC-V's saving helpers and no tables, only the way to a return shows a frame's size.
         assert len(short) <= allowed or (image == bare and "-msave-restore" in flags), image
 
     if board == "ppce500":

@@ -22,7 +22,9 @@
 struct fwprof_saved {
     uintptr_t ra;
     uintptr_t s0;
-    uintptr_t others[18];
+    uintptr_t arguments[8];
+    uintptr_t t0;
+    uintptr_t others[9];
 };
 
 FWPROF_INLINE uintptr_t fwprof_port_mask(void)
@@ -74,9 +76,12 @@ FWPROF_INLINE void fwprof_port_registers(const void *frame, struct fwprof_regist
     const struct fwprof_saved *saved = (const struct fwprof_saved *)frame;
     registers->sp = (uintptr_t)(saved + 1);
     registers->link = saved->ra;
-    registers->first = 8; /* s0 */
-    registers->count = 1;
-    registers->general[0] = saved->s0;
+    /* Millicode returns through t0. Nothing needs the two between it and s0. */
+    registers->first = 5;
+    registers->count = 4;
+    registers->general[0] = saved->t0;
+    registers->general[1] = registers->general[2] = 0;
+    registers->general[3] = saved->s0;
 }
 
 FWPROF_INLINE unsigned fwprof_port_interrupt(void)
