@@ -1,5 +1,7 @@
 #include "base/cursor.h"
 
+#include <string.h>
+
 struct cursor cursor_over(const void *data, size_t size, bool big_endian)
 {
     return (struct cursor){
@@ -54,4 +56,11 @@ uint64_t cursor_varint(struct cursor *cursor)
     cursor->failed = true;
     cursor->left = 0;
     return 0;
+}
+
+const char *cursor_string(struct cursor *cursor)
+{
+    const uint8_t *end = cursor->left ? memchr(cursor->data, 0, cursor->left) : NULL;
+    const uint8_t *start = cursor_take(cursor, end ? (size_t)(end - cursor->data) + 1 : SIZE_MAX);
+    return start ? (const char *)start : "";
 }

@@ -24,6 +24,8 @@ uint32_t cursor_u32(struct cursor *cursor);
 uint64_t cursor_uint(struct cursor *cursor, size_t size);
 /* Unsigned LEB128 of at most 64 bits. */
 uint64_t cursor_varint(struct cursor *cursor);
+/* Text that ends in a zero byte. Empty on failure. */
+const char *cursor_string(struct cursor *cursor);
 
 /* Loads an integer of 1 to 8 bytes from plain memory. */
 static inline uint64_t bytes_load(const uint8_t *from, size_t size, bool big_endian)

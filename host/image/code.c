@@ -16,8 +16,10 @@ enum {
 static const struct instruction_set *set_at(const struct module *module, uint64_t address)
 {
     const struct cpu *cpu = module->info.cpu;
-    size_t count = vector_count_up_to(&module->marks, address);
-    enum code_mark_kind kind = count ? module->marks.items[count - 1].kind : MARK_CODE;
+    const struct section *section =
+        module->has_overlays ? module_section_at(module, address) : NULL;
+    const struct code_mark *mark = module_mark_at(module, section, address);
+    enum code_mark_kind kind = mark ? mark->kind : MARK_CODE;
     if (!cpu || kind == MARK_DATA)
         return NULL;
     return kind == MARK_ODD_CODE ? cpu->odd_instructions : cpu->instructions;
@@ -27,7 +29,8 @@ bool module_decode(const struct module *module, uint64_t address, struct instruc
 {
     const struct instruction_set *set = set_at(module, address);
     const struct section *section = module_section_at(module, address);
-    if (!set || address % set->alignment || !section || !section->code || !section->bytes)
+    if (!set || address % set->alignment || !section || !section->code || !section->bytes ||
+        (section->overlay && module_is_overlaid(module, address)))
         return false;
 
     uint8_t code[INSTRUCTION_MAX_SIZE] = {0};
@@ -86,10 +89,11 @@ static bool is_one_of(const struct module *module, const struct section *section
 }
 
 /* Whether the bytes are no part of a longer instruction. Where that cannot be told, they pass. */
-static bool starts_instruction(const struct module *module, uint64_t address)
+static bool starts_instruction(const struct module *module, const struct section *section,
+                               uint64_t address)
 {
-    size_t count = vector_count_up_to(&module->marks, address);
-    uint64_t at = count ? module->marks.items[count - 1].address : address;
+    const struct code_mark *mark = module_mark_at(module, section, address);
+    uint64_t at = mark ? mark->address : address;
     struct instruction instruction;
     while (at < address && module_decode(module, at, &instruction))
         at += instruction.size;
@@ -120,7 +124,8 @@ static bool find_sleeps_in(struct module *module, const struct section *section,
     uint64_t first = section->start + -section->start % set->alignment;
     for (uint64_t at = first; at >= first && at < section->end; at += set->alignment) {
         if (!is_one_of(module, section, set, at, true) || set_at(module, at) != set ||
-            !module_function_at(module, at) || !starts_instruction(module, at))
+            module_is_overlaid(module, at) || !module_function_at(module, at) ||
+            !starts_instruction(module, section, at))
             continue;
         uint64_t last = waking_address(module, section, set, at);
         struct span span = {at, (last > at ? last : at) + 1, 0};

@@ -1,284 +1,109 @@
-/* Reads an ELF file's headers, and says what is wrong with a file that will not do. */
-#include "image/loader.h"
+#include "image/elf_file.h"
 
-#include "base/cursor.h"
+#include "image/image.h"
+#include "os/file.h"
 
 #include <gelf.h>
-#include <stdio.h>
+#include <inttypes.h>
 #include <string.h>
 
-/* From "Addenda to, and Errata in, the ABI for the Arm Architecture", build attributes. */
 enum {
-    ARM_TAG_FILE = 1,
-    ARM_TAG_CPU_RAW_NAME = 4,
-    ARM_TAG_CPU_NAME = 5,
-    ARM_TAG_CPU_ARCH_PROFILE = 7,
-    ARM_TAG_CONFORMANCE = 67,
+    START_SIZE = 16,   /* Enough to tell what kind of file it is. */
+    COMPRESS_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack. */
+    MEBIBYTE = 1024 * 1024,
 };
 
-static const struct {
-    unsigned machine;
-    const char *name;
-} machine_names[] = {
-    {EM_SPARC, "sparc"},     {EM_386, "x86"},         {EM_MIPS, "mips64"},
-    {EM_PPC64, "powerpc64"}, {EM_TRICORE, "tricore"}, {EM_X86_64, "x86-64"},
-    {EM_AVR, "avr"},         {EM_V850, "v850"},       {EM_OPENRISC, "openrisc"},
-    {EM_XTENSA, "xtensa"},   {EM_MSP430, "msp430"},   {EM_ALTERA_NIOS2, "nios2"},
-    {EM_RX, "rx"},           {EM_AARCH64, "aarch64"}, {EM_MICROBLAZE, "microblaze"},
-    {EM_ARCV2, "arc"},       {EM_RL78, "rl78"},       {EM_CSKY, "csky"},
-};
-
-static const char *guess_other_kind(const struct buffer *file)
+static bool starts_as_elf(const uint8_t *data, size_t size)
 {
-    const char *text = buffer_text(file);
-    if (!file->size)
-        return " (it is empty)";
-    if (text[0] == ':')
-        return " (it looks like Intel HEX)";
-    if (strncmp(text, "S0", 2) == 0)
-        return " (it looks like S-records)";
-    if (strncmp(text, "UF2\n", 4) == 0)
-        return " (it looks like UF2)";
-    if (strncmp(text, "!<arch>", 7) == 0)
-        return " (it is a library)";
-    return "";
+    return size >= SELFMAG && memcmp(data, ELFMAG, SELFMAG) == 0;
 }
 
-static enum status truncated(const struct module *module, struct error *err)
+static enum status read_content(struct input *input, uint64_t size, struct buffer *content,
+                                struct error *err)
 {
-    return error_set(err,
-                     "%s is truncated (it ends after %zu bytes, and its headers describe more); "
-                     "copy or build it again",
-                     module->info.path, module->file.size);
-}
-
-static enum status damaged(const struct module *module, struct error *err)
-{
-    return error_set(err, "cannot read %s as an ELF file: %s; copy or build it again",
-                     module->info.path, elf_errmsg(-1));
-}
-
-static bool file_holds(const struct module *module, uint64_t offset, uint64_t size)
-{
-    return offset <= module->file.size && size <= module->file.size - offset;
-}
-
-static enum status read_header(struct module *module, GElf_Ehdr *header, struct error *err)
-{
-    const char *path = module->info.path;
-    if (module->file.size < SELFMAG || memcmp(module->file.data, ELFMAG, SELFMAG) != 0)
-        return error_set(err, "%s is not an ELF file%s; give the file that the linker wrote", path,
-                         guess_other_kind(&module->file));
-    if (module->file.size < sizeof(Elf64_Ehdr))
-        return truncated(module, err);
-
-    elf_version(EV_CURRENT);
-    module->elf = elf_memory((char *)module->file.data, module->file.size);
-    if (!module->elf || !gelf_getehdr(module->elf, header))
-        return damaged(module, err);
-    if (!file_holds(module, header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize))
-        return truncated(module, err);
-    if (header->e_type == ET_REL)
-        return error_set(
-            err, "%s is an object file, with no addresses yet; give the linked program", path);
-    if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
-        return error_set(err, "%s is not a program (its ELF type is %u); give the linked program",
-                         path, header->e_type);
-    return STATUS_OK;
-}
-
-/* Whether start-up code has to copy the section to where it runs. */
-static bool loaded_elsewhere(const struct module *module, const GElf_Shdr *section)
-{
-    GElf_Phdr segment;
-    for (int i = 0; i < PN_XNUM && gelf_getphdr(module->elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && section->sh_addr - segment.p_vaddr < segment.p_memsz)
-            return segment.p_paddr != segment.p_vaddr;
-    return false;
-}
-
-static int compare_sections(const void *one, const void *other)
-{
-    const struct section *left = one;
-    const struct section *right = other;
-    if (left->start != right->start)
-        return COMPARE(left->start, right->start);
-    return COMPARE(left->code, right->code);
-}
-
-static enum status read_sections(struct module *module, struct error *err)
-{
-    for (Elf_Scn *at = NULL; (at = elf_nextscn(module->elf, at));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(at, &header))
-            return damaged(module, err);
-        bool stored = header.sh_type != SHT_NOBITS;
-        if (stored && !file_holds(module, header.sh_offset, header.sh_size))
-            return truncated(module, err);
-        if (!(header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) || header.sh_flags & SHF_TLS ||
-            header.sh_addr + header.sh_size <= header.sh_addr)
-            continue;
-        struct section section = {
-            .start = header.sh_addr,
-            .end = header.sh_addr + header.sh_size,
-            .bytes = stored ? module->file.data + header.sh_offset : NULL,
-            .number = elf_ndxscn(at),
-            .code = header.sh_flags & SHF_EXECINSTR,
-            .writable = header.sh_flags & SHF_WRITE || loaded_elsewhere(module, &header),
-        };
-        if (!vector_push(&module->sections, section))
-            return error_no_memory(err);
+    const uint8_t *start;
+    size_t start_size;
+    enum status status = input_peek(input, START_SIZE, &start, &start_size, err);
+    if (status != STATUS_OK)
+        return status;
+    if (!starts_as_elf(start, start_size)) {
+        buffer_append(content, start, start_size);
+        return buffer_status(content, err);
     }
-    vector_sort(&module->sections, compare_sections);
-    return STATUS_OK;
+    if (size > IMAGE_MAX_FILE_SIZE)
+        return error_set(err,
+                         "%s is too large (%" PRIu64 " MiB, and the limit is %d); shrink it with "
+                         "objcopy --compress-debug-sections or --strip-debug",
+                         input->name, (size + MEBIBYTE - 1) / MEBIBYTE,
+                         IMAGE_MAX_FILE_SIZE / MEBIBYTE);
+    return input_read_all(input, IMAGE_MAX_FILE_SIZE, content, err);
 }
 
-static bool find_section(const struct module *module, const char *name, GElf_Shdr *header)
+enum status elf_file_read(struct elf_file *file, const char *path, struct error *err)
 {
-    size_t names;
-    if (elf_getshdrstrndx(module->elf, &names) != 0)
-        return false;
-    for (Elf_Scn *at = NULL; (at = elf_nextscn(module->elf, at)) && gelf_getshdr(at, header);) {
-        const char *found = elf_strptr(module->elf, names, header->sh_name);
-        if (found && strcmp(found, name) == 0 && header->sh_type != SHT_NOBITS && header->sh_size)
-            return true;
-    }
-    return false;
-}
-
-static bool lists_are_sound(const struct module *module, const char *name)
-{
-    GElf_Shdr header;
-    if (!find_section(module, name, &header) || header.sh_flags & SHF_COMPRESSED)
-        return true;
-    bool big_endian = module->info.big_endian;
-    struct cursor section =
-        cursor_over(module->file.data + header.sh_offset, header.sh_size, big_endian);
-    while (section.left) {
-        uint64_t size = cursor_u32(&section);
-        uint64_t offset_size = size == UINT32_MAX ? 8 : 4;
-        size = offset_size == 8 ? cursor_uint(&section, 8) : size;
-        const uint8_t *start = size <= section.left ? cursor_take(&section, size) : NULL;
-        struct cursor unit = cursor_over(start, start ? size : 0, big_endian);
-        uint16_t version = cursor_u16(&unit);
-        uint8_t address_size = cursor_u8(&unit);
-        uint8_t segment_size = cursor_u8(&unit);
-        uint64_t offsets = cursor_u32(&unit);
-        if (unit.failed || version != 5 || segment_size || offsets * offset_size > unit.left ||
-            (address_size != 2 && address_size != 4 && address_size != 8))
-            return false;
-    }
-    return true;
-}
-
-bool module_dwarf_is_safe(const struct module *module)
-{
-    return lists_are_sound(module, ".debug_rnglists") && lists_are_sound(module, ".debug_loclists");
-}
-
-static void skip_string(struct cursor *cursor)
-{
-    while (cursor_u8(cursor))
-        continue;
-}
-
-/* 'A', 'R' or 'M'; 0 for the cores before those, and -1 where the file does not say. */
-static int arm_profile(const struct module *module)
-{
-    GElf_Shdr header;
-    if (!find_section(module, ".ARM.attributes", &header))
-        return -1;
-    struct cursor cursor =
-        cursor_over(module->file.data + header.sh_offset, header.sh_size, module->info.big_endian);
-    cursor_take(&cursor, 1 + 4); /* The version and the length, before the vendor. */
-    skip_string(&cursor);
-    if (cursor_u8(&cursor) != ARM_TAG_FILE)
-        return -1;
-    cursor_u32(&cursor);
-    while (cursor.left && !cursor.failed) {
-        uint64_t tag = cursor_varint(&cursor);
-        if (tag == ARM_TAG_CPU_ARCH_PROFILE)
-            return cursor_u8(&cursor);
-        if (tag == ARM_TAG_CPU_RAW_NAME || tag == ARM_TAG_CPU_NAME || tag == ARM_TAG_CONFORMANCE)
-            skip_string(&cursor);
-        else if (tag < ARM_TAG_CPU_ARCH_PROFILE)
-            cursor_varint(&cursor);
-        else
-            break;
-    }
-    return 0;
-}
-
-static const char *name_machine(struct module *module, unsigned machine)
-{
-    for (size_t i = 0; i < ARRAY_COUNT(machine_names); i++)
-        if (machine_names[i].machine == machine)
-            return machine_names[i].name;
-    char name[32];
-    snprintf(name, sizeof name, "elf-machine-%u", machine);
-    return strings_keep(module->strings, name);
-}
-
-static enum status choose_cpu(struct module *module, const GElf_Ehdr *header, struct error *err)
-{
-    struct image_info *info = &module->info;
-    info->big_endian = header->e_ident[EI_DATA] == ELFDATA2MSB;
-    info->address_size = header->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-
-    bool arm = header->e_machine == EM_ARM;
-    int profile = arm ? arm_profile(module) : 0;
-    bool m_profile = profile == 'M' || (profile < 0 && header->e_entry & 1);
-    info->cpu = cpu_for_elf(header->e_machine, info->address_size, m_profile);
-    info->cpu_name = info->cpu ? info->cpu->name : name_machine(module, header->e_machine);
-
-    module->code_mask = info->cpu ? info->cpu->code_mask : UINT64_MAX;
-    module->code_big_endian = info->big_endian && !(arm && header->e_flags & EF_ARM_BE8);
-    info->entry = header->e_entry & module->code_mask;
-    return info->cpu_name ? STATUS_OK : error_no_memory(err);
-}
-
-enum status module_read_elf(struct module *module, struct error *err)
-{
-    GElf_Ehdr header;
-    enum status status = read_header(module, &header, err);
+    struct input input;
+    enum status status = input_open(&input, path, err);
     if (status == STATUS_OK)
-        status = read_sections(module, err);
-    return status == STATUS_OK ? choose_cpu(module, &header, err) : status;
+        status = read_content(&input, file_info_of(path).size, &file->content, err);
+    input_close(&input);
+    if (status == STATUS_OK)
+        elf_file_parse(file);
+    return status;
 }
 
-void module_close_elf(struct module *module)
+void elf_file_parse(struct elf_file *file)
 {
-    elf_end(module->elf);
-    vector_free(&module->sections);
-    buffer_free(&module->file);
+    uint8_t *data = file->content.data;
+    if (file->content.size < sizeof(Elf64_Ehdr) || !starts_as_elf(data, file->content.size))
+        return;
+    elf_version(EV_CURRENT);
+    file->elf = elf_memory((char *)data, file->content.size);
+    file->big_endian = data[EI_DATA] == ELFDATA2MSB;
+    file->address_size = data[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 }
 
-const struct section *module_section_at(const struct module *module, uint64_t address)
+void elf_file_close(struct elf_file *file)
 {
-    /* Sections may overlap, where code and data have address spaces of their own. */
-    const struct section *found = NULL;
-    for (size_t i = vector_count_up_to(&module->sections, address); i-- > 0;) {
-        const struct section *section = &module->sections.items[i];
-        if (address < section->end && section->code)
-            return section;
-        if (address < section->end && !found)
-            found = section;
-    }
-    return found;
+    elf_end(file->elf);
+    buffer_free(&file->content);
+    *file = (struct elf_file){0};
 }
 
-const uint8_t *module_bytes(const struct module *module, uint64_t address, size_t size)
+/* The older way to compress .debug_info renames it .zdebug_info. */
+static bool is_compressed_name(const char *found, const char *name)
 {
-    const struct section *section = module_section_at(module, address);
-    if (!section || !section->bytes || size > section->end - address)
+    return strncmp(found, ".z", 2) == 0 && strcmp(found + 2, name + 1) == 0;
+}
+
+/* Gives the name of the method on failure. */
+static const char *decompress(Elf_Scn *section, const GElf_Shdr *header, bool renamed)
+{
+    GElf_Chdr compression;
+    if (renamed)
+        return elf_compress_gnu(section, 0, 0) < 0 ? "zlib" : NULL;
+    if (!(header->sh_flags & SHF_COMPRESSED) || elf_compress(section, 0, 0) >= 0)
         return NULL;
-    return section->bytes + (address - section->start);
+    bool zstd = gelf_getchdr(section, &compression) && compression.ch_type == COMPRESS_ZSTD;
+    return zstd ? "zstd" : "zlib";
 }
 
-bool module_load(const struct module *module, uint64_t address, size_t size, uint64_t *value)
+struct elf_section elf_file_section(const struct elf_file *file, const char *name)
 {
-    const uint8_t *bytes = module_bytes(module, address, size);
-    if (bytes)
-        *value = bytes_load(bytes, size, module->info.big_endian);
-    return bytes != NULL;
+    struct elf_section result = {cursor_over(NULL, 0, file->big_endian)};
+    size_t names;
+    GElf_Shdr header;
+    if (!file->elf || elf_getshdrstrndx(file->elf, &names) != 0)
+        return result;
+    for (Elf_Scn *at = NULL; (at = elf_nextscn(file->elf, at)) && gelf_getshdr(at, &header);) {
+        const char *found = elf_strptr(file->elf, names, header.sh_name);
+        bool renamed = found && is_compressed_name(found, name);
+        if (!(renamed || (found && strcmp(found, name) == 0)) || header.sh_type == SHT_NOBITS)
+            continue;
+        result.address = header.sh_addr;
+        result.failed_compression = decompress(at, &header, renamed);
+        const Elf_Data *data = result.failed_compression ? NULL : elf_getdata(at, NULL);
+        if (data && data->d_buf)
+            result.bytes = cursor_over(data->d_buf, data->d_size, file->big_endian);
+    }
+    return result;
 }

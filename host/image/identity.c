@@ -23,7 +23,7 @@ static const uint8_t *take_padded(struct cursor *cursor, size_t size)
 static void read_notes(struct module *module, const GElf_Shdr *section)
 {
     struct image_info *info = &module->info;
-    const uint8_t *start = module->file.data + section->sh_offset;
+    const uint8_t *start = module->file.content.data + section->sh_offset;
     struct cursor cursor = cursor_over(start, section->sh_size, info->big_endian);
     while (cursor.left && !cursor.failed) {
         uint32_t name_size = cursor_u32(&cursor);
@@ -95,7 +95,7 @@ enum status module_identify(struct module *module, struct error *err)
 {
     struct image_info *info = &module->info;
     GElf_Shdr header;
-    for (Elf_Scn *at = NULL; (at = elf_nextscn(module->elf, at)) && gelf_getshdr(at, &header);)
+    for (Elf_Scn *at = NULL; (at = elf_nextscn(module->file.elf, at)) && gelf_getshdr(at, &header);)
         if (header.sh_type == SHT_NOTE)
             read_notes(module, &header);
     module->reset_handler = info->entry;

@@ -4,7 +4,6 @@
 #include "image/dwarf/cfi.h"
 #include "image/dwarf/debug_info.h"
 #include "image/names.h"
-#include "os/file.h"
 
 void module_clear(struct module *module)
 {
@@ -15,7 +14,11 @@ void module_clear(struct module *module)
     vector_free(&module->marks);
     vector_free(&module->function_spans.list);
     vector_free(&module->sleep_spans.list);
-    module_close_elf(module);
+    for (size_t i = 0; i < module->sections.count; i++)
+        vector_free(&module->sections.items[i].functions.list);
+    vector_free(&module->sections);
+    elf_file_close(&module->debug_file);
+    elf_file_close(&module->file);
 }
 
 static void free_module(struct module *module)
@@ -27,9 +30,10 @@ static void free_module(struct module *module)
 static enum status read_module(struct module *module, struct error *err)
 {
     static enum status (*const steps[])(struct module *, struct error *) = {
-        module_read_elf, module_read_symbols, module_identify, module_find_sleeps, debug_info_read,
+        module_read_headers, module_follow_debug_link, module_read_symbols, module_find_functions,
+        module_identify,     module_find_sleeps,       debug_info_read,
     };
-    enum status status = file_read(module->info.path, IMAGE_MAX_FILE_SIZE, &module->file, err);
+    enum status status = elf_file_read(&module->file, module->info.path, err);
     for (size_t i = 0; status == STATUS_OK && i < ARRAY_COUNT(steps); i++)
         status = steps[i](module, err);
     return status;
@@ -40,6 +44,9 @@ static enum status add_module(struct image *image, struct module *module, struct
     if (!vector_reserve(&image->ranges, image->ranges.count + module->sections.count) ||
         !vector_push(&image->modules, module))
         return error_no_memory(err);
+    struct image_info *info = &image->modules.items[0]->info;
+    if (!info->debug_problem && module->has_unread_dwarf)
+        info->debug_problem = module->info.debug_problem;
     for (size_t i = 0; i < module->sections.count; i++) {
         const struct section *section = &module->sections.items[i];
         if (section->code && section->bytes)
@@ -48,6 +55,7 @@ static enum status add_module(struct image *image, struct module *module, struct
                 .end = section->end + module->offset,
                 .bytes = section->bytes,
                 .writable = section->writable,
+                .overlay = section->overlay,
                 .extra = image->modules.count > 1,
                 .offset = module->offset,
                 .path = module->info.path,
@@ -152,12 +160,14 @@ enum status image_resolve(struct image *image, uint64_t address, struct image_pl
                           struct error *err)
 {
     place->depth = 0;
+    place->overlaid = false;
     struct module *module = image_module_at(image, address);
     if (!module)
         return STATUS_OK;
-    address -= module->offset;
-    if (!debug_info_resolve(module, address, place) ||
-        (!place->depth && !resolve_by_symbol(module, address, place)))
+    uint64_t own = address - module->offset;
+    if (!debug_info_resolve(module, own, place) ||
+        (!place->depth && !resolve_by_symbol(module, own, place)) ||
+        !image_name_shared_code(image, module, address, place))
         return error_no_memory(err);
     return STATUS_OK;
 }
@@ -226,7 +236,10 @@ const struct image_range *image_code_range_at(const struct image *image, uint64_
 const uint8_t *image_code(const struct image *image, uint64_t address, size_t size)
 {
     const struct image_range *range = image_code_range_at(image, address);
-    return range && size <= range->end - address ? range->bytes + (address - range->start) : NULL;
+    if (!range || range->overlay || size > range->end - address ||
+        image_is_overlaid(image, address))
+        return NULL;
+    return range->bytes + (address - range->start);
 }
 
 const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t size)
@@ -252,7 +265,8 @@ bool image_is_constant(const struct image *image, uint64_t address)
 bool image_decode(const struct image *image, uint64_t address, struct instruction *instruction)
 {
     const struct module *module = image_module_at(image, address);
-    if (!module || !module_decode(module, address - module->offset, instruction))
+    if (!module || image_is_overlaid(image, address) ||
+        !module_decode(module, address - module->offset, instruction))
         return false;
     instruction->target += module->offset;
     return true;

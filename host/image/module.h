@@ -5,12 +5,11 @@
 #ifndef IMAGE_MODULE_H
 #define IMAGE_MODULE_H
 
-#include "base/buffer.h"
 #include "base/strings.h"
+#include "image/elf_file.h"
 #include "image/image.h"
 #include "image/spans.h"
 
-struct Elf;
 struct cfi_tables;
 struct debug_info;
 
@@ -22,14 +21,17 @@ struct section {
     size_t number;
     bool code;
     bool writable;
+    bool overlay;           /* It shares addresses with other code, which is loaded in its turn. */
+    struct spans functions; /* Its own; kept for an overlay alone. */
 };
 
 struct symbol {
     uint64_t address;
     uint64_t size;
     const char *name;
-    const char *file; /* Of a local symbol, where the table says; else null. */
-    uint64_t section_end;
+    const char *file;              /* Of a local symbol, where the table says; else null. */
+    const struct section *section; /* Null for an absolute symbol. */
+    bool has_definition;           /* In DWARF: it is no mere alias. Set only where that matters. */
     enum {
         SYMBOL_FUNCTION,
         SYMBOL_LABEL, /* Of no type, in code. */
@@ -47,7 +49,8 @@ struct module_function {
     uint64_t end;
     const struct symbol *symbol; /* The best of its names. */
     const char *file;            /* What tells it from others of its name, without DWARF. */
-    const char *name;            /* Null until first needed. */
+    const char *name;            /* Null until first needed, as is the next. */
+    const char *folded_name;     /* Of all the functions that share this code; empty for one. */
 };
 
 /* What the bytes are from here on. */
@@ -58,6 +61,7 @@ struct code_mark {
         MARK_ODD_CODE,
         MARK_DATA,
     } kind;
+    const struct section *section; /* May be null. */
 };
 
 struct module {
@@ -66,10 +70,16 @@ struct module {
     uint64_t code_mask;
     uint64_t reset_handler; /* As the vector table has it, or else the entry. */
     bool code_big_endian;
+    bool counts_words; /* Its addresses do, while the sizes of its sections count bytes. */
+    bool has_overlays;
     struct strings *strings; /* The image's. */
 
-    struct buffer file;
-    struct Elf *elf;
+    struct elf_file file;
+    const char *debug_link;     /* The name of a separate file of symbols and DWARF, or null. */
+    struct elf_file debug_file; /* Closed unless that was found. */
+    bool debug_link_is_stale;   /* A file of that name is from another build. */
+    bool has_unread_dwarf;
+
     VECTOR(struct section) sections; /* By address, as are the next three. */
     VECTOR(struct symbol) symbols;
     VECTOR(struct module_function) functions;
@@ -96,9 +106,11 @@ const uint8_t *module_bytes(const struct module *module, uint64_t address, size_
 /* An integer of the file's byte order; false where the file does not hold it. */
 bool module_load(const struct module *module, uint64_t address, size_t size, uint64_t *value);
 struct module_function *module_function_at(const struct module *module, uint64_t address);
+/* Whether several overlays have the address, so that the file does not tell what runs there. */
+bool module_is_overlaid(const struct module *module, uint64_t address);
 const struct symbol *module_find_symbol(const struct module *module, const char *name);
 
-/* False for data, outside the code, and on a CPU with no row. */
+/* False for data, outside the code, where overlaid, and on a CPU with no row. */
 bool module_decode(const struct module *module, uint64_t address, struct instruction *result);
 /* Whether the instruction before an address, or before its delay slot, is a call. */
 bool module_follows_call(const struct module *module, uint64_t address, struct instruction *call);

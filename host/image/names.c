@@ -33,12 +33,16 @@ size_t names_stem_length(const char *name)
 {
     /* From the end, because Rust's older scheme has dots inside names. */
     size_t length = strlen(name);
+    size_t word_end = length;
     for (size_t at = length; at > 1; at--) {
-        if (name[at - 1] != '.')
+        if (name[at - 1] != '.' && name[at - 1] != '$')
             continue;
-        if (!is_clone_word(name + at, length - at))
+        if (!is_clone_word(name + at, word_end - at))
             break;
-        length = at - 1;
+        word_end = at - 1;
+        /* GCC for Xtensa writes "$isra$0", but a name may end in "$0" by itself. */
+        if (name[word_end] == '.' || !isdigit((unsigned char)name[at]))
+            length = word_end;
     }
     return length;
 }
@@ -73,6 +77,12 @@ const char *names_for_source(struct strings *strings, const char *name)
         kept = plain.failed ? NULL : strings_keep(strings, buffer_text(&plain));
     buffer_free(&plain);
     return kept;
+}
+
+bool names_path_is_absolute(const char *path)
+{
+    const char *rest = isalpha((unsigned char)path[0]) && path[1] == ':' ? path + 2 : path;
+    return rest[0] == '/' || rest[0] == '\\';
 }
 
 /* Where a path from Windows starts, after any folder that was wrongly put before it. */

@@ -14,6 +14,8 @@ bool names_is_mangled(const char *name);
 size_t names_stem_length(const char *name);
 /* The stem, demangled, as kept in `strings`. Null when memory runs out. */
 const char *names_for_source(struct strings *strings, const char *name);
+/* On any host: the file may have been built on another. */
+bool names_path_is_absolute(const char *path);
 /* The path with forward slashes and no "." or ".." to spare, kept likewise. */
 const char *names_for_path(struct strings *strings, const char *path);
 

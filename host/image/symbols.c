@@ -1,7 +1,5 @@
-/* Reads the symbol table, and works out from it where each function starts and ends. */
+/* Reads the symbol table. */
 #include "image/loader.h"
-
-#include "image/names.h"
 
 #include <gelf.h>
 #include <limits.h>
@@ -20,9 +18,17 @@ static bool is_mapping_symbol(const char *name)
            (!name[2] || name[2] == '.' || name[1] == 'x');
 }
 
-static bool add_mark(struct module *module, uint64_t address, enum code_mark_kind kind)
+/* The targets of a compiler's jumps: GNU's and LLVM's, TI's, and IAR's. Some have the type FUNC. */
+static bool is_compiler_label(const char *name)
 {
-    return vector_push(&module->marks, ((struct code_mark){address, kind}));
+    return strncmp(name, ".L", 2) == 0 || strncmp(name, "$C$", 3) == 0 ||
+           strncmp(name, "??", 2) == 0;
+}
+
+static bool add_mark(struct module *module, const struct section *section, uint64_t address,
+                     enum code_mark_kind kind)
+{
+    return vector_push(&module->marks, ((struct code_mark){address, kind, section}));
 }
 
 static struct symbol describe(const struct symbol_reader *reader, const GElf_Sym *entry,
@@ -37,7 +43,7 @@ static struct symbol describe(const struct symbol_reader *reader, const GElf_Sym
         .size = entry->st_size,
         .name = name + (cpu && cpu->symbol_prefix && name[0] == cpu->symbol_prefix && name[1]),
         .file = binding == STB_LOCAL ? reader->file : NULL,
-        .section_end = section ? section->end : entry->st_value + entry->st_size,
+        .section = section,
         .kind = SYMBOL_DATA,
         .binding = binding == STB_LOCAL  ? BINDING_LOCAL
                    : binding == STB_WEAK ? BINDING_WEAK
@@ -58,7 +64,7 @@ static bool add_symbol(struct symbol_reader *reader, const GElf_Sym *entry, cons
     int type = GELF_ST_TYPE(entry->st_info);
     if (type == STT_FILE)
         reader->file = name[0] ? name : NULL;
-    if (type > STT_FUNC || !name[0] || entry->st_shndx == SHN_UNDEF || strncmp(name, ".L", 2) == 0)
+    if (type > STT_FUNC || !name[0] || entry->st_shndx == SHN_UNDEF || is_compiler_label(name))
         return true;
 
     uint32_t place = map_get(&reader->sections, entry->st_shndx, 0);
@@ -66,7 +72,7 @@ static bool add_symbol(struct symbol_reader *reader, const GElf_Sym *entry, cons
     if (!section && entry->st_shndx != SHN_ABS)
         return true;
     if (is_mapping_symbol(name))
-        return add_mark(module, entry->st_value,
+        return add_mark(module, section, entry->st_value,
                         name[1] == 'd'   ? MARK_DATA
                         : name[1] == 't' ? MARK_ODD_CODE
                                          : MARK_CODE);
@@ -75,13 +81,34 @@ static bool add_symbol(struct symbol_reader *reader, const GElf_Sym *entry, cons
         /* Code that is to run from RAM is often put in a section that is marked as data. */
         section->code = true;
         uint64_t address = entry->st_value & module->code_mask;
-        if (!add_mark(module, address, address != entry->st_value ? MARK_ODD_CODE : MARK_CODE))
+        if (!add_mark(module, section, address,
+                      address != entry->st_value ? MARK_ODD_CODE : MARK_CODE))
             return false;
     }
     return vector_push(&module->symbols, describe(reader, entry, name, section));
 }
 
-static enum status read_table(struct module *module, Elf_Scn *table, size_t names,
+/* strip may renumber the sections, so those of a separate file are known by their addresses. */
+static bool number_sections(struct symbol_reader *reader, Elf *elf)
+{
+    const struct module *module = reader->module;
+    for (size_t i = 0; elf == module->file.elf && i < module->sections.count; i++)
+        if (!map_put(&reader->sections, module->sections.items[i].number, 0, (uint32_t)i))
+            return false;
+    GElf_Shdr header;
+    for (Elf_Scn *at = NULL;
+         elf != module->file.elf && (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);) {
+        for (size_t i = vector_count_up_to(&module->sections, header.sh_addr);
+             header.sh_flags & SHF_ALLOC && i-- > 0 &&
+             module->sections.items[i].start == header.sh_addr;)
+            if (module->sections.items[i].end == header.sh_addr + header.sh_size &&
+                !map_put(&reader->sections, elf_ndxscn(at), 0, (uint32_t)i))
+                return false;
+    }
+    return true;
+}
+
+static enum status read_table(struct module *module, Elf *elf, Elf_Scn *table, size_t names,
                               struct error *err)
 {
     Elf_Data *data = elf_getdata(table, NULL);
@@ -90,12 +117,10 @@ static enum status read_table(struct module *module, Elf_Scn *table, size_t name
                          elf_errmsg(-1));
 
     struct symbol_reader reader = {.module = module};
-    bool fits = true;
-    for (size_t i = 0; fits && i < module->sections.count; i++)
-        fits = map_put(&reader.sections, module->sections.items[i].number, 0, (uint32_t)i);
+    bool fits = number_sections(&reader, elf);
     GElf_Sym entry;
     for (int i = 1; fits && i < INT_MAX && gelf_getsym(data, i, &entry); i++) {
-        const char *name = elf_strptr(module->elf, names, entry.st_name);
+        const char *name = elf_strptr(elf, names, entry.st_name);
         fits = !name || add_symbol(&reader, &entry, name);
     }
     map_free(&reader.sections);
@@ -128,123 +153,36 @@ static int compare_marks(const void *one, const void *other)
     return COMPARE(right->kind, left->kind);
 }
 
-static bool marked_as_data(const struct module *module, uint64_t address)
+const struct code_mark *module_mark_at(const struct module *module, const struct section *section,
+                                       uint64_t address)
 {
-    size_t count = vector_count_up_to(&module->marks, address);
-    return count && module->marks.items[count - 1].kind == MARK_DATA;
-}
-
-/*
- * A function with no size runs up to the next symbol. Labels inside a function do not split it:
- * neither any label in a sized one, nor a local label in one with no size.
- */
-static bool find_functions(struct module *module)
-{
-    uint64_t covered = 0;
-    struct module_function *open = NULL;
-    if (!vector_reserve(&module->functions, module->symbols.count))
-        return false;
-
-    for (size_t i = 0; i < module->symbols.count; i++) {
-        const struct symbol *symbol = &module->symbols.items[i];
-        if ((i && symbol[-1].address == symbol->address) || symbol->address >= symbol->section_end)
-            continue;
-        bool in_open = open && symbol->address < open->end;
-        bool label = symbol->kind == SYMBOL_LABEL && !symbol->size;
-        if (label && (symbol->address < covered || (in_open && symbol->binding == BINDING_LOCAL)))
-            continue;
-        if (in_open)
-            open->end = symbol->address;
-        open = NULL;
-        if (symbol->kind == SYMBOL_DATA || (label && marked_as_data(module, symbol->address)))
-            continue;
-
-        uint64_t limit = symbol->address < covered && !symbol->size ? covered : symbol->section_end;
-        bool sized = symbol->size && symbol->size <= limit - symbol->address;
-        struct module_function *function = &module->functions.items[module->functions.count++];
-        *function = (struct module_function){
-            symbol->address, sized ? symbol->address + symbol->size : limit, symbol, symbol->file};
-        if (!sized)
-            open = function;
-        else if (function->end > covered)
-            covered = function->end;
+    for (size_t i = vector_count_up_to(&module->marks, address); i-- > 0;) {
+        const struct code_mark *mark = &module->marks.items[i];
+        if (mark->section == section || !(section && section->overlay))
+            return mark;
     }
-    return true;
+    return NULL;
 }
 
-static uint32_t stem_number(struct module *module, const struct module_function *function)
+static enum status read_symbols_of(struct module *module, Elf *elf, struct error *err)
 {
-    const char *name = function->symbol->name;
-    return strings_add_sized(module->strings, name, names_stem_length(name));
-}
-
-static bool is_clone(const struct module_function *function)
-{
-    return function->symbol->name[names_stem_length(function->symbol->name)] != '\0';
-}
-
-/* The clones of a global function are local symbols, and yet belong to no file of their own. */
-static bool join_clones_to_globals(struct module *module)
-{
-    struct map originals = {0};
-    bool fits = true;
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; fits && i < module->functions.count; i++) {
-            struct module_function *function = &module->functions.items[i];
-            if (is_clone(function) != (pass == 1))
-                continue;
-            uint32_t stem = stem_number(module, function);
-            uintptr_t file = (uintptr_t)function->file;
-            fits = stem != MAP_NONE && (pass == 1 || map_put(&originals, stem, file, 1));
-            if (map_get(&originals, stem, file) == MAP_NONE &&
-                map_get(&originals, stem, 0) != MAP_NONE)
-                function->file = NULL;
-        }
-    }
-    map_free(&originals);
-    return fits;
-}
-
-static bool index_functions(struct module *module)
-{
-    for (size_t i = 0; i < module->functions.count; i++) {
-        struct module_function *function = &module->functions.items[i];
-        struct span span = {function->start, function->end, (uint32_t)i};
-        if (function->file && !(function->file = strings_keep(module->strings, function->file)))
-            return false;
-        if (!vector_push(&module->function_spans.list, span))
-            return false;
-    }
-    return spans_flatten(&module->function_spans);
+    GElf_Shdr header;
+    for (Elf_Scn *at = NULL; elf && (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);)
+        if (header.sh_type == SHT_SYMTAB)
+            return read_table(module, elf, at, header.sh_link, err);
+    return STATUS_OK;
 }
 
 enum status module_read_symbols(struct module *module, struct error *err)
 {
-    GElf_Shdr header;
-    for (Elf_Scn *at = NULL; (at = elf_nextscn(module->elf, at)) && gelf_getshdr(at, &header);) {
-        if (header.sh_type != SHT_SYMTAB)
-            continue;
-        enum status status = read_table(module, at, header.sh_link, err);
-        if (status != STATUS_OK)
-            return status;
-        break;
-    }
+    enum status status = read_symbols_of(module, module->debug_file.elf, err);
+    if (status == STATUS_OK && !module->symbols.count)
+        status = read_symbols_of(module, module->file.elf, err);
+    if (status != STATUS_OK)
+        return status;
     vector_sort(&module->symbols, compare_symbols);
     vector_sort(&module->marks, compare_marks);
-    if (!find_functions(module) || !index_functions(module) || !join_clones_to_globals(module))
-        return error_no_memory(err);
-    if (!module->functions.count)
-        return error_set(err,
-                         "%s has been stripped: it has no function symbols; give the file as it "
-                         "was before strip, or link without -s",
-                         module->info.path);
     return STATUS_OK;
-}
-
-struct module_function *module_function_at(const struct module *module, uint64_t address)
-{
-    uint32_t index = spans_find(&module->function_spans, address);
-    return index == MAP_NONE ? NULL : &module->functions.items[index];
 }
 
 const struct symbol *module_find_symbol(const struct module *module, const char *name)

@@ -25,21 +25,27 @@ static uint64_t member_offset(struct dwarf_file *file, Dwarf_Die die)
     return dwarf_number_of(file, die, DW_AT_data_member_location);
 }
 
-/* The type of a member or of an array's elements, without typedefs and qualifiers; or null. */
-static Dwarf_Die type_of(struct dwarf_file *file, Dwarf_Die die)
+/*
+ * The type of a member or of an array's elements, without typedefs and qualifiers; or null. It may
+ * be in another file.
+ */
+static Dwarf_Die type_of(struct dwarf_file **file, Dwarf_Die die)
 {
-    uint64_t offset = dwarf_reference_of(file, die, DW_AT_type);
-    for (unsigned depth = 0; offset && depth < MAX_DEPTH; depth++) {
-        if (!dwarf_ok(file, dwarf_offdie_b(file->debug, offset, true, &die, &file->error)))
+    Dwarf_Die type = dwarf_follow(file, die, DW_AT_type);
+    for (unsigned depth = 0; type; depth++) {
+        unsigned tag = dwarf_tag_of(*file, type);
+        bool wraps = tag == DW_TAG_typedef || tag == DW_TAG_const_type ||
+                     tag == DW_TAG_volatile_type || tag == DW_TAG_atomic_type;
+        /* An entry with a signature stands in for a unit of its own. */
+        Dwarf_Die inner = depth < MAX_DEPTH
+                              ? dwarf_follow(file, type, wraps ? DW_AT_type : DW_AT_signature)
+                              : NULL;
+        if (!inner && !wraps)
             break;
-        unsigned tag = dwarf_tag_of(file, die);
-        if (tag != DW_TAG_typedef && tag != DW_TAG_const_type && tag != DW_TAG_volatile_type &&
-            tag != DW_TAG_atomic_type)
-            return die;
-        offset = dwarf_reference_of(file, die, DW_AT_type);
-        dwarf_dealloc_die(die);
+        dwarf_dealloc_die(type);
+        type = inner;
     }
-    return NULL;
+    return type;
 }
 
 static uint64_t size_of(const struct search *search, Dwarf_Die type)
@@ -68,24 +74,27 @@ static bool enter(struct search *search, Dwarf_Die member, const char *rest, uns
                   struct image_member *found)
 {
     struct dwarf_file *file = search->file;
-    Dwarf_Die type = type_of(file, member);
     struct image_member inner = *found;
     inner.offset += member_offset(file, member);
+    Dwarf_Die type = type_of(&file, member);
     inner.is_array = type && dwarf_tag_of(file, type) == DW_TAG_array_type;
     uint64_t length = inner.is_array ? length_of(file, type) : 1;
     if (inner.is_array) {
         Dwarf_Die array = type;
-        type = type_of(file, array);
+        type = type_of(&file, array);
         dwarf_dealloc_die(array);
     }
     if (!type)
         return false;
+    struct dwarf_file *outer = search->file;
+    search->file = file;
     uint64_t encoding = dwarf_number_of(file, type, DW_AT_encoding);
     inner.is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
     inner.size = length * size_of(search, type);
     if (inner.is_array)
         inner.stride = size_of(search, type);
     bool exists = *rest == ' ' || !*rest || find_in(search, type, rest, depth + 1, &inner);
+    search->file = outer;
     dwarf_dealloc_die(type);
     if (exists)
         *found = inner;
@@ -139,14 +148,12 @@ static Dwarf_Die find_structure(struct dwarf_file *file, Dwarf_Die root, const c
     return NULL;
 }
 
-enum status image_find_members(struct image *image, const char *tag, struct image_member *members,
-                               size_t count, uint64_t *size, struct error *err)
+static void search_units(struct search search, enum dwarf_units units, const char *tag,
+                         struct image_member *members, size_t count, uint64_t *size)
 {
-    struct dwarf_file *file = &image->modules.items[0]->debug->file;
-    struct search search = {file, image_info(image)->address_size, MAX_STEPS};
-    *size = 0;
+    struct dwarf_file *file = search.file;
     /* To the last unit in any case, so that the next search starts from the first. */
-    for (Dwarf_Die root; file->debug && (root = dwarf_next_unit(file));) {
+    for (Dwarf_Die root; (root = dwarf_next_unit(file, units));) {
         Dwarf_Die structure = *size ? NULL : find_structure(file, root, tag);
         if (structure) {
             *size = dwarf_number_of(file, structure, DW_AT_byte_size);
@@ -156,5 +163,17 @@ enum status image_find_members(struct image *image, const char *tag, struct imag
         }
         dwarf_dealloc_die(root);
     }
-    return file->out_of_memory ? error_no_memory(err) : STATUS_OK;
+}
+
+enum status image_find_members(struct image *image, const char *tag, struct image_member *members,
+                               size_t count, uint64_t *size, struct error *err)
+{
+    struct dwarf_files *files = &image->modules.items[0]->debug->files;
+    struct search search = {NULL, image_info(image)->address_size, MAX_STEPS};
+    *size = 0;
+    for (size_t i = 0; !*size && (search.file = dwarf_files_nth(files, i)); i++) {
+        search_units(search, UNITS_OF_CODE, tag, members, count, size);
+        search_units(search, UNITS_OF_TYPES, tag, members, count, size);
+    }
+    return dwarf_files_out_of_memory(files) ? error_no_memory(err) : STATUS_OK;
 }

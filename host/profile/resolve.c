@@ -3,6 +3,8 @@
 #include "image/image.h"
 #include "os/file.h"
 
+#include <inttypes.h>
+
 enum status profile_set_firmware(struct profile *profile, const struct image *image,
                                  struct error *err)
 {
@@ -20,18 +22,17 @@ enum status profile_set_firmware(struct profile *profile, const struct image *im
     buffer_free(&path);
     if (!kept)
         return error_no_memory(err);
-    if (info->has_dwarf)
+    if (!info->debug_problem)
         return STATUS_OK;
-    return profile_warn(profile, err, "no-debug-info",
-                        "%s has no debug information, so there are no lines or inlined functions; "
-                        "build it with -g",
-                        info->path);
+    return profile_warn(profile, err, info->has_dwarf ? "partial-debug-info" : "no-debug-info",
+                        "%s", info->debug_problem);
 }
 
 struct resolver {
     struct profile *profile;
     struct image *image;
     struct map functions; /* By the image's own pointers, which spares hashing their texts. */
+    bool met_overlay;
 };
 
 static enum status number_function(struct resolver *resolver, const struct image_level *level,
@@ -56,6 +57,15 @@ static enum status resolve_address(struct resolver *resolver, uint64_t address, 
     struct image_place place;
     struct source_line lines[ARRAY_COUNT(place.levels)];
     enum status status = image_resolve(resolver->image, address, &place, err);
+    if (status == STATUS_OK && place.overlaid && !resolver->met_overlay) {
+        resolver->met_overlay = true;
+        status = profile_warn(profile, err, "overlays",
+                              "overlays share addresses such as 0x%" PRIx64 " (%s), and a PC does "
+                              "not tell which was loaded; such code has all their names, and no "
+                              "lines or callers. To tell them apart, link them at addresses of "
+                              "their own",
+                              address, place.levels[0].name);
+    }
     for (size_t i = 0; status == STATUS_OK && i < place.depth; i++) {
         const struct image_level *level = &place.levels[i];
         lines[i] = (struct source_line){.line = level->line, .file = level->file};

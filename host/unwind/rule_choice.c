@@ -317,6 +317,8 @@ const struct site_facts *site_facts_at(struct image *image, struct code_site sit
     struct module *module = image_module_at(image, site.address - !site.exact);
     if (!module && !(module = image_module_at(image, site.address)))
         return &outside;
+    if (image_is_overlaid(image, site.address - !site.exact))
+        return &outside;
     if (cache->facts.count == MAX_CACHED) {
         cache->facts.count = 0;
         map_free(&cache->index);

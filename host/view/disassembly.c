@@ -152,7 +152,7 @@ static void list_bytes(const struct image *image, const struct image_symbol *fun
             instruction = (struct instruction){.size = 2};
         begin_instruction(result, address);
         for (unsigned i = 0; i < instruction.size; i++) {
-            const uint8_t *byte = image_code(image, address + i, 1);
+            const uint8_t *byte = image_bytes(image, address + i, 1);
             if (byte)
                 buffer_printf(&result->texts, i ? " %02x" : "%02x", *byte);
         }

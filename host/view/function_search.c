@@ -1,7 +1,9 @@
 #include "view/function_search.h"
 
 #include "base/text.h"
+#include "image/image.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -50,7 +52,7 @@ static bool ends_with_part(const char *text, const char *tail, size_t size, char
            (length == size || text[length - size - 1] == separator);
 }
 
-static bool name_matches(const char *wanted, const char *name, bool exactly)
+static bool one_name_matches(const char *wanted, const char *name, bool exactly)
 {
     size_t size = strlen(wanted);
     if (exactly || !size)
@@ -58,6 +60,22 @@ static bool name_matches(const char *wanted, const char *name, bool exactly)
     return ends_with_part(name, wanted, size, ':') ||
            (strncmp(name, wanted, size) == 0 && name[size] == '(') ||
            ends_with_part(bare_name_of(name).text, wanted, size, ':');
+}
+
+/* Code that several functions share goes by the name of each. */
+static bool name_matches(const char *wanted, const char *name, bool exactly)
+{
+    if (one_name_matches(wanted, name, exactly))
+        return true;
+    for (const char *end; (end = strstr(name, IMAGE_NAME_SEPARATOR));) {
+        struct bare_name first;
+        snprintf(first.text, sizeof first.text, "%.*s", (int)(end - name), name);
+        name = end + strlen(IMAGE_NAME_SEPARATOR);
+        if (one_name_matches(wanted, first.text, exactly) ||
+            one_name_matches(wanted, name, exactly))
+            return true;
+    }
+    return false;
 }
 
 bool function_search_matches(const char *wanted, const char *name, const char *file, bool exactly)

@@ -1,5 +1,6 @@
 """Every address gets the right function, line and inline chain, or none."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -11,34 +12,7 @@ from support.boards import TESTED_BOARDS
 from support.fwprof import FIRMWARE, build_firmware, cached, column, digest, fwprof, report
 from support.image import address_of, ask, functions, resolve, tool
 from support.process import output_of
-
-SOURCES = FIRMWARE / "symbols"
-GCC = ["arm-none-eabi-gcc", "-mcpu=cortex-m3", "-mthumb"]
-CLANG = ["clang", "--target=thumbv7m-none-eabi", "-Wno-unknown-attributes"]
-C_FILES = ("first.c", "second.c", "routines.S")
-
-
-def build(*flags, base=0x08000000, compiler=GCC, sources=C_FILES):
-    def make(elf):
-        objects = [elf.with_name(f"{source}.o") for source in sources]
-        for source, path in zip(sources, objects):
-            output_of(*compiler, "-O2", "-g", "-ffunction-sections", "-fno-exceptions", *flags,
-                      "-c", SOURCES / source, "-o", path)
-        output_of(*GCC, *(flag for flag in flags if flag == "-flto"), "-g", "-nostdlib", *objects,
-                  f"-Wl,--gc-sections,-e,main,-Ttext={base:#x},-z,noexecstack", "-o", elf)
-
-    return cached("symbols.elf", digest(*sorted(SOURCES.iterdir()), *compiler, *flags, base,
-                                        *sources), make)
-
-
-def code_of(elf):
-    return sorted({at for span in functions(elf).values() for at in span[::2]})
-
-
-def profile(elf, addresses, *options):
-    Path("pcs.txt").write_text("".join(f"{at:#x}\n" for at in addresses))
-    fwprof("import", elf, "pcs.txt", "--format", "addresses")
-    return report(*options)
+from support.symbols import CLANG, GCC, SOURCES, build, code_of, profile
 
 
 def rows_of(result, name):
@@ -192,10 +166,9 @@ def spoil(kind):
         output_of("arm-none-eabi-strip", elf, "-o", "app.elf")
     elif kind in ("ihex", "binary"):
         output_of("arm-none-eabi-objcopy", "-O", kind, elf, "app.elf")
-    elif kind == "damaged":
-        Path("junk").write_bytes(bytes(range(200, 240)))
-        output_of("arm-none-eabi-objcopy", "--update-section", ".debug_rnglists=junk", elf,
-                  "app.elf")
+    elif kind == "huge":
+        shutil.copy(elf, "app.elf")
+        os.truncate("app.elf", 2 << 30)
     elif kind == "object":
         shutil.copy(elf.with_name("first.c.o"), "app.elf")
     elif kind != "missing":
@@ -204,7 +177,7 @@ def spoil(kind):
 
 @pytest.mark.parametrize("kind, words", [
     ("missing", "No such file"), ("stripped", "has been stripped"), (0, "it is empty"),
-    (20, "is truncated"), (5000, "is truncated"), (-1, "is truncated"), ("damaged", "is damaged"),
+    (20, "is truncated"), (5000, "is truncated"), (-1, "is truncated"), ("huge", "2048 MiB"),
     ("ihex", "looks like Intel HEX"), ("binary", "not an ELF file"), ("object", "an object file")])
 def test_a_bad_elf_is_explained(kind, words):
     spoil(kind)

@@ -8,12 +8,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct strings strings = {0};
     struct module module = {.info.path = "fuzz", .strings = &strings};
     struct error err;
-    buffer_append(&module.file, data, size);
-    if (module_read_elf(&module, &err) == STATUS_OK &&
+    buffer_append(&module.file.content, data, size);
+    elf_file_parse(&module.file);
+    if (module_read_headers(&module, &err) == STATUS_OK &&
         module_read_symbols(&module, &err) == STATUS_OK &&
+        module_find_functions(&module, &err) == STATUS_OK &&
         module_identify(&module, &err) == STATUS_OK &&
         module_find_sleeps(&module, &err) == STATUS_OK)
-        for (size_t i = 0; i < module.functions.count; i++)
+        for (size_t i = 0; !module.has_overlays && i < module.functions.count; i++)
             if (module_function_at(&module, module.functions.items[i].start) !=
                 &module.functions.items[i])
                 abort();

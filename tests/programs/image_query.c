@@ -3,12 +3,15 @@
  * the tests to check against other tools. Numbers are hexadecimal.
  *
  *     resolve ADDRESS                      NAME, FILE and LINE for each level, between tabs
+ *     problem                              why debug information is missing, if any is
+ *     members TAG PATH...                  OFFSET+SIZE for each
  *     decode ADDRESS                       SIZE FLOW TARGET ASLEEP, or "none"
  *     unwind TOP NAME=VALUE... @ADDRESS=BYTES...      END, and the frames
  */
 #include "base/buffer.h"
 #include "base/vector.h"
 #include "cpu/instruction.h"
+#include "image/types.h"
 #include "unwind/unwind.h"
 
 #include <inttypes.h>
@@ -78,6 +81,18 @@ static enum status resolve(struct image *image, uint64_t address, struct error *
     return status;
 }
 
+static enum status members(struct image *image, const char *tag, struct error *err)
+{
+    struct image_member list[8] = {0};
+    size_t count = 0;
+    while (count < ARRAY_COUNT(list) && (list[count].path = strtok(NULL, " \n")))
+        count++;
+    enum status status = image_find_members(image, tag, list, count, &(uint64_t){0}, err);
+    for (size_t i = 0; i < count; i++)
+        printf("%s%" PRIx64 "+%" PRIx64, i ? " " : "", list[i].offset, list[i].size);
+    return status;
+}
+
 static void decode(const struct image *image, uint64_t address)
 {
     static const char *const flows[] = {"next",          "call",        "call-register", "jump",
@@ -98,12 +113,18 @@ int main(int count, char **words)
                                     : error_usage(&err, "usage: image_query ELF");
     char *line = NULL;
     for (size_t size = 0; status == STATUS_OK && getline(&line, &size, stdin) > 1; putchar('\n')) {
-        const char *question = strtok(line, " ");
-        uint64_t address = number(strtok(NULL, " "));
+        const char *question = strtok(line, " \n");
+        const char *operand = strtok(NULL, " ");
+        uint64_t address = number(operand);
+        const char *problem = image_info(image)->debug_problem;
         if (strcmp(question, "resolve") == 0)
             status = resolve(image, address, &err);
         else if (strcmp(question, "unwind") == 0)
             status = unwind(image, address, &err);
+        else if (strcmp(question, "members") == 0)
+            status = members(image, operand, &err);
+        else if (strcmp(question, "problem") == 0)
+            printf("%s", problem ? problem : "");
         else
             decode(image, address);
     }

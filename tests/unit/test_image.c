@@ -46,6 +46,8 @@ static void symbols_get_their_source_names(void **state)
 {
     (void)state;
     static const char *const cases[][2] = {
+        {"parse$isra$0", "parse"},
+        {"cost$1", "cost$1"},
         {"parse.isra.0", "parse"},
         {"parse.part.0.constprop.12.cold", "parse"},
         {"helper.lto_priv.1", "helper"},

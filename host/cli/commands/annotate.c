@@ -106,8 +106,14 @@ static enum status open_firmware(const struct arguments *arguments, const struct
 static void warn_of_gaps(const struct annotate_view *view, const struct profile *profile,
                          bool has_lines)
 {
+    bool has_cause = warnings_find(&profile->warnings, "no-debug-info") ||
+                     warnings_find(&profile->warnings, "partial-debug-info") ||
+                     warnings_find(&profile->warnings, "overlays");
     if (!has_lines)
-        console_warning("there are no source lines for this code; compile it with -g");
+        console_warning(
+            "there are no source lines for this code%s",
+            has_cause ? ""
+                      : ": its file has no debug information, which -g gives and strip removes");
     if (view->missing_source)
         console_warning("cannot find %s; say where it is with --source-map FROM=TO",
                         view->missing_source);

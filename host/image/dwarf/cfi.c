@@ -22,7 +22,7 @@ struct cfi_tables {
 
 static bool range_of(struct module *module, Dwarf_Fde record, struct span *range)
 {
-    struct dwarf_file *file = &module->debug->file;
+    struct dwarf_file *file = &module->debug->files.main;
     Dwarf_Addr start;
     Dwarf_Unsigned size;
     if (!dwarf_ok(file, dwarf_get_fde_range(record, &start, &size, NULL, NULL, NULL, NULL, NULL,
@@ -61,7 +61,7 @@ static bool index_list(struct module *module, const struct cfi_list *list, bool 
 
 static bool read_tables(struct module *module)
 {
-    struct dwarf_file *file = &module->debug->file;
+    struct dwarf_file *file = &module->debug->files.main;
     struct cfi_tables *table = module->cfi = calloc(1, sizeof *table);
     if (!table)
         return false;
@@ -90,10 +90,10 @@ void cfi_free(struct module *module)
         return;
     for (struct cfi_list *list = table->lists; list < table->lists + table->list_count; list++)
 #ifdef DW_LIBDWARF_VERSION_MAJOR
-        dwarf_dealloc_fde_cie_list(module->debug->file.debug, list->cies, list->cie_count,
+        dwarf_dealloc_fde_cie_list(module->debug->files.main.debug, list->cies, list->cie_count,
                                    list->fdes, list->fde_count);
 #else
-        dwarf_fde_cie_list_dealloc(module->debug->file.debug, list->cies, list->cie_count,
+        dwarf_fde_cie_list_dealloc(module->debug->files.main.debug, list->cies, list->cie_count,
                                    list->fdes, list->fde_count);
 #endif
     vector_free(&table->records);
@@ -171,7 +171,7 @@ static bool is_blank(struct dwarf_file *file, Dwarf_Fde record)
 
 bool cfi_row_at(struct module *module, uint64_t address, struct cfi_row *row)
 {
-    struct dwarf_file *file = &module->debug->file;
+    struct dwarf_file *file = &module->debug->files.main;
     row->found = false;
     if (!file->debug)
         return true;

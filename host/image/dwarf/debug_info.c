@@ -93,10 +93,11 @@ static bool drop_dead_ranges(struct module *module, struct code_at_zero *zero)
         while (root->parent != MAP_NONE)
             root = &debug->scopes.items[root->parent];
         if (root == scope) {
-            if (map_get(&starts, range.start, 0) != MAP_NONE || !is_live(module, &range, scope))
+            uint64_t end = module_is_overlaid(module, range.start) ? range.end : 0;
+            if (map_get(&starts, range.start, end) != MAP_NONE || !is_live(module, &range, scope))
                 continue;
             scope->live = true;
-            fits = map_put(&starts, range.start, 0, 1);
+            fits = map_put(&starts, range.start, end, 1);
             if (range.start == 0)
                 *zero = (struct code_at_zero){scope->unit, declaration_of(debug, scope)->line,
                                               range.end};
@@ -168,6 +169,46 @@ static void move_to_definitions(struct module *module)
     }
 }
 
+static bool shares_address(const struct module *module, size_t index)
+{
+    const struct symbol *symbol = &module->symbols.items[index];
+    return symbol->kind == SYMBOL_FUNCTION && symbol->size &&
+           ((index && symbol[-1].address == symbol->address) ||
+            (index + 1 < module->symbols.count && symbol[1].address == symbol->address));
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* Of the symbols that share an address, finds those whose function has a body in the source. */
+static bool find_definitions(struct module *module)
+{
+    VECTOR(const char *) defined = {0};
+    bool fits = true;
+    for (size_t i = 0; fits && i < module->debug->declarations.count; i++) {
+        const struct declaration *declaration = &module->debug->declarations.items[i];
+        if (declaration->defines && declaration->name)
+            fits = vector_push(&defined, declaration->name);
+    }
+    bool sorted = false;
+    for (size_t i = 0; fits && defined.count && i < module->symbols.count; i++) {
+        struct symbol *symbol = &module->symbols.items[i];
+        if (!shares_address(module, i) || names_is_mangled(symbol->name))
+            continue;
+        if (!sorted)
+            vector_sort(&defined, compare_texts);
+        sorted = true;
+        const char *name = names_for_source(module->strings, symbol->name);
+        fits = name != NULL;
+        symbol->has_definition =
+            fits && bsearch(&name, defined.items, defined.count, sizeof name, compare_texts);
+    }
+    vector_free(&defined);
+    return fits;
+}
+
 static bool index_entries(struct module *module)
 {
     const struct module_function *first = module_function_at(module, 0);
@@ -177,34 +218,34 @@ static bool index_entries(struct module *module)
         !line_table_finish(&module->debug->lines, &zero))
         return false;
     move_to_definitions(module);
-    return true;
+    return find_definitions(module);
 }
 
 enum status debug_info_read(struct module *module, struct error *err)
 {
-    if (!module_dwarf_is_safe(module))
-        return error_set(err,
-                         "the debug information in %s is damaged; build it again, or remove that "
-                         "part with objcopy --strip-debug",
-                         module->info.path);
     struct debug_info *debug = calloc(1, sizeof *debug);
     if (!debug)
         return error_no_memory(err);
     module->debug = debug;
-    dwarf_file_open(&debug->file, module->info.path);
-    if (debug->file.debug)
-        debug_info_read_entries(debug, module);
-    if (debug->file.out_of_memory || !index_entries(module))
+    struct dwarf_files *files = &debug->files;
+    enum status status = dwarf_files_open(files, module, err);
+    if (status == STATUS_OK && files->main.supplement)
+        status = debug_info_read_entries(module, files->main.supplement, err);
+    if (status == STATUS_OK)
+        status = debug_info_read_entries(module, &files->main, err);
+    if (status != STATUS_OK)
+        return status;
+    if (dwarf_files_out_of_memory(files))
         return error_no_memory(err);
     module->info.has_dwarf = debug->lines.sequences.count > 0;
-    return STATUS_OK;
+    return index_entries(module) && debug_info_explain(module) ? STATUS_OK : error_no_memory(err);
 }
 
 void debug_info_free(struct debug_info *debug)
 {
     if (!debug)
         return;
-    dwarf_file_close(&debug->file);
+    dwarf_files_close(&debug->files);
     line_table_free(&debug->lines);
     vector_free(&debug->declarations);
     map_free(&debug->declaration_at);

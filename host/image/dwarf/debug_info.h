@@ -2,6 +2,7 @@
 #ifndef IMAGE_DWARF_DEBUG_INFO_H
 #define IMAGE_DWARF_DEBUG_INFO_H
 
+#include "image/dwarf/files.h"
 #include "image/dwarf/line_table.h"
 
 /* A function, or a namespace or class that may hold some. Absent texts are null. */
@@ -12,6 +13,7 @@ struct declaration {
     uint32_t line;
     uint32_t container; /* Another declaration, or MAP_NONE. */
     uint64_t origin;    /* The offset of the entry that this one completes, or 0. */
+    bool defines;       /* A function, with its body in the source, whatever became of that. */
     bool completed;     /* With what its origins say. */
     const char *source_name;
 };
@@ -28,7 +30,8 @@ struct scope {
 };
 
 struct debug_info {
-    struct dwarf_file file;
+    struct dwarf_files files;
+    uint32_t unit_count;
     struct line_table lines;
     uint64_t discarded_end; /* The greatest of any unit. */
     VECTOR(struct declaration) declarations;
@@ -39,7 +42,10 @@ struct debug_info {
 };
 
 /* entries.c: fills `lines`, `declarations`, `scopes` and `scope_spans`, dead code and all. */
-void debug_info_read_entries(struct debug_info *debug, struct module *module);
+enum status debug_info_read_entries(struct module *module, struct dwarf_file *file,
+                                    struct error *err);
+/* problems.c: sets the module's `debug_problem`. False when memory runs out. */
+bool debug_info_explain(struct module *module);
 
 /* Sets the module's `debug`, whose tables stay empty where there is no DWARF. */
 enum status debug_info_read(struct module *module, struct error *err);

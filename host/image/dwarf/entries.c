@@ -1,6 +1,8 @@
 /* Walks the tree of DWARF entries. */
 #include "image/dwarf/debug_info.h"
 
+#include "image/dwarf/ranges.h"
+
 enum {
     MAX_NESTING = 500
 };
@@ -10,7 +12,7 @@ struct walk {
     struct dwarf_file *file;
     struct module *module;
     struct line_unit unit;
-    uint64_t base;
+    struct unit_ranges ranges;
     bool plain_c; /* Its types hold no functions. */
 };
 
@@ -30,13 +32,19 @@ static void add_range(void *context, uint64_t start, uint64_t end)
         dwarf_fits(walk->file, vector_push(&walk->debug->scope_spans.list, span));
 }
 
+static const char *file_of(struct walk *walk, Dwarf_Die die, Dwarf_Half name)
+{
+    struct dwarf_value value = dwarf_value_of(walk->file, die, name);
+    return value.kind == VALUE_ABSENT ? NULL : line_unit_file(&walk->unit, value.number);
+}
+
 /* Gives the new scope's number, or MAP_NONE for an entry with no code. */
 static uint32_t add_scope(struct walk *walk, Dwarf_Die die, uint32_t parent)
 {
     struct debug_info *debug = walk->debug;
     struct dwarf_file *file = walk->file;
     size_t ranges = debug->scope_spans.list.count;
-    dwarf_each_range(file, die, walk->base, add_range, walk);
+    unit_ranges_each(&walk->ranges, die, (struct range_sink){walk, add_range});
     /* An inlined function with no code of its own may still hold another's. */
     if (debug->scope_spans.list.count == ranges && parent == MAP_NONE)
         return MAP_NONE;
@@ -47,7 +55,7 @@ static uint32_t add_scope(struct walk *walk, Dwarf_Die die, uint32_t parent)
         scope.entry = dwarf_offset_of(file, die);
     } else {
         scope.entry = dwarf_reference_of(file, die, DW_AT_abstract_origin);
-        scope.call_file = line_unit_file(&walk->unit, dwarf_number_of(file, die, DW_AT_call_file));
+        scope.call_file = file_of(walk, die, DW_AT_call_file);
         scope.call_line = (uint32_t)dwarf_number_of(file, die, DW_AT_call_line);
     }
     if (!dwarf_fits(file, vector_push(&debug->scopes, scope)))
@@ -64,11 +72,9 @@ static void describe_function(struct walk *walk, Dwarf_Die die, struct declarati
     declaration->origin = dwarf_reference_of(file, die, DW_AT_abstract_origin);
     if (!declaration->origin && !walk->plain_c)
         declaration->origin = dwarf_reference_of(file, die, DW_AT_specification);
+    declaration->defines = !dwarf_has(file, die, DW_AT_declaration);
     declaration->line = (uint32_t)dwarf_number_of(file, die, DW_AT_decl_line);
-    Dwarf_Bool has_file = false;
-    if (dwarf_ok(file, dwarf_hasattr(die, DW_AT_decl_file, &has_file, &file->error)) && has_file)
-        declaration->file =
-            line_unit_file(&walk->unit, dwarf_number_of(file, die, DW_AT_decl_file));
+    declaration->file = file_of(walk, die, DW_AT_decl_file);
 }
 
 static uint32_t add_declaration(struct walk *walk, Dwarf_Die die, unsigned tag, uint32_t container)
@@ -134,18 +140,9 @@ static void walk_children(struct walk *walk, Dwarf_Die parent, struct position p
     }
 }
 
-static void read_unit(struct walk *walk, Dwarf_Die root)
+static void walk_unit(struct walk *walk, Dwarf_Die root)
 {
-    struct dwarf_file *file = walk->file;
-    walk->unit.files.count = 0;
-    walk->unit.discarded_end = 0;
-    line_table_read_unit(&walk->debug->lines, walk->module, file, root, &walk->unit);
-    if (walk->unit.discarded_end > walk->debug->discarded_end)
-        walk->debug->discarded_end = walk->unit.discarded_end;
-
-    Dwarf_Addr base;
-    walk->base = dwarf_ok(file, dwarf_lowpc(root, &base, &file->error)) ? base : 0;
-    uint64_t language = dwarf_number_of(file, root, DW_AT_language);
+    uint64_t language = dwarf_number_of(walk->file, root, DW_AT_language);
     walk->plain_c = language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
                     language == DW_LANG_C11;
     /* An assembler's entries only repeat the symbol table, with every alias. */
@@ -153,13 +150,45 @@ static void read_unit(struct walk *walk, Dwarf_Die root)
         walk_children(walk, root, (struct position){MAP_NONE, MAP_NONE, 0});
 }
 
-void debug_info_read_entries(struct debug_info *debug, struct module *module)
+static enum status read_unit(struct walk *walk, struct dwarf_file *file, Dwarf_Die root,
+                             struct error *err)
 {
-    struct walk walk = {.debug = debug, .file = &debug->file, .module = module};
-    for (Dwarf_Die root; !debug->file.out_of_memory && (root = dwarf_next_unit(&debug->file));) {
-        read_unit(&walk, root);
+    struct debug_info *debug = walk->debug;
+    walk->unit.files.count = 0;
+    walk->unit.discarded_end = 0;
+    line_table_read_unit(&debug->lines, walk->module, file, root, &walk->unit);
+    if (walk->unit.discarded_end > debug->discarded_end)
+        debug->discarded_end = walk->unit.discarded_end;
+    walk->file = file;
+    walk->ranges = unit_ranges_of(file, root);
+
+    struct split_unit split = {0};
+    if (file == &debug->files.main &&
+        dwarf_files_find_split(&debug->files, walk->module, root, &split, err) != STATUS_OK)
+        return STATUS_FAILED;
+    Dwarf_Die split_root = split.file ? dwarf_entry_at(split.file, split.offset) : NULL;
+    if (split_root) {
+        walk->file = split.file;
+        walk->ranges = unit_ranges_of_split(&walk->ranges, root, split.file, split_root);
+        walk_unit(walk, split_root);
+        dwarf_dealloc_die(split_root);
+    } else {
+        walk_unit(walk, root);
+    }
+    return STATUS_OK;
+}
+
+enum status debug_info_read_entries(struct module *module, struct dwarf_file *file,
+                                    struct error *err)
+{
+    struct walk walk = {.debug = module->debug, .module = module};
+    enum status status = STATUS_OK;
+    for (Dwarf_Die root; status == STATUS_OK && !file->out_of_memory &&
+                         (root = dwarf_next_unit(file, UNITS_OF_CODE));) {
+        walk.unit.number = module->debug->unit_count++;
+        status = read_unit(&walk, file, root, err);
         dwarf_dealloc_die(root);
-        walk.unit.number++;
     }
     vector_free(&walk.unit.files);
+    return status;
 }

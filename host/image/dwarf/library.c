@@ -2,34 +2,6 @@
 
 #include <stddef.h>
 
-void dwarf_file_open(struct dwarf_file *file, const char *path)
-{
-    *file = (struct dwarf_file){0};
-    /* Its record of every allocation doubles the time, and all is released here in any case. */
-    dwarf_set_de_alloc_flag(0);
-#ifdef DW_LIBDWARF_VERSION_MAJOR
-    int result =
-        dwarf_init_path(path, NULL, 0, DW_GROUPNUMBER_ANY, NULL, NULL, &file->debug, &file->error);
-#else
-    int result = dwarf_init_path(path, NULL, 0, DW_DLC_READ, DW_GROUPNUMBER_ANY, NULL, NULL,
-                                 &file->debug, NULL, 0, NULL, &file->error);
-#endif
-    if (!dwarf_ok(file, result))
-        file->debug = NULL;
-}
-
-void dwarf_file_close(struct dwarf_file *file)
-{
-    if (!file->debug)
-        return;
-#ifdef DW_LIBDWARF_VERSION_MAJOR
-    dwarf_finish(file->debug);
-#else
-    dwarf_finish(file->debug, &file->error);
-#endif
-    file->debug = NULL;
-}
-
 bool dwarf_ok(struct dwarf_file *file, int result)
 {
     if (result == DW_DLV_ERROR && file->error) {
@@ -43,13 +15,19 @@ bool dwarf_ok(struct dwarf_file *file, int result)
     return result == DW_DLV_OK;
 }
 
+bool dwarf_sound(struct dwarf_file *file, int result)
+{
+    file->damaged |= result == DW_DLV_ERROR;
+    return dwarf_ok(file, result);
+}
+
 bool dwarf_fits(struct dwarf_file *file, bool succeeded)
 {
     file->out_of_memory |= !succeeded;
     return succeeded;
 }
 
-Dwarf_Die dwarf_next_unit(struct dwarf_file *file)
+Dwarf_Die dwarf_next_unit(struct dwarf_file *file, enum dwarf_units units)
 {
     Dwarf_Unsigned length;
     Dwarf_Unsigned type_offset;
@@ -60,34 +38,60 @@ Dwarf_Die dwarf_next_unit(struct dwarf_file *file)
     Dwarf_Half length_size;
     Dwarf_Half extension_size;
     Dwarf_Half kind;
-    Dwarf_Sig8 signature;
+    Dwarf_Sig8 signature = {0};
     Dwarf_Die root;
-    while (dwarf_ok(file,
-                    dwarf_next_cu_header_d(file->debug, true, &length, &version, &abbreviations,
-                                           &address_size, &length_size, &extension_size, &signature,
-                                           &type_offset, &next, &kind, &file->error)))
-        if (dwarf_ok(file, dwarf_siblingof_b(file->debug, NULL, true, &root, &file->error)))
+    bool of_code = units == UNITS_OF_CODE;
+    if (!file->debug || !file->sections.of[of_code ? SECTION_INFO : SECTION_TYPES].bytes.left)
+        return NULL;
+    while (dwarf_sound(file, dwarf_next_cu_header_d(file->debug, of_code, &length, &version,
+                                                    &abbreviations, &address_size, &length_size,
+                                                    &extension_size, &signature, &type_offset,
+                                                    &next, &kind, &file->error))) {
+        file->unit = (struct dwarf_unit_header){
+            version, address_size, length_size,
+            bytes_load((const uint8_t *)signature.signature, sizeof signature.signature, false)};
+        if (!address_size || address_size > sizeof(uint64_t))
+            file->damaged = true;
+        else if (dwarf_sound(file,
+                             dwarf_siblingof_b(file->debug, NULL, of_code, &root, &file->error)))
             return root;
+    }
     return NULL;
+}
+
+Dwarf_Die dwarf_entry_at(struct dwarf_file *file, uint64_t offset)
+{
+    Dwarf_Die die;
+    int result = dwarf_offdie_b(file->debug, offset - file->first_offset, true, &die, &file->error);
+    return dwarf_sound(file, result) ? die : NULL;
 }
 
 Dwarf_Die dwarf_first_child(struct dwarf_file *file, Dwarf_Die die)
 {
     Dwarf_Die child;
-    return dwarf_ok(file, dwarf_child(die, &child, &file->error)) ? child : NULL;
+    return dwarf_sound(file, dwarf_child(die, &child, &file->error)) ? child : NULL;
 }
 
 Dwarf_Die dwarf_next_sibling(struct dwarf_file *file, Dwarf_Die die)
 {
     Dwarf_Die next;
-    bool found = dwarf_ok(file, dwarf_siblingof_b(file->debug, die, true, &next, &file->error));
+    bool found =
+        dwarf_sound(file, dwarf_siblingof_b(file->debug, die, dwarf_get_die_infotypes_flag(die),
+                                            &next, &file->error));
     /* A damaged sibling pointer must not lead round in a circle. */
     if (found && dwarf_offset_of(file, next) <= dwarf_offset_of(file, die)) {
         dwarf_dealloc_die(next);
         found = false;
+        file->damaged = true;
     }
     dwarf_dealloc_die(die);
     return found ? next : NULL;
+}
+
+bool dwarf_has(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half name)
+{
+    Dwarf_Bool has = false;
+    return dwarf_ok(file, dwarf_hasattr(die, name, &has, &file->error)) && has;
 }
 
 static Dwarf_Attribute attribute_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half name)
@@ -96,32 +100,94 @@ static Dwarf_Attribute attribute_of(struct dwarf_file *file, Dwarf_Die die, Dwar
     return dwarf_ok(file, dwarf_attr(die, name, &attribute, &file->error)) ? attribute : NULL;
 }
 
+static Dwarf_Half form_of(struct dwarf_file *file, Dwarf_Attribute attribute)
+{
+    Dwarf_Half form;
+    return dwarf_ok(file, dwarf_whatform(attribute, &form, &file->error)) ? form : 0;
+}
+
+static const char *text_in_supplement(struct dwarf_file *file, Dwarf_Attribute attribute)
+{
+    Dwarf_Off offset;
+    if (!file->supplement ||
+        !dwarf_ok(file, dwarf_global_formref(attribute, &offset, &file->error)))
+        return NULL;
+    struct cursor strings = dwarf_section_from(&file->supplement->sections, SECTION_STR, offset);
+    const char *text = cursor_string(&strings);
+    return strings.failed ? NULL : text;
+}
+
 const char *dwarf_text_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half name)
 {
     Dwarf_Attribute attribute = attribute_of(file, die, name);
     if (!attribute)
         return NULL;
-    char *text;
-    bool found = dwarf_ok(file, dwarf_formstring(attribute, &text, &file->error));
+    Dwarf_Half form = form_of(file, attribute);
+    const char *text = NULL;
+    char *own;
+    if (form == DW_FORM_GNU_strp_alt || form == DW_FORM_strp_sup)
+        text = text_in_supplement(file, attribute);
+    else if (dwarf_sound(file, dwarf_formstring(attribute, &own, &file->error)))
+        text = own;
     dwarf_dealloc_attribute(attribute);
-    return found ? text : NULL;
+    return text;
+}
+
+static int read_value(Dwarf_Attribute attribute, Dwarf_Half form, struct dwarf_value *value,
+                      Dwarf_Error *error)
+{
+    Dwarf_Unsigned number = 0;
+    Dwarf_Signed signed_number = 0;
+    int result;
+    value->kind = form == DW_FORM_rnglistx ? VALUE_LIST_INDEX : VALUE_NUMBER;
+    switch (form) {
+    case DW_FORM_addr:
+        value->kind = VALUE_ADDRESS;
+        result = dwarf_formaddr(attribute, &number, error);
+        break;
+    case DW_FORM_addrx:
+    case DW_FORM_addrx1:
+    case DW_FORM_addrx2:
+    case DW_FORM_addrx3:
+    case DW_FORM_addrx4:
+    case DW_FORM_GNU_addr_index:
+        value->kind = VALUE_ADDRESS_INDEX;
+        result = dwarf_get_debug_addr_index(attribute, &number, error);
+        break;
+    case DW_FORM_sec_offset:
+        result = dwarf_global_formref(attribute, &number, error);
+        break;
+    case DW_FORM_implicit_const:
+    case DW_FORM_sdata:
+        result = dwarf_formsdata(attribute, &signed_number, error);
+        break;
+    default:
+        result = dwarf_formudata(attribute, &number, error);
+    }
+    value->number = number + (uint64_t)signed_number;
+    return result;
+}
+
+struct dwarf_value dwarf_value_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half name)
+{
+    struct dwarf_value value = {VALUE_ABSENT};
+    Dwarf_Attribute attribute = attribute_of(file, die, name);
+    if (!attribute)
+        return value;
+    if (!dwarf_ok(file, read_value(attribute, form_of(file, attribute), &value, &file->error)))
+        value = (struct dwarf_value){VALUE_ABSENT};
+    dwarf_dealloc_attribute(attribute);
+    return value;
 }
 
 uint64_t dwarf_number_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half name)
 {
-    Dwarf_Attribute attribute = attribute_of(file, die, name);
-    if (!attribute)
-        return 0;
-    Dwarf_Half form = 0;
-    Dwarf_Unsigned number = 0;
-    Dwarf_Signed signed_number = 0;
-    dwarf_ok(file, dwarf_whatform(attribute, &form, &file->error));
-    if (form == DW_FORM_implicit_const || form == DW_FORM_sdata)
-        dwarf_ok(file, dwarf_formsdata(attribute, &signed_number, &file->error));
-    else
-        dwarf_ok(file, dwarf_formudata(attribute, &number, &file->error));
-    dwarf_dealloc_attribute(attribute);
-    return number + (uint64_t)signed_number;
+    return dwarf_value_of(file, die, name).number;
+}
+
+static bool leads_to_supplement(Dwarf_Half form)
+{
+    return form == DW_FORM_GNU_ref_alt || form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8;
 }
 
 uint64_t dwarf_reference_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half name)
@@ -129,10 +195,47 @@ uint64_t dwarf_reference_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half n
     Dwarf_Attribute attribute = attribute_of(file, die, name);
     if (!attribute)
         return 0;
+    bool elsewhere = leads_to_supplement(form_of(file, attribute));
     Dwarf_Off offset;
     bool found = dwarf_ok(file, dwarf_global_formref(attribute, &offset, &file->error));
+    /* libdwarf of 2021 cannot follow DWARF 5's references to a supplement. */
+    file->damaged |= !found && elsewhere;
     dwarf_dealloc_attribute(attribute);
-    return found ? offset : 0;
+    if (!found || (elsewhere && !file->supplement))
+        return 0;
+    return (elsewhere ? file->supplement : file)->first_offset + offset;
+}
+
+static Dwarf_Die follow_signature(struct dwarf_file *file, Dwarf_Attribute attribute)
+{
+    Dwarf_Sig8 signature;
+    Dwarf_Bool of_code;
+    Dwarf_Die die;
+    bool found = dwarf_ok(file, dwarf_formsig8(attribute, &signature, &file->error)) &&
+                 dwarf_ok(file, dwarf_find_die_given_sig8(file->debug, &signature, &die, &of_code,
+                                                          &file->error));
+    return found ? die : NULL;
+}
+
+Dwarf_Die dwarf_follow(struct dwarf_file **file, Dwarf_Die die, Dwarf_Half name)
+{
+    struct dwarf_file *from = *file;
+    Dwarf_Attribute attribute = attribute_of(from, die, name);
+    if (!attribute)
+        return NULL;
+    Dwarf_Half form = form_of(from, attribute);
+    struct dwarf_file *to = leads_to_supplement(form) ? from->supplement : from;
+    bool of_code = to != from || form == DW_FORM_ref_addr || dwarf_get_die_infotypes_flag(die);
+    Dwarf_Off offset;
+    Dwarf_Die found = NULL;
+    if (form == DW_FORM_ref_sig8)
+        found = follow_signature(from, attribute);
+    else if (to && to->debug &&
+             dwarf_ok(from, dwarf_global_formref(attribute, &offset, &from->error)) &&
+             dwarf_ok(to, dwarf_offdie_b(to->debug, offset, of_code, &found, &to->error)))
+        *file = to;
+    dwarf_dealloc_attribute(attribute);
+    return found;
 }
 
 struct cursor dwarf_block_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half name)
@@ -159,102 +262,6 @@ unsigned dwarf_tag_of(struct dwarf_file *file, Dwarf_Die die)
 uint64_t dwarf_offset_of(struct dwarf_file *file, Dwarf_Die die)
 {
     Dwarf_Off offset;
-    return dwarf_ok(file, dwarf_dieoffset(die, &offset, &file->error)) ? offset : 0;
-}
-
-struct range_sink {
-    uint64_t base;
-    void (*add)(void *context, uint64_t start, uint64_t end);
-    void *context;
-};
-
-static void read_version_5_ranges(struct dwarf_file *file, Dwarf_Attribute attribute,
-                                  Dwarf_Half form, uint64_t value, struct range_sink *sink)
-{
-    Dwarf_Rnglists_Head head;
-    Dwarf_Unsigned count;
-    Dwarf_Unsigned offset;
-    if (!dwarf_ok(file, dwarf_rnglists_get_rle_head(attribute, form, value, &head, &count, &offset,
-                                                    &file->error)))
-        return;
-    for (Dwarf_Unsigned i = 0; i < count; i++) {
-        unsigned length;
-        unsigned code;
-        Dwarf_Unsigned raw[2];
-        Dwarf_Unsigned start;
-        Dwarf_Unsigned end;
-        Dwarf_Bool unavailable = false;
-        if (!dwarf_ok(file,
-                      dwarf_get_rnglists_entry_fields_a(head, i, &length, &code, &raw[0], &raw[1],
-                                                        &unavailable, &start, &end, &file->error)))
-            break;
-        /* Releases differ on the base of an offset pair, so it is followed here. */
-        if (code == DW_RLE_base_address || code == DW_RLE_base_addressx)
-            sink->base = start;
-        else if (code == DW_RLE_offset_pair)
-            sink->add(sink->context, sink->base + raw[0], sink->base + raw[1]);
-        else if (code != DW_RLE_end_of_list && !unavailable)
-            sink->add(sink->context, start, end);
-    }
-    dwarf_dealloc_rnglists_head(head);
-}
-
-static void read_older_ranges(struct dwarf_file *file, Dwarf_Die die, uint64_t offset,
-                              struct range_sink *sink)
-{
-    Dwarf_Ranges *ranges;
-    Dwarf_Signed count;
-    Dwarf_Unsigned size;
-    Dwarf_Off real_offset;
-    if (!dwarf_ok(file, dwarf_get_ranges_b(file->debug, offset, die, &real_offset, &ranges, &count,
-                                           &size, &file->error)))
-        return;
-    for (const Dwarf_Ranges *at = ranges; at < ranges + count; at++) {
-        if (at->dwr_type == DW_RANGES_ADDRESS_SELECTION)
-            sink->base = at->dwr_addr2;
-        else if (at->dwr_type == DW_RANGES_ENTRY)
-            sink->add(sink->context, sink->base + at->dwr_addr1, sink->base + at->dwr_addr2);
-    }
-#ifdef DW_LIBDWARF_VERSION_MAJOR
-    dwarf_dealloc_ranges(file->debug, ranges, count);
-#else
-    dwarf_ranges_dealloc(file->debug, ranges, count);
-#endif
-}
-
-static void read_range_list(struct dwarf_file *file, Dwarf_Die die, Dwarf_Attribute attribute,
-                            struct range_sink *sink)
-{
-    Dwarf_Half form = 0;
-    Dwarf_Half version = 0;
-    Dwarf_Half offset_size;
-    Dwarf_Unsigned value;
-    dwarf_ok(file, dwarf_whatform(attribute, &form, &file->error));
-    dwarf_get_version_of_die(die, &version, &offset_size);
-    if (!dwarf_ok(file, form == DW_FORM_sec_offset
-                            ? dwarf_global_formref(attribute, &value, &file->error)
-                            : dwarf_formudata(attribute, &value, &file->error)))
-        return;
-    if (version >= 5)
-        read_version_5_ranges(file, attribute, form, value, sink);
-    else
-        read_older_ranges(file, die, value, sink);
-}
-
-void dwarf_each_range(struct dwarf_file *file, Dwarf_Die die, uint64_t base,
-                      void (*add)(void *context, uint64_t start, uint64_t end), void *context)
-{
-    Dwarf_Attribute list = attribute_of(file, die, DW_AT_ranges);
-    if (list) {
-        read_range_list(file, die, list, &(struct range_sink){base, add, context});
-        dwarf_dealloc_attribute(list);
-        return;
-    }
-    Dwarf_Addr start;
-    Dwarf_Addr end;
-    Dwarf_Half form;
-    enum Dwarf_Form_Class class;
-    if (dwarf_ok(file, dwarf_lowpc(die, &start, &file->error)) &&
-        dwarf_ok(file, dwarf_highpc_b(die, &end, &form, &class, &file->error)))
-        add(context, start, class == DW_FORM_CLASS_CONSTANT ? start + end : end);
+    return dwarf_ok(file, dwarf_dieoffset(die, &offset, &file->error)) ? file->first_offset + offset
+                                                                       : 0;
 }

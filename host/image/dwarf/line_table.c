@@ -1,23 +1,30 @@
 #include "image/dwarf/line_table.h"
 
+#include "image/dwarf/line_program.h"
 #include "image/names.h"
 
-static void read_files(struct module *module, struct dwarf_file *file, Dwarf_Die root,
-                       Dwarf_Unsigned version, struct line_unit *unit)
+/* Adds the paths that the unit still lacks. A file's may start from its folder, or further out. */
+static bool add_paths(struct module *module, const struct line_program *program,
+                      const char *compilation_folder, struct line_unit *unit)
 {
-    char **names;
-    Dwarf_Signed count;
-    if (!dwarf_ok(file, dwarf_srcfiles(root, &names, &count, &file->error)))
-        return;
-    /* Before version 5, files are numbered from 1. */
-    if (version < 5)
-        dwarf_fits(file, vector_push(&unit->files, NULL));
-    for (Dwarf_Signed i = 0; i < count; i++) {
-        const char *path = names_for_path(module->strings, names[i]);
-        dwarf_fits(file, path && vector_push(&unit->files, path));
-        dwarf_dealloc(file->debug, names[i], DW_DLA_STRING);
+    struct buffer joined = {0};
+    bool fits = true;
+    while (fits && unit->files.count < program->files.count) {
+        const struct line_file *file = &program->files.items[unit->files.count];
+        const char *parts[] = {compilation_folder, file->folder, file->name};
+        buffer_truncate(&joined, 0);
+        for (size_t i = 0; file->name && i < ARRAY_COUNT(parts); i++) {
+            if (names_path_is_absolute(parts[i]))
+                buffer_truncate(&joined, 0);
+            buffer_repeat(&joined, '/', joined.size > 0);
+            buffer_string(&joined, parts[i]);
+        }
+        const char *path =
+            file->name ? names_for_path(module->strings, buffer_text(&joined)) : NULL;
+        fits = !joined.failed && (path || !file->name) && vector_push(&unit->files, path);
     }
-    dwarf_dealloc(file->debug, names, DW_DLA_LIST);
+    buffer_free(&joined);
+    return fits;
 }
 
 const char *line_unit_file(const struct line_unit *unit, uint64_t number)
@@ -54,45 +61,38 @@ static bool add_row(struct line_table *table, size_t first, struct line_row row)
     return vector_push(&table->rows, row);
 }
 
-static void read_rows(struct line_table *table, const struct module *module,
-                      struct dwarf_file *file, Dwarf_Line_Context context, struct line_unit *unit)
+static bool read_rows(struct line_table *table, struct module *module, struct line_program *program,
+                      const char *compilation_folder, struct line_unit *unit)
 {
-    Dwarf_Line *lines;
-    Dwarf_Signed count;
-    if (!dwarf_ok(file, dwarf_srclines_from_linecontext(context, &lines, &count, &file->error)))
-        return;
     size_t first = table->rows.count;
-    for (Dwarf_Signed i = 0; i < count && !file->out_of_memory; i++) {
-        Dwarf_Addr address;
-        Dwarf_Unsigned line;
-        Dwarf_Unsigned number;
-        Dwarf_Bool ends;
-        if (!dwarf_ok(file, dwarf_lineaddr(lines[i], &address, &file->error)) ||
-            !dwarf_ok(file, dwarf_lineno(lines[i], &line, &file->error)) ||
-            !dwarf_ok(file, dwarf_line_srcfileno(lines[i], &number, &file->error)) ||
-            !dwarf_ok(file, dwarf_lineendsequence(lines[i], &ends, &file->error)))
-            break;
-        struct line_row row = {address & module->code_mask, line_unit_file(unit, number),
-                               (uint32_t)line};
-        dwarf_fits(file, ends ? end_sequence(table, module, unit, first, row.address)
-                              : add_row(table, first, row));
-        if (ends)
+    bool fits = add_paths(module, program, compilation_folder, unit);
+    for (struct line_registers at; fits && line_program_next(program, &at);) {
+        if (unit->files.count < program->files.count)
+            fits = add_paths(module, program, compilation_folder, unit);
+        struct line_row row = {at.address & module->code_mask, line_unit_file(unit, at.file),
+                               at.line};
+        fits = fits && (at.ends_sequence ? end_sequence(table, module, unit, first, row.address)
+                                         : add_row(table, first, row));
+        if (at.ends_sequence)
             first = table->rows.count;
     }
     table->rows.count = first;
+    return fits && !program->out_of_memory;
 }
 
 void line_table_read_unit(struct line_table *table, struct module *module, struct dwarf_file *file,
                           Dwarf_Die root, struct line_unit *unit)
 {
-    Dwarf_Unsigned version;
-    Dwarf_Small tables;
-    Dwarf_Line_Context context;
-    if (!dwarf_ok(file, dwarf_srclines_b(root, &version, &tables, &context, &file->error)))
+    struct dwarf_value offset = dwarf_value_of(file, root, DW_AT_stmt_list);
+    if (offset.kind == VALUE_ABSENT)
         return;
-    read_files(module, file, root, version, unit);
-    read_rows(table, module, file, context, unit);
-    dwarf_srclines_dealloc_b(context);
+    struct line_program program;
+    line_program_open(&program, &file->sections, offset.number);
+    const char *folder = dwarf_text_of(file, root, DW_AT_comp_dir);
+    folder = folder ? folder : program.compilation_folder;
+    dwarf_fits(file, read_rows(table, module, &program, folder ? folder : "", unit));
+    file->damaged |= program.damaged;
+    line_program_close(&program);
 }
 
 /* How unlike the code at 0 a sequence that starts there is; UINT64_MAX if it cannot be that. */

@@ -35,6 +35,7 @@ struct line_unit {
     uint64_t discarded_end;
 };
 
+/* Reads the line program of the unit with that root. Damage is noted in the file. */
 void line_table_read_unit(struct line_table *table, struct module *module, struct dwarf_file *file,
                           Dwarf_Die root, struct line_unit *unit);
 const char *line_unit_file(const struct line_unit *unit, uint64_t number);

@@ -54,7 +54,7 @@ static enum status make_rows(struct listing *listing, const struct image_symbol 
         while (depth && !is_function(&place.levels[depth - 1], function))
             depth--;
         struct cost cost = annotation_cost(annotation, instruction->address, end);
-        if (!depth && !cost.total)
+        if (place.overlaid || (!depth && !cost.total))
             continue;
         if (depth && depth < place.depth)
             code->host = place.levels[place.depth - 1].name;
