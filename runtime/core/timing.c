@@ -249,7 +249,8 @@ FWPROF_INLINE bool enter_quickly(struct fwprof_timing *timing, uintptr_t callee,
             return false;
         if (pair->arc.caller != caller || pair->arc.callee != callee - FWPROF_PORT_KEY_OFFSET)
             continue;
-        if (pair->arc.count == UINTPTR_MAX || (sp == top->sp && pair->callee->running))
+        const struct fwprof_call *running = (const struct fwprof_call *)pair->callee->running;
+        if (pair->arc.count == UINTPTR_MAX || (running && running->sp == sp))
             return false;
         pair->arc.count++;
         frame->callee = callee;

@@ -24,7 +24,7 @@ struct fwprof_times {
 
 /* A function in one context: a task, an interrupt, or neither. */
 struct fwprof_function {
-    uintptr_t running; /* Its innermost frame, or 0. */
+    uintptr_t running; /* One of its frames, as a rule the innermost; or 0. */
     uintptr_t hook;    /* Where its outermost call called the hook from. */
     uintptr_t address;
     uintptr_t context;

@@ -98,9 +98,9 @@
     count_if_callee ip, r11, r0, 2f
     ldr r4, [r7]
 .if \level
-    cbnz r4, 3f
+    cbnz r4, 5f
 .endif
-    str ip, [r1, #-4]
+6:  str ip, [r1, #-4]
     str r2, [r7]
     strd r7, r4, [r2, #FRAME_FUNCTION]
     str r1, [r2, #FRAME_TIMES]
@@ -110,6 +110,13 @@
     bne 1b
 3:  b .Lenter_take_back
 4:  b .Lenter_charged
+.if \level
+    /* A function that is running already, at this very sp, may have been left by longjmp. */
+5:  ldr r10, [r4, #FRAME_SP]
+    cmp sp, r10
+    bne 6b
+    b 3b
+.endif
 .endm
 
 hook __cyg_profile_func_enter
@@ -133,11 +140,11 @@ hook __cyg_profile_func_enter
     ldr r7, [r8, #FRAME_SP]
     mov r6, sp
     cmp r6, r7
-    bne .Lenter_not_level
-    push_frame 1
-.Lenter_not_level:
-    bhi .Lenter_charged
+    bhs .Lenter_not_lower
     push_frame 0
+.Lenter_not_lower:
+    bhi .Lenter_charged
+    push_frame 1
 
 .Lenter_charged:
     mov r2, r8

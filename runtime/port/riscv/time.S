@@ -157,9 +157,9 @@ hook __cyg_profile_func_enter
     csrw mstatus, a3
     ret
 
-    /* At its caller's stack pointer, a function that is running already may have been left. */
+    /* A function that is running already, at this very sp, may have been left by longjmp. */
 .Lenter_recursive:
-    LOAD t1, FRAME_SP(a6)
+    LOAD t1, FRAME_SP(t0)
     bne t1, sp, .Lenter_usual
     j .Lenter_slow
 
