@@ -11,6 +11,13 @@ extern "C" {
 
 /* A spare timer of BOARD_TIMER_HZ. On Cortex-M it is TIMER1, and raises BOARD_TIMER1_HANDLER. */
 extern const struct fwprof_timer board_timer;
+/* On Cortex-M: its registers, and the definition of its fastest handler. */
+extern const struct fwprof_timer_registers board_timer_registers;
+#ifdef BOARD_TIMER1_CAPTURES
+#define BOARD_SAMPLING_HANDLER() FWPROF_CAPTURE_HANDLER(BOARD_TIMER1_HANDLER, board_timer_registers)
+#else
+#define BOARD_SAMPLING_HANDLER() FWPROF_COMPARE_HANDLER(BOARD_TIMER1_HANDLER, board_timer_registers)
+#endif
 /* The watchdog of the MPS2 boards, also of BOARD_TIMER_HZ. It raises NMI_Handler. */
 extern const struct fwprof_timer board_nmi_timer;
 

@@ -39,9 +39,12 @@ struct capture_metadata {
     uint64_t invalid_reads; /* Reads of the PC that gave no address, and so no sample. */
 
     double stopped_share; /* Of the time, that a debugger held the core; 0 to 1. */
+    /* Of the time, that the profiler took where no sample could see it; with `has_overhead`. */
+    double unseen_overhead;
 
     enum ending ending;
 
+    bool has_overhead;   /* The profiler's own cost was measured. */
     bool has_stacks;     /* Samples have callers, so that totals are measured. */
     bool has_calls;      /* Calls were being counted, even if none came. */
     bool has_call_times; /* Calls have self, total and longest time, in the unit. */

@@ -86,19 +86,15 @@ FWPROF_INLINE enum fwprof_status open_memory(struct fwprof_sampler *sampler,
     return status;
 }
 
-FWPROF_SMALL static void clear(volatile void *object, size_t size)
-{
-    while (size)
-        ((volatile uint8_t *)object)[--size] = 0;
-}
-
+/* From the front, so that the state is the first to change. */
 FWPROF_INLINE void forget_last_run(struct fwprof_sampler *sampler)
 {
-    sampler->state = FWPROF_IDLE;
-    clear(&sampler->multiplier,
-          offsetof(struct fwprof_sampler, epoch) - offsetof(struct fwprof_sampler, multiplier));
-    clear(&fwprof_encoder, sizeof fwprof_encoder);
-    sampler->epoch++;
+    typedef volatile uint32_t __attribute__((may_alias)) any_word;
+    uint32_t seed = sampler->seed;
+    for (any_word *word = (any_word *)(void *)sampler; word != &sampler->runs; word++)
+        *word = 0;
+    sampler->seed = seed;
+    sampler->runs++;
     sampler->least_latency = UINT16_MAX;
 }
 
@@ -123,10 +119,8 @@ FWPROF_SMALL enum fwprof_status fwprof_start(const struct fwprof_config *config)
         forget_last_run(sampler);
     sampler->config = config;
     enum fwprof_status status = timer ? set_rate(sampler, config) : FWPROF_OK;
-    if (status == FWPROF_OK && !resumes) {
+    if (status == FWPROF_OK && !resumes)
         status = open_memory(sampler, config, memory);
-        fwprof_encoder.next = sampler->start;
-    }
     if (status != FWPROF_OK)
         return status;
     sampler->timer = timer;
@@ -152,7 +146,7 @@ FWPROF_SMALL enum fwprof_status fwprof_flush(void)
         sampler->flush_wanted = true;
     if (transport && transport->flush) {
         transport->flush();
-        if (sampler->flush_wanted || fwprof_encoder.step != FWPROF_NOT_FLUSHING)
+        if (sampler->flush_wanted || sampler->flush_step != FWPROF_NOT_FLUSHING)
             status = FWPROF_ERROR_UNSENT;
     }
     sampler->busy = false;

@@ -13,23 +13,15 @@ enum fwprof_flush_step {
     FWPROF_FLUSHING_TABLES,
 };
 
-struct fwprof_encoder {
-    uint32_t *next; /* In the ring. The transport gives the words before it back, as `tail`. */
-    uint32_t sequence;
-    uint32_t sent;        /* Samples begun, less `record_left`. */
-    uint16_t record_left; /* Words of a record that the last frame cut. */
-    uint8_t thinning;
-    uint8_t step;
-};
-
-extern struct fwprof_encoder fwprof_encoder;
-
 /*
  * Writes the next frame and gives its words, or 0 if nothing is worth sending. Records are worth
  * it from `least` words up, or in a flush. `room` is at least FWPROF_LEAST_ROOM words. A frame of
  * records may take `record_room` instead, and may overlap those records from three words below.
  */
 size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_room, uint32_t least);
+
+/* For the sampler's `encode_tables`. */
+size_t fwprof_encode_tables(uint32_t *payload, size_t room);
 
 /* For wires with a cost per frame: a tenth of a second's samples, or what `room` holds. */
 FWPROF_INLINE uint32_t fwprof_worthwhile_words(size_t room)

@@ -20,7 +20,7 @@ struct fwprof_transport {
     enum fwprof_status (*open)(uint32_t *memory, size_t words);
     /* In the interrupt: whether to record the event. Null records all that fit. */
     bool (*admit)(const struct fwprof_event *event);
-    /* Optional. In the interrupt, before that. True if it worked, and the period must restart. */
+    /* Optional. In the interrupt, before that, while the timer stands. True if it sent any. */
     bool (*drain)(void);
     /* Optional. For fwprof_flush; samples still come, but `drain` is not called meanwhile. */
     void (*flush)(void);
@@ -32,9 +32,17 @@ struct fwprof_stacks {
     void (*record)(const struct fwprof_event *event);
 };
 
+/* For `interrupt`: the sample is only being timed, and must not be stored. */
+#define FWPROF_DRY_RUN 0x8000u
+
+/* How to learn the running task. All are called in the interrupt; core/tasks.h has their parts. */
 struct fwprof_rtos {
-    /* In the interrupt, before each sample: calls fwprof_task_switch. */
-    void (*find_task)(void);
+    /* Sets fwprof_current_task, names it if need be, and gives its bits of a context word. */
+    uint32_t (*find_task)(const struct fwprof_event *event);
+    /* Stores a sample that was on time and has room, or leaves it to fwprof_sample_slowly. */
+    void (*sample)(uintptr_t pc, unsigned interrupt);
+    /* Stores a slow sample that has no stack. */
+    void (*record)(const struct fwprof_event *event);
 };
 
 enum fwprof_status fwprof_share_memory(uint32_t *memory, size_t words);

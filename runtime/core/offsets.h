@@ -7,14 +7,14 @@
 #define WORD __SIZEOF_POINTER__
 
 /* struct fwprof_sampler */
-#define SAMPLER_SEED 0
-#define SAMPLER_MULTIPLIER 4
-#define SAMPLER_SPAN 8
-#define SAMPLER_BASE 12
-#define SAMPLER_HEAD 16
-#define SAMPLER_LIMIT (16 + WORD)
-#define SAMPLER_PORT_WORD (16 + 2 * WORD)
-#define SAMPLER_ON_TIME (20 + 2 * WORD)
+#define SAMPLER_SEED 16
+#define SAMPLER_MULTIPLIER 20
+#define SAMPLER_SPAN 24
+#define SAMPLER_BASE 28
+#define SAMPLER_HEAD 32
+#define SAMPLER_LIMIT (32 + WORD)
+#define SAMPLER_PORT_WORD (32 + 2 * WORD)
+#define SAMPLER_ON_TIME (36 + 2 * WORD)
 #define ON_TIME_SHIFT 8
 
 /* struct fwprof_root, struct fwprof_arc, and fwprof_hash */

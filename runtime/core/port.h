@@ -20,6 +20,8 @@
  *   FWPROF_PORT_NARROW_MULTIPLY  where a 64-bit product would call libgcc.
  *   FWPROF_PORT_DIVIDES          where a 32-bit division would not.
  *   FWPROF_PORT_FENCE()          where a debugger may see two stores out of order.
+ *   FWPROF_PORT_ACKNOWLEDGES_FREELY  where no interrupt controller needs a timer's `acknowledge`
+ *                                to be called just once.
  *   FWPROF_PORT_PROCESS_STACK    where `process_sp` tells a task's stack from the main one.
  */
 #ifndef FWPROF_PORT_H

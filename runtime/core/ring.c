@@ -1,8 +1,8 @@
 #include "sampler.h"
 
-/* A change of thinning, a code word, and a sample in its long form. */
-#define RESERVE_WORDS (1 + 4 + 1 + FWPROF_SAMPLE_WORDS)
-#define FEWEST_SAMPLES 12u
+/* A change of downsampling, the cost, a code word, the lateness, and a sample. */
+#define RESERVE_WORDS (UINTPTR_MAX > UINT32_MAX ? 1 + 3 + 4 + 3 + 5 : 1 + 3 + 3 + 3 + 2)
+#define FEWEST_SAMPLES 8u
 
 FWPROF_SMALL enum fwprof_status fwprof_ring_open(uint32_t *memory, size_t words)
 {
@@ -13,6 +13,8 @@ FWPROF_SMALL enum fwprof_status fwprof_ring_open(uint32_t *memory, size_t words)
     sampler->start = memory;
     sampler->head = memory;
     sampler->tail = memory;
+    sampler->next = memory;
+    sampler->counted = memory;
     sampler->end = memory + words;
     /* A fast path may end one word past the mark, and one word always stays free. */
     sampler->mark = (uint32_t)words - sampler->reserve - 2;

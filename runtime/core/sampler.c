@@ -1,12 +1,13 @@
 /* What happens in the timer's interrupt. */
 #include "sampler.h"
 
-/* Above this rate, a slow sample can outlast the next period, which must then start afresh. */
-#define HURRIED_RATE_HZ 16000u
-#define LONGEST_BATCH 128u
-#define LEARNING_BATCH 16u
-#define RELEARNING_SHIFT 27
+#define LONGEST_BATCH 252u
+#define BATCH_GROWTH 4u
+/* The latency is measured again after a slow sample with a chance of this many in `batch`. */
+#define RELEARNING_WORDS 8u
 #define LATENCY_SLACK 8u
+/* The part of a slow sample that the timer does not see, in ordinary samples' work. */
+#define UNSEEN_WORK 3u
 
 struct fwprof_sampler fwprof_sampler;
 struct fwprof_task *volatile fwprof_current_task;
@@ -19,8 +20,9 @@ FWPROF_INLINE uint32_t draw_period(struct fwprof_sampler *sampler)
     return sampler->base + (seed >> 16) * (sampler->span >> 16) +
            ((seed >> 16) * (sampler->span & 0xffffu) >> 16);
 #else
-    /* The multiplier is added only because assembly gets it for free that way. */
-    return sampler->base + (uint32_t)(((uint64_t)seed * sampler->span + sampler->multiplier) >> 32);
+    /* The seed is added only because assembly gets it for free that way. */
+    return (uint32_t)(((uint64_t)seed * sampler->span + ((uint64_t)sampler->base << 32 | seed)) >>
+                      32);
 #endif
 }
 
@@ -33,105 +35,111 @@ FWPROF_SMALL bool fwprof_timer_is_lost(void)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     const struct fwprof_timer *timer = sampler->timer;
-    /* The state is read twice, because fwprof_stop may preempt a reader that asks. */
-    if (sampler->state == FWPROF_RUNNING && timer && timer->is_running &&
-        fwprof_port_is_privileged() && !timer->is_running() && sampler->state == FWPROF_RUNNING)
+    /* The state is read last, because fwprof_stop may preempt a reader that asks. */
+    if (timer && timer->is_running && fwprof_port_is_privileged() && !timer->is_running() &&
+        sampler->state == FWPROF_RUNNING)
         sampler->timer_lost = true;
     return sampler->timer_lost;
 }
 
+FWPROF_SMALL static void put_pair(uint32_t first, uint32_t second, uint32_t head)
+{
+    uint32_t *at = fwprof_ring_put(fwprof_sampler.head, head);
+    fwprof_ring_publish(fwprof_ring_put(fwprof_ring_put(at, first), second));
+}
+
 /* Lets a fast path take the samples up to the next one that needs more than a store. */
-FWPROF_INLINE void grant(struct fwprof_sampler *sampler, const struct fwprof_config *config)
+FWPROF_INLINE void grant(struct fwprof_sampler *sampler, const struct fwprof_rtos *rtos)
 {
-    uint32_t *head = sampler->head;
     int32_t words = (int32_t)(sampler->mark - fwprof_ring_count(sampler->tail));
-    if (words > sampler->end - head - 2)
-        words = (int32_t)(sampler->end - head - 2);
-    if (words > sampler->credit)
-        words = sampler->credit;
-    if (words <= 0 || sampler->thinning || config->stacks || config->rtos)
+    if (words <= 0 || sampler->downsampling)
         return;
-    sampler->credit = (uint8_t)(sampler->credit - words);
-    sampler->task_limit = head + words;
-    sampler->limit = head + words;
-    /* In this order, because fwprof_task_switch may preempt a timer of low priority. */
-    if (fwprof_current_task)
-        sampler->limit = NULL;
+    uint32_t *limit = sampler->head + (words < sampler->batch ? words : sampler->batch);
+    if (limit > sampler->end - 2)
+        limit = sampler->end - 2;
+    if (rtos) {
+        sampler->sample_task = rtos->sample;
+        sampler->task_limit = limit;
+    } else {
+        sampler->limit = limit;
+        /* In this order, because the first fwprof_task_switch may preempt a timer of low priority.
+         */
+        if (sampler->scheduler)
+            sampler->limit = NULL;
+    }
 }
 
-FWPROF_INLINE void revoke(struct fwprof_sampler *sampler)
-{
-    uint32_t *head = sampler->head;
-    if ((uintptr_t)sampler->task_limit > (uintptr_t)head)
-        sampler->credit = (uint8_t)(sampler->credit + (sampler->task_limit - head));
-    sampler->task_limit = NULL;
-    sampler->limit = NULL;
-}
-
-/* Now and then, shows the host the code at a sampled PC. The first few also learn the latency. */
+/* Now and then, tells the host the profiler's cost, and shows it the code at a sampled PC. */
 FWPROF_INLINE void check_up(struct fwprof_sampler *sampler, const struct fwprof_config *config,
-                            uintptr_t pc)
+                            uintptr_t pc, uint32_t work)
 {
-    if (sampler->credit) {
-        sampler->credit--;
+    uint32_t words = sampler->unchecked + fwprof_ring_count(sampler->counted);
+    sampler->counted = sampler->head;
+    if (words < sampler->batch) {
+        sampler->unchecked = (uint16_t)words;
         return;
     }
-    if (sampler->batch < LONGEST_BATCH && sampler->batch < config->rate_hz >> 3)
-        sampler->batch += 2;
-    sampler->credit = sampler->batch;
-    if (sampler->batch < LEARNING_BATCH)
-        sampler->on_time = 0;
-    if (config->code_is_unreadable || pc == 0)
-        return;
-    uint32_t high = fwprof_high_word(pc);
-    uint32_t *at =
-        fwprof_ring_put(sampler->head, FWPROF_RECORD_HEAD(FWPROF_RECORD_CODE, 0, high ? 3 : 2));
-    at = fwprof_ring_put(at, fwprof_code_word(pc));
-    at = fwprof_ring_put(at, (uint32_t)pc);
-    fwprof_ring_publish(high ? fwprof_ring_put(at, high) : at);
+    sampler->unchecked = 0;
+    if (sampler->batch < LONGEST_BATCH && sampler->batch <= config->rate_hz >> 3)
+        sampler->batch += BATCH_GROWTH;
+    put_pair(sampler->paused, (uint32_t)sampler->least_latency << 16 | work,
+             FWPROF_RECORD_HEAD(FWPROF_RECORD_COST, 0, 2));
+    sampler->paused = 0;
+    if (!config->code_is_unreadable && pc != 0) {
+        if (fwprof_high_word(pc)) {
+            uint32_t *at =
+                fwprof_ring_put(sampler->head, FWPROF_RECORD_HEAD(FWPROF_RECORD_CODE, 0, 3));
+            at = fwprof_ring_put(fwprof_ring_put(at, fwprof_code_word(pc)), (uint32_t)pc);
+            fwprof_ring_publish(fwprof_ring_put(at, fwprof_high_word(pc)));
+        } else {
+            put_pair(fwprof_code_word(pc), (uint32_t)pc,
+                     FWPROF_RECORD_HEAD(FWPROF_RECORD_CODE, 0, 2));
+        }
+    }
 }
 
-FWPROF_INLINE void put_sample(struct fwprof_sampler *sampler, const struct fwprof_event *event)
+FWPROF_SMALL void fwprof_record_pc(const struct fwprof_event *event)
 {
-    uint32_t *at = sampler->head;
-    if (event->count != 1 || fwprof_high_word(event->pc)) {
-        at = fwprof_ring_put_sample(
-            FWPROF_RECORD_HEAD(FWPROF_RECORD_SAMPLE, 0, FWPROF_SAMPLE_WORDS), event);
+    uint32_t *at = fwprof_sampler.head;
+    if (fwprof_high_word(event->pc)) {
+        at = fwprof_ring_put(at, FWPROF_RECORD_HEAD(FWPROF_RECORD_SAMPLE, 0, FWPROF_SAMPLE_WORDS));
+        at = fwprof_ring_put(fwprof_ring_put(at, event->context), event->count);
+        at = fwprof_ring_put(fwprof_ring_put(at, (uint32_t)event->pc), fwprof_high_word(event->pc));
     } else {
-        if (event->context != FWPROF_RECORD_CONTEXT)
-            at = fwprof_ring_put(at, event->context);
+        uint32_t context = event->context & ~FWPROF_CONTEXT_LATE;
+        if (context != FWPROF_RECORD_CONTEXT)
+            at = fwprof_ring_put(at, context);
         at = fwprof_ring_put(at, (uint32_t)event->pc);
     }
     fwprof_ring_publish(at);
 }
 
-/* True if it took long. */
-FWPROF_INLINE bool record(struct fwprof_sampler *sampler, const struct fwprof_config *config,
-                          struct fwprof_event *event)
+FWPROF_INLINE void record(struct fwprof_sampler *sampler, const struct fwprof_config *config,
+                          const struct fwprof_rtos *rtos, struct fwprof_event *event,
+                          uint32_t lateness, uint32_t work)
 {
     const struct fwprof_transport *transport = config->transport;
-    revoke(sampler);
-    bool took_long = transport->drain && !sampler->busy && transport->drain();
+    sampler->limit = NULL;
+    sampler->task_limit = NULL;
+    if (transport->drain && !sampler->busy)
+        transport->drain();
+    if (transport->admit && !transport->admit(event))
+        return;
     if (fwprof_ring_free() < sampler->reserve) {
         sampler->overflowed += event->count;
-        return took_long;
+        return;
     }
-    if (transport->admit && !transport->admit(event))
-        return took_long;
-
-    if (config->rtos)
-        config->rtos->find_task();
-    struct fwprof_task *task = fwprof_current_task;
-    if (task)
-        event->context |= sampler->name_task(task);
-    check_up(sampler, config, event->pc);
+    if (rtos)
+        event->context |= rtos->find_task(event);
+    check_up(sampler, config, event->pc, work);
+    if (event->context & FWPROF_CONTEXT_LATE)
+        put_pair(lateness, event->count, FWPROF_RECORD_HEAD(FWPROF_RECORD_LATE, 0, 2));
     if (config->stacks) {
         config->stacks->record(event);
-        return true;
+        return;
     }
-    put_sample(sampler, event);
-    grant(sampler, config);
-    return took_long;
+    (rtos ? rtos->record : fwprof_record_pc)(event);
+    grant(sampler, rtos);
 }
 
 /* A sample is late at twice the least latency seen, unless the user knows better. */
@@ -154,19 +162,23 @@ FWPROF_INLINE bool is_late(struct fwprof_sampler *sampler, const struct fwprof_c
  * the ticks to the one after them. Without this, long masked stretches would be undercounted.
  */
 FWPROF_INLINE uint32_t catch_up(struct fwprof_sampler *sampler, struct fwprof_event *event,
-                                uint32_t elapsed)
+                                uint32_t elapsed, uint32_t period)
 {
     uint32_t periods = fwprof_divide(elapsed, sampler->span) & ~3u;
     event->count += periods;
     elapsed -= periods * sampler->span;
-    uint32_t period;
-    while ((period = fwprof_next_period()) <= elapsed) {
-        elapsed -= period;
+    for (; period <= elapsed; period += fwprof_next_period())
         event->count++;
-    }
     period -= elapsed;
     return period < sampler->base >> 3 ? sampler->base >> 3 : period;
 }
+
+#ifndef FWPROF_PORT_ACKNOWLEDGES_FREELY
+FWPROF_NO_HOOKS static uint32_t stand_still(void)
+{
+    return 0;
+}
+#endif
 
 FWPROF_SMALL void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const void *frame,
                                        uint32_t elapsed)
@@ -174,6 +186,12 @@ FWPROF_SMALL void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const v
     struct fwprof_sampler *sampler = &fwprof_sampler;
     const struct fwprof_config *config = sampler->config;
     const struct fwprof_timer *timer = sampler->timer;
+    struct fwprof_event event;
+    event.pc = pc;
+    event.context = (interrupt & FWPROF_CONTEXT_INTERRUPT_MASK) << FWPROF_CONTEXT_INTERRUPT_SHIFT |
+                    FWPROF_RECORD_CONTEXT;
+    event.count = 1;
+    event.frame = frame;
     if (!timer || (elapsed != FWPROF_REARMED && fwprof_timer_is_lost()))
         return;
     if (sampler->state != FWPROF_RUNNING) {
@@ -181,36 +199,40 @@ FWPROF_SMALL void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const v
         timer->stop();
         return;
     }
-
     sampler->nothing_new = false;
-    struct fwprof_event event;
-    event.pc = pc;
-    event.context = (interrupt & FWPROF_CONTEXT_INTERRUPT_MASK) << FWPROF_CONTEXT_INTERRUPT_SHIFT |
-                    FWPROF_RECORD_CONTEXT;
-    event.count = 1;
-    event.frame = frame;
-    bool restart = config->rate_hz > HURRIED_RATE_HZ;
-    uint32_t wait = 0;
-    if (elapsed != FWPROF_REARMED) {
-        /* A semihosted flush halts the core while the timer runs on. That time is nobody's. */
-        if (is_late(sampler, config, elapsed) && !sampler->busy) {
-            event.context |= FWPROF_CONTEXT_LATE;
-            wait = catch_up(sampler, &event, elapsed);
-        }
-        restart = true;
+    const struct fwprof_rtos *rtos = config->rtos ? config->rtos : sampler->scheduler;
+#ifdef FWPROF_PORT_ACKNOWLEDGES_FREELY
+    uint32_t (*read_timer)(void) = timer->elapsed ? timer->elapsed : timer->acknowledge;
+#else
+    uint32_t (*read_timer)(void) = timer->elapsed ? timer->elapsed : stand_still;
+#endif
+
+    /* A fast path has no time to measure itself, so the same work is timed here. */
+    uint32_t began = read_timer();
+    uint32_t wait = fwprof_next_period();
+    if (rtos)
+        rtos->sample(0, FWPROF_DRY_RUN);
+    uint32_t work = (uint16_t)(read_timer() - began);
+
+    /* A semihosted flush halts the core while the timer runs on. That time is nobody's. */
+    if (elapsed != FWPROF_REARMED && is_late(sampler, config, elapsed) && !sampler->busy) {
+        event.context |= FWPROF_CONTEXT_LATE;
+        wait = catch_up(sampler, &event, elapsed, wait);
     }
     /* Now and then the latency is measured again, in case it has only been seen at its worst. */
-    if (sampler->seed >> RELEARNING_SHIFT == 0)
+    if ((sampler->seed >> 24) * sampler->batch < RELEARNING_WORDS << 8)
         sampler->on_time = 0;
-    if (config->tables && config->tables->sample) {
-        /* Its cost depends on the address, and would stretch the time of some code. */
+    if (config->tables && config->tables->sample)
         config->tables->sample(&event);
-        restart = true;
-    } else if (record(sampler, config, &event)) {
-        restart = true;
-    }
-    if (restart)
-        timer->start(wait ? wait : fwprof_next_period());
+    else
+        record(sampler, config, rtos, &event, elapsed, work);
+
+    /* This took long, and longer for some code than for other, so the period begins only now. */
+    uint32_t taken = read_timer() - began;
+    if (taken > INT32_MAX)
+        taken &= timer->max_period;
+    sampler->paused += taken + UNSEEN_WORK * work;
+    timer->start(wait);
 }
 
 FWPROF_NO_HOOKS void fwprof_sample(uintptr_t pc, unsigned interrupt, const void *frame)
@@ -228,12 +250,8 @@ FWPROF_NO_HOOKS void fwprof_sample(uintptr_t pc, unsigned interrupt, const void 
             fwprof_ring_publish(head + 1);
             return;
         }
-        uint32_t tag = sampler->task_tag;
-        if ((uintptr_t)head < (uintptr_t)sampler->task_limit && tag &&
-            !(interrupt | fwprof_high_word(pc))) {
-            head[0] = tag;
-            head[1] = (uint32_t)pc;
-            fwprof_ring_publish(head + 2);
+        if ((uintptr_t)head < (uintptr_t)sampler->task_limit) {
+            sampler->sample_task(pc, interrupt & FWPROF_CONTEXT_INTERRUPT_MASK);
             return;
         }
         elapsed = FWPROF_REARMED;

@@ -14,58 +14,75 @@ enum fwprof_state {
     FWPROF_STOPPED,
 };
 
-/* A port's assembly may rely on the order of the fields up to `timer`. */
+/*
+ * A port's assembly may rely on the order of the fields up to `timer`. The narrow ones come first,
+ * where the shortest instructions reach them.
+ */
 struct fwprof_sampler {
+    volatile uint8_t state;
+    volatile bool busy; /* fwprof_flush is in the encoder, or fwprof_start in the timer. */
+    volatile bool flush_wanted;
+    volatile bool timer_lost;
+    volatile bool nothing_new; /* No sample or header since it resumed; a stop need send none. */
+    uint8_t downsampling;      /* The step in force at the head. */
+    uint8_t batch;      /* Words between code words; it starts low, to check short runs well. */
+    uint8_t flush_step; /* The encoder's, as are the next two. */
+    uint8_t sent_downsampling; /* The step in force at `next`. */
+    uint16_t record_left;      /* Words of a record that the last frame cut. */
+    uint16_t least_latency;
+    uint16_t unchecked; /* Words from the last code word up to `counted`. */
+
     /* A period is base + span * seed / 2^32, and each one multiplies the seed. */
     uint32_t seed;
     uint32_t multiplier;
     uint32_t span;
     uint32_t base;
     /*
-     * A fast path may append a plain sample while `head` is below `limit`, or one with a task's
-     * context while it is below `task_limit`. All else goes to fwprof_sample_slowly.
+     * A fast path may append a plain sample while `head` is below `limit`, or call `sample_task`
+     * while it is below `task_limit`. All else goes to fwprof_sample_slowly.
      */
     uint32_t *volatile head;
     uint32_t *volatile limit;
     uint32_t port_word;
     uint32_t on_time; /* 256 times the least lateness, in ticks, that a fast path must pass on. */
     uint32_t *task_limit;
-    volatile uint32_t task_tag; /* That context; 0 for no task, or one that must be named first. */
+    void (*sample_task)(uintptr_t pc, unsigned interrupt);
     const struct fwprof_timer *timer;
 
     const struct fwprof_config *volatile config;
     uint32_t *start;
     uint32_t *end;
     uint32_t *volatile tail; /* The writer stays a word short of it. */
-    uint32_t reserve;        /* The most words that one sample can need. */
-    uint32_t mark;           /* With so many words in use, the transport must have its say. */
-    uint32_t thinned;
+    uint32_t *counted;
+    uint32_t reserve; /* The most words that one sample can need. */
+    uint32_t mark;    /* With so many words in use, the transport must have its say. */
+    uint32_t skipped;
     uint32_t overflowed;
-    uint16_t least_latency;
-    uint16_t since_needed; /* Samples since the thinning was last needed in full. */
-    uint8_t credit;        /* Samples until the next code word. */
-    uint8_t batch; /* Samples between code words; it starts low, to check short runs well. */
-    volatile uint8_t state;
-    volatile bool busy; /* fwprof_flush is in the encoder, or fwprof_start in the timer. */
-    volatile bool flush_wanted;
-    volatile bool timer_lost;
-    volatile bool nothing_new; /* No sample or header since it resumed; a stop need send none. */
-    uint8_t thinning;
+    uint32_t paused; /* Ticks for which the timer has stood, since the host was last told. */
+
+    uint32_t *next; /* For the encoder. The transport gives the words before it back, as `tail`. */
+    uint32_t sequence;
+    uint32_t sent; /* Samples begun, less `record_left`. */
+    /* With tables: the next payload of their snapshot, or 0 at its end. */
+    size_t (*encode_tables)(uint32_t *payload, size_t room);
 
     /* A new run clears all the above but the seed, and none of these. */
-    volatile uint32_t epoch; /* A task whose `announced` differs must be named again. */
-    /* Set by the first task switch, which may come before the start. Gives the task's context. */
-    uint32_t (*name_task)(struct fwprof_task *task);
+    uint32_t runs;
+    /* Set by the first fwprof_task_switch, which may come before the start. */
+    const struct fwprof_rtos *volatile scheduler;
 };
 
 extern struct fwprof_sampler fwprof_sampler;
+/* In a slow sample, the running task. */
 extern struct fwprof_task *volatile fwprof_current_task;
 
 /* For `elapsed`: the sample was on time, and the next period is set already. */
 #define FWPROF_REARMED UINT32_MAX
 
-/* The rest of fwprof_sample, after the timer has been acknowledged. */
+/* The rest of fwprof_sample, after the timer has been acknowledged. It starts the timer afresh. */
 void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const void *frame, uint32_t elapsed);
+/* Stores a sample that has no stack, in a ring that has room. */
+void fwprof_record_pc(const struct fwprof_event *event);
 /* Draws a period. */
 uint32_t fwprof_next_period(void);
 /* Asks the timer whether it still runs, where that is safe, and gives the opposite. */
@@ -87,8 +104,8 @@ uint32_t *fwprof_ring_put(uint32_t *at, uint32_t word);
 uint32_t *fwprof_ring_put_sample(uint32_t head, const struct fwprof_event *event);
 
 /* For transports that cannot wait for the wire: `open` halves `mark`, and `admit` is their own. */
-void fwprof_thinning_open(void);
-bool fwprof_thinning_admit(const struct fwprof_event *event);
+void fwprof_downsampling_open(void);
+bool fwprof_downsampling_admit(const struct fwprof_event *event);
 
 FWPROF_INLINE uint32_t fwprof_ring_free(void)
 {

@@ -1,12 +1,12 @@
 /* Divides the user's block: the tables take the front, and the stream the rest. */
-#include "sampler.h"
+#include "encoder.h"
 
 #define FEWEST_STREAM_WORDS 64u
 #define MOST_STREAM_WORDS 512u
 
 FWPROF_SMALL enum fwprof_status fwprof_share_memory(uint32_t *memory, size_t words)
 {
-    const struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler *sampler = &fwprof_sampler;
     const struct fwprof_config *config = sampler->config;
     size_t stream = 0;
     if (config->transport) {
@@ -14,6 +14,7 @@ FWPROF_SMALL enum fwprof_status fwprof_share_memory(uint32_t *memory, size_t wor
         if (stream < FEWEST_STREAM_WORDS)
             stream = FEWEST_STREAM_WORDS;
         stream += 3 * sampler->reserve;
+        sampler->encode_tables = fwprof_encode_tables;
         if (stream >= words)
             return FWPROF_ERROR_NO_MEMORY;
         /* First, so that tables which have started need never be stopped again. */

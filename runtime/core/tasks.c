@@ -1,16 +1,23 @@
-#include "sampler.h"
+/* What all tasks share, and those that a scheduler tells of with fwprof_task_switch. */
+#include "tasks.h"
 
-#define NAME_RECORD_WORDS (2 + (FWPROF_MAX_TASK_NAME + 1) / 4)
-#define LAST_TASK_NUMBER 0xffffu
+#define NAME_RECORD_WORDS (3 + (FWPROF_MAX_TASK_NAME + 1) / 4)
 
-static uint16_t last_number;
-static uint32_t last_identity;
+static struct {
+    uint32_t last_identity;
+    uint32_t epoch; /* As of the last slow sample. */
+    uint16_t last_number;
+} told;
 
 /* The name is packed with its first byte lowest, whatever the byte order, and ends with a zero. */
-FWPROF_INLINE void put_name(struct fwprof_sampler *sampler, const struct fwprof_task *task)
+FWPROF_SMALL bool fwprof_tasks_name(const struct fwprof_task *task, uint32_t number)
 {
-    uint32_t *head = sampler->head;
-    uint32_t *at = fwprof_ring_put(fwprof_ring_put(head, 0), task->tag);
+    if (fwprof_ring_free() < fwprof_sampler.reserve + NAME_RECORD_WORDS)
+        return false;
+    uint32_t *head = fwprof_sampler.head;
+    uint32_t *at = fwprof_ring_put(fwprof_ring_put(head, 0),
+                                   number << FWPROF_CONTEXT_TASK_SHIFT | FWPROF_RECORD_CONTEXT);
+    at = fwprof_ring_put(at, task->identity);
     const char *name = task->name ? task->name : "";
     uint32_t word = 0;
     unsigned length = 0;
@@ -21,40 +28,79 @@ FWPROF_INLINE void put_name(struct fwprof_sampler *sampler, const struct fwprof_
             word = 0;
         }
     }
-    *head = FWPROF_RECORD_HEAD(FWPROF_RECORD_TASK, task->announced == 0, 2 + length / 4);
+    *head = FWPROF_RECORD_HEAD(FWPROF_RECORD_TASK, 0, 3 + length / 4);
     fwprof_ring_publish(fwprof_ring_put(at, word));
+    return true;
 }
 
-/* A task is known by a number that is given once, so a reused control block gets a new one. */
-FWPROF_NO_HOOKS static uint32_t name_task(struct fwprof_task *task)
+FWPROF_NO_HOOKS void fwprof_tasks_record(const struct fwprof_event *event)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
-    uint32_t epoch = sampler->epoch;
-    if (!task->tag) {
-        last_number = last_number == LAST_TASK_NUMBER ? 1 : (uint16_t)(last_number + 1);
-        task->tag = (uint32_t)last_number << FWPROF_CONTEXT_TASK_SHIFT | FWPROF_RECORD_CONTEXT;
-    }
-    if (task->announced != epoch && fwprof_ring_free() >= sampler->reserve + NAME_RECORD_WORDS) {
-        put_name(sampler, task);
-        task->announced = epoch;
-    }
-    sampler->task_tag = task->announced == epoch ? task->tag : 0;
-    return task->tag;
+    uint32_t number = event->context >> FWPROF_CONTEXT_TASK_SHIFT;
+    unsigned interrupt =
+        event->context >> FWPROF_CONTEXT_INTERRUPT_SHIFT & FWPROF_CONTEXT_INTERRUPT_MASK;
+    if (number <= FWPROF_PACKED_TASK_MASK && fwprof_is_packable(event->pc, interrupt))
+        fwprof_ring_publish(
+            fwprof_ring_put(fwprof_sampler.head, fwprof_pack(event->pc, fwprof_task_tag(number))));
+    else
+        fwprof_record_pc(event);
 }
+
+FWPROF_NO_HOOKS __attribute__((noinline)) void
+fwprof_tasks_sample_unpacked(uintptr_t pc, unsigned interrupt, uint32_t tag)
+{
+    if (interrupt == FWPROF_DRY_RUN)
+        return;
+    if (!tag || fwprof_high_word(pc)) {
+        fwprof_sample_slowly(pc, interrupt, NULL, FWPROF_REARMED);
+        return;
+    }
+    uint32_t *head = fwprof_sampler.head;
+    head[0] = tag >> FWPROF_PACKED_TASK_SHIFT << FWPROF_CONTEXT_TASK_SHIFT |
+              interrupt << FWPROF_CONTEXT_INTERRUPT_SHIFT | FWPROF_RECORD_CONTEXT;
+    head[1] = (uint32_t)pc;
+    fwprof_ring_publish(head + 2);
+}
+
+/* A number is given once, so a reused control block gets a new one. */
+FWPROF_SMALL static uint32_t find_task(const struct fwprof_event *event)
+{
+    struct fwprof_task *task = fwprof_current_task;
+    (void)event;
+    told.epoch = fwprof_epoch();
+    if (!task)
+        return 0;
+    if (!task->tag) {
+        if (++told.last_number == FWPROF_UNNAMED_TASK)
+            told.last_number = 1;
+        task->tag = fwprof_task_tag(told.last_number);
+    }
+    uint32_t number = task->tag >> FWPROF_PACKED_TASK_SHIFT;
+    if (task->announced != told.epoch && fwprof_tasks_name(task, number))
+        task->announced = told.epoch;
+    return number << FWPROF_CONTEXT_TASK_SHIFT;
+}
+
+FWPROF_NO_HOOKS static void sample(uintptr_t pc, unsigned interrupt)
+{
+    const struct fwprof_task *task = fwprof_current_task;
+    if (!task)
+        fwprof_tasks_sample(pc, interrupt, fwprof_task_tag(0));
+    else if (task->announced != told.epoch)
+        fwprof_tasks_sample_unpacked(pc, interrupt, 0);
+    else if (task->tag > fwprof_task_tag(FWPROF_PACKED_TASK_MASK))
+        fwprof_tasks_sample_unpacked(pc, interrupt, task->tag);
+    else
+        fwprof_tasks_sample(pc, interrupt, task->tag);
+}
+
+static const struct fwprof_rtos scheduler = {find_task, sample, fwprof_tasks_record};
 
 FWPROF_NO_HOOKS void fwprof_task_switch(struct fwprof_task *task)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
-    sampler->name_task = name_task;
-    if (task && !task->identity)
-        task->identity = ++last_identity;
-    FWPROF_BARRIER();
-    fwprof_current_task = task;
-    sampler->limit = NULL;
-    sampler->task_tag = task && task->announced == sampler->epoch ? task->tag : 0;
-    if (sampler->state != FWPROF_RUNNING)
-        return;
-    const struct fwprof_tables *tables = sampler->config->tables;
-    if (tables && tables->task_switch)
-        tables->task_switch(task);
+    if (task && !task->identity) {
+        task->identity = ++told.last_identity;
+        fwprof_sampler.scheduler = &scheduler;
+        fwprof_sampler.limit = NULL;
+    }
+    fwprof_tasks_switch(task);
 }

@@ -45,6 +45,8 @@ enum fwprof_status {
     FWPROF_ERROR_UNSENT,        /* The RTT buffer is full; flush again once it has been read. */
 };
 
+struct fwprof_timer_registers;
+
 /*
  * A timer. Periods are in its own ticks, and differ each time. The runtime calls these from the
  * timer's interrupt, and from fwprof_start and fwprof_stop.
@@ -74,7 +76,39 @@ struct fwprof_timer {
     uint32_t min_period;
     /* The ticks that set_period loses each time, if any. They are made up, to keep the rate. */
     uint32_t slip;
+    /*
+     * Optional. What `acknowledge` would give, clearing nothing; the profiler measures its own cost
+     * by it. Without it, Cortex-M calls `acknowledge` again, and other CPUs measure nothing.
+     */
+    uint32_t (*elapsed)(void);
+    /* With FWPROF_COMPARE_TIMER. */
+    const struct fwprof_timer_registers *registers;
 };
+
+/*
+ * Most timers expire when a count reaches a compare register. Describe one so, and name it in the
+ * timer with FWPROF_COMPARE_TIMER; then only `start` and `stop` are left to write. A timer that
+ * counts down and reloads with all ones fits too: `count` is its reload register, and `compare` is
+ * its counter. One that counts up and expires as it overflows has no `compare`, and each period is
+ * taken off its count.
+ */
+struct fwprof_timer_registers {
+    volatile uint32_t *clear; /* Storing `clear_value` here clears the interrupt. */
+    uint32_t clear_value;
+    volatile uint32_t *count;   /* Less `compare`, the ticks since the expiry. */
+    volatile uint32_t *compare; /* Each period is added to it. */
+    uint32_t absent_bits;       /* 0xffff0000 for a timer of 16 bits. */
+    volatile uint32_t *capture; /* Null, or storing 1 here brings `count` up to date. */
+};
+
+uint32_t fwprof_compare_acknowledge(void);
+void fwprof_compare_set_period(uint32_t ticks);
+uint32_t fwprof_compare_elapsed(void);
+
+/* Among the initialisers of a struct fwprof_timer. */
+#define FWPROF_COMPARE_TIMER(description)                                               \
+    .acknowledge = fwprof_compare_acknowledge, .set_period = fwprof_compare_set_period, \
+    .elapsed = fwprof_compare_elapsed, .registers = &(description)
 
 /* A task of an RTOS. Zero it and set the first three fields whenever a task is created. */
 struct fwprof_task {
@@ -110,7 +144,7 @@ struct fwprof_config {
     size_t stack_bytes;    /* The most to copy. The block must hold twice this, and 512 more. */
     const void *stack_top; /* Of the main stack. On Cortex-M, null reads the vector table. */
 
-    /* &fwprof_freertos. Any other RTOS calls fwprof_task_switch instead. */
+    /* &fwprof_freertos or &fwprof_threadx. Any other RTOS calls fwprof_task_switch instead. */
     const struct fwprof_rtos *rtos;
 
     /* Tables in RAM: call counts, call times or a histogram. */
@@ -139,6 +173,7 @@ extern const struct fwprof_transport fwprof_semihosting;
 
 extern const struct fwprof_stacks fwprof_stacks;
 extern const struct fwprof_rtos fwprof_freertos;
+extern const struct fwprof_rtos fwprof_threadx;
 
 /*
  * Starts profiling. The configuration and the block must outlive it, so make them static.
@@ -166,6 +201,11 @@ size_t fwprof_read(void *buffer, size_t size);
 
 /* Tells of the task that runs from now on, or null for none. From anywhere, at any time. */
 void fwprof_task_switch(struct fwprof_task *task);
+
+/* For timed calls alone: call it from FreeRTOS's traceTASK_SWITCHED_IN. */
+void fwprof_freertos_switched(void);
+/* The same for ThreadX's _tx_execution_thread_enter. */
+void fwprof_threadx_switched(void);
 
 /* The cause and the remedy, in words. */
 const char *fwprof_status_text(enum fwprof_status status);
@@ -203,6 +243,24 @@ void fwprof_systick_handler(void);
 #define FWPROF_TIMER_HANDLER(name) FWPROF_HANDLER(name, fwprof_timer_handler)
 /* The same for fwprof_systick, and faster. */
 #define FWPROF_SYSTICK_HANDLER(name) FWPROF_HANDLER(name, fwprof_systick_handler)
+
+#define FWPROF_DESCRIBED_HANDLER(name, target, description)                                        \
+    FWPROF_EXTERN void name(void);                                                                 \
+    __attribute__((naked, used, no_instrument_function)) void name(void)                           \
+    {                                                                                              \
+        __asm__ volatile("ldr r3, 2f\n" FWPROF_JUMP(target) "\n .align 2\n"                        \
+                                                            "2: .word %c0" ::"i"(&(description))); \
+    }
+
+/* The same for a timer with a struct fwprof_timer_registers, and nearly as fast as SysTick's. */
+#define FWPROF_COMPARE_HANDLER(name, description) \
+    FWPROF_DESCRIBED_HANDLER(name, fwprof_compare_handler, description)
+/* The same where that has a `capture`. */
+#define FWPROF_CAPTURE_HANDLER(name, description) \
+    FWPROF_DESCRIBED_HANDLER(name, fwprof_capture_handler, description)
+/* The same where it has no `compare`. */
+#define FWPROF_OVERFLOW_HANDLER(name, description) \
+    FWPROF_DESCRIBED_HANDLER(name, fwprof_overflow_handler, description)
 
 #else
 

@@ -1,92 +1,111 @@
 /*
  * Names FreeRTOS's tasks with no hook in the application: each sample looks at the kernel's current
- * control block, through the mirror of it that the user's own FreeRTOS.h declares. The file is
- * empty in a project that has no such header.
+ * control block, through the mirror of it that the user's own FreeRTOS.h declares. It calls no
+ * function of the kernel, which on an MPU port would be a system call, and on SMP take a lock. The
+ * file is empty in a project that has no such header.
  */
-#include "../core/features.h"
+#include "../core/tasks.h"
 
 #if __has_include("FreeRTOS.h")
 
 #include "FreeRTOS.h"
 #include "task.h"
 
-/* With more tasks than this, those that return after a long absence count as new ones. */
-#ifndef FWPROF_FREERTOS_TASKS
-#define FWPROF_FREERTOS_TASKS 16
-#endif
-
 #if defined(configNUMBER_OF_CORES) && configNUMBER_OF_CORES > 1
-#define CURRENT_TASK() xTaskGetCurrentTaskHandle()
+extern TaskHandle_t volatile pxCurrentTCBs[configNUMBER_OF_CORES];
+#define CURRENT_BLOCK ((const StaticTask_t *)(void *)pxCurrentTCBs[portGET_CORE_ID()])
 #else
 extern TaskHandle_t volatile pxCurrentTCB;
-#define CURRENT_TASK() pxCurrentTCB
+#define CURRENT_BLOCK ((const StaticTask_t *)(void *)pxCurrentTCB)
 #endif
 
-struct known_task {
-    const StaticTask_t *block;
-    uint32_t fingerprint;
-    struct fwprof_task task;
-};
+/* The mirror's names for the fields. */
+#define SAVED_SP pxDummy1
+#define STACK pxDummy6
+#define NAME ucDummy7
+#define LAST_STACK_WORD pxDummy8
+#define CREATION_NUMBER uxDummy10[0]
 
-static struct known_task known[FWPROF_FREERTOS_TASKS];
-static unsigned oldest;
+/* No port's saved context is larger. */
+#define CONTEXT_BYTES (128 * sizeof(StackType_t))
+
+typedef uint32_t __attribute__((may_alias)) any_word;
+
+static bool scheduler_has_started;
 
 /* A deleted task's block is reused at once, so its address alone does not identify a task. */
-FWPROF_INLINE uint32_t fingerprint_of(const StaticTask_t *block)
+FWPROF_INLINE uint32_t identity_of(const StaticTask_t *block)
 {
 #if configUSE_TRACE_FACILITY == 1
-    return (uint32_t)block->uxDummy10[0]; /* uxTCBNumber, which each creation increments. */
+    return fwprof_identity_add(0, (uint32_t)block->CREATION_NUMBER);
 #else
-    uint32_t hash = (uint32_t)(uintptr_t)block->pxDummy6; /* pxStack */
-    for (unsigned i = 0; i < configMAX_TASK_NAME_LEN && block->ucDummy7[i]; i++)
-        hash = (hash ^ block->ucDummy7[i]) * 0x01000193u; /* pcTaskName */
-    return hash;
+    /* The name follows a pointer, so it is aligned. */
+    const any_word *name = (const any_word *)(const void *)block->NAME;
+    uint32_t identity = fwprof_identity_add(0, (uint32_t)(uintptr_t)block);
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < configMAX_TASK_NAME_LEN / sizeof *name; i++)
+        identity = fwprof_identity_add(identity, name[i]);
+    for (unsigned i = configMAX_TASK_NAME_LEN & ~3u; i + 1 < configMAX_TASK_NAME_LEN; i++)
+        identity = fwprof_identity_add(identity, block->NAME[i]);
+    return identity;
 #endif
 }
 
-FWPROF_INLINE void describe(struct fwprof_task *task, const StaticTask_t *block)
+FWPROF_SMALL static struct fwprof_task *describe(const StaticTask_t *block)
 {
-    task->name = (const char *)block->ucDummy7;
-    task->tag = 0;
-    task->announced = 0;
-    task->identity = 0;
+    struct fwprof_task *task = &fwprof_kernel_task;
+    task->identity = identity_of(block);
+    task->name = (const char *)block->NAME;
 #if configRECORD_STACK_HIGH_ADDRESS == 1 && portSTACK_GROWTH < 0
-    /* From pxStack to pxEndOfStack, the last word in use. */
-    task->stack = block->pxDummy6;
+    task->stack = block->STACK;
     task->stack_size =
-        (uintptr_t)block->pxDummy8 - (uintptr_t)block->pxDummy6 + sizeof(StackType_t);
+        (uintptr_t)block->LAST_STACK_WORD - (uintptr_t)block->STACK + sizeof(StackType_t);
+#endif
+    return task;
+}
+
+/* The kernel has a current task from the first creation on, while main still runs. */
+FWPROF_INLINE bool is_on_its_stack(const StaticTask_t *block, const void *frame)
+{
+    struct fwprof_registers registers;
+    registers.sp = registers.process_sp = 0;
+    fwprof_port_registers(frame, &registers);
+#ifdef FWPROF_PORT_PROCESS_STACK
+    (void)block;
+    return registers.sp == registers.process_sp;
+#else
+    return registers.sp >= (uintptr_t)block->STACK &&
+           registers.sp <= (uintptr_t)block->SAVED_SP + CONTEXT_BYTES;
 #endif
 }
 
-FWPROF_INLINE struct fwprof_task *look_up(const StaticTask_t *block)
+FWPROF_SMALL static uint32_t find_task(const struct fwprof_event *event)
 {
-    uint32_t fingerprint = fingerprint_of(block);
-    struct known_task *entry = known;
-    while (entry < known + FWPROF_FREERTOS_TASKS && entry->block != block)
-        entry++;
-    if (entry == known + FWPROF_FREERTOS_TASKS) {
-        entry = &known[oldest];
-        oldest = oldest + 1 == FWPROF_FREERTOS_TASKS ? 0 : oldest + 1;
-    } else if (entry->fingerprint == fingerprint) {
-        return &entry->task;
-    }
-    entry->block = block;
-    entry->fingerprint = fingerprint;
-    describe(&entry->task, block);
-    return &entry->task;
+    const StaticTask_t *block = CURRENT_BLOCK;
+    if (!scheduler_has_started && block && event->frame)
+        scheduler_has_started = is_on_its_stack(block, event->frame);
+    uint32_t context =
+        fwprof_kernel_find_task(block && scheduler_has_started ? describe(block) : NULL);
+    /* A fast path has no frame to pass on, so it must wait. */
+    if (!scheduler_has_started)
+        fwprof_sampler.on_time = 0;
+    return context;
 }
 
-FWPROF_NO_HOOKS static void find_task(void)
+FWPROF_NO_HOOKS static void sample(uintptr_t pc, unsigned interrupt)
 {
-    const StaticTask_t *block = (const StaticTask_t *)CURRENT_TASK();
-#if INCLUDE_xTaskGetSchedulerState == 1 || configUSE_TIMERS == 1
-    /* The kernel has a current task from the first creation on, while main still runs. */
-    if (xTaskGetSchedulerState() == taskSCHEDULER_NOT_STARTED)
-        block = NULL;
-#endif
-    fwprof_task_switch(block ? look_up(block) : NULL);
+    const StaticTask_t *block = CURRENT_BLOCK;
+    if (block)
+        fwprof_kernel_sample(pc, interrupt, identity_of(block));
+    else
+        fwprof_tasks_sample_unpacked(pc, interrupt, 0);
 }
 
-const struct fwprof_rtos fwprof_freertos = {find_task};
+const struct fwprof_rtos fwprof_freertos = {find_task, sample, fwprof_tasks_record};
+
+FWPROF_NO_HOOKS void fwprof_freertos_switched(void)
+{
+    fwprof_tasks_switch(describe(CURRENT_BLOCK));
+}
 
 #endif

@@ -30,7 +30,7 @@ FWPROF_SMALL void fwprof_blocking_flush(void)
     uint32_t *out = buffer;
     size_t words;
     do {
-        uint32_t *next = fwprof_encoder.next;
+        uint32_t *next = sampler->next;
         bool vacant =
             next == sampler->head && (sampler->state != FWPROF_RUNNING || !sampler->timer);
         ptrdiff_t room = (vacant ? sampler->end : next) - out;
@@ -52,6 +52,6 @@ FWPROF_SMALL bool fwprof_blocking_drain(void)
         return false;
     fwprof_blocking_flush();
     sampler->head = sampler->start;
-    fwprof_encoder.next = sampler->start;
+    sampler->next = sampler->start;
     return true;
 }

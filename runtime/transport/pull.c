@@ -20,17 +20,17 @@ FWPROF_NO_HOOKS static enum fwprof_status open_pull(uint32_t *memory, size_t wor
     stage.words = memory;
     stage.size = stage.taken = 0;
     enum fwprof_status status = fwprof_ring_open(memory + staged, words - staged);
-    fwprof_thinning_open();
+    fwprof_downsampling_open();
     return status;
 }
 
-const struct fwprof_transport fwprof_pull = {open_pull, fwprof_thinning_admit, NULL, NULL};
+const struct fwprof_transport fwprof_pull = {open_pull, fwprof_downsampling_admit, NULL, NULL};
 
 FWPROF_NO_HOOKS static size_t encode(uint32_t *frame, size_t room)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     size_t words = fwprof_encode(frame, room, room, fwprof_worthwhile_words(room));
-    sampler->tail = fwprof_encoder.next;
+    sampler->tail = sampler->next;
     if (words == 0 && ++stage.idle_reads % IDLE_READS == 0) {
         /* Said at once, and again whenever the count wraps, for a host that joins later. */
         bool due = !sampler->timer_lost || stage.idle_reads == 0;

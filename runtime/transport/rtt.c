@@ -56,7 +56,7 @@ FWPROF_NO_HOOKS static enum fwprof_status open_rtt(uint32_t *memory, size_t word
     if (shared <= FWPROF_LEAST_ROOM ||
         fwprof_ring_open(memory + shared, words - shared) != FWPROF_OK)
         return FWPROF_ERROR_NO_MEMORY;
-    fwprof_thinning_open();
+    fwprof_downsampling_open();
 
     /* After a stop and a start, the debugger may still be reading. */
     if (up != channel || up->buffer != memory || up->size != shared * sizeof *memory) {
@@ -106,7 +106,7 @@ FWPROF_INLINE bool send_frame(volatile struct rtt_channel *up)
             buffer[write] = frame[i];
         }
     }
-    fwprof_sampler.tail = fwprof_encoder.next;
+    fwprof_sampler.tail = fwprof_sampler.next;
     FWPROF_PORT_FENCE();
     up->write = write == size ? 0 : write * 4;
     return words != 0;
@@ -125,4 +125,5 @@ FWPROF_NO_HOOKS static void flush_rtt(void)
     drain_rtt();
 }
 
-const struct fwprof_transport fwprof_rtt = {open_rtt, fwprof_thinning_admit, drain_rtt, flush_rtt};
+const struct fwprof_transport fwprof_rtt = {open_rtt, fwprof_downsampling_admit, drain_rtt,
+                                            flush_rtt};

@@ -61,7 +61,8 @@ app.elf: {BARE}/startup.c {BARE}/unaware.c $(FWPROF_SOURCES) $(FWPROF_AUTOSTART)
     assert_profiles("app.elf")
 
     symbols = subprocess.run(["nm", "app.elf"], capture_output=True, text=True).stdout
-    unused = ["rtt", "pull", "stacks", "thinning", "task_switch", "calls", "share", "status_text"]
+    unused = ["rtt", "pull", "stacks", "downsampling", "task_switch", "calls", "share",
+              "status_text"]
     assert [name for name in unused if name in symbols] == []
     wrong = subprocess.run(["make", "FWPROF_PORT=z80"], capture_output=True, text=True)
     assert 'no port "z80"' in wrong.stderr and "cortex-m" in wrong.stderr

@@ -143,7 +143,7 @@ def test_unknown_frames_and_records_are_skipped():
     (random.Random(1).randbytes(3).join([b"\x80\0\xf8\0"] * 99), "baud rate"),
     (b"\xf6\xff\x20\xf9" * 20000, "no sound frame"),
     (join(encode([[BASE]] * 200, RUNTIME)[1:-1]), "none of its headers"),
-    (join(encode([[BASE]], RUNTIME, format=0x402)), "version 2"),
+    (join(encode([[BASE]], RUNTIME, format=0x403)), "version 3"),
     (join(encode([[BASE]], RUNTIME, format=0x801)), "64-bit little-endian, and the ELF 32-bit"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_useless_stream_is_explained(data, cause):
@@ -166,7 +166,7 @@ def test_the_runtime_writes_what_the_specification_says():
     assert join(frames) == data
     header = stream.header_fields(frames[-1])
     assert (header["format"] & 0xFFFFFF, header["clock_hz"], header["period"]) == (
-        0x401, 25000000, 25000)
+        0x402, 25000000, 25000)
     assert repeated(column(report())) == pytest.approx(FIXTURE_COUNTS, abs=8)
 
 

@@ -167,8 +167,8 @@ def test_deleted_tasks_give_their_frames_back(timed):
     times.check("self", job=10000)
     tasks = column(report("--by", "task"))
     assert len([name for name in tasks if re.fullmatch(r"task \d+", name)]) == 5
-    # The first task spends 8,000 in code that has no hooks.
-    assert column(report("--task", "first"))["[unknown]"] * times.scale > 8000
+    # The first task spends 8,000 or more in code that has no hooks. Times are good to 1%.
+    assert column(report("--task", "first"))["[unknown]"] * times.scale > 8000 * 0.99
 
 
 def test_times_carry_into_their_upper_halves(timed):

@@ -125,7 +125,7 @@ def test_an_nmi_in_a_drain_tears_no_stack():
 def test_a_slow_wire_drops_without_bias(settings):
     fired, _, _ = over_wire(**{"BYTES_PER_SECOND": 11520, "MILLISECONDS": 3000, **settings})
     header, result = last_header(), report()
-    assert header["sent"] + header["thinned"] + header["overflowed"] == fired
+    assert header["sent"] + header["skipped"] + header["overflowed"] == fired
     assert result["losses"]["dropped_samples"] == fired - header["sent"] > fired / 2
     assert result["total"] == pytest.approx(fired, rel=0.1)
     assert "unbiased" in warnings(result)["dropped-samples"]
@@ -137,15 +137,15 @@ def test_a_slow_wire_drops_without_bias(settings):
 def test_the_rate_that_is_named_fits():
     over_wire(BYTES_PER_SECOND=11520, MILLISECONDS=3000)
     rate = int(re.search(r"(\d+) Hz would fit", warnings(report())["dropped-samples"])[1])
-    assert 1500 <= rate <= 2600
+    assert 2200 <= rate <= 2600
     fired, _, _ = over_wire(BYTES_PER_SECOND=11520, MILLISECONDS=3000, RATE=rate)
     assert_nothing_lost(fired)
 
 
 def test_a_full_ring_is_counted_and_a_late_reader_skips_it():
-    fired, _, elf = over_wire(DEAF_MILLISECONDS=1000, MILLISECONDS=1500, MEMORY=1024)
+    _, _, elf = over_wire(DEAF_MILLISECONDS=1000, MILLISECONDS=1500, MEMORY=1024)
     assert "undercounted" in warnings(report())["dropped-samples"]
-    assert report()["seconds"] == pytest.approx(fired / 10000, rel=0.04)
+    assert report()["seconds"] == pytest.approx(float(Path("seconds.txt").read_text()), rel=0.02)
 
     Path("late.bin").write_bytes(Path("wire.bin").read_bytes()[10:])
     fwprof("import", elf, "late.bin")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 HEADER, RECORDS = 1, 2
 STOPPED = 1 << 26
-HEADER_FIELDS = ("format clock_hz period sent thinned overflowed backlog runtime runtime_high "
+HEADER_FIELDS = ("format clock_hz period sent skipped overflowed backlog runtime runtime_high "
                  "runtime_code build_id build_id_rest").split()
 
 
@@ -24,10 +24,10 @@ class Frame:
     sequence: int
     payload: list
     continued: int = 0
-    thinning: int = 0
+    step: int = 0
 
     def __bytes__(self):
-        words = [0xF90000F6 | self.kind << 20 | self.thinning << 16 | len(self.payload) << 8,
+        words = [0xF90000F6 | self.kind << 20 | self.step << 16 | len(self.payload) << 8,
                  self.sequence % 2**24 << 8 | self.continued, *self.payload]
         return struct.pack(f"<{len(words) + 1}I", *words, check_of(words))
 

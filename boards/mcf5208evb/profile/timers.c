@@ -49,6 +49,7 @@ const struct fwprof_timer board_timer = {
     .start = timer_start,
     .stop = timer_stop,
     .acknowledge = timer_acknowledge,
+    .elapsed = timer_acknowledge,
     .set_period = timer_set_period,
     .max_period = UINT16_MAX,
 };

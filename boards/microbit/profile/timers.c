@@ -49,24 +49,17 @@ static void timer_start(uint32_t ticks)
     board_clock_start();
 }
 
-static uint32_t timer_acknowledge(void)
-{
-    /* In this order: QEMU's counter stands at the match until it is read, and would match again. */
-    uint32_t elapsed = timer_now() - TIMER_COMPARE;
-    TIMER_EXPIRED = 0;
-    return elapsed;
-}
-
-static void timer_set_period(uint32_t ticks)
-{
-    TIMER_COMPARE += ticks;
-}
+const struct fwprof_timer_registers board_timer_registers = {
+    .clear = &TIMER_EXPIRED,
+    .capture = &TIMER_CAPTURE,
+    .count = &TIMER_CAPTURED,
+    .compare = &TIMER_COMPARE,
+};
 
 const struct fwprof_timer board_timer = {
     .start = timer_start,
     .stop = timer_stop,
-    .acknowledge = timer_acknowledge,
-    .set_period = timer_set_period,
+    FWPROF_COMPARE_TIMER(board_timer_registers),
 };
 
 const struct fwprof_clock board_clock = {.read = timer_now, .hz = BOARD_TIMER_HZ, .bits = 32};

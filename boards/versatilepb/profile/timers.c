@@ -59,6 +59,7 @@ const struct fwprof_timer board_timer = {
     .start = timer_start,
     .stop = timer_stop,
     .acknowledge = timer_acknowledge,
+    .elapsed = timer_acknowledge,
     .set_period = timer_set_period,
 };
 

@@ -75,7 +75,7 @@ static enum verdict parse_frame(const uint8_t *data, size_t size, struct frame *
                        : load_payload(payload, false, check, frame);
     frame->big_endian = big_endian;
     frame->kind = start >> FWPROF_FRAME_KIND_SHIFT & 0xf;
-    frame->thinning = start >> FWPROF_FRAME_THINNING_SHIFT & 0xf;
+    frame->downsampling = start >> FWPROF_FRAME_DOWNSAMPLING_SHIFT & 0x7f;
     frame->sequence = place >> FWPROF_FRAME_SEQUENCE_SHIFT;
     frame->continued = place & 0xff;
     bool sound = check == load_word(payload + 4 * frame->count, big_endian);

@@ -21,7 +21,7 @@ enum {
 struct frame {
     bool big_endian;
     unsigned kind;
-    unsigned thinning;
+    unsigned downsampling; /* Bits 22-16 of the first word. */
     uint32_t sequence;
     size_t continued; /* Words that finish a record of an earlier frame. */
     size_t count;

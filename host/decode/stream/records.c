@@ -2,8 +2,6 @@
 
 #include "decode/stream/identity.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 struct wire_sample {
@@ -19,19 +17,25 @@ void stream_records_open(struct stream_records *records, struct sink *sink, doub
     records->duration = duration;
     records->stacks.image = sink->image;
     records->scale = 1;
+    records->weight = 1;
 }
 
 void stream_records_close(struct stream_records *records)
 {
     vector_free(&records->partial);
-    vector_free(&records->tasks);
+    stream_tasks_free(&records->tasks);
 }
 
-static size_t record_length(uint32_t head)
+static bool is_packed(const struct stream_records *records, uint32_t head)
+{
+    return records->version > 1 && (head & FWPROF_RECORD_FORM_MASK) == FWPROF_RECORD_PACKED;
+}
+
+static size_t record_length(const struct stream_records *records, uint32_t head)
 {
     if ((head & 3) == FWPROF_RECORD_LONG)
         return 1 + (size_t)(head >> 16);
-    return 1 + (head & 1);
+    return is_packed(records, head) ? 1 : 1 + (head & 1);
 }
 
 static bool is_sample(uint32_t head)
@@ -44,12 +48,14 @@ void stream_records_break(struct stream_records *records)
     if (records->partial.count && is_sample(records->partial.items[0]))
         records->broken++;
     records->partial.count = 0;
+    records->late_count = 0;
+    records->cost.has_gap = true;
 }
 
 void stream_records_restart(struct stream_records *records)
 {
     stream_records_break(records);
-    records->tasks.count = 0;
+    stream_tasks_restart(&records->tasks);
     records->skip = 0;
 }
 
@@ -63,79 +69,25 @@ struct event_stamp stream_records_stamp(const struct stream_records *records)
 {
     const struct sink *sink = records->sink;
     double rate = sink->meta->unit == UNIT_SAMPLES ? sink->meta->rate : 0;
-    double periods = (double)sink->weight;
-    return (struct event_stamp){rate > 0 ? periods / rate : 0, rate > 0, records->core};
+    double time = rate > 0 ? (double)sink->weight / rate + records->cost.paused : 0;
+    return (struct event_stamp){time, rate > 0, records->core};
 }
 
-static enum status new_task(struct stream_records *records, const char *name,
-                            struct stream_task *slot, struct error *err)
+/* What a sample stands for at that downsampling, which in version 1 is a power of two. */
+static uint32_t weight_at(const struct stream_records *records, unsigned downsampling)
 {
-    struct sink *sink = records->sink;
-    enum status status = STATUS_OK;
-    if (sink->tasks->count < STREAM_MAX_TASKS)
-        return sink_add_task(sink, name, &slot->task, err);
-    if (!records->last_task)
-        status = sink_add_task(sink, "[later tasks]", &records->last_task, err);
-    slot->task = records->last_task;
-    return status;
-}
-
-static struct stream_task *task_slot(struct stream_records *records, uint32_t number)
-{
-    if (number >= records->tasks.count && !vector_resize(&records->tasks, (size_t)number + 1))
-        return NULL;
-    return &records->tasks.items[number];
-}
-
-/* A task that is seen before its name, as after a late join, goes by its number until then. */
-static enum status find_task(struct stream_records *records, uint32_t number, uint32_t *task,
-                             struct error *err)
-{
-    struct stream_task *slot = task_slot(records, number);
-    if (!slot)
-        return error_no_memory(err);
-    enum status status = STATUS_OK;
-    if (!slot->task) {
-        char name[32];
-        snprintf(name, sizeof name, "task %" PRIu32, number);
-        status = new_task(records, name, slot, err);
-    }
-    *task = slot->task;
-    return status;
-}
-
-static enum status name_task(struct stream_records *records, const uint32_t *words, size_t count,
-                             bool first, struct error *err)
-{
-    struct sink *sink = records->sink;
-    uint32_t number = words[0] >> FWPROF_CONTEXT_TASK_SHIFT;
-    char name[FWPROF_MAX_TASK_NAME + 2] = {0};
-    size_t name_words = count - 1 < sizeof name / 4 ? count - 1 : sizeof name / 4;
-    frame_words_to_bytes(words + 1, name_words, false, (uint8_t *)name);
-    if (!name[0])
-        snprintf(name, sizeof name, "task %" PRIu32, number);
-    struct stream_task *slot = task_slot(records, number);
-    if (!slot)
-        return error_no_memory(err);
-
-    bool was_named = slot->named;
-    slot->named = true;
-    if (!slot->task || (was_named && first))
-        return new_task(records, name, slot, err);
-    if (slot->task == records->last_task || !strcmp(sink->tasks->items[slot->task], name))
-        return STATUS_OK;
-    if (was_named)
-        return new_task(records, name, slot, err);
-    return sink_rename_task(sink, slot->task, name, err);
+    if (records->version == 1)
+        return UINT32_C(1) << (downsampling & 0xf);
+    return fwprof_wire_weight(downsampling < FWPROF_MAX_DOWNSAMPLING ? downsampling
+                                                                     : FWPROF_MAX_DOWNSAMPLING);
 }
 
 /* Runs at another rate than the first count for their time; the remainder carries over. */
 static uint64_t weigh(struct stream_records *records, uint32_t count)
 {
-    uint64_t odds = UINT64_C(1) << records->thinning;
-    uint64_t weight = count * odds;
+    uint64_t weight = (uint64_t)count * records->weight;
     records->kept += count;
-    records->extra_squares += weight * (odds - 1);
+    records->extra_squares += weight * (records->weight - 1);
     if (records->scale == 1)
         return weight;
     double scaled = records->remainder + (double)weight * records->scale;
@@ -148,24 +100,33 @@ static bool wants_samples(const struct stream_records *records)
 {
     const struct sink *sink = records->sink;
     return !records->skip && sink_room(sink) > 0 &&
-           (records->duration == 0 || (double)sink->weight < records->duration * sink->meta->rate);
+           (records->duration == 0 ||
+            (double)sink->weight <
+                (records->duration - stream_cost_paused(&records->cost, 0)) * sink->meta->rate);
 }
 
 static enum status add_sample(struct stream_records *records, const struct wire_sample *wire,
                               struct error *err)
 {
+    bool wanted = wants_samples(records);
+    uint32_t late_count = records->late_count;
+    records->late_count = 0;
+    records->cost.has_gap |= !wanted;
+    records->cost.interrupts += wanted ? records->weight : 0;
     struct raw_sample sample = {
-        .weight = wants_samples(records) ? weigh(records, wire->count) : 0,
+        .weight = wanted ? weigh(records, late_count ? late_count : wire->count) : 0,
         .addresses = &wire->pc,
         .depth = 1,
         .interrupt =
             wire->context >> FWPROF_CONTEXT_INTERRUPT_SHIFT & FWPROF_CONTEXT_INTERRUPT_MASK,
-        .late = wire->context & FWPROF_CONTEXT_LATE,
+        .late = late_count || wire->context & FWPROF_CONTEXT_LATE,
     };
     if (sample.weight == 0)
         return STATUS_OK;
     uint32_t number = wire->context >> FWPROF_CONTEXT_TASK_SHIFT;
-    enum status status = number ? find_task(records, number, &sample.task, err) : STATUS_OK;
+    enum status status =
+        number ? stream_tasks_find(&records->tasks, records->sink, number, &sample.task, err)
+               : STATUS_OK;
     if (status == STATUS_OK && records->has_stacks) {
         const struct unwind_result *stack = &records->stacks.result;
         status =
@@ -202,14 +163,13 @@ enum status stream_records_settle(struct stream_records *records, struct error *
 static bool may_tally(const struct stream_records *records)
 {
     return !records->sink->weight_limit && records->duration == 0 && !records->skip &&
-           !records->has_stacks && records->scale == 1;
+           !records->has_stacks && records->scale == 1 && !records->late_count;
 }
 
 /* Counts the run of plain samples at `*at`, and steps over it. */
 static enum status tally_run(struct stream_records *records, const struct frame *frame, size_t *at,
                              struct error *err)
 {
-    uint32_t odds = UINT32_C(1) << records->thinning;
     size_t end = *at;
     for (; end < frame->count && !(frame->words[end] & 1); end++) {
         uint32_t pc = frame->words[end];
@@ -221,9 +181,10 @@ static enum status tally_run(struct stream_records *records, const struct frame 
                  empty_tally(records, tally, err) != STATUS_OK)
             return STATUS_FAILED;
         tally->pc = pc;
-        tally->weight += odds;
+        tally->weight += records->weight;
     }
     records->begun += (uint32_t)(end - *at);
+    records->cost.interrupts += (end - *at) * records->weight;
     weigh(records, (uint32_t)(end - *at));
     *at = end;
     return STATUS_OK;
@@ -250,10 +211,16 @@ static enum status read_long_record(struct stream_records *records, uint32_t hea
                                   err) != STATUS_OK)
             return stream_records_mismatch(records, err);
     }
-    if (kind == FWPROF_RECORD_TASK && count >= 1)
-        return name_task(records, words, count, argument & 1, err);
-    if (kind == FWPROF_RECORD_THINNING)
-        records->thinning = argument & 0xf;
+    if (kind == FWPROF_RECORD_TASK)
+        return stream_tasks_read(&records->tasks, records->sink, records->version, words - 1, err);
+    if (kind == FWPROF_RECORD_DOWNSAMPLING)
+        records->weight = weight_at(records, argument);
+    if (kind == FWPROF_RECORD_LATE && count >= 2) {
+        records->late_ticks = words[0];
+        records->late_count = words[1];
+    }
+    if (kind == FWPROF_RECORD_COST && count >= 2)
+        stream_cost_read(&records->cost, words, records->clock_hz);
     return STATUS_OK;
 }
 
@@ -262,9 +229,16 @@ static enum status read_record(struct stream_records *records, const uint32_t *w
 {
     if ((words[0] & 3) == FWPROF_RECORD_LONG)
         return read_long_record(records, words[0], words + 1, err);
-    struct wire_sample sample = {.pc = words[words[0] & 1], .count = 1};
-    if (words[0] & 1)
+    struct wire_sample sample = {.pc = words[0], .count = 1};
+    if (is_packed(records, words[0])) {
+        sample.pc = records->runtime >> FWPROF_PACKED_PC_BITS << FWPROF_PACKED_PC_BITS |
+                    (words[0] >> (32 - FWPROF_PACKED_PC_BITS) & ~UINT32_C(1));
+        sample.context = (words[0] >> FWPROF_PACKED_TASK_SHIFT & FWPROF_PACKED_TASK_MASK)
+                         << FWPROF_CONTEXT_TASK_SHIFT;
+    } else if (words[0] & 1) {
         sample.context = words[0];
+        sample.pc = words[1];
+    }
     return add_sample(records, &sample, err);
 }
 
@@ -281,7 +255,7 @@ static enum status keep_partial(struct stream_records *records, const uint32_t *
 static enum status continue_partial(struct stream_records *records, const struct frame *frame,
                                     struct error *err)
 {
-    size_t left = record_length(records->partial.items[0]) - records->partial.count;
+    size_t left = record_length(records, records->partial.items[0]) - records->partial.count;
     if (frame->continued != (left < frame->count ? left : frame->count)) {
         stream_records_break(records);
         return STATUS_OK;
@@ -296,7 +270,7 @@ static enum status continue_partial(struct stream_records *records, const struct
 enum status stream_records_read(struct stream_records *records, const struct frame *frame,
                                 struct error *err)
 {
-    records->thinning = frame->thinning;
+    records->weight = weight_at(records, frame->downsampling);
     enum status status = records->partial.count ? continue_partial(records, frame, err) : STATUS_OK;
     size_t at = frame->continued;
     while (status == STATUS_OK && at < frame->count) {
@@ -305,7 +279,7 @@ enum status stream_records_read(struct stream_records *records, const struct fra
             status = tally_run(records, frame, &at, err);
             continue;
         }
-        size_t length = record_length(words[0]);
+        size_t length = record_length(records, words[0]);
         records->begun += is_sample(words[0]);
         if (length > frame->count - at)
             status = keep_partial(records, words, frame->count - at, err);

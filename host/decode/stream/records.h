@@ -2,19 +2,14 @@
 #ifndef DECODE_STREAM_RECORDS_H
 #define DECODE_STREAM_RECORDS_H
 
+#include "decode/stream/cost.h"
 #include "decode/stream/framing.h"
 #include "decode/stream/stacks.h"
 #include "decode/stream/stream.h"
+#include "decode/stream/tasks.h"
 
 enum {
-    /* Later tasks share one name, so that memory does not grow with the length of a run. */
-    STREAM_MAX_TASKS = 65536,
     STREAM_TALLY_BITS = 15,
-};
-
-struct stream_task {
-    uint32_t task; /* In the sink; 0 until it is seen. */
-    bool named;
 };
 
 struct stream_tally {
@@ -27,8 +22,13 @@ struct stream_records {
     struct sink *sink;
     double duration;
     struct stream_stacks stacks;
+    struct stream_tasks tasks;
+    struct stream_cost cost;
 
     /* From the last header. */
+    unsigned version;
+    uint64_t runtime; /* Its address. */
+    double clock_hz;
     uint8_t core;
     bool has_stacks;
     double scale; /* The sink's rate over this run's. */
@@ -37,14 +37,15 @@ struct stream_records {
     uint32_t begun;  /* Samples, counted as the target counts those that it sends. */
     uint64_t broken; /* Samples that began, and did not end. */
     uint64_t kept;
-    uint64_t extra_squares; /* The sum of weight * (weight - 1), from thinning. */
+    uint64_t extra_squares; /* The sum of weight * (weight - 1), from downsampling. */
     bool mismatch;
 
-    unsigned thinning;
+    uint32_t weight; /* Of a sample, by the downsampling in force. */
+    /* Of the next sample: the periods that it stands for, or 0 if it was on time; and its delay. */
+    uint32_t late_count;
+    uint32_t late_ticks;
     double remainder;
     VECTOR(uint32_t) partial; /* A record that the last frame cut. */
-    VECTOR(struct stream_task) tasks;
-    uint32_t last_task;
 
     /* Plain samples are summed here by address, which is far cheaper than an event for each. */
     struct stream_tally tallies[1 << STREAM_TALLY_BITS];
@@ -54,7 +55,7 @@ struct stream_records {
 
 void stream_records_open(struct stream_records *records, struct sink *sink, double duration);
 void stream_records_close(struct stream_records *records);
-/* How far the stream has come, by the periods that the sink has had; tallies wait. */
+/* How far the stream has come, by the periods that the sink has had and the timer's pauses. */
 struct event_stamp stream_records_stamp(const struct stream_records *records);
 enum status stream_records_read(struct stream_records *records, const struct frame *frame,
                                 struct error *err);

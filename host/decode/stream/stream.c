@@ -5,6 +5,7 @@
 #include "decode/stream/snapshots.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -12,6 +13,9 @@ enum {
     LONGEST_SAFE_GAP = 64,
     HELD_FRAMES = 32,
 };
+
+/* Of the samples; a little overflow is usual while the downsampling settles. */
+static const double notable_overflow = 0.01;
 
 struct stream_decoder {
     struct sink *sink;
@@ -34,8 +38,9 @@ struct stream_decoder {
     uint64_t breaks;
     uint64_t lost_frames;
     uint64_t resets;
-    uint64_t lost; /* Samples that were sent, and did not come. */
-    uint64_t thinned;
+    uint64_t lost;         /* Samples that were sent, and did not come. */
+    uint64_t lost_skipped; /* The skipped samples that those stood for, roughly. */
+    uint64_t skipped;
     uint64_t overflowed;
     uint64_t told_dropped;
     uint64_t told_gaps;
@@ -55,7 +60,8 @@ static enum status read_frame(struct stream_decoder *decoder, const struct frame
         stream_records_break(&decoder->records);
     }
     decoder->next_sequence = (frame->sequence + 1) & FRAME_SEQUENCE_MASK;
-    if (frame->kind == FWPROF_FRAME_RECORDS)
+    if (decoder->records.version == 1 ? frame->kind == FWPROF_FRAME_RECORDS
+                                      : frame->kind >= FWPROF_FRAME_STEPPED_RECORDS)
         return stream_records_read(&decoder->records, frame, err);
     if (frame->kind != FWPROF_FRAME_TABLES)
         return STATUS_OK;
@@ -92,7 +98,7 @@ static bool continues_run(const struct stream_decoder *decoder, const struct fra
 {
     static const enum fwprof_header_word fixed[] = {FWPROF_HEADER_CLOCK_HZ, FWPROF_HEADER_PERIOD,
                                                     FWPROF_HEADER_RUNTIME, FWPROF_HEADER_BUILD_ID};
-    static const enum fwprof_header_word rising[] = {FWPROF_HEADER_SENT, FWPROF_HEADER_THINNED,
+    static const enum fwprof_header_word rising[] = {FWPROF_HEADER_SENT, FWPROF_HEADER_SKIPPED,
                                                      FWPROF_HEADER_OVERFLOWED};
     const struct frame *next = decoder->held_count ? decoder->held : header;
     bool same = decoder->progress.has_header && !is_first_of_run(header) &&
@@ -133,6 +139,11 @@ static enum status begin_run(struct stream_decoder *decoder, const struct frame 
     else if (!first || !decoder->progress.stopped || decoder->held_count)
         decoder->resets++;
     stream_records_restart(records);
+    records->cost.has_gap = !first;
+    records->version = format & 0xff;
+    records->runtime = (uint64_t)header->words[FWPROF_HEADER_RUNTIME_HIGH] << 32 |
+                       header->words[FWPROF_HEADER_RUNTIME];
+    records->clock_hz = header->words[FWPROF_HEADER_CLOCK_HZ];
     records->core = (uint8_t)(format >> 16);
     records->has_stacks = format & FWPROF_HEADER_HAS_STACKS;
     decoder->sink->meta->has_stacks |= records->has_stacks;
@@ -147,18 +158,20 @@ static enum status begin_run(struct stream_decoder *decoder, const struct frame 
     decoder->next_sequence = decoder->held_count ? decoder->held[0].sequence : header->sequence;
     memcpy(decoder->header, header->words, sizeof decoder->header);
     if (first)
-        decoder->header[FWPROF_HEADER_THINNED] = decoder->header[FWPROF_HEADER_OVERFLOWED] = 0;
+        decoder->header[FWPROF_HEADER_SKIPPED] = decoder->header[FWPROF_HEADER_OVERFLOWED] = 0;
     return STATUS_OK;
 }
 
 static void count_losses(struct stream_decoder *decoder, const uint32_t *words, bool continues)
 {
     uint32_t missing = words[FWPROF_HEADER_SENT] - decoder->records.begun;
-    if (continues && missing <= INT32_MAX)
+    if (continues && missing <= INT32_MAX) {
         decoder->lost += missing;
+        decoder->lost_skipped += (uint64_t)missing * (decoder->records.weight - 1);
+    }
     decoder->records.begun = words[FWPROF_HEADER_SENT];
     if (!decoder->catching_up) {
-        decoder->thinned += words[FWPROF_HEADER_THINNED] - decoder->header[FWPROF_HEADER_THINNED];
+        decoder->skipped += words[FWPROF_HEADER_SKIPPED] - decoder->header[FWPROF_HEADER_SKIPPED];
         decoder->overflowed +=
             words[FWPROF_HEADER_OVERFLOWED] - decoder->header[FWPROF_HEADER_OVERFLOWED];
     }
@@ -170,11 +183,12 @@ static enum status read_header(struct stream_decoder *decoder, const struct fram
                                struct error *err)
 {
     uint32_t format = header->words[FWPROF_HEADER_FORMAT];
-    if ((format & 0xff) != FWPROF_WIRE_VERSION || header->count < FWPROF_HEADER_WORDS)
+    uint32_t version = format & 0xff;
+    if (version == 0 || version > FWPROF_WIRE_VERSION || header->count < FWPROF_HEADER_WORDS)
         return error_set(err,
                          "the stream is in version %" PRIu32 " of the format, and this fwprof "
-                         "reads version %u; use the fwprof that came with the firmware's runtime",
-                         format & 0xff, FWPROF_WIRE_VERSION);
+                         "reads up to %u; use the fwprof that came with the firmware's runtime",
+                         version, FWPROF_WIRE_VERSION);
     check_held(decoder, header);
     bool continues = continues_run(decoder, header);
     enum status status = continues ? STATUS_OK : begin_run(decoder, header, err);
@@ -214,12 +228,12 @@ static void take_text(void *context, const uint8_t *data, size_t size)
     sink_log(((struct stream_decoder *)context)->sink, data, size);
 }
 
-/* Four fifths of what got through, rounded down to two digits. */
+/* Nine tenths of what got through, rounded down to two digits. */
 static uint64_t rate_that_fits(const struct stream_decoder *decoder)
 {
-    double kept = (double)decoder->records.kept;
-    double share = kept / (kept + (double)(decoder->thinned + decoder->overflowed));
-    uint64_t rate = (uint64_t)(0.8 * share * decoder->sink->meta->rate);
+    double kept = (double)(decoder->records.kept + decoder->lost);
+    double share = kept / (kept + (double)(decoder->skipped + decoder->overflowed));
+    uint64_t rate = (uint64_t)(0.9 * share * decoder->sink->meta->rate);
     uint64_t unit = 1;
     for (; rate >= 100; rate /= 10)
         unit *= 10;
@@ -229,7 +243,7 @@ static uint64_t rate_that_fits(const struct stream_decoder *decoder)
 static enum status warn_of_drops(const struct stream_decoder *decoder, struct error *err)
 {
     struct sink *sink = decoder->sink;
-    uint64_t dropped = decoder->thinned + decoder->overflowed;
+    uint64_t dropped = decoder->skipped + decoder->overflowed;
     uint64_t lost = decoder->lost + decoder->records.broken;
     if (dropped == 0 && lost == 0)
         return STATUS_OK;
@@ -241,13 +255,19 @@ static enum status warn_of_drops(const struct stream_decoder *decoder, struct er
                 "the wire was too slow for %.0f samples a second, and the target dropped "
                 "%" PRIu64,
                 sink->meta->rate, dropped);
-    if (decoder->overflowed)
+    double full = (double)decoder->overflowed / (double)(decoder->records.kept + dropped);
+    if (full >= notable_overflow) {
         error_append(&note,
                      ", %" PRIu64 " of them while its memory was full, so that the code "
                      "that ran then is undercounted",
                      decoder->overflowed);
-    else
-        error_append(&note, " by lot; those kept stand for them, so the shares are unbiased");
+    } else {
+        error_append(&note, " by random downsampling; those kept stand for them, so the shares are "
+                            "unbiased");
+        if (decoder->overflowed)
+            error_append(&note, ", but for %.2g%% of the time in which its memory was full",
+                         100 * full);
+    }
     return sink_warn(sink, err, "dropped-samples",
                      "%s; a rate of %" PRIu64 " Hz would fit, or give it more memory and read "
                      "it more often",
@@ -282,6 +302,19 @@ static enum status warn(const struct stream_decoder *decoder, struct error *err)
     return status == STATUS_OK ? stream_stacks_warn(&decoder->records.stacks, sink, err) : status;
 }
 
+/* `missing` is the periods for which no sample stands. */
+static void set_times(const struct stream_decoder *decoder, uint64_t missing)
+{
+    const struct sink *sink = decoder->sink;
+    struct capture_metadata *meta = sink->meta;
+    double paused = stream_cost_paused(&decoder->records.cost, missing);
+    if (missing || paused > 0)
+        meta->seconds = (double)(sink->weight + missing) / meta->rate + paused;
+    double in_handler = 0;
+    meta->has_overhead = stream_cost_in_handler(&decoder->records.cost, missing, &in_handler);
+    meta->unseen_overhead = meta->has_overhead ? fmin(in_handler / meta->seconds, 1) : 0;
+}
+
 static enum status update_sink(struct stream_decoder *decoder, struct error *err)
 {
     struct sink *sink = decoder->sink;
@@ -289,7 +322,7 @@ static enum status update_sink(struct stream_decoder *decoder, struct error *err
     if (stream_records_settle(&decoder->records, err) != STATUS_OK)
         return STATUS_FAILED;
     uint64_t missing = decoder->overflowed + decoder->lost + decoder->records.broken;
-    uint64_t dropped = decoder->thinned + missing;
+    uint64_t dropped = decoder->skipped + missing;
     uint64_t gaps = decoder->breaks + decoder->resets;
     struct event_stamp stamp = stream_records_stamp(&decoder->records);
     if (sink_loss(sink, stamp, LOSS_SAMPLES, dropped - decoder->told_dropped, err) != STATUS_OK ||
@@ -297,10 +330,10 @@ static enum status update_sink(struct stream_decoder *decoder, struct error *err
         return STATUS_FAILED;
     decoder->told_dropped = dropped;
     decoder->told_gaps = gaps;
-    if (missing && meta->unit == UNIT_SAMPLES && meta->rate > 0)
-        meta->seconds = (double)(sink->weight + missing) / meta->rate;
+    if (meta->unit == UNIT_SAMPLES && meta->rate > 0)
+        set_times(decoder, missing + decoder->lost_skipped);
     if (decoder->records.extra_squares) {
-        double weight = (double)(decoder->records.kept + decoder->thinned);
+        double weight = (double)(decoder->records.kept + decoder->skipped);
         meta->sample_weight = 1 + (double)decoder->records.extra_squares / weight;
     }
     return warn(decoder, err);

@@ -62,10 +62,11 @@ function fwprof_cpu_timer_handler
     str lr, [r2], #4
     str r2, [r0, #SAMPLER_HEAD]
 
-    ldm r0, {r1, r2, r3, r12}       /* seed, multiplier, span, base */
-    mul r1, r2, r1
-    str r1, [r0, #SAMPLER_SEED]
-    umlal r2, r12, r1, r3           /* r12: the next period */
+    ldrd r2, r3, [r0, #SAMPLER_SEED]! /* r3: the multiplier */
+    mul r1, r3, r2
+    str r1, [r0]
+    ldmib r0, {r2, r3, r12}         /* multiplier, span, base */
+    umlal r1, r12, r1, r3           /* r12: the next period */
     mrrc p15, 3, r0, r1, c14        /* CNTV_CVAL */
     adds r0, r0, r12
     adc r1, r1, #0

@@ -26,11 +26,15 @@ struct saved_registers {
 };
 
 CHECK_OFFSET(fwprof_sampler, task_limit, SAMPLER_TASK_LIMIT);
-CHECK_OFFSET(fwprof_sampler, task_tag, SAMPLER_TASK_TAG);
+CHECK_OFFSET(fwprof_sampler, sample_task, SAMPLER_SAMPLE_TASK);
 CHECK_OFFSET(fwprof_sampler, timer, SAMPLER_TIMER);
 CHECK_OFFSET(fwprof_timer, acknowledge, TIMER_ACKNOWLEDGE);
 CHECK_OFFSET(fwprof_timer, set_period, TIMER_SET_PERIOD);
+CHECK_OFFSET(fwprof_timer_registers, compare, REGISTERS_COMPARE);
+CHECK_OFFSET(fwprof_timer_registers, absent_bits, REGISTERS_ABSENT_BITS);
+CHECK_OFFSET(fwprof_timer_registers, capture, REGISTERS_CAPTURE);
 CHECK_OFFSET(exception_frame, pc, FRAME_PC);
+CHECK_OFFSET(exception_frame, status, FRAME_STATUS);
 
 FWPROF_INLINE uintptr_t process_sp(void)
 {

@@ -4,6 +4,7 @@
 
 #define FWPROF_PORT_SEMIHOSTING
 #define FWPROF_PORT_PROCESS_STACK
+#define FWPROF_PORT_ACKNOWLEDGES_FREELY
 #define FWPROF_PORT_FENCE() __asm__ volatile("dmb" ::: "memory")
 #if __ARM_ARCH_ISA_THUMB < 2
 #define FWPROF_PORT_NARROW_MULTIPLY

@@ -6,15 +6,18 @@
 #include "layout.h"
 
 #define WIDE (__ARM_ARCH_ISA_THUMB >= 2)
-/* Past the four words of the dither, where the handlers keep their pointer to the state. */
+/* The handlers keep their pointer to the state before or past the four words of the dither. */
 #define FROM_HEAD(offset) (offset - SAMPLER_HEAD)
+#define FROM_SEED(offset) (offset - SAMPLER_SEED)
 
     .syntax unified
     .thumb
     .cfi_sections .debug_frame
 
-.macro function name
+.macro function name, aligned=1
+    .if \aligned
     .balign 4
+    .endif
     .global \name
     .type \name, %function
     .thumb_func
@@ -91,8 +94,10 @@
 
 /* For tests and benchmarks: the C does everything. */
     .section .text.fwprof_timer_handler, "ax", %progbits
-    .global fwprof_systick_handler
-    .thumb_set fwprof_systick_handler, fwprof_timer_handler
+    .irp kind, systick, compare, capture, overflow
+    .global fwprof_\kind\()_handler
+    .thumb_set fwprof_\kind\()_handler, fwprof_timer_handler
+    .endr
 function fwprof_timer_handler
     call_c
 end fwprof_timer_handler
@@ -105,36 +110,43 @@ end fwprof_timer_handler
  */
 .macro record_and_return
     bhs 7f
-5:  check_security r2, 8f
+    check_security r2, 8f
     lsls r2, lr, #29
-    bmi 6f
+    bmi 5f
     bcc 8f
     ldr r3, [sp, #FRAME_PC]
     stm r1!, {r3}
     str r1, [r0]
     bx lr
-6:  mrs r3, psp
+5:  mrs r3, psp
     ldr r3, [r3, #FRAME_PC]
     stm r1!, {r3}
     str r1, [r0]
     bx lr
-7:  ldrd r2, r3, [r0, #FROM_HEAD(SAMPLER_TASK_LIMIT)]   @ r3: task_tag
+7:  ldrd r2, r3, [r0, #FROM_HEAD(SAMPLER_TASK_LIMIT)]   @ r3: sample_task
     cmp r1, r2
     bhs 8f
-    cbz r3, 8f
-    stm r1!, {r3}
-    b 5b
+    check_security r2, 8f
+    lsls r2, lr, #29
+    mov r0, sp
+    it mi
+    mrsmi r0, psp
+    ldrd r0, r1, [r0, #FRAME_PC]
+    ubfx r1, r1, #0, #STATUS_EXCEPTION_BITS
+    bx r3
 8:  mov r1, #-1                     @ FWPROF_REARMED
-    b.w fwprof_slow_handler
+9:  call_c
+    .cfi_def_cfa_offset 0
+    .cfi_restore lr
 .endm
 
     .section .text.fwprof_systick_handler, "ax", %progbits
 function fwprof_systick_handler
-    ldr r0, =fwprof_sampler
+    ldr r0, =fwprof_sampler + SAMPLER_SEED
     ldm r0!, {r1, r2, r3, r12}      @ seed, multiplier, span, base
     muls r1, r2, r1
     str r1, [r0, #FROM_HEAD(SAMPLER_SEED)]
-    umlal r2, r12, r1, r3           @ r12: the next period
+    umlal r1, r12, r1, r3           @ r12: the next period
     mov r3, #SYSTEM_CONTROL_SPACE
     ldr r2, [r0, #FROM_HEAD(SAMPLER_ON_TIME)]
     ldr r1, [r3, #SYSTICK_VALUE]    @ 2^24 less the ticks since the expiry
@@ -156,27 +168,80 @@ function fwprof_systick_handler
 
 4:  negs r1, r1
     bic r1, #0xff000000
-    b.w fwprof_slow_handler
+    b 9b
     .ltorg
 end fwprof_systick_handler
 
+/*
+ * r1: the ticks since the expiry; r3: the timer's struct fwprof_timer_registers; r12: the register
+ * to which the `operation` applies a period.
+ */
+.macro rearm_described operation
+    ldr r0, =fwprof_sampler + SAMPLER_HEAD
+    ldr r2, [r0, #FROM_HEAD(SAMPLER_ON_TIME)]
+    cmp r1, r2, lsr #ON_TIME_SHIFT
+    bhs 4f
+    ldrd r1, r2, [r0, #FROM_HEAD(SAMPLER_SEED)]
+    muls r1, r2, r1
+    str r1, [r0, #FROM_HEAD(SAMPLER_SEED)]
+    ldrd r2, r3, [r0, #FROM_HEAD(SAMPLER_SPAN)]
+    umlal r1, r3, r1, r2            @ r3: the next period
+    ldr r2, [r12]
+    \operation r2, r3
+    str r2, [r12]
+    ldrd r1, r2, [r0]
+    cmp r1, r2
+    record_and_return
+
+4:  ldr r2, [r3, #REGISTERS_ABSENT_BITS]
+    bics r1, r2
+    usat r1, #31, r1                @ A negative lateness is none.
+    b 9b
+    .ltorg
+.endm
+
+/* r3: the timer's struct fwprof_timer_registers. */
+    .section .text.fwprof_compare_handler, "ax", %progbits
+function fwprof_capture_handler
+    ldr r0, [r3, #REGISTERS_CAPTURE]
+    movs r1, #1
+    str r1, [r0]
+end fwprof_capture_handler
+function fwprof_compare_handler, aligned=0
+    ldm r3, {r0, r1, r2, r12}       @ clear, clear_value, count, compare
+    ldr r2, [r2]
+    str r1, [r0]
+    ldr r1, [r12]
+    subs r1, r2, r1
+    rearm_described adds
+end fwprof_compare_handler
+
+    .section .text.fwprof_overflow_handler, "ax", %progbits
+function fwprof_overflow_handler
+    ldm r3, {r0, r1, r12}           @ clear, clear_value, count
+    str r1, [r0]
+    ldr r1, [r12]
+    rearm_described subs
+end fwprof_overflow_handler
+
     .section .text.fwprof_timer_handler, "ax", %progbits
 function fwprof_timer_handler
-    ldr r0, =fwprof_sampler
-    ldr r1, [r0, #SAMPLER_TIMER]
-    cbz r1, 3f
-    save_registers
+    ldr r0, =fwprof_sampler + SAMPLER_SEED
+    ldr r1, [r0, #FROM_SEED(SAMPLER_TIMER)]
+    cbnz r1, 1f
+    bx lr
+1:  save_registers
     mov r4, r0
     ldrd r0, r5, [r1, #TIMER_ACKNOWLEDGE]   @ r5: set_period
     blx r0
-    ldr r1, [r4, #SAMPLER_ON_TIME]
-    cmp r0, r1, lsr #8
+    ldr r1, [r4, #FROM_SEED(SAMPLER_ON_TIME)]
+    cmp r0, r1, lsr #ON_TIME_SHIFT
     bhs 4f
-    ldm r4!, {r0, r1, r2, r3}       @ seed, multiplier, span, base
-    muls r0, r1, r0
-    str r0, [r4, #FROM_HEAD(SAMPLER_SEED)]
-    umlal r1, r3, r0, r2
-    mov r0, r3
+    ldm r4!, {r1, r2, r3, r6}       @ seed, multiplier, span, base
+    muls r1, r2, r1
+    str r1, [r4, #FROM_HEAD(SAMPLER_SEED)]
+    umlal r1, r6, r1, r3
+    mov r0, r6
     blx r5
     mov r0, r4
     pop {r4, r5, r6, lr}
@@ -185,41 +250,22 @@ function fwprof_timer_handler
     ldrd r1, r2, [r0]
     cmp r1, r2
     record_and_return
-3:  bx lr
     .cfi_restore_state
 4:  usat r1, #31, r0                @ A negative lateness is none.
     pop {r4, r5, r6, lr}
     all_restored
-    b.w fwprof_slow_handler
+    b 9b
     .ltorg
 end fwprof_timer_handler
 
-    .section .text.fwprof_slow_handler, "ax", %progbits
-function fwprof_slow_handler
-    call_c
-end fwprof_slow_handler
-
 #else
 
-    .section .text.fwprof_timer_handler, "ax", %progbits
-    .global fwprof_systick_handler
-    .thumb_set fwprof_systick_handler, fwprof_timer_handler
-function fwprof_timer_handler
-    save_registers
-    ldr r4, =fwprof_sampler
-    ldr r5, [r4, #SAMPLER_TIMER]
-    cmp r5, #0
-    beq 5f
-    ldr r0, [r5, #TIMER_ACKNOWLEDGE]
-    blx r0
-    ldr r1, [r4, #SAMPLER_ON_TIME]
-    lsrs r1, #8
-    cmp r0, r1
-    bhs 3f
-    movs r6, r4
+/* r6: the address of `seed`. Gives the next period in r0, and the address of `head` in r4. */
+.macro draw_period
+    movs r4, r6
     ldm r4!, {r0, r1, r2, r3}       @ seed, multiplier, span, base
     muls r0, r1, r0
-    str r0, [r6, #SAMPLER_SEED]
+    str r0, [r6]
     lsrs r0, #16
     uxth r1, r2
     lsrs r2, #16
@@ -228,8 +274,21 @@ function fwprof_timer_handler
     lsrs r1, #16
     adds r0, r1
     adds r0, r3
-    ldr r1, [r5, #TIMER_SET_PERIOD]
-    blx r1
+.endm
+
+/* r6: the address of `seed`. Leaves for `target` if the `ticks` since the expiry are too many. */
+.macro check_lateness ticks, scratch, target
+    ldr \scratch, [r6, #FROM_SEED(SAMPLER_ON_TIME)]
+    lsrs \scratch, #ON_TIME_SHIFT
+    cmp \ticks, \scratch
+    bhs \target
+.endm
+
+/*
+ * After save_registers and draw_period. From 3, it passes a sample on with the ticks since the
+ * expiry in r0.
+ */
+.macro record_and_return
     ldr r0, [sp, #12]               @ EXC_RETURN
 #if __ARM_ARCH >= 8
     lsrs r1, r0, #6
@@ -237,28 +296,38 @@ function fwprof_timer_handler
     lsls r1, #31
     bne 8f
 #endif
-    lsls r0, #29
-    bmi 6f
-    bcc 8f
-    ldr r3, [sp, #16 + FRAME_PC]
-1:  ldm r4!, {r1, r2}               @ head, limit
+    ldm r4!, {r1, r2}               @ head, limit
     cmp r1, r2
     bhs 7f
+    lsls r0, #29
+    bmi 5f
+    bcc 8f
+    ldr r3, [sp, #16 + FRAME_PC]
     stm r1!, {r3}
-2:  str r1, [r6, #SAMPLER_HEAD]
-5:  pop {r4, r5, r6, pc}
+    str r1, [r6, #FROM_SEED(SAMPLER_HEAD)]
+    pop {r4, r5, r6, pc}
 
-6:  mrs r3, psp
+5:  mrs r3, psp
     ldr r3, [r3, #FRAME_PC]
-    b 1b
+    stm r1!, {r3}
+    str r1, [r6, #FROM_SEED(SAMPLER_HEAD)]
+    pop {r4, r5, r6, pc}
 
-7:  ldr r2, [r6, #SAMPLER_TASK_LIMIT]
+7:  ldr r2, [r6, #FROM_SEED(SAMPLER_TASK_LIMIT)]
     cmp r1, r2
     bhs 8f
-    ldr r2, [r6, #SAMPLER_TASK_TAG]
-    stm r1!, {r2, r3}               @ Unseen until the head is stored.
-    cmp r2, #0
-    bne 2b
+    mrs r3, psp
+    lsls r0, #29
+    bmi 6f
+    add r3, sp, #16
+6:  ldr r0, [r3, #FRAME_PC]
+    ldr r1, [r3, #FRAME_STATUS]
+    lsls r1, #32 - STATUS_EXCEPTION_BITS
+    lsrs r1, #32 - STATUS_EXCEPTION_BITS
+    ldr r2, [r6, #FROM_SEED(SAMPLER_SAMPLE_TASK)]
+    blx r2
+2:  pop {r4, r5, r6, pc}
+
 8:  movs r1, #0
     mvns r1, r1                     @ FWPROF_REARMED
     b 4f
@@ -268,10 +337,107 @@ function fwprof_timer_handler
     movs r1, r0
 4:  ldr r0, [sp, #12]
     mov lr, r0
+    .cfi_remember_state
     pop {r4, r5, r6}
     add sp, #4
     all_restored
     call_c
+    .cfi_restore_state
+.endm
+
+    .section .text.fwprof_systick_handler, "ax", %progbits
+function fwprof_systick_handler
+    save_registers
+    ldr r6, =fwprof_sampler + SAMPLER_SEED
+    ldr r5, =SYSTEM_CONTROL_SPACE
+    ldr r3, [r5, #SYSTICK_VALUE]    @ 2^24 less the ticks since the expiry
+    ldr r2, [r6, #FROM_SEED(SAMPLER_ON_TIME)]
+    lsls r3, #ON_TIME_SHIFT
+    cmn r2, r3
+    bcc 9f
+    draw_period
+    ldr r1, [r5, #SYSTICK_VALUE]
+    adds r1, r0                     @ What is left of the period; the register ignores bit 24.
+    str r1, [r5, #SYSTICK_RELOAD]
+    str r1, [r5, #SYSTICK_VALUE]    @ Any store to the value restarts the counter.
+    ldr r0, [r6, #FROM_SEED(SAMPLER_PORT_WORD)] @ the greatest reload value
+1:  ldr r1, [r5, #SYSTICK_VALUE]
+    cmp r1, #0
+    beq 0f
+    str r0, [r5, #SYSTICK_RELOAD]
+    record_and_return
+
+0:  ldr r1, [r5, #SYSTICK_CONTROL]  @ Not reloaded yet: an emulator, or a SysTick just stopped.
+    lsls r1, #31
+    bne 1b
+    b 2b
+
+9:  negs r0, r3
+    lsrs r0, #ON_TIME_SHIFT
+    b 3b
+    .ltorg
+end fwprof_systick_handler
+
+/*
+ * r0: the ticks since the expiry; r3: the address of the timer's `absent_bits`; r5: the register to
+ * which the `operation` applies a period.
+ */
+.macro rearm_described operation
+    ldr r6, =fwprof_sampler + SAMPLER_SEED
+    check_lateness r0, r1, 9f
+    draw_period
+    ldr r1, [r5]
+    \operation r1, r0
+    str r1, [r5]
+    record_and_return
+
+9:  ldr r1, [r3]
+    bics r0, r1
+    b 3b
+    .ltorg
+.endm
+
+/* r3: the timer's struct fwprof_timer_registers. */
+    .section .text.fwprof_compare_handler, "ax", %progbits
+function fwprof_capture_handler
+    ldr r0, [r3, #REGISTERS_CAPTURE]
+    movs r1, #1
+    str r1, [r0]
+end fwprof_capture_handler
+function fwprof_compare_handler, aligned=0
+    save_registers
+    ldm r3!, {r0, r1, r2, r5}       @ clear, clear_value, count, compare
+    ldr r2, [r2]
+    str r1, [r0]
+    ldr r1, [r5]
+    subs r0, r2, r1
+    rearm_described adds
+end fwprof_compare_handler
+
+    .section .text.fwprof_overflow_handler, "ax", %progbits
+function fwprof_overflow_handler
+    save_registers
+    ldm r3!, {r0, r1, r5}           @ clear, clear_value, count
+    str r1, [r0]
+    ldr r0, [r5]
+    adds r3, #4
+    rearm_described subs
+end fwprof_overflow_handler
+
+    .section .text.fwprof_timer_handler, "ax", %progbits
+function fwprof_timer_handler
+    save_registers
+    ldr r6, =fwprof_sampler + SAMPLER_SEED
+    ldr r5, [r6, #FROM_SEED(SAMPLER_TIMER)]
+    cmp r5, #0
+    beq 2f
+    ldr r0, [r5, #TIMER_ACKNOWLEDGE]
+    blx r0
+    check_lateness r0, r1, 3f
+    draw_period
+    ldr r1, [r5, #TIMER_SET_PERIOD]
+    blx r1
+    record_and_return
     .ltorg
 end fwprof_timer_handler
 

@@ -77,6 +77,7 @@ const struct fwprof_timer fwprof_systick = {
     .stop = stop,
     .acknowledge = acknowledge,
     .set_period = set_period,
+    .elapsed = acknowledge,
     .is_running = is_running,
     .is_taken = is_taken,
     .max_period = MAXIMUM,

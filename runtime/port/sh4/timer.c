@@ -55,6 +55,7 @@ const struct fwprof_timer fwprof_cpu_timer = {
     .stop = stop,
     .acknowledge = acknowledge,
     .set_period = set_period,
+    .elapsed = acknowledge,
     .is_running = is_running,
     .is_taken = is_running,
     .max_period = INT32_MAX,

@@ -35,6 +35,7 @@ const struct fwprof_timer fwprof_cpu_timer = {
     .stop = stop,
     .acknowledge = acknowledge,
     .set_period = set_period,
+    .elapsed = acknowledge,
     .is_running = is_running,
     .is_taken = is_running,
 };

@@ -138,6 +138,10 @@ static void save(uint32_t fired_before)
 static void finish(void)
 {
     fwprof_stop();
+    uint32_t ticks = stopwatch_ticks();
+    FILE *file = fopen("seconds.txt", "w");
+    fiprintf(file, "%ue-6\n", (unsigned)(ticks / (BOARD_TIMER_HZ / 1000000)));
+    fclose(file);
     uint32_t fired_before = fired;
     while (fwprof_flush() == FWPROF_ERROR_UNSENT || take_bytes())
         take_bytes();
@@ -170,6 +174,7 @@ int main(void)
 {
     counting_timer = TIMER;
     counting_timer.acknowledge = count_and_acknowledge;
+    stopwatch_start();
     if (fwprof_start(&config) != FWPROF_OK)
         return 1;
     if (STACK_BYTES)

@@ -11,6 +11,7 @@
 #define TIMER_CLEAR BOARD_REGISTER32(BOARD_TIMER1_BASE + 0xc)
 
 #define WATCHDOG_LOAD BOARD_REGISTER32(BOARD_WATCHDOG_BASE + 0x000)
+#define WATCHDOG_VALUE BOARD_REGISTER32(BOARD_WATCHDOG_BASE + 0x004)
 #define WATCHDOG_CONTROL BOARD_REGISTER32(BOARD_WATCHDOG_BASE + 0x008)
 #define WATCHDOG_CLEAR BOARD_REGISTER32(BOARD_WATCHDOG_BASE + 0x00c)
 #define WATCHDOG_LOCK BOARD_REGISTER32(BOARD_WATCHDOG_BASE + 0xc00)
@@ -38,17 +39,6 @@ static void timer_start(uint32_t ticks)
     TIMER_CONTROL = TIMER_ENABLE | TIMER_INTERRUPT;
 }
 
-static uint32_t timer_acknowledge(void)
-{
-    TIMER_CLEAR = 1;
-    return ~TIMER_VALUE;
-}
-
-static void timer_set_period(uint32_t ticks)
-{
-    TIMER_VALUE += ticks;
-}
-
 static bool timer_is_running(void)
 {
     return TIMER_CONTROL == (TIMER_ENABLE | TIMER_INTERRUPT) && NVIC_ENABLE >> BOARD_TIMER1_IRQ & 1;
@@ -59,11 +49,13 @@ static bool timer_is_taken(void)
     return TIMER_CONTROL & TIMER_ENABLE;
 }
 
+const struct fwprof_timer_registers board_timer_registers = {
+    .clear = &TIMER_CLEAR, .clear_value = 1, .count = &TIMER_RELOAD, .compare = &TIMER_VALUE};
+
 const struct fwprof_timer board_timer = {
     .start = timer_start,
     .stop = timer_stop,
-    .acknowledge = timer_acknowledge,
-    .set_period = timer_set_period,
+    FWPROF_COMPARE_TIMER(board_timer_registers),
     .is_running = timer_is_running,
     .is_taken = timer_is_taken,
     .slip = 2,
@@ -95,6 +87,11 @@ static uint32_t watchdog_acknowledge(void)
     return 0;
 }
 
+static uint32_t watchdog_elapsed(void)
+{
+    return WATCHDOG_LOAD - WATCHDOG_VALUE;
+}
+
 static bool watchdog_is_running(void)
 {
     return WATCHDOG_CONTROL & WATCHDOG_INTERRUPT;
@@ -105,6 +102,7 @@ const struct fwprof_timer board_nmi_timer = {
     .stop = watchdog_stop,
     .acknowledge = watchdog_acknowledge,
     .set_period = watchdog_set_period,
+    .elapsed = watchdog_elapsed,
     .is_running = watchdog_is_running,
     .is_taken = watchdog_is_running,
     .slip = 20,

@@ -1,0 +1,81 @@
+/* The cache in which a kernel's adapter finds its tasks' numbers. */
+#include "tasks.h"
+
+#define PLACES (FWPROF_RTOS_TASKS + FWPROF_TASK_PROBES - 1)
+
+typedef char numbers_must_outnumber_places[FWPROF_RTOS_TASKS <= 128 ? 1 : -1];
+
+struct fwprof_named_task fwprof_named_tasks[PLACES];
+struct fwprof_task fwprof_kernel_task;
+
+/* Outlasts an epoch, so that a task keeps its place and its number. */
+static uint32_t owners[PLACES];
+static uint32_t swept_epoch;
+static uint32_t last_number;
+
+FWPROF_NO_HOOKS __attribute__((noinline)) void
+fwprof_kernel_sample_further(uintptr_t pc, unsigned interrupt, uint32_t identity)
+{
+    const struct fwprof_named_task *entry = &fwprof_named_tasks[fwprof_task_home(identity)];
+    const struct fwprof_named_task *last = entry + FWPROF_TASK_PROBES - 1;
+    while (entry != last) {
+        if ((++entry)->identity == identity) {
+            fwprof_tasks_sample(pc, interrupt, entry->tag);
+            return;
+        }
+    }
+    fwprof_tasks_sample_unpacked(pc, interrupt, 0);
+}
+
+/* The task's own place; or else an empty one, one whose task has not run of late, or any. */
+FWPROF_INLINE unsigned find_place(uint32_t identity)
+{
+    unsigned home = fwprof_task_home(identity);
+    unsigned best = home + (fwprof_sampler.seed >> 16) % FWPROF_TASK_PROBES;
+    for (unsigned place = home; place < home + FWPROF_TASK_PROBES; place++) {
+        if (owners[place] == identity || !owners[place])
+            return place;
+        if (!fwprof_named_tasks[place].identity && fwprof_named_tasks[best].identity)
+            best = place;
+    }
+    return best;
+}
+
+/* Numbers go round, so that one is long out of use before another task gets it. */
+FWPROF_INLINE uint32_t new_tag(void)
+{
+    for (;;) {
+        last_number = last_number == FWPROF_PACKED_TASK_MASK ? 1 : last_number + 1;
+        unsigned place = 0;
+        while (place < PLACES && fwprof_named_tasks[place].tag != fwprof_task_tag(last_number))
+            place++;
+        if (place == PLACES)
+            return fwprof_task_tag(last_number);
+    }
+}
+
+FWPROF_SMALL uint32_t fwprof_kernel_find_task(struct fwprof_task *task)
+{
+    fwprof_current_task = task;
+    if (swept_epoch != fwprof_epoch()) {
+        swept_epoch = fwprof_epoch();
+        for (unsigned place = 0; place < PLACES; place++)
+            ((volatile struct fwprof_named_task *)fwprof_named_tasks)[place].identity = 0;
+    }
+    if (!task)
+        return 0;
+    unsigned place = find_place(task->identity);
+    struct fwprof_named_task *entry = &fwprof_named_tasks[place];
+    bool known = owners[place] == task->identity;
+    uint32_t tag = known ? entry->tag : new_tag();
+    uint32_t number = tag >> FWPROF_PACKED_TASK_SHIFT;
+    if (entry->identity != task->identity) {
+        if (fwprof_tasks_name(task, number)) {
+            entry->identity = owners[place] = task->identity;
+            entry->tag = tag;
+        } else if (!known) {
+            number = FWPROF_UNNAMED_TASK;
+        }
+    }
+    return number << FWPROF_CONTEXT_TASK_SHIFT;
+}
