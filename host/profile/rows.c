@@ -134,6 +134,9 @@ uint32_t rows_code(struct summary *summary, uint64_t address, const struct sourc
 
 uint32_t rows_task(struct summary *summary, struct sample_context context)
 {
+    /* Which task happened to run last says nothing of why the core sleeps. */
+    if (context.flags & SAMPLE_ASLEEP)
+        return named_row(summary, ROW_CONTEXT, ROW_SLEEP);
     if (context.interrupt || !context.task)
         return named_row(summary, ROW_CONTEXT, context.interrupt ? "[interrupts]" : "[no task]");
     struct key key = {context.task, KEY_TASK, 0};

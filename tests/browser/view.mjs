@@ -165,13 +165,56 @@ test("a profile with calls and no samples shows the calls", async () => {
   assert.deepEqual(await tab.tableRows(), [["1,234", "crc"], ["", "main"]]);
   assert.deepEqual(await tab.cells("#callers button"), [["", "main", "1,234×"]]);
   assert.doesNotMatch(await page.innerText("body"), /NaN|Infinity|undefined/);
+  assert.equal(await tab.text("#callees"), "None counted");
+  await page.click("#callers button");
+  assert.equal(await tab.text("#callers"), "Not counted");
 });
 
 test("timed calls show their longest, and a doubt about short ones", async () => {
   await tab.open("timed.html");
   assert.deepEqual((await tab.tableRows())[0],
     ["100.0%", "300 µs", "100.0%", "100", "7.00 µs", "crc"]);
-  assert.match(await tab.text("#functions [aria-selected=true]"), /too short to time/);
+  assert.match(await tab.text("#functions [aria-selected=true]"), /too short/);
+  assert.match(await page.innerText("#details"), /too short to time.*Whole calls were timed/s);
+  for (const across of [380, 1300]) {
+    await page.setViewportSize({ width: across, height: 850 });
+    await tab.settle();
+    const inSight = await page.$$eval("#functions .doubt", (marks) => marks.map((mark) => {
+      mark.scrollIntoView();
+      const { x, y, width, height } = mark.getBoundingClientRect();
+      return mark.ownerDocument.elementFromPoint(x + width - 1, y + height / 2) === mark;
+    }));
+    assert.deepEqual(inSight, [true, true]);
+  }
+});
+
+test("a filtered page says what it shows", async () => {
+  await tab.open("filtered.html");
+  assert.equal(await page.innerText("#notes"), "Only task motor: 30.0% of the capture.");
+  assert.match(await page.title(), /filtered/);
+  await tab.open("small.html");
+  assert.ok(await page.isHidden("#notes"));
+});
+
+test("a capture with stacks and one without are compared by function", async () => {
+  await tab.open("from-flat.html");
+  assert.match(await page.innerText("#notes"), /older capture has no call stacks/);
+  assert.match(await tab.point(1, 0.5), /^crc 70.0%.* 0% from 7.00 s/);
+  assert.match(await tab.point(1, 0.8), /^steer .*−50.0% from 4.00 s/);
+  assert.match(await tab.point(2, 0.5), /^Click a frame/);
+  await tab.open("to-flat.html");
+  assert.match(await page.innerText("#notes"), /newer capture has no call stacks/);
+  assert.match(await tab.point(1, 0.5), /^crc .* 0% from 7.00 s/);
+});
+
+test("sleep is no task's, as in the report", async () => {
+  await tab.open("sleepy.html");
+  assert.match(await tab.point(1, 0.5), /^idle 80.0%/);
+  await page.click("#by-task");
+  assert.match(await tab.point(1, 0.5), /^\[sleep\] 70.0%/);
+  assert.match(await tab.point(1, 0.8), /^net 20.0%/);
+  assert.match(await tab.point(1, 0.95), /^idle 10.0%/);
+  assert.match(await tab.point(3, 0.5), /^wait 70.0%/);
 });
 
 test("with 100,000 stacks, the figures hold and the work follows the screen", async () => {

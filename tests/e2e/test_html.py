@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from support.browser import run_in_browser
-from support.capture_file import Capture
+from support.capture_file import ASLEEP, Capture
 from support.fwprof import column, fwprof, report
 from support.large_profile import many_stacks
 
@@ -48,7 +48,13 @@ def test_in_the_browser():
     old.sample([old.place(("main", "moved.c", 1, 2)), "legacy"], 250, task="net").save("old.fwprof")
     Capture(rate=0).call("main", "crc", 1234).save("calls.fwprof")
     timed = Capture(unit="ticks", rate=1e6, has_call_times=True).sample("crc", 300)
-    timed.call("main", "crc", 100, 300, 300, 7, flags=1).save("timed.fwprof")
+    timed.call("main", "crc", 100, 300, 300, 7, flags=1)
+    timed.sample("long_" * 30, 0).call("main", "long_" * 30, 1, flags=1).save("timed.fwprof")
+    Capture().sample("crc", 7000).sample("send", 1000).sample("steer", 4000).save("flat.fwprof")
+    sleepy = Capture().sample(["idle", "tick"], 100, task="idle").sample(["main"], 200, task="net")
+    sleepy.sample(["idle", "wait"], 700, task="idle", flags=ASLEEP).save("sleepy.fwprof")
+    assert column(report("sleepy.fwprof", "--by", "task")) == {"[sleep]": 700, "net": 200,
+                                                               "idle": 100}
     template = "app::tree<" + "std::pair<int, char>, " * 40 + "int>::operator()(int&) const"
     Capture().sample(template, 1).save("template.fwprof")
     Path("template.json").write_text(json.dumps(template))
@@ -56,9 +62,12 @@ def test_in_the_browser():
     hottest = report("large.fwprof")["rows"][0]
     Path("large.json").write_text(json.dumps({"hottest": hottest["name"],
                                               "count": f"{hottest['self']:,}"}))
-    for name in ["small", "calls", "timed", "template", "large"]:
+    for name in ["small", "calls", "timed", "template", "large", "sleepy"]:
         fwprof("export", f"{name}.fwprof", "-o", f"{name}.html")
     fwprof("export", "small.fwprof", "--base", "old.fwprof", "-o", "change.html")
+    fwprof("export", "small.fwprof", "--base", "flat.fwprof", "-o", "from-flat.html")
+    fwprof("export", "flat.fwprof", "--base", "small.fwprof", "-o", "to-flat.html")
+    fwprof("export", "small.fwprof", "--task", "motor", "-o", "filtered.html")
     run_in_browser("view.mjs")
 
 
@@ -98,6 +107,19 @@ def test_estimated_totals_are_the_reports_though_there_are_tasks():
     capture.call("left", "leaf", 1).call("right", "leaf", 3).save()
     assert {routine["name"]: routine["total"] for routine in data_of()["routines"]
             if routine["kind"] == "code"} == column(report(), "total")
+
+
+def test_a_range_is_named_in_the_page():
+    small(1, 1, 1, 1, 1).save()
+    assert data_of()["selection"] == ""
+    assert data_of("--range", "0", "0x100000")["selection"].startswith("0x0 <= pc < 0x100000")
+
+
+def test_tasks_are_compared_only_where_both_captures_have_them():
+    Capture().sample(["main", "work"], 10, task="net").save()
+    Capture().sample(["main", "work"], 10).save("old.fwprof")
+    data = data_of("--base", "old.fwprof")
+    assert data["stacks"] == data["old"]["stacks"]
 
 
 def test_a_base_in_another_unit_is_refused():

@@ -84,6 +84,7 @@ void html_facts(struct buffer *out, const struct profile *profile, const struct 
 {
     const struct capture_metadata *meta = &profile->meta;
     html_text(out, "title", path_base_name(meta->firmware));
+    html_text(out, "selection", meta->selection ? meta->selection : "");
     json_real(out, "date", meta->date, true);
     json_open(out, "facts", '[');
     fact(out, HEADLINE, "CPU", "%s", meta->cpu);

@@ -7,7 +7,7 @@
 
 /* Like json_text, with control characters spelt out as every other view has them. */
 void html_text(struct buffer *out, const char *key, const char *text);
-/* The members "title", "facts" and "warnings". `base` may be null. */
+/* The members "title", "selection", "facts" and "warnings". `base` may be null. */
 void html_facts(struct buffer *out, const struct profile *profile, const struct profile *base);
 
 #endif

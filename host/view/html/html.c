@@ -22,12 +22,18 @@ struct page {
 
 static bool has_tasks(const struct profile *profile)
 {
-    for (size_t i = 0; profile && i < profile->samples.count; i++) {
+    for (size_t i = 0; i < profile->samples.count; i++) {
         const struct sample *sample = &profile->samples.items[i];
         if (sample->weight && (sample->context.task || sample->context.interrupt))
             return true;
     }
     return false;
+}
+
+/* Stacks cannot be matched with lone functions, so such a comparison is drawn by function. */
+static bool is_flattened(const struct export_request *request)
+{
+    return request->base && request->base->meta.has_stacks != request->profile->meta.has_stacks;
 }
 
 static double sample_weight_of(const struct profile *profile)
@@ -51,6 +57,7 @@ static void write_measures(const struct page *page)
     json_real(out, "sampleWeight", sample_weight_of(profile), true);
     json_text(out, "totals", totals[page->summary->totals]);
     json_flag(out, "hasStacks", profile->meta.has_stacks);
+    json_flag(out, "isFlattened", is_flattened(page->request));
     json_flag(out, "hasCalls", page->summary->has_calls);
     json_flag(out, "hasCallTimes", profile->meta.has_call_times);
 }
@@ -105,14 +112,16 @@ static void write_edges(const struct page *page)
 }
 
 /* Three numbers for each node but the root. `routines` is null where they are the rows. */
-static void write_stacks(struct buffer *out, const char *key, const struct tree *tree,
-                         const uint32_t *routines)
+static void write_stacks(const struct page *page, const struct tree *tree, const uint32_t *routines)
 {
-    json_open(out, key, '[');
+    struct buffer *out = page->out;
+    bool flat = is_flattened(page->request);
+    json_open(out, "stacks", '[');
     for (size_t i = 1; i < tree->nodes.count; i++) {
         const struct tree_node *node = &tree->nodes.items[i];
-        buffer_printf(out, "%s%zu,%" PRIu32 ",%" PRIu64, i > 1 ? "," : "", i - node->parent,
-                      routines ? routines[node->row] : node->row, node->self);
+        buffer_printf(out, "%s%zu,%" PRIu32 ",%" PRIu64, i > 1 ? "," : "",
+                      i - (flat ? 0 : node->parent), routines ? routines[node->row] : node->row,
+                      node->self);
     }
     buffer_u8(out, ']');
 }
@@ -171,7 +180,7 @@ static void write_comparison(struct page *page)
     json_real(out, "awakeBefore", comparison->whole.cost[SIDE_OLD], true);
     json_real(out, "awakeNow", comparison->whole.cost[SIDE_NEW], true);
     json_flag(out, "withinNoise", !change_is_significant(&comparison->whole));
-    write_stacks(out, "stacks", &old->tree, page->routine_of_old_row.items);
+    write_stacks(page, &old->tree, page->routine_of_old_row.items);
     buffer_u8(out, '}');
 }
 
@@ -187,7 +196,7 @@ static enum status write_page(struct page *page, struct error *err)
     else
         write_routines(page);
     write_edges(page);
-    write_stacks(out, "stacks", &page->summary->tree, NULL);
+    write_stacks(page, &page->summary->tree, NULL);
     enum status status = html_source(out, page->summary, &page->files, page->request->sources, err);
     buffer_u8(out, '}');
     buffer_string(out, (const char *)html_page_end);
@@ -200,7 +209,8 @@ static enum status write_html(struct buffer *out, const struct export_request *r
     struct page page = {out, request};
     page.summary = &page.comparison.summaries[SIDE_NEW];
     struct summary_options options = request->view;
-    options.task_roots = has_tasks(request->profile) || has_tasks(request->base);
+    options.task_roots = has_tasks(request->profile) && !is_flattened(request) &&
+                         (!request->base || has_tasks(request->base));
     enum status status =
         request->base
             ? comparison_build(&page.comparison, request->base, request->profile, options, err)

@@ -2,7 +2,13 @@
 "use strict";
 
 function showFacts() {
-  document.title = `${profile.title} · fwprof`;
+  document.title = `${profile.title}${profile.selection ? " (filtered)" : ""} · fwprof`;
+  if (profile.selection) find("#notes").append(make("li", "", `Only ${profile.selection}.`));
+  if (profile.isFlattened) {
+    const without = profile.hasStacks ? "older" : "newer";
+    find("#notes").append(make("li", "",
+      `The ${without} capture has no call stacks, so the graph compares functions' own costs.`));
+  }
   find("#title").textContent = profile.title;
   const date = new Date(1000 * profile.date).toLocaleString();
   const taken = profile.date ? [{ label: "Taken", text: date, headline: false }] : [];
@@ -64,7 +70,7 @@ class Page {
     this.source = new SourceView();
     this.searchBox = /** @type {HTMLInputElement} */ (find("#search"));
 
-    this.addToggle("#inverted", "inverted", profile.hasStacks);
+    this.addToggle("#inverted", "inverted", profile.hasStacks && !profile.isFlattened);
     this.addToggle("#by-task", "byTask", profile.routines.some(({ kind }) => kind === "task"));
     this.addToggle("#old-widths", "oldWidths", Boolean(profile.old));
     find("#legend").hidden = !profile.old;
@@ -107,6 +113,7 @@ class Page {
   select(index) {
     const routine = profile.routines[index];
     find("#selected-name").textContent = find("#selected-name").title = routine.name;
+    find("#selected-doubt").hidden = !routine.tooShort;
     find("#selected-place").textContent = formatPlace(routine);
     find("#selected-place").title = formatPlace(routine, true);
     this.flame.mark({ selected: index });

@@ -6,6 +6,18 @@ const MOST_NEIGHBOURS = 200;
 
 /** @typedef {{caller: number, callee: number, calls: number, weight: number}} Link */
 
+/**
+ * What to say of an empty list. Calls are counted only in code that has the hooks.
+ * @param {Routine} routine
+ * @param {"caller" | "callee"} end
+ */
+function whyNoNeighbours({ kind, calls }, end) {
+  if (profile.hasStacks) return profile.sampleWeight ? "None in any sample" : "None";
+  if (kind !== "code") return "Not known";
+  if (!calls) return "Not counted";
+  return end === "caller" ? "Not known" : "None counted";
+}
+
 class Neighbours {
   /** @param {(routine: number) => void} onSelect */
   constructor(onSelect) {
@@ -34,22 +46,24 @@ class Neighbours {
 
   /** @param {number} routine */
   show(routine) {
-    const { total } = profile.routines[routine];
-    this.fill(find("#callers"), this.byCallee.get(routine) ?? [], "caller", total);
-    this.fill(find("#callees"), this.byCaller.get(routine) ?? [], "callee", total);
+    const selected = profile.routines[routine];
+    this.fill(find("#callers"), this.byCallee.get(routine) ?? [], "caller", selected);
+    this.fill(find("#callees"), this.byCaller.get(routine) ?? [], "callee", selected);
   }
 
   /**
    * @param {HTMLElement} list
    * @param {Link[]} edges
    * @param {"caller" | "callee"} end
-   * @param {number} total The selected function's.
+   * @param {Routine} selected
    */
-  fill(list, edges, end, total) {
+  fill(list, edges, end, selected) {
+    const { total } = selected;
     const items = edges.slice(0, MOST_NEIGHBOURS).map((edge) => this.makeItem(edge, end, total));
     const more = edges.length - items.length;
     if (more || !edges.length) {
-      items.push(make("li", "note", more ? `and ${formatCount(more)} more` : "None"));
+      const note = more ? `and ${formatCount(more)} more` : whyNoNeighbours(selected, end);
+      items.push(make("li", "note", note));
     }
     list.replaceChildren(...items);
     list.querySelector("button")?.removeAttribute("tabindex");

@@ -52,6 +52,7 @@
 /**
  * @typedef {object} Profile
  * @property {string} title
+ * @property {string} selection What a filter has kept, in words; or empty.
  * @property {{label: string, text: string, headline: boolean}[]} facts
  * @property {number} date In seconds since 1970, or 0.
  * @property {string[]} warnings
@@ -62,6 +63,7 @@
  * @property {number} sampleWeight That of one real sample; 0 where nothing was sampled.
  * @property {"unknown" | "estimated" | "measured"} totals
  * @property {boolean} hasStacks
+ * @property {boolean} isFlattened Just one of two captures has stacks, so none are drawn.
  * @property {boolean} hasCalls
  * @property {boolean} hasCallTimes
  * @property {OldProfile} [old]

@@ -100,6 +100,7 @@ class SourceView {
   /** @param {Routine} routine */
   whyNoLines({ kind, self, file }) {
     if (kind !== "code") return "This row stands for no one function, so it has no source.";
+    if (profile.unit === "ticks") return "Whole calls were timed, so no line has a cost.";
     if (file < 0) return "The ELF gave no line numbers for this function.";
     return self ? "No line is known for its samples." : "No time was seen in its lines.";
   }

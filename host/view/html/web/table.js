@@ -190,8 +190,13 @@ class FunctionTable {
     });
     const name = cells[cells.length - 1];
     name.title = routine.name;
-    if (routine.tooShort) name.append(make("span", "place worse", "too short to time well"));
     name.append(make("span", "place", formatPlace(routine)));
+    if (routine.tooShort) {
+      const doubt = make("span", "doubt worse", "too short");
+      doubt.title = "Too short to time well: read it together with its caller";
+      name.append(doubt);
+      name.classList.add("doubted");
+    }
 
     const row = make("tr", "", ...cells);
     row.id = `routine-${index}`;
