@@ -56,7 +56,7 @@ static bool has_watch(const struct block *block, enum plugin_watch_kind kind)
 static void put_clock(enum plugin_state state, struct plugin_clock clock)
 {
     if (settings.rtt_pointer)
-        rtt_poll(&settings, running_core);
+        rtt_poll(&settings, running_core, &clock, false);
     clock.address = running->address;
     trace_record(PLUGIN_CLOCK, state);
     trace_data(&clock, sizeof clock);
@@ -230,6 +230,8 @@ static void finish(uint64_t plugin, void *data)
     (void)data;
     if (running != &before_start)
         end_block(counter_read(running_core));
+    if (settings.rtt_pointer)
+        rtt_poll(&settings, running_core, &guest_clock, true);
     put_clock(PLUGIN_AWAKE, guest_clock);
 }
 

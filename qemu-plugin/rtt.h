@@ -5,7 +5,11 @@
 
 #include "emulator/plugin_protocol.h"
 
-/* Moves what waits in the channel, if there is one yet, into the trace. */
-void rtt_poll(const struct plugin_settings *settings, unsigned core);
+/*
+ * Moves what waits in the channel, if there is one yet, into the trace. Firmware may empty the
+ * channel itself, into a UART say, so it is given a moment to begin, and is then left to it.
+ */
+void rtt_poll(const struct plugin_settings *settings, unsigned core,
+              const struct plugin_clock *clock, bool last);
 
 #endif

@@ -36,7 +36,6 @@ struct run {
     struct capture unkept; /* Under --exact, a stream on the console is only told from the text. */
     struct output stream_copy;
     bool stream_came;
-    bool streams_by_rtt;
 
     uint8_t data[QEMU_PIPE_COUNT][READ_SIZE];
 };
@@ -152,7 +151,6 @@ static enum status take_trace(struct run *run, const uint8_t *data, size_t size,
     enum status status = plugin_reader_feed(&run->plugin, data, size, err);
     if (status != STATUS_OK || rtt->size == 0)
         return status;
-    run->streams_by_rtt = true;
     status = take_stream(run, rtt->data, rtt->size, err);
     buffer_truncate(rtt, 0);
     return status;
@@ -167,7 +165,7 @@ static enum status take(struct run *run, enum qemu_pipe pipe, size_t size, struc
         return take_stream(run, data, size, err);
     guest_note_text(&run->guest, pipe, data, size);
     if (pipe == QEMU_CONSOLE && run->stream && !run->guest.qemu.streams_by_semihosting &&
-        !run->streams_by_rtt)
+        !run->plugin.progress.reads_rtt)
         return take_stream(run, data, size, err);
     if (pipe == QEMU_CONSOLE)
         sink_log(&run->capture->sink, data, size);

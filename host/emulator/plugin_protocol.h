@@ -30,7 +30,8 @@ enum plugin_record {
     PLUGIN_CLOCK,     /* The value is a plugin_state. A plugin_clock follows. */
     PLUGIN_HELLO,     /* Comes first. The value is PLUGIN_VERSION. */
     PLUGIN_ABILITIES, /* Comes second. The value has the bits of plugin_ability. */
-    PLUGIN_RTT,       /* This many bytes of the runtime's RTT channel follow. */
+    PLUGIN_RTT, /* This many bytes of the runtime's RTT channel follow. 0 says that the firmware
+                   reads it itself. */
 };
 
 /* These take functions that QEMU exports only where it is built with modules. */

@@ -111,6 +111,7 @@ static enum status take_record(struct plugin_reader *reader, enum plugin_record 
         reader->progress.abilities = value;
         return STATUS_OK;
     case PLUGIN_RTT:
+        reader->progress.reads_rtt = value > 0;
         buffer_append(&reader->rtt, data, value);
         return buffer_status(&reader->rtt, err);
     default:

@@ -13,6 +13,7 @@ struct plugin_progress {
     bool reached_duration;
     bool reached_last_entry;
     bool profiler_started;
+    bool reads_rtt;
     struct plugin_clock clock;
     /* Seconds for which the runtime had been sampling at the last entry. */
     double profiled;

@@ -181,6 +181,12 @@ def test_rtt_is_read(board):
     assert column(report("imported.fwprof")) == column(result)
 
 
+def test_rtt_is_left_to_firmware_that_empties_it():
+    result = run(mood("RELAY", profile="sample", options=["--transport", "rtt"]), "--duration", 0.3)
+    assert result.stdout == "to output\n"
+    assert report()["total"] == 3000 and not any(report()["losses"].values())
+
+
 def test_rtt_that_a_qemu_cannot_give_is_explained():
     elf = mood("PLAIN", profile="sample", options=["--transport", "rtt"])
     assert run(elf).stdout == "to output\n"

@@ -50,6 +50,18 @@ int main(void)
 #elif defined(FOREVER)
     for (;;)
         busy();
+#elif defined(RELAY)
+    extern volatile uint32_t *volatile fwprof_rtt_control;
+    enum {
+        BUFFER = 7,
+        SIZE,
+        WRITE,
+        READ
+    };
+    for (volatile uint32_t *words = fwprof_rtt_control;; busy()) {
+        for (; words[READ] != words[WRITE]; words[READ] = (words[READ] + 4) % words[SIZE])
+            board_uart_write((const void *)(uintptr_t)(words[BUFFER] + words[READ]), 4);
+    }
 #elif defined(COPY)
     char line[80];
     FILE *from = fopen("in.txt", "r");
