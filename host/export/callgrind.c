@@ -216,7 +216,8 @@ static void write_function(struct callgrind *callgrind, const char *key, uint32_
 
 /*
  * Inlined code goes to the line that calls it. A line in another file goes to the function's
- * first, because callgrind_annotate would make a second function of it.
+ * first, because callgrind_annotate would make a second function of it. So does a timed function
+ * as a whole, because that program trips over a file with no line at all.
  */
 static uint32_t line_of(const struct callgrind *callgrind, const struct cost *cost)
 {
@@ -224,7 +225,8 @@ static uint32_t line_of(const struct callgrind *callgrind, const struct cost *co
     size_t depth = 0;
     const struct source_line *lines = profile_lines_at(callgrind->profile, cost->address, &depth);
     bool in_file = row->kind == ROW_CODE && depth && lines[depth - 1].file == row->file;
-    return in_file ? lines[depth - 1].line : row->line;
+    return in_file && callgrind->profile->meta.unit != UNIT_TICKS ? lines[depth - 1].line
+                                                                  : row->line;
 }
 
 static void write_costs(struct callgrind *callgrind)

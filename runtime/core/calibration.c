@@ -188,6 +188,7 @@ FWPROF_NO_HOOKS static enum fwprof_status start(const struct fwprof_config *conf
     calibrate(timing);
     fwprof_clear();
     fwprof_root.header->clears = 0;
+    fwprof_timing_switch(fwprof_current_task);
     return FWPROF_OK;
 }
 

@@ -45,9 +45,9 @@ FWPROF_INLINE void charge(struct fwprof_timing *timing, intptr_t bias)
 /* Ends a slow path, whose time is left out. Assembly takes over where it can. */
 FWPROF_NO_HOOKS static void resume_timing(struct fwprof_timing *timing)
 {
-    if (timing->task != timing->next_task && !timing->interrupt_depth)
+    if (timing->task != timing->next_task && !timing->interrupt_depth && !timing->awaited_size)
         fwprof_shadow_switch(timing, timing->next_task);
-    bool fast = timing->assembly_may_run && !timing->overflow_depth &&
+    bool fast = timing->assembly_may_run && !timing->overflow_depth && !timing->awaited_size &&
                 timing->interrupt == fwprof_port_interrupt();
     timing->fast_context = fast ? timing->fast_key ^ timing->interrupt : 0;
     advance(timing, -timing->slow_tail);
@@ -194,8 +194,17 @@ FWPROF_NO_HOOKS static bool enter_interrupt(struct fwprof_timing *timing, uintpt
     return true;
 }
 
+FWPROF_INLINE void notice_first_task(struct fwprof_timing *timing, const struct event *event)
+{
+    if (event->sp - timing->awaited_stack < timing->awaited_size && !timing->interrupt_depth) {
+        timing->awaited_size = 0;
+        fwprof_shadow_switch(timing, timing->next_task);
+    }
+}
+
 FWPROF_NO_HOOKS static void enter_function(struct fwprof_timing *timing, const struct event *event)
 {
+    notice_first_task(timing, event);
     if (timing->task_is_new && timing->top == &timing->root && !timing->overflow_depth)
         fwprof_shadow_reclaim(timing, event->sp);
     timing->task_is_new = false;
@@ -404,6 +413,13 @@ FWPROF_NO_HOOKS void fwprof_timing_switch(struct fwprof_task *task)
     if (!timing)
         return;
     uintptr_t state = fwprof_port_mask();
+    /* A kernel tells of its first task, and then runs on for a while on the stack of main. */
+    bool first = task && task->stack && !timing->task && !timing->next_task &&
+                 !timing->interrupt_depth && !fwprof_port_interrupt();
+    bool elsewhere =
+        first && (uintptr_t)__builtin_dwarf_cfa() - (uintptr_t)task->stack >= task->stack_size;
+    timing->awaited_stack = elsewhere ? (uintptr_t)task->stack : 0;
+    timing->awaited_size = elsewhere ? task->stack_size : 0;
     timing->next_task = task ? task->identity : 0;
     timing->next_name = task ? task->name : NULL;
     if (fwprof_root.pause_reasons) {

@@ -102,6 +102,9 @@ struct fwprof_timing {
     uintptr_t task;             /* Its identity, or 0. */
     uintptr_t next_task;        /* Takes over once the handlers have returned. */
     const char *next_name;
+    /* While the size is not 0, `next_task` also waits for a hook on this stack. */
+    uintptr_t awaited_stack;
+    uintptr_t awaited_size;
     uintptr_t fast_key;
     uintptr_t interrupt_depth;
     uintptr_t overflow_depth; /* Calls in progress above a full shadow stack. */

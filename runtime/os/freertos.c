@@ -105,7 +105,17 @@ const struct fwprof_rtos fwprof_freertos = {find_task, sample, fwprof_tasks_reco
 
 FWPROF_NO_HOOKS void fwprof_freertos_switched(void)
 {
-    fwprof_tasks_switch(describe(CURRENT_BLOCK));
+    const StaticTask_t *block = CURRENT_BLOCK;
+    struct fwprof_task *task = describe(block);
+    /* Timed calls know by its stack when the first task begins. A rough top will do for that. */
+    bool is_unknown = !task->stack;
+    if (is_unknown) {
+        task->stack = block->STACK;
+        task->stack_size = (uintptr_t)block->SAVED_SP - (uintptr_t)block->STACK + CONTEXT_BYTES;
+    }
+    fwprof_tasks_switch(task);
+    if (is_unknown)
+        task->stack = NULL;
 }
 
 #endif

@@ -7,14 +7,14 @@ import pytest
 
 from support.boards import SIMULATED, TESTED_BOARDS
 from support.calls import build_scenario, counts, edges, read_dump, timed_beside_exact
-from support.consumers import pprof
+from support.consumers import callgrind_annotate, pprof
 from support.emulation import run
 from support.fwprof import FIXTURES, build_firmware, column, fwprof, report, shares, warnings
 from support.statistics import error_points
 from support.workloads import duktape, ledger
 
 (PLAIN, RECURSIVE, VERY_DEEP, INTERRUPTED, JUMPING, TOLD, UNTOLD, CLEARED, SHORT_LIVED, LENGTHY,
- NARROW_CLOCK, WRAPPING_CLOCK, UNPRIVILEGED, ONLY_COUNTED) = range(1, 15)
+ FIRST_TASK, NARROW_CLOCK, WRAPPING_CLOCK, UNPRIVILEGED, ONLY_COUNTED) = range(1, 16)
 CORTEX_M = {"assembly": ("mps2-an385",), "portable": ("mps2-an385", "-DFWPROF_PORTABLE"),
             "m0": ("microbit",)}
 RISCV = {"rv32": ("virt-rv32",), "rv32-mtime": ("virt-rv32", "-DBY_MTIME"), "rv64": ("virt-rv64",)}
@@ -159,12 +159,19 @@ def test_a_task_is_not_called_by_the_function_before_its_exit(timed):
     assert "second_task" not in {callee for _, callee in edges(result)}
 
 
+def test_the_first_task_begins_on_its_own_stack(timed):
+    result = timed(FIRST_TASK).result
+    assert {pair for pair in edges(result) if pair[0] != "scenario"} == {
+        ("start_scheduler", "launch"), ("only_task", "small")}
+    assert {"launch", "start_scheduler"}.isdisjoint(column(report("--task", "only")))
+
+
 def test_deleted_tasks_give_their_frames_back(timed):
     times = timed(SHORT_LIVED)
     assert set(times.warnings) == {"overhead-subtracted", "unknown-code"}
     assert counts(times.result) == {"doomed_task": 5, "dive": 30, "job": 5, "yield": 10, "pick": 10,
                                     "small": 1}
-    times.check("self", job=10000)
+    times.check("self", job=50000)
     tasks = column(report("--by", "task"))
     assert len([name for name in tasks if re.fullmatch(r"task \d+", name)]) == 5
     # The first task spends 8,000 or more in code that has no hooks. Times are good to 1%.
@@ -177,6 +184,8 @@ def test_times_carry_into_their_upper_halves(timed):
     times.check("total", lengthy=48e6, small=24e6, varied=24e6)
     times.check("longest", lengthy=48e6, small=1000, varied=24e6)
     assert times.rows["tiny"]["total"] * times.scale < 24000 * 10
+    # The firmware told of this task before it started the profiler.
+    times.check_rows("--by", "task", first=48e6)
 
 
 def test_a_switch_that_was_not_told_of_is_reported(timed):
@@ -239,4 +248,6 @@ def test_a_timed_capture_charges_no_line(fresh):
     assert column(report("--inline")) == column(report())
     fwprof("export", "--format", "pprof", "-o", "out.pb.gz")
     assert not re.search(r"\.c:[1-9]", pprof("out.pb.gz", "-top", "-lines"))
+    fwprof("export", "--format", "callgrind", "-o", "callgrind.out")
+    assert "checksum" in callgrind_annotate("callgrind.out", "--threshold=90")
     assert "whole calls" in fwprof("annotate", "checksum", status=1).stderr

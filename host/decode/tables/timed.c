@@ -232,13 +232,15 @@ static enum status warn(const struct decoder *decoder, struct error *err)
         status = sink_warn(sink, err, "untold-task-switch",
                            "the firmware switched tasks without telling the profiler (%s "
                            "signs), so the counts are right but times and callers are not; call "
-                           "fwprof_task_switch from the scheduler",
+                           "fwprof_task_switch from the scheduler, or in FreeRTOS "
+                           "fwprof_freertos_switched from traceTASK_SWITCHED_IN",
                            text_count(state_count(tables, STATE_UNREPORTED_SWITCHES)).text);
     else if (status == STATUS_OK && state_count(tables, STATE_ABANDONED))
-        status = sink_warn(sink, err, "abandoned-calls",
-                           "%s calls never returned, as after longjmp or a task switch that the "
-                           "profiler was not told of; each ends at the next call or return",
-                           text_count(state_count(tables, STATE_ABANDONED)).text);
+        status = sink_warn(
+            sink, err, "abandoned-calls",
+            "%s calls never returned, as after longjmp, or after a task switch or an interrupt "
+            "that the profiler was not told of; each ends at the next call or return",
+            text_count(state_count(tables, STATE_ABANDONED)).text);
     return status == STATUS_OK ? warn_of_untimed_calls(tables, sink, err) : status;
 }
 

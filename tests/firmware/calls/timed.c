@@ -182,7 +182,7 @@ REAL void dive(int depth)
     if (depth)
         dive(depth - 1);
     else
-        job(1000);
+        job(5000);
 }
 
 REAL void doomed_task(void)
@@ -202,6 +202,27 @@ FWPROF_NO_HOOKS static void short_lived_tasks(void)
     }
     spin(4000);
     small();
+}
+
+REAL void only_task(void)
+{
+    small();
+    swap(&stack_pointers[1], stack_pointers[0]);
+}
+
+REAL void launch(void)
+{
+    spin(1000);
+    swap(&stack_pointers[0], stack_pointers[1]);
+}
+
+/* As a kernel does, it tells of the first task, and makes more calls before that begins. */
+REAL void start_scheduler(void)
+{
+    stack_pointers[1] = first_frame(&second_stack[ARRAY_SIZE(second_stack)], only_task, task_exit);
+    tasks[1] = (struct fwprof_task){"only", second_stack, sizeof second_stack};
+    fwprof_task_switch(&tasks[1]);
+    launch();
 }
 
 /* Its times go many times round the lower half of a 64-bit count, and so does one of its calls. */
@@ -271,7 +292,11 @@ FWPROF_NO_HOOKS int main(void)
     scenario(around_a_clear, CLOCK);
     tell = true;
     scenario(short_lived_tasks, CLOCK);
+    fwprof_task_switch(&tasks[0]);
     scenario(lengthy, CLOCK);
+    fwprof_task_switch(NULL);
+    scenario(start_scheduler, CLOCK);
+    fwprof_task_switch(NULL);
 
     struct fwprof_clock narrow = {.read = read_narrow_clock, .hz = counter_clock.hz, .bits = 13};
     scenario(plain, &narrow);
