@@ -10,6 +10,7 @@ enum {
     BKPT_HIGH_BYTE = 0xbe,
     HARD_FAULT = 3,
     SECURE_FAULT = 7,
+    PENDSV = 14,
     FRAME_POINTER = 7,
 };
 
@@ -37,6 +38,7 @@ const struct cpu_debug cortex_m_debug = {
     .unit = DEBUG_UNIT_CORTEX_M,
     .reads_while_running = true,
     .rarely_needed = ~(UINT64_C(1) << FRAME_POINTER),
+    .switch_interrupt = PENDSV,
     .touches_devices = touches_devices,
     .is_breakpoint = is_breakpoint,
     .active_interrupt = active_interrupt,

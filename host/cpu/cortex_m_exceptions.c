@@ -3,6 +3,7 @@
 
 #include "base/vector.h"
 
+#define EXC_RETURN_TO_TASK 0xfffffffdU
 #define EXC_RETURN_PREFIX 0xffffff80U
 enum {
     EXC_RETURN_SECURE_HANDLER = 1 << 0,
@@ -93,6 +94,7 @@ const struct cpu_exceptions cortex_m_exceptions = {
     .add_sampled_state = add_sampled_state,
     .in_handler = in_handler,
     .is_exception_return = is_exception_return,
+    .task_return = EXC_RETURN_TO_TASK,
     .leave = leave,
 };
 

@@ -17,6 +17,7 @@ struct cpu_debug {
     bool reads_while_running; /* A probe can reach memory without stopping the core. */
     /* The preserved slots that compilers seldom find a frame by, which are read only at need. */
     uint64_t rarely_needed;
+    unsigned switch_interrupt; /* The one in which kernels switch tasks, and may wait; or 0. */
 
     /* Whether [start, end) holds registers of devices, where a read can have effects. */
     bool (*touches_devices)(uint64_t start, uint64_t end);

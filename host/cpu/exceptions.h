@@ -42,6 +42,7 @@ struct cpu_exceptions {
      * instruction of their own, FLOW_TRAP_RETURN, and are known by that.
      */
     bool (*is_exception_return)(uint64_t return_address);
+    uint64_t task_return; /* The mark with which a kernel resumes a task. */
     /* Fills in a zeroed `code`. */
     enum exception_status (*leave)(const struct handler_exit *handler,
                                    struct interrupted_code *code);

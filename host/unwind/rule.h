@@ -75,7 +75,9 @@ struct site_facts {
     uint64_t function; /* Its start. */
     bool in_code;      /* Nothing below is set without it. */
     bool in_main;
-    bool handles_traps; /* On a CPU whose handlers return by an instruction of their own. */
+    bool in_reset_handler;
+    bool switches_tasks; /* It is the handler of the interrupt that kernels switch tasks in. */
+    bool handles_traps;  /* On a CPU whose handlers return by an instruction of their own. */
     enum cpu_helper_kind helper;
     bool has_finished; /* Millicode has only to return: its caller is as it will be then. */
 
@@ -91,5 +93,8 @@ void millicode_describe(const struct module *module, const struct module_functio
 
 /* Valid until the next call. Null when memory runs out. */
 const struct site_facts *site_facts_at(struct image *image, struct code_site site);
+
+/* The start of each function that the code calls by name, as keys. Null when memory runs out. */
+const struct map *site_callees(struct image *image);
 
 #endif

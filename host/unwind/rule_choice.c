@@ -1,8 +1,10 @@
 /* Chooses, for each address, between the unwind tables and what the code itself shows. */
+#include "cpu/debug.h"
 #include "cpu/exceptions.h"
 #include "cpu/instruction.h"
 #include "unwind/rule.h"
 #include "unwind/symbolic.h"
+#include "unwind/task_roots.h"
 
 #include <string.h>
 
@@ -17,6 +19,8 @@ struct unwind_cache {
     VECTOR(struct site_facts) facts;
     struct map index;
     struct map trap_handlers; /* By the function's start. */
+    struct map callees;
+    bool has_callees;
 };
 
 /* False where there is none in the same function. Sound only where all sizes are equal. */
@@ -242,16 +246,29 @@ static void allow_for_helper(const struct cpu *cpu, const struct cpu_helper *hel
     rule->return_address = rule->preserved[cpu->link];
 }
 
+static bool switches_tasks(const struct module *module, const struct module_function *function)
+{
+    const struct image_info *info = &module->info;
+    uint64_t interrupt = cpu_debug_of(info->cpu)->switch_interrupt;
+    uint64_t handler;
+    return interrupt && info->stack_top &&
+           module_load(module, info->vector_table + interrupt * info->address_size,
+                       info->address_size, &handler) &&
+           (handler & module->code_mask) == function->start;
+}
+
 static bool describe_function(struct unwind_cache *cache, struct module *module,
                               const struct module_function *function, bool exact,
                               struct site_facts *facts)
 {
     const char *name = function->symbol->name;
     facts->function = function->start + module->offset;
+    facts->switches_tasks = switches_tasks(module, function);
     facts->in_main = strcmp(name, "main") == 0;
     allow_for_helper(module->info.cpu, cpu_helper_named(module->info.cpu, name), exact, facts);
 
-    if (function->start == module->reset_handler)
+    facts->in_reset_handler = function->start == module->reset_handler;
+    if (facts->in_reset_handler)
         facts->rule.state = RULE_OUTERMOST;
     else if (!is_trap_handler(cache, module, function, &facts->handles_traps))
         return false;
@@ -293,6 +310,7 @@ static void free_cache(void *content)
     vector_free(&cache->facts);
     map_free(&cache->index);
     map_free(&cache->trap_handlers);
+    map_free(&cache->callees);
     free(cache);
 }
 
@@ -329,4 +347,12 @@ const struct site_facts *site_facts_at(struct image *image, struct code_site sit
         !map_put(&cache->index, site.address, site.exact, index))
         return NULL;
     return &cache->facts.items[index];
+}
+
+const struct map *site_callees(struct image *image)
+{
+    struct unwind_cache *cache = cache_of(image);
+    if (cache && !cache->has_callees)
+        cache->has_callees = task_roots_find_callees(image, &cache->callees);
+    return cache && cache->has_callees ? &cache->callees : NULL;
 }

@@ -4,6 +4,7 @@
 #include "cpu/exceptions.h"
 #include "cpu/instruction.h"
 #include "unwind/rule.h"
+#include "unwind/task_roots.h"
 
 enum {
     /* What start-up code may leave unused at the top of a stack, for alignment or arguments. */
@@ -22,10 +23,11 @@ struct walk {
     struct registers registers;
     uint64_t unread;
     struct code_site site;
-    bool stalled;            /* The last step did not move SP. */
-    size_t depth_at_throw;   /* Where a throw was passed; else 0. */
-    bool throw_freed_locals; /* The second guess at how far it is with its present frame. */
-    bool in_handler;         /* False where the CPU cannot tell. */
+    bool stalled;             /* The last step did not move SP. */
+    size_t depth_at_throw;    /* Where a throw was passed; else 0. */
+    bool throw_freed_locals;  /* The second guess at how far it is with its present frame. */
+    bool in_handler;          /* False where the CPU cannot tell. */
+    bool returned_to_nothing; /* To 0 or to all ones. */
     bool passed_main;
     bool out_of_memory;
 };
@@ -86,7 +88,7 @@ static void restore_registers(struct walk *walk, const struct unwind_rule *rule,
     uint64_t values[CPU_MAX_REGISTERS];
     uint64_t changed = 0;
     uint64_t in_memory = 0;
-    uint64_t kept = cpu->preserved | (cpu->exceptions ? cpu->exceptions->kept : 0);
+    uint64_t kept = cpu->preserved | unwind_handler_slots(cpu);
     for (unsigned slot = 0; cpu->preserved >> slot; slot++) {
         struct term term = rule->preserved[slot];
         if (!(cpu->preserved >> slot & 1) || term_is_register(term, (int)slot))
@@ -137,6 +139,7 @@ static bool leave_exception(struct walk *walk, uint64_t return_address)
     struct handler_exit handler = {return_address, stack_pointer(walk), walk, read_word_for_cpu,
                                    read_register_for_cpu};
     struct interrupted_code code = {0};
+    walk->result->handler_depth = walk->result->depth;
     enum exception_status status = cpu->exceptions->leave(&handler, &code);
     if (status == EXCEPTION_READ_FAILED)
         return false;
@@ -179,7 +182,8 @@ static bool return_to(struct walk *walk, uint64_t value, uint64_t function,
     if (cpu_marks_exception_returns(cpu) && cpu->exceptions->is_exception_return(value))
         return leave_exception(walk, value);
     /* What resets and schedulers leave for a return address. A wiped stack looks the same. */
-    if (value == 0 || value == walk->address_mask)
+    walk->returned_to_nothing = value == 0 || value == walk->address_mask;
+    if (walk->returned_to_nothing)
         return stop(walk, at_top || !(walk->stack_top || walk->in_handler) ? UNWIND_COMPLETE
                                                                            : UNWIND_CORRUPT);
 
@@ -306,21 +310,67 @@ static bool step(struct walk *walk)
     return goes_on;
 }
 
+/* It often makes its return address anew, for the next task, and holds that task's registers. */
+static bool leave_task_switch(struct walk *walk)
+{
+    const struct cpu *cpu = walk->info->cpu;
+    if (walk->result->end != UNWIND_NO_RULE || !walk->in_handler || walk->out_of_memory)
+        return false;
+    const struct site_facts *facts = facts_at(walk, walk->site);
+    if (!facts || !facts->switches_tasks)
+        return false;
+    walk->registers.known &= ~cpu->preserved;
+    return leave_exception(walk, cpu->exceptions->task_return);
+}
+
+/*
+ * A kernel may start a task with anything in the link register. What shows the task's first
+ * function is that no code calls it by name, and that it never returns or returns to nothing.
+ */
+static bool is_task_root(struct walk *walk, uint64_t function)
+{
+    const struct map *callees = site_callees(walk->image);
+    bool never_returns = false;
+    walk->out_of_memory |= !callees;
+    if (!callees || map_get(callees, function, 0) != MAP_NONE)
+        return false;
+    if (!walk->returned_to_nothing)
+        walk->out_of_memory |= !task_roots_never_returns(walk->image, function, &never_returns);
+    return walk->returned_to_nothing || never_returns;
+}
+
+static void judge_root(struct walk *walk)
+{
+    struct unwind_result *result = walk->result;
+    const struct site_facts *facts = facts_at(walk, walk->site);
+    if (!facts || !facts->function || facts->handles_traps || facts->in_reset_handler ||
+        walk->in_handler || walk->passed_main)
+        return;
+    if ((result->end == UNWIND_CORRUPT || result->end == UNWIND_NO_RULE) &&
+        is_task_root(walk, facts->function))
+        result->end = UNWIND_COMPLETE;
+    result->is_task = result->end == UNWIND_COMPLETE && !near_top(walk, stack_pointer(walk));
+}
+
 /* Takes a copy, so that the same start can serve again. */
 static struct walk walk_from(struct walk walk)
 {
     struct unwind_result *result = walk.result;
     const struct cpu *cpu = walk.info->cpu;
-    result->depth = 0;
+    result->depth = result->handler_depth = 0;
+    result->is_task = false;
+    result->end = UNWIND_CORRUPT;
     result->missing_address = 0;
     add_frame(&walk, (struct code_site){walk.registers.value[cpu->pc] & cpu->code_mask, true});
-    while (step(&walk))
+    while (step(&walk) || leave_task_switch(&walk))
         continue;
+    judge_root(&walk);
     /* Start-up code keeps to no convention, and a stack that holds main lacks nothing of note. */
     if (walk.passed_main && result->end != UNWIND_NO_MEMORY && result->end != UNWIND_TOO_DEEP)
         result->end = UNWIND_COMPLETE;
     if (walk.depth_at_throw && result->end != UNWIND_COMPLETE) {
         result->depth = walk.depth_at_throw;
+        result->handler_depth = 0;
         result->end = result->end == UNWIND_NO_MEMORY ? UNWIND_NO_MEMORY : UNWIND_NO_RULE;
     }
     return walk;
@@ -355,6 +405,16 @@ enum status unwind_stack(struct image *image, const struct registers *registers,
             ended = walk_from(walk);
     }
     return ended.out_of_memory ? error_no_memory(err) : STATUS_OK;
+}
+
+enum status unwind_prepare(struct image *image, struct error *err)
+{
+    return site_callees(image) ? STATUS_OK : error_no_memory(err);
+}
+
+uint64_t unwind_handler_slots(const struct cpu *cpu)
+{
+    return cpu->exceptions ? cpu->exceptions->kept : 0;
 }
 
 const char *unwind_end_text(enum unwind_end end)

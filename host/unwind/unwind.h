@@ -27,6 +27,9 @@ enum unwind_end {
 struct unwind_result {
     enum unwind_end end; /* All but UNWIND_COMPLETE mean that the stack is cut short. */
     uint64_t missing_address;
+    bool is_task; /* It is whole, and leads to neither main nor the start-up code. */
+    /* The frames up to the entry of the outermost handler; 0 where there is none. */
+    size_t handler_depth;
     size_t depth; /* At least 1. */
     /* The leaf first. The PC and interrupted PCs are exact; return addresses are less 1. */
     uint64_t addresses[UNWIND_MAX_DEPTH];
@@ -34,13 +37,24 @@ struct unwind_result {
 
 /*
  * `registers` must hold the PC, and should hold SP, the link register and the row's `preserved`
- * ones, where frame pointers live. On Cortex-M, leaving a handler for a task also takes PSP.
- * `stack_top` is just past the stack that SP is in, or 0 where unknown; a frame that reaches it is
- * the last. The image keeps the rules that it works out. Fails only for want of memory.
+ * ones, where frame pointers live. Leaving a handler may also take the slots of
+ * unwind_handler_slots. `stack_top` is just past the stack that SP is in, or 0 where unknown; a
+ * frame that reaches it is the last. The image keeps the rules that it works out. Fails only for
+ * want of memory.
  */
 enum status unwind_stack(struct image *image, const struct registers *registers,
                          const struct memory_reader *memory, uint64_t stack_top,
                          struct unwind_result *result, struct error *err);
+
+/* Does the work that would otherwise slow the first stacks down. */
+enum status unwind_prepare(struct image *image, struct error *err);
+/* Such as Cortex-M's PSP; one bit each. */
+uint64_t unwind_handler_slots(const struct cpu *cpu);
+/*
+ * Of a task's whole stack, the leaf first: the start of its entry function, or 0. That is the
+ * outermost one, or the next where that only calls it through a pointer.
+ */
+uint64_t unwind_task_entry(const struct image *image, const uint64_t *addresses, size_t depth);
 
 /* A few words for a message: "the stack is corrupt". */
 const char *unwind_end_text(enum unwind_end end);

@@ -157,7 +157,9 @@ static unsigned priority_at(uint32_t address)
 static uint32_t read_icsr(struct chip *chip)
 {
     uint64_t pending = chip->nvic.pending;
-    return core_get(chip, UC_ARM_REG_IPSR) | (pending & mask_of(EXCEPTION_SYSTICK) ? BIT(26) : 0) |
+    bool returns_to_base = !(chip->nvic.active & (chip->nvic.active - 1));
+    return core_get(chip, UC_ARM_REG_IPSR) | (returns_to_base ? BIT(11) : 0) |
+           (pending & mask_of(EXCEPTION_SYSTICK) ? BIT(26) : 0) |
            (pending & mask_of(EXCEPTION_PENDSV) ? BIT(28) : 0);
 }
 

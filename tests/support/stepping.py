@@ -1,7 +1,11 @@
 """Single-steps a guest through QEMU's GDB stub, with no help from fwprof."""
 
 import socket
+from contextlib import contextmanager
 from dataclasses import dataclass
+
+from support.gdb_proxy import TOKEN, packet
+from support.recording import tcp_server
 
 
 @dataclass
@@ -76,3 +80,30 @@ class Stub:
     def read(self, start, end):
         return b"".join(bytes.fromhex(self.request(f"m{at:x},{min(end - at, 2000):x}"))
                         for at in range(start, end, 2000))
+
+
+@contextmanager
+def stepping_server(stub, steps=lambda: 1):
+    """A GDB server under which the guest runs `steps()` instructions between any two stops.
+
+    QEMU itself stops only between blocks. Gives the address.
+    """
+    def serve(connection):
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        pending = b""
+        while data := connection.recv(4096):
+            pending += data
+            while token := TOKEN.match(pending):
+                pending = pending[token.end():]
+                if token[0] == b"\x03":
+                    for _ in range(steps()):
+                        stub.step()
+                    connection.sendall(packet(b"T02"))
+                elif token[1] in (b"c", b"D"):
+                    connection.sendall(b"+" + packet(b"OK") * (token[1] == b"D"))
+                elif token[1] is not None:
+                    connection.sendall(b"+" + packet(stub.request(token[1].decode()).encode()))
+
+    assert stub.request("Qqemu.sstep=1") == "OK"  # Interrupts and timers go on.
+    with tcp_server(serve) as address:
+        yield address

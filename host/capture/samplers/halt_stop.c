@@ -1,7 +1,6 @@
 #include "capture/samplers/halt_stop.h"
 
 #include "base/text.h"
-#include "cpu/exceptions.h"
 #include "target/memory_cache.h"
 #include "target/rtos/tasks.h"
 
@@ -13,7 +12,7 @@ struct halt_stop {
     struct sampling *sampling;
     const struct image_info *info;
     const struct cpu_debug *debug;
-    struct tasks *tasks;      /* Null where the firmware has none. */
+    struct tasks *tasks;
     uint64_t ends[END_COUNT]; /* How many stacks ended in each way. */
 
     struct registers registers;
@@ -37,6 +36,8 @@ static enum status warm_up(struct halt_stop *stop, struct error *err)
     image_find_symbol(image, "main", &function);
     registers_set(&stop->registers, stop->info->cpu->pc, function.address);
     registers_set(&stop->registers, stop->info->cpu->sp, 0);
+    if (unwind_prepare(image, err) != STATUS_OK)
+        return STATUS_FAILED;
     return unwind_stack(image, &stop->registers, &nothing, 0, &stop->stack, err);
 }
 
@@ -84,7 +85,7 @@ enum status halt_stop_close(struct halt_stop *stop, struct error *err)
 
 bool halt_stop_needs_only_pc(const struct halt_stop *stop)
 {
-    return !stop->sampling->settings->stacks && !stop->tasks;
+    return !stop->sampling->settings->stacks && !tasks_can_be_read(stop->tasks);
 }
 
 static unsigned exception_of(const struct halt_stop *stop)
@@ -135,10 +136,10 @@ static enum status read_task(struct halt_stop *stop, struct error *err)
 static uint64_t stack_top(const struct halt_stop *stop)
 {
     uint64_t sp = stop->registers.value[stop->info->cpu->sp];
-    if (sp >= stop->task.stack_bottom && sp < stop->task.stack_top)
-        return stop->task.stack_top;
-    /* By default, FreeRTOS does not record where a task's stack ends. */
-    if (stop->task.number && !stop->task.stack_top && !exception_of(stop))
+    if (sp >= stop->task.details.stack_bottom && sp < stop->task.details.stack_top)
+        return stop->task.details.stack_top;
+    /* Not every kernel records where a task's stack ends. */
+    if (stop->task.number && !stop->task.details.stack_top && !exception_of(stop))
         return 0;
     return sp <= stop->info->stack_top ? stop->info->stack_top : 0;
 }
@@ -155,7 +156,8 @@ static enum status read_stack(struct halt_stop *stop, struct error *err)
 {
     const struct cpu *cpu = stop->info->cpu;
     stop->memory.top = stack_top(stop);
-    enum status status = read_registers(stop, exception_of(stop) ? cpu->exceptions->kept : 0, err);
+    enum status status =
+        read_registers(stop, exception_of(stop) ? unwind_handler_slots(cpu) : 0, err);
     if (status == STATUS_OK)
         status = unwind(stop, err);
     if (status != STATUS_OK || stop->stack.end != UNWIND_NO_REGISTER)
@@ -185,21 +187,48 @@ bool halt_stop_was_at_breakpoint(const struct halt_stop *stop)
     return code && stop->debug->is_breakpoint(code);
 }
 
+/* Some kernels wait for work inside the interrupt that switches tasks. */
+static bool waits_in_switch(const struct halt_stop *stop, uint64_t pc)
+{
+    return exception_of(stop) && exception_of(stop) == stop->debug->switch_interrupt &&
+           (stop->task.is_scheduler || image_is_asleep(stop->sampling->target->image, pc));
+}
+
+static enum status add_stack(struct halt_stop *stop, struct raw_sample *sample, bool waits,
+                             struct error *err)
+{
+    struct unwind_result *stack = &stop->stack;
+    tasks_trim_stack(stop->tasks, &stop->task, stack);
+    /* What lies beyond the scheduler is a task that has stopped running. */
+    bool over_scheduler =
+        stop->task.is_scheduler && !(stack->is_task && !stop->debug->switch_interrupt);
+    if ((waits || over_scheduler) && stack->handler_depth) {
+        stack->depth = stack->handler_depth;
+        stack->end = UNWIND_COMPLETE;
+        stack->is_task = false;
+    }
+    stop->ends[stack->end]++;
+    sample->addresses = stack->addresses;
+    sample->depth = stack->depth;
+    sample->callers = stack->end == UNWIND_COMPLETE ? STACK_ROOT : STACK_CUT_SHORT;
+    if (!stack->is_task)
+        return STATUS_OK;
+    return tasks_name_by_stack(stop->tasks, stack->addresses + stack->handler_depth,
+                               stack->depth - stack->handler_depth, &stop->task, err);
+}
+
 enum status halt_stop_add(struct halt_stop *stop, struct error *err)
 {
     struct sampling *sampling = stop->sampling;
     uint64_t pc = stop->registers.value[link_pc_slot(sampling->target->link)];
     if (stop->info->cpu)
         pc &= stop->info->cpu->code_mask;
-    struct raw_sample sample = {1, &pc, 1, .task = stop->task.number,
-                                .interrupt = (uint16_t)exception_of(stop)};
+    bool waits = waits_in_switch(stop, pc);
+    struct raw_sample sample = {1, &pc, 1, .interrupt = waits ? 0 : (uint16_t)exception_of(stop)};
     if (stop->debug->is_fault && stop->debug->is_fault(sample.interrupt))
         sampling->fault = sample.interrupt;
-    if (sampling->settings->stacks) {
-        stop->ends[stop->stack.end]++;
-        sample.addresses = stop->stack.addresses;
-        sample.depth = stop->stack.depth;
-        sample.callers = stop->stack.end == UNWIND_COMPLETE ? STACK_ROOT : STACK_CUT_SHORT;
-    }
+    if (sampling->settings->stacks && add_stack(stop, &sample, waits, err) != STATUS_OK)
+        return STATUS_FAILED;
+    sample.task = stop->task.number;
     return sink_sample(sampling->sink, sampling_stamp(sampling), &sample, err);
 }

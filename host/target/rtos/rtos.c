@@ -1,6 +1,7 @@
 #include "target/rtos/rtos.h"
 
 #include "base/cursor.h"
+#include "cpu/instruction.h"
 
 #include <string.h>
 
@@ -10,22 +11,43 @@ enum {
     MAX_READ = TASK_MEMBER_COUNT * (MAX_GAP + RTOS_MAX_NAME),
 };
 
-static bool find_current(struct rtos *rtos, const struct kernel_variable *variable, unsigned core)
+static uint64_t address_of(const struct image *image, const char *name)
 {
     struct image_symbol symbol;
-    if (!variable->symbol || !image_find_symbol(rtos->image, variable->symbol, &symbol))
-        return false;
-    uint64_t offset = (uint64_t)core * image_info(rtos->image)->address_size;
-    rtos->current = symbol.address + (offset < symbol.size ? offset : 0);
-    return true;
+    return name && image_find_symbol(image, name, &symbol) ? symbol.address : 0;
+}
+
+/* Leaves `current` 0 where the firmware has no such variable. */
+static enum status find_current(struct rtos *rtos, const struct kernel_variable *variable,
+                                unsigned core, struct error *err)
+{
+    struct image_symbol symbol;
+    if (!variable->symbol || (variable->core && variable->core != core) ||
+        !image_find_symbol(rtos->image, variable->symbol, &symbol))
+        return STATUS_OK;
+    struct image_member pointer = {variable->member};
+    uint64_t size = image_info(rtos->image)->address_size;
+    /* An AVR's pointers are shorter than its addresses, and lead into another space. */
+    if (symbol.size && symbol.size < size)
+        return STATUS_OK;
+    if (variable->tag) {
+        enum status status =
+            image_find_members(rtos->image, variable->tag, &pointer, 1, &size, err);
+        if (status != STATUS_OK || !pointer.size || symbol.size % size)
+            return status;
+    }
+    /* Where each core runs a kernel of its own, there is only one element. */
+    uint64_t offset = pointer.offset + core * (pointer.stride ? pointer.stride : size);
+    rtos->current = symbol.address + (offset < symbol.size ? offset : pointer.offset);
+    return STATUS_OK;
 }
 
 static enum status find_layout(struct rtos *rtos, struct error *err)
 {
     const struct kernel *kernel = rtos->kernel;
-    struct image_symbol symbol;
-    if (kernel->started_flag && image_find_symbol(rtos->image, kernel->started_flag, &symbol))
-        rtos->started_flag = symbol.address;
+    rtos->state = address_of(rtos->image, kernel->state);
+    for (size_t i = 0; i < KERNEL_MAX_ROOTS; i++)
+        rtos->roots[i] = address_of(rtos->image, kernel->roots[i]);
 
     for (size_t i = 0; i < TASK_MEMBER_COUNT; i++)
         rtos->members[i].path = kernel->members[i];
@@ -47,9 +69,12 @@ enum status rtos_find(struct rtos *rtos, struct image *image, unsigned core, str
     *rtos = (struct rtos){.image = image};
     for (size_t i = 0; (rtos->kernel = kernel_at(i)); i++) {
         for (size_t j = 0; j < KERNEL_MAX_VARIABLES; j++) {
-            if (find_current(rtos, &rtos->kernel->current[j], core))
-                return find_layout(rtos, err);
+            enum status status = find_current(rtos, &rtos->kernel->current[j], core, err);
+            if (status != STATUS_OK || rtos->current)
+                return status == STATUS_OK ? find_layout(rtos, err) : status;
         }
+        if (address_of(rtos->image, rtos->kernel->signature))
+            break;
     }
     return STATUS_OK;
 }
@@ -121,22 +146,44 @@ static bool read_members(const struct rtos *rtos, const struct memory_reader *me
     return true;
 }
 
+static struct task_details details_of(const struct rtos *rtos,
+                                      const uint64_t values[TASK_MEMBER_COUNT])
+{
+    const struct image_member *priority = &rtos->members[TASK_PRIORITY];
+    bool is_narrow = priority->is_signed && priority->size && priority->size < sizeof(int32_t);
+    uint32_t number = (uint32_t)values[TASK_PRIORITY];
+    uint64_t bottom = values[TASK_STACK_BOTTOM];
+    return (struct task_details){
+        .has_priority = priority->size != 0,
+        .priority = (int32_t)sign_extend(number, is_narrow ? 8 * (unsigned)priority->size : 32),
+        .stack_bottom = bottom,
+        .stack_top = bottom && values[TASK_STACK_SIZE] ? bottom + values[TASK_STACK_SIZE]
+                                                       : values[TASK_STACK_TOP],
+    };
+}
+
 bool rtos_read_task(struct rtos *rtos, const struct memory_reader *memory, struct rtos_task *task)
 {
-    if (!rtos->current || (rtos->started_flag && !rtos_read_word(rtos, memory, rtos->started_flag)))
+    const struct kernel *kernel = rtos->kernel;
+    if (!rtos->current ||
+        (rtos->state && !kernel->has_started(rtos_read_word(rtos, memory, rtos->state))))
         return false;
-    rtos->started_flag = 0;
-
     *task = (struct rtos_task){.block = rtos_read_word(rtos, memory, rtos->current)};
+    if (!task->block) {
+        *task = (struct rtos_task){.name = "idle", .details.is_idle = true};
+        return kernel->idles_without_task;
+    }
+    rtos->state = 0;
+
     uint64_t values[TASK_MEMBER_COUNT] = {0};
-    if (!task->block || task->block % 2 || !read_members(rtos, memory, task, values))
+    if (task->block % 2 || !read_members(rtos, memory, task, values))
         return false;
     if (values[TASK_NAME])
         rtos_read_name(rtos, memory, values[TASK_NAME], task->name);
+    const struct cpu *cpu = image_info(rtos->image)->cpu;
+    task->entry = values[TASK_ENTRY] & (cpu ? cpu->code_mask : UINT64_MAX);
     task->serial = values[TASK_SERIAL];
-    task->stack_bottom = values[TASK_STACK_BOTTOM];
-    task->stack_top = values[TASK_STACK_TOP];
-    if (rtos->kernel->adjust)
-        rtos->kernel->adjust(rtos, task);
+    task->details = details_of(rtos, values);
+    kernel->adjust(rtos, task);
     return true;
 }

@@ -2,6 +2,7 @@
 #ifndef TARGET_RTOS_RTOS_H
 #define TARGET_RTOS_RTOS_H
 
+#include "event/task_details.h"
 #include "image/types.h"
 #include "target/rtos/kernel.h"
 #include "unwind/unwind.h"
@@ -12,11 +13,12 @@ enum {
 
 /* Each number is 0 where unknown. */
 struct rtos_task {
-    uint64_t block; /* The address of its control block. */
+    uint64_t
+        block; /* The address of its control block; 0 for a kernel that idles without a task. */
     uint64_t serial;
     char name[RTOS_MAX_NAME + 1];
-    uint64_t stack_bottom;
-    uint64_t stack_top; /* Exclusive. */
+    uint64_t entry;
+    struct task_details details;
 };
 
 /* A kernel as it is in one firmware. There is nothing to free. */
@@ -24,7 +26,8 @@ struct rtos {
     struct image *image;
     const struct kernel *kernel; /* Null where the firmware has none of the table. */
     uint64_t current; /* The address of the pointer to the running task; 0 if DWARF is lacking. */
-    uint64_t started_flag; /* Its address; 0 once it was seen set. */
+    uint64_t state;   /* Its address; 0 once a task was seen to run. */
+    uint64_t roots[KERNEL_MAX_ROOTS]; /* Their addresses, or 0. */
     struct image_member members[TASK_MEMBER_COUNT];
 };
 

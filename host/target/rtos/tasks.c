@@ -15,6 +15,7 @@ enum {
 struct known_task {
     struct rtos_task description;
     uint32_t number;
+    bool is_unnamed;
 };
 
 struct tasks {
@@ -23,6 +24,7 @@ struct tasks {
     uint64_t hook; /* The address of the runtime's pointer to the current task, or 0. */
     VECTOR(struct known_task) known;
     struct map by_block;
+    struct map by_entry; /* The numbers of tasks that are known only by their entry functions. */
 };
 
 enum status tasks_open(struct sink *sink, unsigned core, struct tasks **tasks, struct error *err)
@@ -39,7 +41,7 @@ enum status tasks_open(struct sink *sink, unsigned core, struct tasks **tasks, s
                            "%s has %s, but no debug information on its task control block, so "
                            "samples are not split by task; compile %s with -g",
                            image_info(sink->image)->path, kernel->name, kernel->source);
-    if (status != STATUS_OK || (!found.hook && !found.rtos.current))
+    if (status != STATUS_OK)
         return status;
     *tasks = malloc(sizeof **tasks);
     if (!*tasks)
@@ -54,7 +56,13 @@ void tasks_close(struct tasks *tasks)
         return;
     vector_free(&tasks->known);
     map_free(&tasks->by_block);
+    map_free(&tasks->by_entry);
     free(tasks);
+}
+
+bool tasks_can_be_read(const struct tasks *tasks)
+{
+    return tasks->hook || tasks->rtos.current;
 }
 
 /* The block is a struct fwprof_task. */
@@ -73,27 +81,42 @@ static bool read_hooked_task(const struct tasks *tasks, const struct memory_read
     uint64_t stack_size = cursor_uint(&cursor, info->address_size);
     *task = (struct rtos_task){.block = block,
                                .serial = cursor_u32(&cursor),
-                               .stack_bottom = bottom,
-                               .stack_top = bottom ? bottom + stack_size : 0};
+                               .details.stack_bottom = bottom,
+                               .details.stack_top = bottom ? bottom + stack_size : 0};
     rtos_read_name(&tasks->rtos, memory, name, task->name);
     return true;
 }
 
 static bool is_same_task(const struct rtos_task *known, const struct rtos_task *found)
 {
-    return strcmp(known->name, found->name) == 0 && known->stack_bottom == found->stack_bottom &&
-           (!known->serial || known->serial == found->serial);
+    return strcmp(known->name, found->name) == 0 &&
+           known->details.stack_bottom == found->details.stack_bottom &&
+           known->entry == found->entry && (!known->serial || known->serial == found->serial);
 }
 
-static enum status add_task(struct tasks *tasks, const struct rtos_task *found, uint32_t *number,
-                            struct error *err)
+/* Null where no function is there. */
+static enum status name_function(const struct tasks *tasks, uint64_t address, const char **name,
+                                 struct error *err)
 {
-    char unnamed[RTOS_MAX_NAME + 1];
-    snprintf(unnamed, sizeof unnamed, "task at 0x%" PRIx64, found->block);
+    struct image_place place = {0};
     enum status status =
-        sink_add_task(tasks->sink, found->name[0] ? found->name : unnamed, number, err);
+        address ? image_resolve(tasks->sink->image, address, &place, err) : STATUS_OK;
+    *name = status == STATUS_OK && place.depth ? place.levels[place.depth - 1].name : NULL;
+    return status;
+}
+
+static enum status add_task(struct tasks *tasks, const struct rtos_task *found, struct error *err)
+{
+    struct known_task task = {*found};
+    const char *name = found->name;
+    enum status status = *name ? STATUS_OK : name_function(tasks, found->entry, &name, err);
+    char address[RTOS_MAX_NAME + 1];
+    snprintf(address, sizeof address, "task at 0x%" PRIx64, found->block);
+    task.is_unnamed = !name;
+    if (status == STATUS_OK)
+        status = sink_add_task(tasks->sink, name ? name : address, &task.number, err);
     if (status == STATUS_OK &&
-        (!vector_push(&tasks->known, ((struct known_task){*found, *number})) ||
+        (!vector_push(&tasks->known, task) ||
          !map_put(&tasks->by_block, found->block, 0, (uint32_t)tasks->known.count - 1)))
         return error_no_memory(err);
     return status;
@@ -104,18 +127,79 @@ enum status tasks_read(struct tasks *tasks, const struct memory_reader *memory,
 {
     struct rtos_task found;
     *task = (struct running_task){0};
-    if (!tasks ||
-        !(rtos_read_task(&tasks->rtos, memory, &found) || read_hooked_task(tasks, memory, &found)))
+    if (!rtos_read_task(&tasks->rtos, memory, &found) && !read_hooked_task(tasks, memory, &found))
         return STATUS_OK;
-    task->stack_bottom = found.stack_bottom;
-    task->stack_top = found.stack_top;
+    *task = (struct running_task){0, found.details, found.entry, .is_scheduler = !found.block};
 
     uint32_t index = map_get(&tasks->by_block, found.block, 0);
-    struct known_task *known = index == MAP_NONE ? NULL : &tasks->known.items[index];
-    if (!known || !is_same_task(&known->description, &found))
-        return tasks->known.count < MAX_TASKS ? add_task(tasks, &found, &task->number, err)
-                                              : STATUS_OK;
+    if (index == MAP_NONE || !is_same_task(&tasks->known.items[index].description, &found)) {
+        if (tasks->known.count == MAX_TASKS)
+            return STATUS_OK;
+        index = (uint32_t)tasks->known.count;
+        if (add_task(tasks, &found, err) != STATUS_OK)
+            return STATUS_FAILED;
+    }
+    struct known_task *known = &tasks->known.items[index];
     known->description.serial = found.serial;
     task->number = known->number;
+    task->is_unnamed = known->is_unnamed;
     return STATUS_OK;
+}
+
+static bool is_root(const struct tasks *tasks, uint64_t function)
+{
+    for (size_t i = 0; i < KERNEL_MAX_ROOTS; i++)
+        if (function && tasks->rtos.roots[i] == function)
+            return true;
+    return false;
+}
+
+void tasks_trim_stack(const struct tasks *tasks, const struct running_task *task,
+                      struct unwind_result *stack)
+{
+    for (size_t depth = 1; tasks->rtos.current && depth <= stack->depth; depth++) {
+        struct image_symbol function = {0};
+        image_function_at(tasks->sink->image, stack->addresses[depth - 1], &function);
+        if (is_root(tasks, function.address)) {
+            stack->depth = depth;
+            stack->end = UNWIND_COMPLETE;
+            stack->is_task = true;
+            /* A scheduler may resume a task as a handler does. */
+            if (stack->handler_depth >= depth)
+                stack->handler_depth = 0;
+        } else if (function.address && function.address == task->entry &&
+                   depth > stack->handler_depth) {
+            stack->end = UNWIND_COMPLETE;
+        }
+    }
+}
+
+static enum status name_known_task(struct tasks *tasks, uint32_t number, const char *name,
+                                   struct error *err)
+{
+    for (size_t i = 0; i < tasks->known.count; i++)
+        tasks->known.items[i].is_unnamed &= tasks->known.items[i].number != number;
+    return sink_rename_task(tasks->sink, number, name, err);
+}
+
+enum status tasks_name_by_stack(struct tasks *tasks, const uint64_t *addresses, size_t depth,
+                                struct running_task *task, struct error *err)
+{
+    if (tasks_can_be_read(tasks) && !task->is_unnamed)
+        return STATUS_OK;
+    uint64_t entry = unwind_task_entry(tasks->sink->image, addresses, depth);
+    if (map_get(&tasks->by_entry, entry, 0) != MAP_NONE) {
+        task->number = map_get(&tasks->by_entry, entry, 0);
+        return STATUS_OK;
+    }
+    const char *name;
+    enum status status = name_function(tasks, is_root(tasks, entry) ? 0 : entry, &name, err);
+    if (!name)
+        return status;
+    if (task->is_unnamed)
+        return name_known_task(tasks, task->number, name, err);
+    status = sink_add_task(tasks->sink, name, &task->number, err);
+    return status != STATUS_OK || map_put(&tasks->by_entry, entry, 0, task->number)
+               ? status
+               : error_no_memory(err);
 }

@@ -1,32 +1,47 @@
-/* Which task a stopped core is running, from its kernel's own data or the runtime's task hook. */
+/*
+ * Which task a stopped core is running: from its kernel's own data, from the runtime's task hook,
+ * or else from the function at the root of its stack.
+ */
 #ifndef TARGET_RTOS_TASKS_H
 #define TARGET_RTOS_TASKS_H
 
 #include "event/sink.h"
+#include "event/task_details.h"
 #include "unwind/unwind.h"
 
 struct tasks;
 
 struct running_task {
-    uint32_t number; /* In the sink; 0 for none. */
-    /* Its stack, with the top exclusive; each is 0 where unknown. SP is elsewhere in a handler. */
-    uint64_t stack_bottom;
-    uint64_t stack_top;
+    uint32_t number;             /* In the sink; 0 for none. */
+    struct task_details details; /* SP is outside its stack in a handler. */
+    uint64_t entry;              /* Its first function; 0 where unknown. */
+    /* It stands for a kernel's waiting in its scheduler, with no task and no stack. */
+    bool is_scheduler;
+    bool is_unnamed;
 };
 
-/*
- * `*tasks` is null where the firmware has no tasks that can be read; if it has an RTOS even so,
- * the sink gets a warning that says why. The sink must outlive it.
- */
+/* Where the firmware has a kernel that cannot be read, warns. The sink must outlive `*tasks`. */
 enum status tasks_open(struct sink *sink, unsigned core, struct tasks **tasks, struct error *err);
 void tasks_close(struct tasks *tasks);
+/* Whether there is a kernel or a hook to read. */
+bool tasks_can_be_read(const struct tasks *tasks);
 
 /*
- * Makes two or three small reads, and adds the task to the sink if it is new, as it is when
- * another task has taken over a control block. What cannot be read counts as no task. `tasks` may
- * be null. Fails only for want of memory.
+ * Makes a few small reads, and adds the task to the sink if it is new, as it is when another task
+ * has taken over a control block. What cannot be read counts as no task. Fails only for want of
+ * memory.
  */
 enum status tasks_read(struct tasks *tasks, const struct memory_reader *memory,
                        struct running_task *task, struct error *err);
+
+/* Ends the stack where the kernel starts its tasks, and counts it as whole if it gets there. */
+void tasks_trim_stack(const struct tasks *tasks, const struct running_task *task,
+                      struct unwind_result *stack);
+/*
+ * Where `task` has no name, names it for its entry function; and where there is nothing to read,
+ * makes it the task of that function. `addresses` is a task's whole stack, the leaf first.
+ */
+enum status tasks_name_by_stack(struct tasks *tasks, const uint64_t *addresses, size_t depth,
+                                struct running_task *task, struct error *err);
 
 #endif
