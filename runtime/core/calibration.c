@@ -155,6 +155,7 @@ FWPROF_NO_HOOKS static void set_up(struct fwprof_timing *timing, uint32_t frame_
     for (struct fwprof_call *frame = (struct fwprof_call *)timing->pairs - frame_slots;
          frame < (struct fwprof_call *)timing->pairs; frame++) {
         last->child = frame;
+        frame->parent = last;
         last = frame;
     }
     fwprof_shadow_set_context(timing, fwprof_port_interrupt());

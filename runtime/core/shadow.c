@@ -82,6 +82,13 @@ FWPROF_NO_HOOKS void fwprof_shadow_pop(struct fwprof_timing *timing)
     }
 }
 
+FWPROF_INLINE void move_free_frames(struct fwprof_call *from, struct fwprof_call *to)
+{
+    to->child = from->child;
+    if (to->child)
+        to->child->parent = to;
+}
+
 /* None of the frames is an interrupt frame. */
 FWPROF_NO_HOOKS static void park(struct fwprof_timing *timing)
 {
@@ -94,7 +101,7 @@ FWPROF_NO_HOOKS static void park(struct fwprof_timing *timing)
             FWPROF_BARRIER();
             frame->outer = frame->outer ? FWPROF_PARKED_RECURSIVE : FWPROF_PARKED_OUTERMOST;
         }
-        root->child = top->child;
+        move_free_frames(top, root);
         top->child = timing->parked;
         top->task = timing->task;
         top->overflow_depth = timing->overflow_depth;
@@ -108,7 +115,7 @@ FWPROF_NO_HOOKS static void unpark(struct fwprof_timing *timing, struct fwprof_c
 {
     struct fwprof_call *top = *link, *root = &timing->root;
     *link = top->child;
-    top->child = root->child;
+    move_free_frames(root, top);
     for (struct fwprof_call *frame = top; frame != root; frame = frame->parent) {
         frame->outer = frame->outer == FWPROF_PARKED_RECURSIVE ? (uintptr_t)frame : 0;
         FWPROF_BARRIER();

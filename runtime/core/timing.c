@@ -166,7 +166,6 @@ FWPROF_INLINE void push(struct fwprof_timing *timing, struct fwprof_call *frame,
 {
     frame->site = site;
     frame->sp = sp;
-    frame->parent = timing->top;
     frame->start = timing->now;
     frame->outer = frame->function->running;
     frame->function->running = (uintptr_t)frame;

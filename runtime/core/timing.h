@@ -48,7 +48,8 @@ struct fwprof_pair {
 
 /*
  * Frames are linked, so that all tasks draw on one pool: the free ones hang from the top frame of
- * the running task. The other tasks' frames are parked, and `child` lists their top frames.
+ * the running task, with their `parent` already set. The other tasks' frames are parked, and
+ * `child` lists their top frames.
  */
 struct fwprof_call {
     uintptr_t callee;

@@ -183,7 +183,8 @@ def test_times_carry_into_their_upper_halves(timed):
     times.check("self", small=24e6, varied=24e6)
     times.check("total", lengthy=48e6, small=24e6, varied=24e6)
     times.check("longest", lengthy=48e6, small=1000, varied=24e6)
-    assert times.rows["tiny"]["total"] * times.scale < 24000 * 10
+    # Its time is near zero, on either side. Less than one carry of a nanosecond clock is allowed.
+    assert times.rows["tiny"]["total"] * times.scale < 2**24 / 32
     # The firmware told of this task before it started the profiler.
     times.check_rows("--by", "task", first=48e6)
 

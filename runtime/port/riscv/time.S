@@ -97,6 +97,15 @@
 #endif
 .endm
 
+.macro read_clock to
+    LOAD \to, TIMING_COUNTER(a2)
+    bnez \to, 8f
+    csrr \to, mcycle
+    j 9f
+8:  lw \to, 0(\to)
+9:
+.endm
+
 /* t3: the pair; t5: the caller. */
 .macro check_pair otherwise
     LOAD t1, (PAIR_ARC + ARC_CALLER)(t3)
@@ -143,7 +152,6 @@ hook __cyg_profile_func_enter
     STORE a0, FRAME_CALLEE(t4)
     STORE a1, FRAME_SITE(t4)
     STORE sp, FRAME_SP(t4)
-    STORE a6, FRAME_PARENT(t4)
     STORE a7, FRAME_START(t4)
 #if __riscv_xlen == 32
     lw t1, (TIMING_NOW + 4)(a2)
@@ -163,7 +171,10 @@ hook __cyg_profile_func_enter
     bne t1, sp, .Lenter_usual
     j .Lenter_slow
 
+    /* The measured overhead has no further probes in it, so the reading moves on by their time. */
 .Lenter_collision:
+    read_clock t6
+    sub a4, a4, t6
     li t6, MAX_PROBES
 2:  beqz t1, .Lenter_slow           /* t1: a half of the key, which is 0 in an empty slot */
     addi t6, t6, -1
@@ -171,6 +182,8 @@ hook __cyg_profile_func_enter
     mul t0, t0, t2
     find_pair
     check_pair 2b
+    read_clock t6
+    add a4, a4, t6
     j .Lenter_found
 
     carry_otherwise .Lenter_self, TIMES_SELF, a4, a5
