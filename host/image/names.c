@@ -79,6 +79,42 @@ const char *names_for_source(struct strings *strings, const char *name)
     return kept;
 }
 
+/* Rust's default scheme ends a name with a hash, in place of its generic arguments. */
+static bool has_rust_hash(const char *name)
+{
+    const size_t size = strlen("17h0123456789abcdefE");
+    size_t length = names_stem_length(name);
+    return strncmp(name, "_ZN", 3) == 0 && length > size &&
+           strncmp(name + length - size, "17h", 3) == 0 &&
+           strspn(name + length - size + 3, "0123456789abcdef") == size - 4;
+}
+
+const char *names_for_entry(struct strings *strings, const char *name, const char *dwarf_name)
+{
+    const char *plain = names_for_source(strings, name);
+    const char *colon = plain && dwarf_name ? strrchr(plain, ':') : NULL;
+    if (!colon)
+        return plain;
+    const char *last = colon + 1;
+    size_t bare_size = strcspn(dwarf_name, "<");
+    size_t size = 0;
+    if (has_rust_hash(name) && ((dwarf_name[0] == '{' && strcmp(last, "{{closure}}") == 0) ||
+                                (strncmp(last, dwarf_name, bare_size) == 0 && !last[bare_size])))
+        size = strlen(dwarf_name);
+    else if (strncmp(last, "{closure#", 9) == 0 && !strchr(last, '>') &&
+             strncmp(dwarf_name, "{async_", 7) == 0)
+        size = bare_size;
+    if (!size)
+        return plain;
+
+    struct buffer text = {0};
+    buffer_append(&text, plain, (size_t)(last - plain));
+    buffer_append(&text, dwarf_name, size);
+    const char *kept = text.failed ? NULL : strings_keep(strings, buffer_text(&text));
+    buffer_free(&text);
+    return kept;
+}
+
 bool names_path_is_absolute(const char *path)
 {
     const char *rest = isalpha((unsigned char)path[0]) && path[1] == ':' ? path + 2 : path;

@@ -50,7 +50,7 @@ static const char *join_names(struct strings *strings, struct name_set *set)
     return name;
 }
 
-/* An alias has no definition of its own, and no mangled name that differs. */
+/* Empty where the code is one function's. Mere aliases are C names that DWARF does not define. */
 static const char *name_folded(struct module *module, const struct module_function *function)
 {
     const struct symbol *first = function->symbol;
@@ -58,11 +58,16 @@ static const char *name_folded(struct module *module, const struct module_functi
     struct name_set set = {0};
     if (first + 1 == end || first[1].address != first->address)
         return "";
-    for (const struct symbol *at = first; at < end && at->address == first->address; at++)
-        if (at->kind == SYMBOL_FUNCTION && at->size && at->size == first->size &&
-            at->section == first->section && (at->has_definition || names_is_mangled(at->name)))
-            add_name(module->strings, &set, at);
-    if (set.list.count < 2)
+    size_t count = 0;
+    for (const struct symbol *at = first; at < end && at->address == first->address; at++) {
+        if (at->kind != SYMBOL_FUNCTION || !at->size || at->size != first->size ||
+            at->section != first->section || !(at->has_definition || names_is_mangled(at->name)))
+            continue;
+        add_name(module->strings, &set, at);
+        count++;
+    }
+    /* Instances of a generic function may have one name, which then stands for them all. */
+    if (count < 2)
         set.list.count = 0;
     return join_names(module->strings, &set);
 }

@@ -269,7 +269,7 @@ static void append_qualified(const struct debug_info *debug, const struct declar
 static const char *make_source_name(struct module *module, const struct declaration *declaration)
 {
     if (declaration->linkage_name)
-        return names_for_source(module->strings, declaration->linkage_name);
+        return names_for_entry(module->strings, declaration->linkage_name, declaration->name);
     uint64_t key[2];
     if (!make_key(module, declaration, key))
         return NULL;
