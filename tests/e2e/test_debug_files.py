@@ -134,10 +134,7 @@ def test_a_file_that_programs_share(options):
     for name in "app.elf", "twin.elf":
         shutil.copy(ELF, name)
     output_of("dwz", *options, "-m", "shared.debug", "app.elf", "twin.elf")
-    if options and ask("app.elf", ["problem"]) != [""]:
-        assert "a dialect of DWARF" in warning_of("app.elf", "partial-debug-info")
-    else:
-        assert all_about("app.elf", addresses) == known
+    assert all_about("app.elf", addresses) == known
     Path("shared.debug").unlink()
     assert "shared.debug is missing" in warning_of("app.elf", "partial-debug-info")
 

@@ -15,8 +15,10 @@ from support.boards import gdb_stub
 from support.capture_file import Capture, flat, record
 from support.emulation import fwprof_in_background, run
 from support.fwprof import BUILD, build_firmware, column, fwprof, report, wait_until, warnings
+from support.process import output_of
 from support.sim import Chip, OpenOcd, assert_workload_shares, workload
 from support.swo import pc_packet
+from support.symbols import GCC, SOURCES, code_of
 
 EXPORTS = ["gmon", "pprof", "folded", "callgrind", "csv", "html"]
 PROFILE = Path("profile.fwprof")
@@ -194,6 +196,17 @@ def test_each_allocation_of_an_import_can_fail():
     for name in "gmon", "addresses", "swo":
         fail_each_allocation("import", elf, name, "--format", name)
     fail_each_allocation("annotate", "sixty", repeats_exactly=False)
+
+
+def test_each_allocation_of_reading_scattered_debug_information_can_fail():
+    output_of(*GCC, "-Os", "-g", "-gsplit-dwarf", "-nostdlib", "-Wl,-e,main,-Ttext=0x1000",
+              SOURCES / "twins.c", "-o", "app.elf")
+    output_of("objcopy", "--only-keep-debug", "app.elf", "app.debug")
+    output_of("objcopy", "--strip-all", "--add-gnu-debuglink=app.debug", "app.elf", "bare.elf")
+    Path("pcs").write_text("".join(f"{at:#x}\n" for at in code_of("app.elf")))
+    fail_each_allocation("import", "bare.elf", "pcs", "--format", "addresses", "--extra-elf",
+                         "app.elf@0x40")
+    assert "left or right" in column(report())
 
 
 @pytest.mark.parametrize("options", [["--stacks"], ["--method", "pcsr"]], ids=["halt", "pcsr"])

@@ -190,16 +190,28 @@ static bool leads_to_supplement(Dwarf_Half form)
     return form == DW_FORM_GNU_ref_alt || form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8;
 }
 
+/* libdwarf does not read version 5's references to a supplement, but tells where they are. */
+static bool read_reference(struct dwarf_file *file, Dwarf_Die die, Dwarf_Attribute attribute,
+                           Dwarf_Half form, Dwarf_Off *offset)
+{
+    if (form != DW_FORM_ref_sup4 && form != DW_FORM_ref_sup8)
+        return dwarf_ok(file, dwarf_global_formref(attribute, offset, &file->error));
+    if (!dwarf_sound(file, dwarf_attr_offset(die, attribute, offset, &file->error)))
+        return false;
+    struct cursor bytes = dwarf_section_from(&file->sections, SECTION_INFO, *offset);
+    *offset = cursor_uint(&bytes, form == DW_FORM_ref_sup4 ? 4 : 8);
+    return !bytes.failed;
+}
+
 uint64_t dwarf_reference_of(struct dwarf_file *file, Dwarf_Die die, Dwarf_Half name)
 {
     Dwarf_Attribute attribute = attribute_of(file, die, name);
     if (!attribute)
         return 0;
-    bool elsewhere = leads_to_supplement(form_of(file, attribute));
+    Dwarf_Half form = form_of(file, attribute);
+    bool elsewhere = leads_to_supplement(form);
     Dwarf_Off offset;
-    bool found = dwarf_ok(file, dwarf_global_formref(attribute, &offset, &file->error));
-    /* libdwarf of 2021 cannot follow DWARF 5's references to a supplement. */
-    file->damaged |= !found && elsewhere;
+    bool found = read_reference(file, die, attribute, form, &offset);
     dwarf_dealloc_attribute(attribute);
     if (!found || (elsewhere && !file->supplement))
         return 0;
@@ -230,8 +242,7 @@ Dwarf_Die dwarf_follow(struct dwarf_file **file, Dwarf_Die die, Dwarf_Half name)
     Dwarf_Die found = NULL;
     if (form == DW_FORM_ref_sig8)
         found = follow_signature(from, attribute);
-    else if (to && to->debug &&
-             dwarf_ok(from, dwarf_global_formref(attribute, &offset, &from->error)) &&
+    else if (to && to->debug && read_reference(from, die, attribute, form, &offset) &&
              dwarf_ok(to, dwarf_offdie_b(to->debug, offset, of_code, &found, &to->error)))
         *file = to;
     dwarf_dealloc_attribute(attribute);
