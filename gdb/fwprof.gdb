@@ -110,8 +110,11 @@ define fwprof_save_ecos
   set $fwprof_count = *(unsigned int *) ((char *) &profile_hist_hdr + 2 * sizeof(void *))
   set $fwprof_arcs = 0
   set $fwprof_next = 0
-  thread apply all -s -q set $fwprof_arcs = profile_arc_records
-  thread apply all -s -q set $fwprof_next = (unsigned int) profile_arc_next
+  # A variable that the linker has dropped may still be described, at address 0.
+  thread apply all -s -q set $fwprof_arcs = &profile_arc_records ? profile_arc_records : 0
+  if $fwprof_arcs
+    set $fwprof_next = (unsigned int) profile_arc_next
+  end
   if $fwprof_count > 0x2000000 || $fwprof_next > 0x200000
     echo fwprof: the eCos tables are garbage\n
   else

@@ -95,11 +95,13 @@ static enum status append_arcs(struct target *target, struct buffer *dump, struc
         return STATUS_OK;
     uint64_t records = 0, next = 0, overflowed = 0;
     enum status status = get(target, "profile_arc_records", &records, err);
-    if (status == STATUS_OK)
-        status = get(target, "profile_arc_next", &next, err);
+    /* A build without call graphs may keep the null pointer, and lack the other two. */
+    if (status != STATUS_OK || !records)
+        return status;
+    status = get(target, "profile_arc_next", &next, err);
     if (status == STATUS_OK)
         status = get(target, "profile_arc_overflow", &overflowed, err);
-    if (status != STATUS_OK || !records || !next)
+    if (status != STATUS_OK || !next)
         return status;
     buffer_u8(dump, overflowed != 0);
     /* The first slot is never used. */

@@ -12,7 +12,8 @@ from support.consumers import gprof
 from support.fwprof import BUILD, ROOT, build_firmware, column, fwprof, report, wait_until, warnings
 from support.sim import Chip, OpenOcd
 
-KINDS = {"counted": ("obedient", "pg"), "timed": ("obedient", "timed"), "ecos": ("ecos", "none")}
+KINDS = {"counted": ("obedient", "pg"), "timed": ("obedient", "timed"), "ecos": ("ecos", "none"),
+         "ecos-flat": ("ecos", "none", "-DNO_CALL_GRAPH")}
 ROOT_HEADER, HEADER_SIZE, HEADER_CALL_SLOTS = 24, 8, 20
 
 
@@ -179,6 +180,17 @@ def test_ecos_overflow_and_garbage():
         assert "overflowed" in warnings(report())["dropped-calls"]
         board.chip.write_word("profile_arc_next", 0x7fffffff)
         assert "garbage" in board.command("fetch", status=1)
+
+
+def test_ecos_without_a_call_graph():
+    with connected("ecos-flat", "gdb") as board:
+        board.start()
+        board.work(2)
+        board.command("fetch")
+        assert column(report()) == {"once": 2, "thrice": 6}
+        board.work(1)
+        board.gdb("fwprof_fetch")
+        assert column(report()) == {"once": 3, "thrice": 9}
 
 
 def test_firmware_without_tables_is_told_so():

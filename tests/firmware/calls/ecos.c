@@ -21,7 +21,12 @@ KEPT struct {
 
 KEPT uint16_t *volatile profile_hist_data;
 KEPT struct arc *volatile profile_arc_records;
-KEPT int profile_enabled, profile_reset_pending, profile_arc_next = 1, profile_arc_overflow;
+KEPT int profile_enabled, profile_reset_pending;
+#ifdef NO_CALL_GRAPH
+#define profile_arc_next unknown_next
+#define profile_arc_overflow unknown_overflow
+#endif
+KEPT int profile_arc_next = 1, profile_arc_overflow;
 
 volatile uint32_t go, rounds, started;
 static uint16_t bins[0x400];
@@ -62,7 +67,11 @@ int main(void)
     profile_gmon_hdr.version = 1;
     profile_hist_hdr.rate = 100;
     profile_arc_overflow = 0;
+#ifdef NO_CALL_GRAPH
+    profile_arc_records = 0;
+#else
     profile_arc_records = arcs;
+#endif
     profile_hist_data = bins;
     profile_enabled = 1;
     started = 1;
