@@ -84,11 +84,18 @@ struct capture_settings capturing_settings(const struct arguments *arguments)
     };
 }
 
+/* As the user named it, unless another run took that name. Null for a pipe or a device. */
+static const char *written_file(const struct capture *capture)
+{
+    const char *file = profile_writer_file(capture->writer);
+    return file && file_is_same(file, capture->settings.output) ? capture->settings.output : file;
+}
+
 static void say_what_was_written(const struct capture *capture)
 {
     const struct profile *profile = capture->profile;
     const char *output = capture->settings.output;
-    bool usual = strcmp(output, DEFAULT_PROFILE) == 0;
+    const char *file = written_file(capture);
     struct error amount;
     const char *unit = profile_unit_name(profile->meta.unit);
     int length = (int)strlen(unit) - (profile->total == 1);
@@ -97,8 +104,16 @@ static void say_what_was_written(const struct capture *capture)
         error_append(&amount, " and %s calls", text_count(profile_call_count(profile)).text);
     if (profile_seconds(profile) > 0)
         error_append(&amount, " over %s", text_seconds(profile_seconds(profile)).text);
-    console_note("wrote %s (%s): %s; see `fwprof report%s%s`", output, profile->meta.method,
-                 amount.text, usual ? "" : " ", usual ? "" : output);
+    if (!file) {
+        console_note("sent the capture (%s) to %s: %s", profile->meta.method,
+                     output_is_standard(output) ? "standard output" : output, amount.text);
+        return;
+    }
+    if (file != output)
+        console_warning("another run wrote %s meanwhile, so this capture is in %s", output, file);
+    bool usual = strcmp(file, DEFAULT_PROFILE) == 0;
+    console_note("wrote %s (%s): %s; see `fwprof report%s%s`", file, profile->meta.method,
+                 amount.text, usual ? "" : " ", usual ? "" : file);
 }
 
 /* Keeps what there is, whatever the method's `status`, and gives the status of the whole. */
@@ -119,8 +134,9 @@ static enum status conclude(struct capture *capture, enum status status, struct 
 
     if (capture->finished)
         say_what_was_written(capture);
-    else if (keep && profile_writer_published(capture->writer))
-        error_append(err, "; %s holds the capture up to then", capture->settings.output);
+    else if (keep && profile_writer_published(capture->writer) && written_file(capture) &&
+             file_exists(written_file(capture)))
+        error_append(err, "; %s holds the capture up to then", written_file(capture));
     return status;
 }
 
@@ -135,7 +151,7 @@ enum status capturing_run(const struct arguments *arguments, capturing_method *m
     signals_catch_stop();
     struct progress progress;
     struct capture_settings settings = capturing_settings(arguments);
-    settings.observer = progress_start(&progress, strcmp(settings.output, "-") == 0);
+    settings.observer = progress_start(&progress, output_is_standard(settings.output));
     struct capture capture;
     status = capture_open(&capture, image, &settings, err);
     if (status == STATUS_OK) {

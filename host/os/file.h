@@ -14,6 +14,15 @@ struct input {
     bool has_more;       /* The descriptor has not come to its end. */
     struct buffer ahead; /* Fetched, and from `ahead_used` on not yet read. */
     size_t ahead_used;
+    bool live;    /* A pipe or a terminal: it may be slow, and cannot be read again. */
+    bool stopped; /* `poll` has ended it early. */
+
+    /*
+     * May be set. It is called before each block is fetched, and ten times a second while none
+     * comes. STATUS_END ends the input after what has come; a failure fails the read.
+     */
+    enum status (*poll)(void *context, struct error *err);
+    void *context;
 };
 
 /* "-" is standard input. `path` must outlive the input. */
@@ -28,6 +37,8 @@ enum status input_peek(struct input *input, size_t wanted, const uint8_t **data,
 /* Shows all that has come, which is at least `wanted` bytes but at the end. */
 enum status input_peek_available(struct input *input, size_t wanted, const uint8_t **data,
                                  size_t *size, struct error *err);
+/* Fetches until `wanted` bytes can be peeked at; of a live input, only until `deadline`. */
+enum status input_gather(struct input *input, size_t wanted, double deadline, struct error *err);
 /* Steps over bytes that a peek has shown. */
 void input_skip(struct input *input, size_t size);
 /* `*got` is less than `size` only at the end. */
@@ -41,18 +52,26 @@ enum status file_read(const char *path, size_t limit, struct buffer *content, st
 /* A file that is written under a temporary name, and takes its real one only when published. */
 struct output {
     char *path;
-    char *temporary; /* Null once published, and for devices and pipes, written in place. */
-    bool nameless;   /* It takes even its temporary name only when it is published. */
+    char *temporary;     /* Null once published, and for devices and pipes, written in place. */
+    bool nameless;       /* It takes even its temporary name only when it is published. */
+    bool is_file;        /* And so not written in place. */
+    uint64_t earlier[3]; /* Tells the file that had the name at the start from any later one. */
     FILE *stream;
 };
 
-/* Fails now if the path cannot be written. "-" is standard output. */
+/* Whether the path is "-", or another name for standard output, such as /dev/stdout. */
+bool output_is_standard(const char *path);
+/* Fails now if the path cannot be written, or if another run is writing it. */
 enum status output_open(struct output *output, const char *path, struct error *err);
 /* Hands the bytes to the system, so that they outlive this process. */
 enum status output_write(struct output *output, const void *data, size_t size, struct error *err);
 /* Waits until they are on the disk. */
 enum status output_sync(struct output *output, struct error *err);
-/* Gives the file its name; writing may go on. `keep_old` renames an earlier file to NAME.old. */
+/*
+ * Gives the file its name, anew if it was deleted since; writing may go on. `keep_old` renames an
+ * earlier file to NAME.old. If another run has taken the name meanwhile, `path` changes to NAME.1
+ * or the like; without `keep_old`, an error then says so.
+ */
 enum status output_publish(struct output *output, bool keep_old, struct error *err);
 /* Whether it is a file that its path still names, and so no pipe, device or file that was moved. */
 bool output_keeps_name(const struct output *output);

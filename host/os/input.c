@@ -1,25 +1,33 @@
 /* The reading half of os/file.h. */
 #include "os/file.h"
 
+#include "os/clock.h"
 #include "os/system.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     CHUNK_SIZE = 64 * 1024
 };
 
+static const double poll_interval = 0.1;
+
 enum status input_open(struct input *input, const char *path, struct error *err)
 {
-    if (strcmp(path, "-") == 0) {
-        *input = (struct input){.name = "standard input", .has_more = true};
-        return STATUS_OK;
-    }
+    *input = (struct input){.name = "standard input"};
     uv_fs_t request;
-    int file = file_finish(&request, uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY, 0, NULL));
-    *input =
-        (struct input){.name = path, .descriptor = file, .owned = file >= 0, .has_more = file >= 0};
-    return file >= 0 ? STATUS_OK : error_uv(err, file, "cannot open %s", path);
+    if (strcmp(path, "-") != 0) {
+        /* Opening a named pipe or a serial port would otherwise wait, deaf to Ctrl-C. */
+        int flags = UV_FS_O_RDONLY | UV_FS_O_NONBLOCK | UV_FS_O_NOCTTY;
+        int file = file_finish(&request, uv_fs_open(NULL, &request, path, flags, 0, NULL));
+        *input = (struct input){.name = path, .descriptor = file, .owned = file >= 0};
+        if (file < 0)
+            return error_uv(err, file, "cannot open %s", path);
+    }
+    input->has_more = true;
+    input->live = uv_guess_handle(input->descriptor) != UV_FILE;
+    return STATUS_OK;
 }
 
 enum status input_open_memory(struct input *input, const char *name, const void *data, size_t size,
@@ -52,16 +60,47 @@ static enum status fetch_chunk(struct input *input, struct error *err)
         file_finish(&request, uv_fs_read(NULL, &request, input->descriptor, &room, 1, -1, NULL));
     buffer_truncate(ahead, had + (got > 0 ? (size_t)got : 0));
     input->has_more = got != 0;
-    return got >= 0 || got == UV_EINTR ? STATUS_OK
-                                       : error_uv(err, got, "cannot read %s", input->name);
+    /* A terminal that has been closed gives EIO. */
+    if (got == UV_EIO && input->live)
+        input->has_more = false;
+    else if (got < 0 && got != UV_EINTR && got != UV_EAGAIN)
+        return error_uv(err, got, "cannot read %s", input->name);
+    return STATUS_OK;
+}
+
+static enum status ask_owner(struct input *input, struct error *err)
+{
+    enum status status = input->poll ? input->poll(input->context, err) : STATUS_OK;
+    input->stopped |= status == STATUS_END;
+    return status == STATUS_END ? STATUS_OK : status;
+}
+
+enum status input_gather(struct input *input, size_t wanted, double deadline, struct error *err)
+{
+    enum status status = STATUS_OK;
+    while (status == STATUS_OK && input->has_more &&
+           input->ahead.size - input->ahead_used < wanted) {
+        if ((status = ask_owner(input, err)) != STATUS_OK)
+            break;
+        /* What was written before a stop is still fetched. */
+        double wait = input->stopped ? 0 : fmin(fmax(deadline - clock_now(), 0), poll_interval);
+        bool ready = !input->live || system_wait_readable(input->descriptor, wait);
+        if (ready)
+            status = fetch_chunk(input, err);
+        /* Ctrl-C ends a pipe's writer too, perhaps in the middle of a line. */
+        if (status == STATUS_OK && input->live && !input->has_more)
+            status = ask_owner(input, err);
+        input->has_more &= !input->stopped;
+        if (!ready && clock_now() >= deadline)
+            break;
+    }
+    return status;
 }
 
 enum status input_peek_available(struct input *input, size_t wanted, const uint8_t **data,
                                  size_t *size, struct error *err)
 {
-    enum status status = STATUS_OK;
-    while (status == STATUS_OK && input->has_more && input->ahead.size - input->ahead_used < wanted)
-        status = fetch_chunk(input, err);
+    enum status status = input_gather(input, wanted, INFINITY, err);
     *data = (const uint8_t *)buffer_text(&input->ahead) + input->ahead_used;
     *size = input->ahead.size - input->ahead_used;
     return status;

@@ -183,12 +183,25 @@ enum status lines_next(struct lines *lines, const char **line, struct error *err
         status = read_piece(lines, err);
     if (status != STATUS_OK || (status = read_piece(lines, err)) != STATUS_OK)
         return status;
-    if (lines->unterminated && lines->text.size == 0)
+    if (lines->unterminated && (lines->text.size == 0 || lines->input->stopped))
         return STATUS_OK;
     remove_decoration(&lines->text);
     lines->number++;
     *line = buffer_text(&lines->text);
     return STATUS_OK;
+}
+
+enum status lines_wait(struct lines *lines, double deadline, bool *ready, struct error *err)
+{
+    struct input *input = lines->input;
+    size_t left = lines->chunk_size - lines->chunk_used;
+    /* The rest of a CR LF, or of a line that was cut by a buffer, does not count. */
+    size_t passed = left && lines->after_return && lines->chunk[lines->chunk_used] == '\n';
+    const char *rest = lines->chunk + lines->chunk_used + passed;
+    *ready = memchr(rest, '\n', left - passed) || memchr(rest, '\r', left - passed);
+    enum status status = *ready ? STATUS_OK : input_gather(input, 1, deadline, err);
+    *ready |= !input->has_more || input->ahead.size > input->ahead_used;
+    return status;
 }
 
 void lines_free(struct lines *lines)

@@ -31,6 +31,8 @@ struct lines {
 
 /* Gives the next line as UTF-8 without its line end, valid until the next call; null at the end. */
 enum status lines_next(struct lines *lines, const char **line, struct error *err);
+/* Says whether more has come by `deadline`, or the end. Only a live input can be unready. */
+enum status lines_wait(struct lines *lines, double deadline, bool *ready, struct error *err);
 /* Leaves the input open. */
 void lines_free(struct lines *lines);
 

@@ -20,19 +20,24 @@ static enum status judge(const struct output *output, int result, struct error *
     return result < 0 ? write_error(output, system_errno(result), err) : STATUS_OK;
 }
 
-static uv_file open_for_writing(const char *path, int flags)
+static uv_file open_with(const char *path, int flags)
 {
     uv_fs_t request;
-    return file_finish(&request,
-                       uv_fs_open(NULL, &request, path, UV_FS_O_WRONLY | flags, 0666, NULL));
+    return file_finish(&request, uv_fs_open(NULL, &request, path, flags, 0666, NULL));
+}
+
+/* Appends "FOLDER/.". */
+static void append_folder(struct buffer *name, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    buffer_printf(name, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
 }
 
 /* Its name is hidden, in the folder of the real one, and this process's own. */
 static uv_file open_temporary(struct output *output)
 {
     struct buffer name = {0};
-    const char *slash = strrchr(output->path, '/');
-    buffer_printf(&name, "%.*s.", slash ? (int)(slash + 1 - output->path) : 0, output->path);
+    append_folder(&name, output->path);
     uv_file file = name.failed ? UV_ENOMEM : system_open_nameless(buffer_text(&name));
     buffer_printf(&name, "fwprof-%ld-%" PRIu64, (long)uv_os_getpid(), uv_hrtime());
     if (name.failed) {
@@ -43,48 +48,70 @@ static uv_file open_temporary(struct output *output)
     }
     output->temporary = (char *)name.data;
     output->nameless = file >= 0;
-    return file >= 0 ? file : open_for_writing(output->temporary, UV_FS_O_CREAT | UV_FS_O_EXCL);
+    output->is_file = true;
+    return file >= 0 ? file
+                     : open_with(output->temporary, UV_FS_O_RDWR | UV_FS_O_CREAT | UV_FS_O_EXCL);
+}
+
+/* Inode numbers are used again, so the time counts too. All zeros where there is no file. */
+static void identify(const char *path, uint64_t identity[3])
+{
+    uv_stat_t found;
+    file_stat(path, &found);
+    identity[0] = found.st_ino;
+    identity[1] = (uint64_t)found.st_mtim.tv_sec;
+    identity[2] = (uint64_t)found.st_mtim.tv_nsec;
 }
 
 static uv_file open_file(struct output *output)
 {
     uv_stat_t found;
     int result = file_stat(output->path, &found);
-    if (result == UV_ENOENT && *output->path)
-        return open_temporary(output);
     if (result == 0 && (found.st_mode & S_IFMT) != S_IFREG)
-        return open_for_writing(output->path, 0);
+        return open_with(output->path, UV_FS_O_WRONLY | UV_FS_O_NOCTTY);
+    identify(output->path, output->earlier);
     result = file_access(output->path, W_OK);
-    return result == 0 ? open_temporary(output) : result;
+    return result == 0 || (result == UV_ENOENT && *output->path) ? open_temporary(output) : result;
 }
 
-static enum status open_stream(struct output *output, struct error *err)
+static enum status use_file(struct output *output, uv_file file, struct error *err)
 {
-    if (strcmp(output->path, "-") == 0) {
-        output->stream = stdout;
-        return STATUS_OK;
-    }
-    uv_file file = open_file(output);
     if (file >= 0 && !(output->stream = fdopen(file, "wb"))) {
+        int failure = errno;
         file_close(file);
-        file = UV_ENOMEM;
+        return write_error(output, failure, err);
     }
     return file == UV_ENOMEM ? error_no_memory(err) : judge(output, file, err);
 }
 
+bool output_is_standard(const char *path)
+{
+    return strcmp(path, "-") == 0 || system_descriptor_named(path) == fileno(stdout);
+}
+
 enum status output_open(struct output *output, const char *path, struct error *err)
 {
+    /* Opening /dev/fd/N anew would lose its position, and replacing its file would lose more. */
+    uv_file given = system_descriptor_named(path);
+    bool is_standard = output_is_standard(path);
+    bool is_file = !is_standard && given < 0 && file_info_of(path).regular;
     /* Write through a link to a file, instead of replacing the link. */
     struct buffer name = {0};
     uv_fs_t request;
-    if (file_finish(&request, uv_fs_readlink(NULL, &request, path, NULL)) == 0 &&
-        file_info_of(path).regular)
+    if (is_file && file_finish(&request, uv_fs_readlink(NULL, &request, path, NULL)) == 0)
         path_absolute(&name, path);
     else
         buffer_string(&name, path);
 
     *output = (struct output){.path = (char *)name.data};
-    enum status status = name.failed ? error_no_memory(err) : open_stream(output, err);
+    enum status status = buffer_status(&name, err);
+    if (is_standard)
+        output->stream = stdout;
+    else if (status == STATUS_OK)
+        status = use_file(output, given >= 0 ? system_duplicate(given) : open_file(output), err);
+    if (status == STATUS_OK && is_file && system_is_in_use(path))
+        status =
+            error_set(err, "another fwprof is writing %s; wait for it, or name another file", path);
     if (status != STATUS_OK)
         output_close(output);
     return status;
@@ -127,21 +154,81 @@ static enum status keep_as_old(const char *path, struct error *err)
     return status;
 }
 
-enum status output_publish(struct output *output, bool keep_old, struct error *err)
+/* Changes the path to the first free one of PATH.1, PATH.2 and so on. */
+static enum status choose_free_name(struct output *output, struct error *err)
 {
-    enum status status = output_sync(output, err);
-    if (status != STATUS_OK || !output->temporary)
-        return status;
-    if (output->nameless)
+    struct buffer name = {0};
+    for (unsigned i = 1; i == 1 || (!name.failed && file_exists(buffer_text(&name))); i++) {
+        buffer_truncate(&name, 0);
+        buffer_printf(&name, "%s.%u", output->path, i);
+    }
+    if (name.failed) {
+        buffer_free(&name);
+        return error_no_memory(err);
+    }
+    free(output->path);
+    output->path = (char *)name.data;
+    return STATUS_OK;
+}
+
+static enum status take_name(struct output *output, bool keep_old, struct error *err)
+{
+    uint64_t present[3];
+    identify(output->path, present);
+    bool taken = file_exists(output->path) && memcmp(present, output->earlier, sizeof present) != 0;
+    system_mark_in_use(fileno(output->stream));
+    enum status status = taken ? choose_free_name(output, err) : STATUS_OK;
+    if (status == STATUS_OK && output->nameless)
         status = judge(output, system_name_file(fileno(output->stream), output->temporary), err);
     if (status == STATUS_OK && keep_old)
         status = keep_as_old(output->path, err);
     if (status == STATUS_OK)
         status = judge(output, rename_file(output->temporary, output->path), err);
-    if (status == STATUS_OK) {
-        free(output->temporary);
-        output->temporary = NULL;
+    if (status != STATUS_OK)
+        return status;
+    free(output->temporary);
+    output->temporary = NULL;
+    if (taken && !keep_old)
+        return error_set(err,
+                         "another run wrote a file of the same name meanwhile, so this one's is %s",
+                         output->path);
+    return STATUS_OK;
+}
+
+/* A file that has been deleted cannot be given a name again, but a copy of it can. */
+static enum status copy_to_temporary(struct output *output, struct error *err)
+{
+    FILE *lost = output->stream;
+    output->stream = NULL;
+    memset(output->earlier, 0, sizeof output->earlier);
+    enum status status = use_file(output, open_temporary(output), err);
+    char block[16 * 1024];
+    uv_buf_t room = uv_buf_init(block, sizeof block);
+    for (int64_t at = 0, got = 1; status == STATUS_OK && got > 0; at += got) {
+        uv_fs_t request;
+        got = file_finish(&request, uv_fs_read(NULL, &request, fileno(lost), &room, 1, at, NULL));
+        status =
+            got < 0 ? judge(output, (int)got, err) : output_write(output, block, (size_t)got, err);
     }
+    fclose(lost);
+    return status;
+}
+
+enum status output_publish(struct output *output, bool keep_old, struct error *err)
+{
+    bool is_lost = output->is_file && !output->temporary && !output_keeps_name(output);
+    enum status status = is_lost ? copy_to_temporary(output, err) : STATUS_OK;
+    if (status == STATUS_OK)
+        status = output_sync(output, err);
+    if (status != STATUS_OK || !output->temporary)
+        return status;
+    struct buffer folder = {0};
+    append_folder(&folder, output->path);
+    uv_file lock = folder.failed ? UV_ENOMEM : system_lock_folder(buffer_text(&folder));
+    status = folder.failed ? error_no_memory(err) : take_name(output, keep_old, err);
+    if (lock >= 0)
+        file_close(lock);
+    buffer_free(&folder);
     return status;
 }
 
@@ -151,9 +238,9 @@ bool output_keeps_name(const struct output *output)
     uv_stat_t named;
     int result = uv_fs_fstat(NULL, &request, fileno(output->stream), NULL);
     uv_stat_t own = request.statbuf;
-    return file_finish(&request, result) == 0 && output->stream != stdout &&
-           (own.st_mode & S_IFMT) == S_IFREG && file_stat(output->path, &named) == 0 &&
-           named.st_dev == own.st_dev && named.st_ino == own.st_ino;
+    return file_finish(&request, result) == 0 && output->is_file &&
+           file_stat(output->path, &named) == 0 && named.st_dev == own.st_dev &&
+           named.st_ino == own.st_ino;
 }
 
 void output_close(struct output *output)

@@ -2,6 +2,8 @@
 #define _GNU_SOURCE /* For O_TMPFILE. */
 #include "os/system.h"
 
+#include "base/text.h"
+#include "base/vector.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "os/signals.h"
@@ -10,10 +12,12 @@
 #include <fcntl.h>
 #include <langinfo.h>
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <termios.h>
@@ -105,7 +109,7 @@ uv_file system_open_nameless(const char *folder)
 {
 #ifdef O_TMPFILE
     if (file_exists(OWN_DESCRIPTORS))
-        return open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+        return open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
 #endif
     return UV_ENOTSUP;
 }
@@ -115,6 +119,72 @@ int system_name_file(uv_file file, const char *path)
     char own[64];
     snprintf(own, sizeof own, OWN_DESCRIPTORS "/%d", file);
     return linkat(AT_FDCWD, own, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ? 0 : -errno;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+uv_file system_descriptor_named(const char *path)
+{
+    enum {
+        MOST_LINKS = 8
+    };
+    static const char *const folders[] = {"/dev/fd/", OWN_DESCRIPTORS "/"};
+    char names[2][PATH_MAX];
+    for (size_t links = 0; links < MOST_LINKS; links++) {
+        for (size_t i = 0; i < ARRAY_COUNT(folders); i++) {
+            uint64_t number;
+            if (starts_with(path, folders[i]) && text_to_uint(path + strlen(folders[i]), &number))
+                return number <= INT_MAX ? (uv_file)number : UV_EBADF;
+        }
+        char *target = names[links % 2];
+        ssize_t size = readlink(path, target, PATH_MAX - 1);
+        if (size < 0)
+            break;
+        target[size] = '\0';
+        path = target;
+    }
+    return UV_ENOENT;
+}
+
+uv_file system_duplicate(uv_file file)
+{
+    int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    return copy < 0 ? -errno : copy;
+}
+
+void system_mark_in_use(uv_file file)
+{
+    fcntl(file, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET});
+}
+
+bool system_is_in_use(const char *path)
+{
+    struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool in_use = fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(file);
+    return in_use;
+}
+
+uv_file system_lock_folder(const char *folder)
+{
+    /* We hold it only for a few renames. Whoever holds it for long is some other program. */
+    int file = open(folder, O_RDONLY | O_CLOEXEC);
+    for (int tries = 200; tries && flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         tries--)
+        system_sleep(0.01);
+    return file;
+}
+
+bool system_wait_readable(uv_file file, double seconds)
+{
+    /* libuv would make it non-blocking, also for the shell that shares it. */
+    return poll(&(struct pollfd){.fd = file, .events = POLLIN}, 1, (int)(seconds * 1000)) > 0;
 }
 
 void process_pipe_path(size_t index, struct buffer *path)
@@ -146,11 +216,6 @@ void temporary_file_close(struct temporary_file *file)
     if (file->open)
         close(file->descriptor);
     file->open = false;
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
 }
 
 bool channel_is_pty(const char *path)

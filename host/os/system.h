@@ -36,5 +36,16 @@ bool system_locale_is_utf8(void);
 /* A file that leaves nothing behind if we are killed. Negative where the system has none. */
 uv_file system_open_nameless(const char *folder);
 int system_name_file(uv_file file, const char *path);
+/* The descriptor that a path such as /dev/stdout stands for, or else a negative number. */
+uv_file system_descriptor_named(const char *path);
+uv_file system_duplicate(uv_file file);
+/* Marks a file as being written until it is closed. Only other processes see the mark. */
+void system_mark_in_use(uv_file file);
+bool system_is_in_use(const char *path);
+/* Keeps other fwprofs from naming files in a folder, until the result is closed. May be negative.
+ */
+uv_file system_lock_folder(const char *folder);
+/* Whether a read would not block. Returns early when a signal arrives. */
+bool system_wait_readable(uv_file file, double seconds);
 
 #endif

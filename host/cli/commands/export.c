@@ -6,8 +6,6 @@
 #include "os/terminal.h"
 #include "view/source.h"
 
-#include <string.h>
-
 static const struct {
     const char *option;
     enum export_feature feature;
@@ -73,7 +71,7 @@ static enum status choose_exporter(const struct arguments *arguments, const char
     }
     if (is_input(arguments, path))
         return error_usage(err, "%s is both an input and the output; name another with -o", path);
-    if ((*exporter)->binary && strcmp(path, "-") == 0 && terminal_of(stdout).interactive)
+    if ((*exporter)->binary && output_is_standard(path) && terminal_of(stdout).interactive)
         return error_usage(err, "%s is a binary format; name a file with -o", (*exporter)->name);
     return check_features(arguments, *exporter, err);
 }
@@ -88,7 +86,7 @@ static enum status write_file(const struct exporter *exporter, const struct expo
     enum status status = exporter->write(&content, request, err);
     if (status == STATUS_OK)
         status = file_write(path, content.data, content.size, err);
-    if (status == STATUS_OK && strcmp(path, "-") != 0)
+    if (status == STATUS_OK && !output_is_standard(path) && file_info_of(path).regular)
         console_note("wrote %s (%s, %s bytes)", path, exporter->name,
                      text_count(content.size).text);
     buffer_free(&content);

@@ -19,6 +19,8 @@ enum status profile_writer_flush(struct profile_writer *writer, const struct pro
                                  bool last, struct error *err);
 /* Whether a flush has given the file its name. */
 bool profile_writer_published(const struct profile_writer *writer);
+/* Where it is, which output_publish may have changed. Null for a pipe or a device. */
+const char *profile_writer_file(const struct profile_writer *writer);
 void profile_writer_close(struct profile_writer *writer);
 
 /* All three steps at once. */

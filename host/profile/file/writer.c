@@ -285,6 +285,11 @@ bool profile_writer_published(const struct profile_writer *writer)
     return writer && writer->published;
 }
 
+const char *profile_writer_file(const struct profile_writer *writer)
+{
+    return writer->output.is_file ? writer->output.path : NULL;
+}
+
 void profile_writer_close(struct profile_writer *writer)
 {
     if (!writer)
