@@ -12,7 +12,6 @@ enum {
     /* A record's first word, the others, and the line's check. */
     MAX_WORDS = FWPROF_SNAPSHOT_MAX_WORDS + 2,
     MAX_LINE = 256,
-    LINES_BETWEEN_POLLS = 4096,
 };
 
 static const char dump_characters[] = "0123456789abcdefABCDEF,;";
@@ -134,13 +133,11 @@ static enum status read_lines(struct reader *reader, struct error *err)
     enum status status;
     while ((status = lines_next(&lines, &line, err)) == STATUS_OK && line) {
         status = read_line(reader, line, lines.number, err);
-        if (status == STATUS_OK && lines.number % LINES_BETWEEN_POLLS == 0)
-            status = import_poll(reader->import, err);
         if (status != STATUS_OK)
             break;
     }
     lines_free(&lines);
-    if (status != STATUS_OK && status != STATUS_END)
+    if (status != STATUS_OK)
         return status;
     if (reader->unfinished[0])
         note_damage(reader, reader->marked_line);
@@ -153,14 +150,15 @@ static enum status check_choice(const struct reader *reader, struct error *err)
     if (reader->dumps == 0 && reader->first_damaged_line)
         return error_set(err, "every line of the dump in %s is damaged, from line %" PRIu64 " on",
                          name, reader->first_damaged_line);
+    if (reader->dumps == 0 && reader->import->guessed)
+        return STATUS_END;
     if (reader->dumps == 0)
         return error_set(err,
                          "%s has no lines with \"" FWPROF_DUMP_MARK "\"; have the firmware call "
                          "fwprof_dump, or name the input's format with --format",
                          name);
-    if (reader->import->dump > reader->dumps)
-        return error_set(err, "%s has no dump %" PRIu64 ": it has %" PRIu64, name,
-                         reader->import->dump, reader->dumps);
+    if (import_choose_dump(reader->import, reader->dumps, reader->chosen_number, err) != STATUS_OK)
+        return STATUS_FAILED;
     if (!snapshot_has_header(&reader->chosen))
         return error_set(err,
                          "the first lines of the dump in %s are missing or damaged; start the log "
@@ -172,17 +170,8 @@ static enum status check_choice(const struct reader *reader, struct error *err)
 static enum status warn(const struct reader *reader, struct error *err)
 {
     struct sink *sink = reader->import->sink;
-    enum status status = STATUS_OK;
-    if (reader->dumps > 1 && !reader->import->dump)
-        status = sink_warn(sink, err, "several-dumps",
-                           "the log has %" PRIu64 " dumps, and this is number %" PRIu64
-                           ", the last%s; --dump N takes another",
-                           reader->dumps, reader->chosen_number,
-                           reader->chosen_number == reader->dumps ? ""
-                           : reader->chosen.whole                 ? " that is whole"
-                                                                  : " that can be read");
-    if (status != STATUS_OK || reader->chosen.whole)
-        return status;
+    if (reader->chosen.whole)
+        return STATUS_OK;
     struct error where = {""};
     if (reader->first_damaged_line)
         error_write(&where, " (see line %" PRIu64 ")", reader->first_damaged_line);
@@ -233,9 +222,13 @@ static enum likelihood probe(const uint8_t *data, size_t size)
 {
     if (scan_any_line(data, size, has_mark))
         return LIKELIHOOD_CERTAIN;
-    /* Only a log that goes on can have its dump further down. */
-    return size == IMPORTER_PROBE_SIZE && memchr(data, '\n', size) ? LIKELIHOOD_POSSIBLE
-                                                                   : LIKELIHOOD_NONE;
+    /* Only a log that goes on can have its dump further down. It may have a little line noise. */
+    size_t controls = 0;
+    for (size_t i = 0; i < size; i++)
+        controls += data[i] > 0 && data[i] < '\a';
+    return size == IMPORTER_PROBE_SIZE && memchr(data, '\n', size) && controls < size / 100
+               ? LIKELIHOOD_POSSIBLE
+               : LIKELIHOOD_NONE;
 }
 
 const struct importer importer_console = {"console", probe, read_console};

@@ -10,7 +10,6 @@
 enum {
     MAX_ARCS = 1 << 22,
     SIZE_DIGITS = 8,
-    LINES_BETWEEN_POLLS = 4096,
 };
 
 struct arc {
@@ -113,26 +112,18 @@ static enum status read_lines(struct reader *reader, struct error *err)
     enum status status;
     while ((status = lines_next(&lines, &line, err)) == STATUS_OK && line) {
         status = read_line(reader, &lines, line, err);
-        if (status == STATUS_OK && lines.number % LINES_BETWEEN_POLLS == 0)
-            status = import_poll(reader->import, err);
         if (status != STATUS_OK)
             break;
     }
     lines_free(&lines);
-    return status == STATUS_END ? STATUS_OK : status;
+    return status;
 }
 
 static enum status warn(const struct reader *reader, struct error *err)
 {
     struct sink *sink = reader->import->sink;
-    enum status status = STATUS_OK;
-    if (reader->dumps > 1 && !reader->import->dump)
-        status = sink_warn(sink, err, "several-dumps",
-                           "the log has %" PRIu64 " dumps, and this is the last; --dump N takes "
-                           "another",
-                           reader->dumps);
-    if (status != STATUS_OK || !reader->damaged_lines)
-        return status;
+    if (!reader->damaged_lines)
+        return STATUS_OK;
     if (sink_loss(sink, UNSTAMPED, LOSS_GAPS, reader->damaged_lines, err) != STATUS_OK)
         return STATUS_FAILED;
     return sink_warn(sink, err, "partial-tables",
@@ -143,9 +134,8 @@ static enum status warn(const struct reader *reader, struct error *err)
 static enum status add_arcs(const struct reader *reader, struct error *err)
 {
     struct import *import = reader->import;
-    if (reader->dumps && import->dump > reader->dumps)
-        return error_set(err, "%s has no dump %" PRIu64 ": it has %" PRIu64, import->input->name,
-                         import->dump, reader->dumps);
+    if (reader->dumps && import_choose_dump(import, reader->dumps, reader->dumps, err) != STATUS_OK)
+        return STATUS_FAILED;
     if (reader->arcs.count == 0)
         return error_set(err, "%s has no lines like \"{ 0xSITE 0xCALLEE COUNT\"",
                          import->input->name);

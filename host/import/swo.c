@@ -6,7 +6,6 @@
 
 enum {
     LIKELY_SCORE = 20,
-    BLOCK_SIZE = 32 * 1024,
     /* The search for the framing is slow, so it is given up after this many bytes. */
     LONGEST_SEARCH = 4 * 1024 * 1024,
 };
@@ -29,19 +28,19 @@ static enum likelihood probe(const uint8_t *data, size_t size)
 static enum status decode_all(struct import *import, struct swo_decoder *decoder, struct error *err)
 {
     enum status status = STATUS_OK;
-    for (size_t got = BLOCK_SIZE; status == STATUS_OK && got == BLOCK_SIZE;) {
-        uint8_t block[BLOCK_SIZE];
-        status = input_read(import->input, block, sizeof block, &got, err);
+    for (size_t size = 1; status == STATUS_OK && size > 0; input_skip(import->input, size)) {
+        const uint8_t *data;
+        status = input_peek_available(import->input, 1, &data, &size, err);
         if (status == STATUS_OK)
-            status = swo_feed(decoder, block, got, err);
-        if (status == STATUS_OK)
-            status = import_poll(import, err);
+            status = swo_feed(decoder, data, size, err);
         if (decoder->bytes >= LONGEST_SEARCH && !decoder->locked && decoder->samples == 0)
             break;
     }
     if (status != STATUS_OK && status != STATUS_END)
         return status;
-    return swo_finish(decoder, import->input->name, err);
+    status = swo_finish(decoder, import->input->name, err);
+    bool is_other = import->guessed && !decoder->locked && decoder->samples == 0;
+    return status != STATUS_OK && is_other ? STATUS_END : status;
 }
 
 static enum status read_swo(struct import *import, struct error *err)

@@ -266,6 +266,48 @@ def test_coarse_and_full_bins_are_shared_out_and_warned_of():
     assert "64 bytes" in warnings(result)["coarse-bins"] and "full-bins" in warnings(result)
 
 
+def test_a_wide_bin_is_shared_exactly():
+    low = ARM.flash - 3072 + 2 * SIZE + 16
+    result = imported(ARM, ARM.gnu(ARM.histogram(low, low + 3072, [900])))
+    assert column(result) == {"first": 400, "second": 400, "third": 100}
+    result = imported(ARM, ARM.gnu(ARM.histogram(0, 2**31, [700])))
+    assert set(column(result).values()) == {100} and len(column(result)) == len(FLASH) + 2
+
+
+@pytest.mark.parametrize("width, size", [(4, 189), (4, 192), (8, 186), (16, 178), (32, 162)])
+def test_ecos_bins_are_a_power_of_two_wide(width, size):
+    bins = [0] * -(-size // width)
+    for offset, count in [(SIZE - 2, 100), (SIZE, 200), (2 * SIZE - 2, 400), (2 * SIZE, 800)]:
+        bins[offset // width] += count
+    result = imported(ARM, ARM.gnu(ARM.histogram(ARM.flash, ARM.flash + size - 1, bins)))
+    assert column(result) == {"first": 100, "second": 600, "third": 800}
+
+
+@pytest.mark.parametrize("padding", [0, 4, 8, 12])
+def test_glibc_bins_have_the_scale_that_it_gave_to_profil(padding):
+    """The program counts one sample at each end of `last`, just as profil() would have."""
+    Path("host.c").write_text(r"""
+        #include <stddef.h>
+        #include <unistd.h>
+        extern char last[];
+        int __profil(unsigned short *bins, size_t size, size_t low, unsigned scale) {
+            for (size_t pc = (size_t)last; bins && pc < (size_t)last + 16; pc += 14)
+                bins[(pc - low) / 2 * scale / 65536] += 1000;
+            return 0;
+        }
+        __asm__(".pushsection .fini; .space PADDING; .popsection");
+        int main(void) { extern void _mcleanup(void); _mcleanup(); _exit(0); }""".replace(
+            "PADDING", str(padding)))
+    Path("last.s").write_text("".join(
+        f".globl {name}\n.type {name},%function\n.balign 16\n{name}: .space {size}\n"
+        f".size {name},{size}\n" for name, size in [("before", 4096), ("last", 16), ("after", 16)]))
+    output_of("gcc", "-O1", "-pg", "-static", "-Wl,-z,muldefs,-z,noexecstack",
+              "host.c", "last.s", "-o", "host")
+    output_of("./host")
+    fwprof("import", "host", "gmon.out")
+    assert {name: count for name, count in column(report()).items() if count} == {"last": 2000}
+
+
 def test_basic_block_counts_are_stepped_over():
     result = imported(ARM, ARM.gnu(ARM.pack("BIPP", 2, 1, ARM.flash, 9),
                                    ARM.histogram(ARM.flash, ARM.flash + 2, [3])))

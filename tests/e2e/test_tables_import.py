@@ -172,6 +172,39 @@ def test_of_several_dumps_the_last_whole_one_is_taken():
     assert "has no dump 3" in fwprof("import", ELF, "input", "--dump", 3, status=1).stderr
 
 
+@pytest.mark.parametrize("form", ["binary", "words", "ihex", "srec"])
+def test_of_several_dumps_of_memory_the_last_whole_one_is_taken(form):
+    def dump(count):
+        memory = block([(functions(ELF)["plain"] + 9, functions(ELF)["small"] + 5, count)], [])
+        if form == "binary":
+            return memory
+        if form == "words":
+            return "".join(f"{0x20000000 + 4 * at:#x} <block+{4 * at}>:\t{word:#010x}\n"
+                           for at, (word,) in enumerate(struct.iter_unpack("<I", memory))).encode()
+        Path("ram").write_bytes(memory)
+        subprocess.run(["objcopy", "-Ibinary", f"-O{form}", "ram", "text"], check=True)
+        return Path("text").read_bytes()
+
+    log = dump(10) + dump(200) + dump(3000)
+    result = imported(log)
+    assert counts(result) == {"small": 3000} and "3 dumps" in warnings(result)["several-dumps"]
+    result = imported(log, "--dump", 2)
+    assert counts(result) == {"small": 200} and "several-dumps" not in warnings(result)
+    assert "no dump 4" in fwprof("import", ELF, "input", "--dump", 4, status=1).stderr
+    if form in ("binary", "words"):
+        result = imported(log[:-12])
+        assert counts(result) == {"small": 200} and "number 2" in warnings(result)["several-dumps"]
+
+
+@pytest.mark.parametrize("content", [
+    bytes([0, 5, 0xbc, 1, 0x0a, 5, 0xbc, 1, 0, 0, 0, 0, 0, 5, 0xbc, 1]) * 5000,
+    *(random.Random(size).randbytes(size) for size in (100, 5000, 200000)),
+    bytes(100000), "waiting for the network\n" * 5000, "hello\n",
+], ids=range(7))
+def test_an_unrecognised_input_is_called_so(content):
+    assert "cannot tell the format of input" in refusal(content)
+
+
 def test_a_damaged_line_loses_only_itself():
     lines = COUNTED_DUMP.splitlines(keepends=True)
     result = imported("".join([*lines[:2], lines[2].replace(",", ",1", 1), *lines[3:]]))

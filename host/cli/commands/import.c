@@ -1,4 +1,5 @@
 #include "cli/capturing.h"
+#include "import/addresses/columns.h"
 #include "import/importers.h"
 #include "profile/file/record.h"
 
@@ -22,7 +23,7 @@ static enum status refuse_mistakes(struct input *input, struct error *err)
 {
     const uint8_t *data;
     size_t size;
-    enum status status = input_peek(input, IMPORTER_PROBE_SIZE, &data, &size, err);
+    enum status status = input_peek(input, strlen(FILE_SIGNATURE), &data, &size, err);
     for (size_t i = 0; status == STATUS_OK && i < ARRAY_COUNT(mistakes); i++) {
         size_t length = strlen(mistakes[i].signature);
         if (size >= length && memcmp(data, mistakes[i].signature, length) == 0)
@@ -39,29 +40,42 @@ static const char *format_name(size_t index)
     return importer ? importer->name : NULL;
 }
 
-static enum status poll_capture(void *capture, struct error *err)
+struct importing {
+    struct capture *capture;
+    double rate; /* From --rate, or 0. */
+};
+
+static void apply_rate(const struct importing *importing)
 {
-    enum status status = capture_poll(capture, err);
+    if (importing->rate > 0) {
+        importing->capture->sink.meta->rate = importing->rate;
+        importing->capture->sink.meta->seconds = 0;
+    }
+}
+
+static enum status poll_capture(void *context, struct error *err)
+{
+    struct importing *importing = context;
+    struct capture *capture = importing->capture;
+    apply_rate(importing);
+    enum status status = capture->begun ? capture_poll(capture, err) : STATUS_OK;
     return status == STATUS_OK && !capture_continues(capture) ? STATUS_END : status;
 }
 
-static enum status read_input(struct capture *capture, const struct importer *importer,
-                              struct import *import, double rate, struct error *err)
+static enum status read_input(const struct importing *importing, const struct importer *importer,
+                              struct import *import, struct error *err)
 {
     const char *name = import->input->name;
-    enum status status = capture_begin(capture, importer->name, name, err);
+    enum status status = capture_begin(importing->capture, importer->name, name, err);
     if (status == STATUS_OK)
         status = importer->read(import, err);
-    if (status != STATUS_OK && status != STATUS_END)
-        return status;
+    apply_rate(importing);
+    if (status != STATUS_OK)
+        return status == STATUS_END ? importer_unrecognised(import->input, err) : status;
     if (sink_is_empty(import->sink))
         return error_set(err, "%s, read as --format %s, holds no samples and no calls", name,
                          importer->name);
-    if (rate > 0) {
-        import->sink->meta->rate = rate;
-        import->sink->meta->seconds = 0;
-    }
-    if (capture_continues(capture))
+    if (!import->input->stopped)
         return STATUS_OK;
     return sink_warn(import->sink, err, "import-stopped",
                      "the import was interrupted, so this may be only the start of %s", name);
@@ -71,28 +85,30 @@ static enum status import_file(struct capture *capture, const struct arguments *
                                struct error *err)
 {
     const char *path = arguments->operands.items[1];
-    if (file_is_same(path, capture->settings.output))
+    if (file_is_same(path, capture->settings.output) && file_info_of(path).regular)
         return error_usage(err, "%s is both the input and the output; name another with -o", path);
-    /* A file can be read again after a failure, but what came through a pipe is gone. */
-    capture->settings.whole_or_nothing = strcmp(path, "-") != 0;
 
+    struct importing importing = {capture, arguments_real(arguments, "rate", 0)};
     struct input input;
-    struct import import = {
-        .input = &input,
-        .sink = &capture->sink,
-        .dump = arguments_integer(arguments, "dump", 0),
-        .poll = poll_capture,
-        .context = capture,
-    };
+    struct import import = {&input, &capture->sink, arguments_integer(arguments, "dump", 0),
+                            arguments_text(arguments, "columns", NULL)};
     size_t format = arguments_choice(arguments, "format", FORMAT_AUTO);
     const struct importer *importer = format == FORMAT_AUTO ? NULL : importer_at(format - 1);
+    if (import.columns)
+        importer = &importer_addresses;
     enum status status = input_open(&input, path, err);
+    input.poll = poll_capture;
+    input.context = &importing;
+    /* A file can be read again after a failure, but what came through a pipe is gone. */
+    capture->settings.whole_or_nothing = !input.live && strcmp(path, "-") != 0;
+    enum likelihood likelihood = LIKELIHOOD_CERTAIN;
     if (status == STATUS_OK && !importer)
         status = refuse_mistakes(&input, err);
     if (status == STATUS_OK && !importer)
-        status = importer_detect(&input, &importer, err);
+        status = importer_detect(&input, &importer, &likelihood, err);
+    import.guessed = likelihood < LIKELIHOOD_CERTAIN;
     if (status == STATUS_OK)
-        status = read_input(capture, importer, &import, arguments_real(arguments, "rate", 0), err);
+        status = read_input(&importing, importer, &import, err);
     input_close(&input);
     return status;
 }
@@ -100,6 +116,12 @@ static enum status import_file(struct capture *capture, const struct arguments *
 static enum status run(const struct arguments *arguments, int *exit_status, struct error *err)
 {
     (void)exit_status;
+    const char *columns = arguments_text(arguments, "columns", NULL);
+    const char *format = format_name(arguments_choice(arguments, "format", FORMAT_AUTO));
+    if (columns && strcmp(format, "auto") != 0 && strcmp(format, importer_addresses.name) != 0)
+        return error_usage(err, "--columns applies only to --format addresses");
+    if (columns && columns_check_names(columns, err) != STATUS_OK)
+        return STATUS_USAGE;
     return capturing_run(arguments, import_file, err);
 }
 
@@ -107,7 +129,11 @@ static const struct option options[] = {
     {"format", OPTION_CHOICE, "FORMAT", "What INPUT holds. The default tells it from the content.",
      .choices = format_name},
     {"rate", OPTION_AMOUNT, "HZ", "The samples were taken this often, whatever INPUT says."},
-    {"dump", OPTION_COUNT, "N", "Of several dumps in a console log, take this one, from 1."},
+    {"dump", OPTION_COUNT, "N", "Of several dumps in a log, take this one, from 1."},
+    {"columns", OPTION_TEXT, "NAMES",
+     "What the columns of a list of addresses are, as in time,pc,count. Any but pc and count is "
+     "left "
+     "out; pcs means many on a line."},
     {0},
 };
 
@@ -125,8 +151,8 @@ const struct command command_import = {
     .usage = "ELF INPUT [OPTIONS]",
     .description =
         "Reads a saved stream, a memory dump or console log with the runtime's tables, a "
-        "gmon.out, SWO bytes, a cygprofile dump or a list of addresses, and names its "
-        "addresses from ELF.\n"
+        "gmon.out, SWO bytes, a cygprofile dump, Zephyr's perf printbuf, GDB's backtraces or a "
+        "list of addresses, and names its addresses from ELF.\n"
         "INPUT may be of any length, and - is standard input.",
     .min_operands = 2,
     .max_operands = 2,

@@ -1,8 +1,10 @@
 /* A text list of sampled PCs, as people's own scripts and debuggers write them. */
 #include "base/text.h"
-#include "image/image.h"
-#include "import/addresses/layout.h"
-#include "import/importer.h"
+#include "cpu/instruction.h"
+#include "image/module.h"
+#include "import/addresses/columns.h"
+#include "import/backtraces/backtraces.h"
+#include "os/clock.h"
 #include "os/lines.h"
 
 #include <ctype.h>
@@ -10,10 +12,9 @@
 #include <string.h>
 
 enum {
-    /* The layout is worked out from the lines that reach the first of these limits. */
-    SURVEY_LINES = 1000,
-    SURVEY_BYTES = 128 * 1024,
-    LINES_BETWEEN_POLLS = 4096,
+    MAX_HEAD_SIZE = 128 * 1024,
+    SMALLEST_ADDRESS = 0x100, /* Outside the code, anything less is a count or a depth. */
+    ENOUGH_STACKS = 8,
 };
 
 /* Far above any real count, and far below where sums would saturate. */
@@ -21,17 +22,63 @@ enum {
 
 struct reader {
     struct import *import;
-    struct address_layout layout;
-    uint64_t line_number;
-    bool found_any;
+    struct lines lines;
+    char *rest;         /* Of a line that holds several records. */
+    struct buffer head; /* The first records, each with its zero byte. */
+    const char *records[MAX_HEAD_LINES];
+    uint64_t line_numbers[MAX_HEAD_LINES];
+    size_t count;
+
+    struct columns columns;
+    struct backtraces *backtraces; /* Where the list is of those. */
+    uint64_t line_number, addresses, too_small;
     uint64_t skipped, first_skipped; /* Lines, other than titles, that gave no address. */
+    uint64_t leaves;                 /* Addresses that follow no call. */
+    bool after_leaf, is_flat; /* Two of those have come in a row, as they never do in stacks. */
 };
+
+/* A line, or one item of a line such as "[(1, 2), (3, 4)]". Null at the end. */
+static enum status next_record(struct reader *reader, const char **record, struct error *err)
+{
+    struct lines *lines = &reader->lines;
+    *record = reader->rest;
+    enum status status = *record ? STATUS_OK : lines_next(lines, record, err);
+    if (status == STATUS_OK && lines->too_long)
+        return error_set(err,
+                         "%s, line %" PRIu64 ": longer than %d bytes; write one address a line",
+                         lines->input->name, lines->number, LINES_MAX_LENGTH);
+    reader->rest = NULL;
+    char *end = *record && strchr("[({", **record) ? (char *)*record : NULL;
+    for (; end && !reader->rest && (end = strpbrk(end, "])}")); end++) {
+        char *next = end[1] == ',' ? end + 2 + (end[2] == ' ') : NULL;
+        if (next && *next && strchr("[({", *next)) {
+            end[1] = '\0';
+            reader->rest = next;
+        }
+    }
+    return status;
+}
+
+static bool is_blank_or_comment(const char *line)
+{
+    line += strspn(line, " \t,;\"[]{}()|+=-");
+    return !*line || line_starts_comment(line);
+}
+
+static void watch_for_stacks(struct reader *reader, uint64_t address)
+{
+    const struct module *module = image_module_at(reader->columns.image, address);
+    struct instruction call;
+    bool is_leaf = !module || !module_follows_call(module, address - module->offset, &call);
+    reader->is_flat = is_leaf && reader->after_leaf;
+    reader->after_leaf = is_leaf;
+    reader->leaves += is_leaf;
+}
 
 static enum status add_address(struct reader *reader, uint64_t address, uint64_t count,
                                struct error *err)
 {
     struct sink *sink = reader->import->sink;
-    const struct image *image = reader->import->sink->image;
     uint64_t all_ones = sink->meta->address_size == 8 ? UINT64_MAX : UINT32_MAX;
     /* Tools for MIPS print addresses sign-extended. */
     if (all_ones == UINT32_MAX && address >> 31 == UINT64_MAX >> 31)
@@ -40,124 +87,171 @@ static enum status add_address(struct reader *reader, uint64_t address, uint64_t
         return error_set(err, "0x%" PRIx64 " is too large for an address of this CPU", address);
     if (count > MAX_COUNT)
         return error_set(err, "%" PRIu64 " is too large for a count", count);
-    reader->found_any = true;
+    reader->addresses++;
     if (address == 0 || address == all_ones)
         return sink_loss(sink, UNSTAMPED, LOSS_INVALID_READS, count, err);
-    if (image && image_info(image)->cpu)
-        address &= image_info(image)->cpu->code_mask;
+    if (sink->image && image_info(sink->image)->cpu)
+        address &= image_info(sink->image)->cpu->code_mask;
+    if (sink->image && !reader->is_flat)
+        watch_for_stacks(reader, address);
     return count ? sink_pc(sink, UNSTAMPED, address, count, err) : STATUS_OK;
 }
 
-static bool is_blank_or_comment(const char *line)
+/* Whether a number in the PC's place is written as the others are: "Took 500 ms" has none. */
+static bool is_address(struct reader *reader, const struct row *row, const struct number *pc)
 {
-    line += strspn(line, " \t,;\"[]{}");
-    /* A spreadsheet's #N/A is a cell. */
-    return !*line || (*line == '#' && !isupper((unsigned char)line[1])) ||
-           strncmp(line, "//", 2) == 0;
+    const struct columns *columns = &reader->columns;
+    bool in_code = number_is_code(pc, columns->image);
+    bool is_sure = in_code && pc->hexadecimal >= LARGE_NUMBER;
+    if (!pc->whole || pc->rounded || (columns->decimal && !pc->is_decimal && !pc->marked))
+        return false;
+    if (columns->label || columns->separator)
+        return pc->marked || !columns->marked || is_sure || pc->hexadecimal == 0;
+    if (pc->after_words && !columns->after_words)
+        return false;
+    if (!in_code && pc->hexadecimal && !reader->import->columns &&
+        pc->hexadecimal < (pc->padded || !pc->is_decimal ? SMALLEST_ADDRESS : 0x10000)) {
+        reader->too_small += !row->has_words && (row->width == 1 || columns->many);
+        return false;
+    }
+    return pc->marked || is_sure ||
+           (row->has_words <= columns->has_words &&
+            (row->width == columns->width || columns->many) &&
+            (!columns->marked || pc->hexadecimal == 0));
+}
+
+static enum status add_pc(struct reader *reader, const struct number *pc, uint64_t count,
+                          struct error *err)
+{
+    if (pc->too_large)
+        return error_set(err, "the address has more than 64 bits");
+    bool is_decimal = reader->columns.decimal && pc->is_decimal;
+    return add_address(reader, is_decimal ? pc->decimal : pc->hexadecimal, count, err);
 }
 
 /* Lines before the first address pass for titles, unless they too point into the code. */
-static bool points_into_code(const struct image *image, const char *line)
+static void skip(struct reader *reader, const struct row *row)
 {
-    struct address_scanner scanner = {line};
-    for (struct address_number number; image && addresses_next_number(&scanner, &number);) {
-        if ((number.marked_hexadecimal || number.zero_padded) &&
-            image_code_range_at(image, number.hexadecimal))
-            return true;
+    bool counts = reader->addresses > 0;
+    for (const struct number *number = row->numbers; number < &row->numbers[NO_COLUMN]; number++)
+        counts |= (number->marked || number->padded || number->hexadecimal >= LARGE_NUMBER) &&
+                  number_is_code(number, reader->columns.image);
+    if (counts && !reader->skipped++)
+        reader->first_skipped = reader->line_number;
+}
+
+static enum status add_many(struct reader *reader, const char *line, const struct row *row,
+                            struct error *err)
+{
+    struct scanner scanner = {line_whole(line), reader->columns.image};
+    struct number pc;
+    bool all = row->width > reader->columns.pc;
+    enum status status = STATUS_OK;
+    for (unsigned i = 0; status == STATUS_OK && line_next_number(&scanner, &pc); i++) {
+        if (i >= reader->columns.pc && is_address(reader, row, &pc))
+            status = add_pc(reader, &pc, 1, err);
+        else
+            all &= i < reader->columns.pc;
     }
-    return false;
+    if (!all)
+        skip(reader, row);
+    return status;
 }
 
 static enum status add_row(struct reader *reader, const char *line, struct error *err)
 {
-    struct address_row row = {&reader->layout, {line, reader->layout.separator}};
-    if (reader->layout.separator && is_blank_or_comment(line))
+    struct columns *columns = &reader->columns;
+    struct row row;
+    if (is_blank_or_comment(line))
         return STATUS_OK;
-    for (bool first = true;; first = false) {
-        uint64_t address, count;
-        enum address_result result = addresses_next(&row, &address, &count);
-        if (result == ADDRESS_TOO_LARGE)
-            return error_set(err, "the address has more than 64 bits");
-        if (result == ADDRESS_BAD_COUNT)
-            return error_set(err, "the count is missing, or is not one plain whole number");
-        if (result == ADDRESS_NONE) {
-            if (first && !is_blank_or_comment(line) &&
-                (reader->found_any || points_into_code(reader->import->sink->image, line)) &&
-                !reader->skipped++)
-                reader->first_skipped = reader->line_number;
+    columns_read_row(columns, line, &row);
+    if (columns->many)
+        return add_many(reader, line, &row, err);
+    const struct number *pc = &row.numbers[columns->label ? row.labelled : columns->pc];
+    if (!is_address(reader, &row, pc)) {
+        skip(reader, &row);
+        return STATUS_OK;
+    }
+    /* A number too many may be the end of "1,234", or a count that only some lines have. */
+    const struct number *count = &row.numbers[columns->count];
+    bool is_wider = row.width > columns->width &&
+                    !(reader->import->columns && !columns->separator) &&
+                    (!columns->separator || (count->text.start && count[1].whole));
+    if (columns->count != NO_COLUMN && (!count->is_decimal || is_wider))
+        return error_set(err, "the count is missing, or is not one plain whole number");
+    if (is_wider && !columns->warning) {
+        columns->warning = "unused-column";
+        error_write(&columns->doubt,
+                    "line %" PRIu64 " has more numbers than the usual %u, and they "
+                    "are left out; if a column holds counts, give it on every line",
+                    reader->line_number, columns->width);
+    }
+    return add_pc(reader, pc, count->text.start ? count->decimal : 1, err);
+}
+
+static enum status add_record(struct reader *reader, const char *record, uint64_t line_number,
+                              struct error *err)
+{
+    reader->line_number = line_number;
+    enum status status = reader->backtraces ? backtraces_add_line(reader->backtraces, record, err)
+                                            : add_row(reader, record, err);
+    if (status != STATUS_OK)
+        error_prefix(err, "%s, line %" PRIu64, reader->import->input->name, line_number);
+    return status;
+}
+
+/* STATUS_END where the records are GDB's backtraces, or no list at all. */
+static enum status judge_head(struct reader *reader, bool *is_backtraces, struct error *err)
+{
+    size_t frames = 0, values = 0;
+    const char *record = buffer_text(&reader->head);
+    for (size_t i = 0; i < reader->count; i++, record += strlen(record) + 1) {
+        reader->records[i] = record;
+        frames += backtraces_start_at(record);
+        values += record[0] == '$' || strncmp(record, "pc ", strlen("pc ")) == 0;
+    }
+    *is_backtraces = frames && 2 * frames >= values && !reader->import->columns;
+    return *is_backtraces ? STATUS_OK
+                          : columns_find(&reader->columns, reader->records, reader->count,
+                                         reader->import->columns, reader->import->sink->image, err);
+}
+
+/* A slow pipe is judged as soon as it leaves no doubt, so that its samples can be flushed. */
+static enum status read_head(struct reader *reader, bool *is_backtraces, struct error *err)
+{
+    double deadline = clock_now() + IMPORTER_PATIENCE;
+    while (reader->count < MAX_HEAD_LINES && reader->head.size < MAX_HEAD_SIZE) {
+        const char *record = NULL;
+        bool ready = reader->rest;
+        enum status status = ready ? STATUS_OK : lines_wait(&reader->lines, deadline, &ready, err);
+        if (status == STATUS_OK && !ready && judge_head(reader, is_backtraces, err) == STATUS_OK &&
+            (*is_backtraces || reader->columns.settled))
             return STATUS_OK;
-        }
-        if (add_address(reader, address, count, err) != STATUS_OK)
-            return STATUS_FAILED;
-    }
-}
-
-static enum status add_line(struct reader *reader, const char *line, struct error *err)
-{
-    if (reader->line_number++ < reader->layout.first_line)
-        return STATUS_OK;
-    if (add_row(reader, line, err) != STATUS_OK) {
-        error_prefix(err, "%s, line %" PRIu64, reader->import->input->name, reader->line_number);
-        return STATUS_FAILED;
-    }
-    return reader->line_number % LINES_BETWEEN_POLLS ? STATUS_OK : import_poll(reader->import, err);
-}
-
-static enum status next_line(struct lines *lines, const char **line, struct error *err)
-{
-    enum status status = lines_next(lines, line, err);
-    if (status == STATUS_OK && *line && lines->too_long)
-        return error_set(err,
-                         "%s, line %" PRIu64 ": longer than %d bytes; write one address a line",
-                         lines->input->name, lines->number, LINES_MAX_LENGTH);
-    return status;
-}
-
-/* Keeps the first lines in `text`, each with its zero byte. */
-static enum status read_head(struct lines *lines, struct buffer *text, const char **head,
-                             size_t *count, struct error *err)
-{
-    for (*count = 0; *count < SURVEY_LINES && text->size < SURVEY_BYTES; ++*count) {
-        const char *line;
-        enum status status = next_line(lines, &line, err);
-        if (status != STATUS_OK)
+        if (status != STATUS_OK || (status = next_record(reader, &record, err)) != STATUS_OK)
             return status;
-        if (!line)
+        if (!record)
             break;
-        buffer_append(text, line, strlen(line) + 1);
+        buffer_append(&reader->head, record, strlen(record) + 1);
+        if (reader->head.failed)
+            return error_no_memory(err);
+        reader->line_numbers[reader->count++] = reader->lines.number;
     }
-    if (text->failed)
-        return error_no_memory(err);
-    for (size_t i = 0; i < *count; i++)
-        head[i] = i ? head[i - 1] + strlen(head[i - 1]) + 1 : buffer_text(text);
-    return STATUS_OK;
-}
-
-static enum status add_head(struct reader *reader, struct lines *lines, struct error *err)
-{
-    struct buffer text = {0};
-    const char *head[SURVEY_LINES];
-    size_t count;
-    enum status status = read_head(lines, &text, head, &count, err);
-    if (status == STATUS_OK) {
-        status =
-            addresses_find_layout(head, count, reader->import->sink->image, &reader->layout, err);
-        if (status != STATUS_OK)
-            error_prefix(err, "%s", lines->input->name);
-    }
-    for (size_t i = 0; status == STATUS_OK && i < count; i++)
-        status = add_line(reader, head[i], err);
-    buffer_free(&text);
-    return status;
+    enum status status = judge_head(reader, is_backtraces, err);
+    if (status != STATUS_OK)
+        error_prefix(err, "%s", reader->import->input->name);
+    return status == STATUS_END && !reader->import->guessed ? STATUS_FAILED : status;
 }
 
 static enum status explain(const struct reader *reader, struct error *err)
 {
     struct sink *sink = reader->import->sink;
+    const struct columns *columns = &reader->columns;
     const char *name = reader->import->input->name;
-    if (!reader->found_any)
-        return error_set(err, "%s holds no addresses; write one on each line, such as 0x08000214",
-                         name);
+    if (reader->too_small > 1 && 10 * reader->too_small > reader->addresses)
+        return error_set(err,
+                         "%s has %s numbers that are too small for addresses. If they are counts, "
+                         "write each on its address's line; if they are depths, these are stacks",
+                         name, text_count(reader->too_small).text);
     if (!sink->weight && sink->lost[LOSS_INVALID_READS])
         return error_set(err,
                          "every address in %s is 0 or all ones, which the PC sample register "
@@ -169,48 +263,66 @@ static enum status explain(const struct reader *reader, struct error *err)
                            "%s samples were 0 or all ones, and are left out; the PC sample "
                            "register gives those while it is off, or the core is halted",
                            text_count(sink->lost[LOSS_INVALID_READS]).text);
-    if (status == STATUS_OK && reader->layout.kind == LAYOUT_HEADER &&
-        reader->layout.count_column < 0 && sink->weight == sink->stacks->count - STACK_FIRST)
-        status = sink_warn(sink, err, "no-count-column",
-                           "each address in %s occurs once, and counts as one sample; if a "
-                           "column holds counts, name it \"count\"",
-                           name);
+    if (status == STATUS_OK && columns->warning)
+        status = sink_warn(sink, err, columns->warning, "in %s, %s", name, columns->doubt.text);
+    if (status == STATUS_OK && !reader->is_flat && reader->leaves >= ENOUGH_STACKS &&
+        !reader->import->columns)
+        status =
+            sink_warn(sink, err, "return-addresses",
+                      "in %s, return addresses follow every other address, as in stacks; if they "
+                      "are callers, they have wrongly been counted as samples",
+                      name);
     if (status == STATUS_OK && reader->skipped)
-        status = sink_warn(sink, err, "skipped-lines",
-                           "no address was found on %s of the lines of %s, first on line %" PRIu64,
-                           text_count(reader->skipped).text, name, reader->first_skipped);
+        status =
+            sink_warn(sink, err, "skipped-lines",
+                      "no address was found on %s of the lines of %s, first on line %" PRIu64 "%s",
+                      text_count(reader->skipped).text, name, reader->first_skipped,
+                      columns->repeats && columns->count != NO_COLUMN
+                          ? "; if they part several tables, those have been added up"
+                          : "");
     return status;
+}
+
+static enum status read_all(struct reader *reader, struct error *err)
+{
+    bool is_backtraces = false;
+    enum status status = read_head(reader, &is_backtraces, err);
+    if (status == STATUS_OK && is_backtraces)
+        status = backtraces_create(reader->import->sink, &reader->backtraces, err);
+    for (size_t i = 0; status == STATUS_OK && i < reader->count; i++)
+        status = add_record(reader, reader->records[i], reader->line_numbers[i], err);
+    const char *record;
+    while (status == STATUS_OK && (status = next_record(reader, &record, err)) == STATUS_OK &&
+           record)
+        status = add_record(reader, record, reader->lines.number, err);
+    if (status != STATUS_OK)
+        return status;
+    return is_backtraces ? backtraces_finish(reader->backtraces, err) : explain(reader, err);
 }
 
 static enum status read_addresses(struct import *import, struct error *err)
 {
-    struct reader reader = {import};
-    struct lines lines = {.input = import->input};
-    enum status status = add_head(&reader, &lines, err);
-    for (const char *line = ""; status == STATUS_OK && line;) {
-        status = next_line(&lines, &line, err);
-        if (status == STATUS_OK && line)
-            status = add_line(&reader, line, err);
-    }
-    lines_free(&lines);
-    return status == STATUS_OK || status == STATUS_END ? explain(&reader, err) : status;
+    struct reader reader = {import, .lines.input = import->input};
+    enum status status = read_all(&reader, err);
+    backtraces_free(reader.backtraces);
+    buffer_free(&reader.head);
+    lines_free(&reader.lines);
+    return status;
 }
 
 /* How much a line speaks for a list. A PC by name makes up for a debugger's chatter around it. */
 static size_t weight_of(const char *line)
 {
     enum {
-        SMALLEST_BARE_ADDRESS = 0x100,
-        NAMED_PC_WEIGHT = 8,
+        NAMED_PC_WEIGHT = 16
     };
-    struct address_scanner scanner = {line, line[strcspn(line, ",;")]};
-    bool found = false;
-    for (struct address_number number; addresses_next_number(&scanner, &number);) {
-        if (number.label == LABEL_PC)
-            return NAMED_PC_WEIGHT;
-        found |= number.marked_hexadecimal || number.hexadecimal >= SMALLEST_BARE_ADDRESS;
+    struct scanner scanner = {line_whole(line)};
+    bool found = false, named = backtraces_start_at(line);
+    for (struct number number; line_next_number(&scanner, &number);) {
+        named |= number.name == NAME_PC;
+        found |= number.marked || number.hexadecimal >= SMALLEST_ADDRESS;
     }
-    return found;
+    return named ? NAMED_PC_WEIGHT : found;
 }
 
 /* There is no signature: a list is text in which most lines have an address. */

@@ -1,223 +1,210 @@
 #include "import/addresses/line.h"
 
+#include "base/vector.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define SAMPLE_REGISTER UINT64_C(0xe000101c)
+#define DIGITS "0123456789"
 
-struct word {
-    const char *text;
-    size_t size;
+enum {
+    LONGEST_WORD = 40
 };
+
+static const struct {
+    unsigned name;
+    const char *words;
+} vocabulary[] = {
+    {NAME_PC, " pc pcs r15 pcsr program "},
+    {NAME_ADDRESS, " addr address ip epc mepc "},
+    {NAME_COUNT, " count counts samples hits weight n cnt num total freq frequency occurrences "},
+    {NAME_REGISTER, " lr ra sp fp msp psp xpsr psr cpsr caller return r0 r1 r2 r3 r4 r5 r6 r7 r8 r9"
+                    " r10 r11 r12 r13 r14 "},
+    {NAME_NO_COUNT, " task thread tid core cpu id irq line share percent % "},
+    {0, " sample hit self number of counter dwt hex dec "},
+};
+
+struct slice line_whole(const char *line)
+{
+    return (struct slice){line, line + strlen(line)};
+}
+
+unsigned line_name_of(struct slice text)
+{
+    unsigned name = 0;
+    for (const char *at = text.start; at < text.end; at++) {
+        char word[LONGEST_WORD + 3] = " ";
+        size_t size = 1;
+        for (; at < text.end && (isalnum((uint8_t)*at) || *at == '%') && size <= LONGEST_WORD; at++)
+            word[size++] = (char)tolower((uint8_t)*at);
+        word[size] = ' ';
+        size_t row = 0;
+        while (size > 1 && row < ARRAY_COUNT(vocabulary) && !strstr(vocabulary[row].words, word))
+            row++;
+        if (size > 1)
+            name |= row < ARRAY_COUNT(vocabulary) ? vocabulary[row].name : NAME_UNKNOWN;
+    }
+    return name;
+}
+
+bool line_next_cell(struct slice *rest, char separator, struct slice *cell)
+{
+    const char *at = rest->start + (separator == ' ' ? strspn(rest->start, " \t") : 0);
+    cell->start = at;
+    for (bool quoted = false; at < rest->end; quoted ^= *at++ == '"') {
+        if (!quoted && (*at == separator || (separator == ' ' && *at == '\t')))
+            break;
+    }
+    cell->end = at;
+    rest->start = at + (at < rest->end);
+    return cell->start < rest->end;
+}
+
+bool number_is_code(const struct number *number, const struct image *image)
+{
+    return image && number->whole &&
+           (image_code_range_at(image, number->hexadecimal) ||
+            (number->is_decimal && image_code_range_at(image, number->decimal)));
+}
+
+bool line_starts_comment(const char *text)
+{
+    if (text[0] != '#')
+        return text[0] == '/' && text[1] == '/';
+    /* #17 is an index, and a spreadsheet's #N/A or #REF! a cell. */
+    const char *end = text + 1 + strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    return !isdigit((uint8_t)text[1]) && *end != '!' && *end != '?' &&
+           strncmp(text, "#N/A", 4) != 0;
+}
 
 static bool is_word_byte(char byte)
 {
-    return isalnum((unsigned char)byte) || (byte && strchr("_.%", byte));
+    return isalnum((uint8_t)byte) || byte == '_' || byte == '.' || byte == '%';
 }
 
-/* A time, a date, FILE:LINE and NAME+OFFSET are each one word, and so no number. */
-static bool joins_word(const char *at)
+/* A time, a date, FILE:LINE and NAME+OFFSET are each one word. "pc:1234" and "800a:12" are two. */
+static bool joins_word(struct slice word, const char *limit)
 {
-    return at[0] && strchr(":-/+", at[0]) && isdigit((unsigned char)at[1]) &&
-           (at[0] == '+' || (at[2] != 'x' && at[2] != 'X'));
+    const char *at = word.end;
+    if (limit - at < 2 || !strchr(":-/+", *at) || !isdigit((uint8_t)at[1]))
+        return false;
+    if (*at != ':')
+        return *at == '+' || tolower((uint8_t)at[2]) != 'x';
+    size_t size = (size_t)(at - word.start);
+    if (!isdigit((uint8_t)*word.start))
+        return memchr(word.start, '.', size);
+    return (size <= 2 || strcspn(word.start, ":-") < size) && strspn(at + 1, DIGITS) == 2;
 }
 
-static bool is_one_of(struct word word, const char *const *names)
+static bool next_word(struct scanner *scanner, struct slice *word, unsigned *name)
 {
-    for (; *names; names++) {
-        if (strlen(*names) == word.size && strncasecmp(word.text, *names, word.size) == 0)
-            return true;
-    }
-    return false;
-}
-
-static enum address_label label_of(struct word word)
-{
-    static const char *const pc[] = {"pc",  "r15",  "pcsr",    "dwt_pcsr",        "ip", "mepc",
-                                     "epc", "addr", "address", "program_counter", NULL};
-    static const char *const count[] = {
-        "count", "counts", "samples",   "hits",        "weight",       "n",         "cnt", "num",
-        "total", "freq",   "frequency", "occurrences", "sample_count", "hit_count", NULL};
-    static const char *const other[] = {"lr", "ra", "sp", "msp", "psp", "xpsr", "r13", "r14", NULL};
-    if (is_one_of(word, pc))
-        return LABEL_PC;
-    if (is_one_of(word, count))
-        return LABEL_COUNT;
-    return is_one_of(word, other) ? LABEL_OTHER : LABEL_NONE;
-}
-
-static const char *skip_digits(const char *text)
-{
-    while (isdigit((unsigned char)*text))
-        text++;
-    return text;
-}
-
-/* GDB's "$1 =" and "#0", and OpenOCD's "(/32)". Gives where they end, or null. */
-static const char *skip_debugger_mark(struct address_scanner *scanner, const char *at)
-{
-    const char *digits = at + (at[0] == '(' && at[1] == '/' ? 2 : 1);
-    const char *end = skip_digits(digits);
-    if (end == digits)
-        return NULL;
-    if (at[0] == '(' && at[1] == '/')
-        return end;
-    if (at[0] == '#' && *end == ' ') {
-        scanner->in_frame = true;
-        scanner->label = *digits == '0' ? LABEL_PC : LABEL_OTHER;
-        return end;
-    }
-    if (at[0] != '$' || strncmp(end, " = ", 3) != 0)
-        return NULL;
-    scanner->label = LABEL_PC;
-    return end;
-}
-
-static bool starts_comment(const char *at)
-{
-    return at[0] == '#' || (at[0] == '/' && at[1] == '/');
-}
-
-static bool next_word(struct address_scanner *scanner, struct word *word)
-{
-    const char *at = scanner->rest;
-    while (*at && !is_word_byte(*at)) {
-        const char *end = skip_debugger_mark(scanner, at);
-        if (!end && !scanner->separator && starts_comment(at))
+    const char *at = scanner->rest.start, *limit = scanner->rest.end;
+    for (; at < limit && !is_word_byte(*at); at++) {
+        size_t digits = strspn(at + 1, DIGITS);
+        if (line_starts_comment(at))
             return false;
-        if (!end && *at == '<' && !scanner->separator)
-            end = at + strcspn(at, ">");
-        scanner->in_quotes ^= *at == '"';
-        scanner->field += *at == scanner->separator && !scanner->in_quotes;
-        at = end ? end : at + 1;
+        if (*at == '<' && memchr(at, '>', (size_t)(limit - at)))
+            at = strchr(at, '>');
+        else if (*at == '/' && digits && at[digits + 1] == ')') /* OpenOCD's "(/32)". */
+            at += digits;
+        else if (*at == '$' && digits && strncmp(at + digits + 1, " = ", 3) == 0)
+            at += digits, *name = NAME_PC;
     }
-    /* A minus sign is part of the word, so that a negative number is none. */
-    word->text = at - (at > scanner->rest && at[-1] == '-');
-    bool is_name = !isdigit((unsigned char)*at);
-    while (is_word_byte(*at) ||
-           (joins_word(at) &&
-            !(is_name && label_of((struct word){word->text, (size_t)(at - word->text)}))))
-        at++;
-    word->size = (size_t)(at - word->text);
-    scanner->rest = at;
-    return word->size > 0;
+    *word = (struct slice){at, at};
+    while (word->end < limit && (is_word_byte(*word->end) || joins_word(*word, limit)))
+        word->end++;
+    word->start -= at > scanner->rest.start && at[-1] == '-' && isdigit((uint8_t)*at);
+    scanner->rest.start = word->end;
+    return at < limit;
 }
 
-static bool ends_with(struct word word, const char *letters)
+/* `text` is in lower case, and may be changed. */
+static bool parse_whole(char *text, struct number *number)
 {
-    return word.size > 1 && strchr(letters, word.text[word.size - 1]);
-}
-
-static struct word strip_marks(struct word word, struct address_number *number)
-{
-    /* C's and old Python's suffixes. */
-    while (ends_with(word, "uUlL"))
-        word.size--;
-    if (word.size > 2 && strncasecmp(word.text, "0x", 2) == 0) {
-        number->marked_hexadecimal = true;
-        return (struct word){word.text + 2, word.size - 2};
-    }
-    if (ends_with(word, "hH") && word.size > 3) {
-        number->marked_hexadecimal = true;
-        word.size--;
-    }
-    return word;
-}
-
-static bool parse_number(struct word word, struct address_number *number)
-{
-    *number = (struct address_number){0};
-    word = strip_marks(word, number);
-    size_t digits = 0, letters = 0;
-    bool hexadecimal_wrapped = false, decimal_wrapped = false;
-    for (size_t i = 0; i < word.size; i++) {
-        int byte = tolower((unsigned char)word.text[i]);
-        if (byte == '_' && i)
+    size_t size = strlen(text);
+    /* C's and old Python's suffixes, and a full stop. */
+    while (size > 1 && strchr("ul.", text[size - 1]))
+        size--;
+    bool has_prefix = size > 2 && text[0] == '0' && text[1] == 'x';
+    bool has_suffix = !has_prefix && size > 3 && text[size - 1] == 'h';
+    size -= has_suffix;
+    number->marked = has_prefix || has_suffix;
+    number->is_decimal = !number->marked;
+    number->padded = size > 1 && text[0] == '0';
+    for (size_t i = has_prefix ? 2 : 0; i < size; i++) {
+        if (text[i] == '_' && i)
             continue;
-        if (!isxdigit(byte))
+        if (!isxdigit((uint8_t)text[i]))
             return false;
-        unsigned value = (unsigned)(isdigit(byte) ? byte - '0' : byte - 'a' + 10);
-        *(value < 10 ? &digits : &letters) += 1;
-        hexadecimal_wrapped |= number->hexadecimal > UINT64_MAX >> 4;
-        decimal_wrapped |= number->decimal > (UINT64_MAX - value) / 10;
-        number->hexadecimal = number->hexadecimal << 4 | value;
-        number->decimal = number->decimal * 10 + value;
+        unsigned digit = (unsigned)(text[i] <= '9' ? text[i] - '0' : text[i] - 'a' + 10);
+        number->too_large |= number->hexadecimal >> 60;
+        number->is_decimal &= digit < 10 && number->decimal <= (UINT64_MAX - digit) / 10;
+        number->hexadecimal = number->too_large ? UINT64_MAX : number->hexadecimal << 4 | digit;
+        number->decimal = number->decimal * 10 + digit;
     }
-    number->may_be_decimal = !number->marked_hexadecimal && !letters && !decimal_wrapped;
-    number->zero_padded = word.size > 1 && word.text[0] == '0';
-    number->too_large = hexadecimal_wrapped && !number->may_be_decimal;
-    if (hexadecimal_wrapped)
-        number->hexadecimal = UINT64_MAX;
-    /* "add" and "face" are words, but eight letters are an address. */
-    return number->marked_hexadecimal || digits || letters == 8;
+    number->too_large &= !number->is_decimal;
+    number->value = (double)(number->is_decimal ? number->decimal : number->hexadecimal);
+    return number->whole = true;
 }
 
-/* NumPy and R write whole numbers as 1.234e+03. */
-static bool parse_scientific(struct word word, struct address_number *number)
+/* Spreadsheets write 12 as 12.0, and NumPy as 1.2e+01; but 12.000 may be twelve thousand. */
+static bool parse_other(const char *text, struct number *number)
 {
-    if (!isdigit((unsigned char)word.text[0]) || !memchr(word.text, '+', word.size) ||
-        strspn(word.text, "0123456789.eE+") != word.size)
-        return false;
     char *end;
-    double value = strtod(word.text, &end);
-    if (end != word.text + word.size || value >= 0x1p53 || value != floor(value))
-        return false;
-    *number = (struct address_number){(uint64_t)value, (uint64_t)value, .may_be_decimal = true};
-    return true;
+    bool is_times = text[0] == 'x' && isdigit((uint8_t)text[1]); /* "x12", like "12x". */
+    *number = (struct number){.value = strtod(text + is_times, &end)};
+    const char *point = strchr(text, '.'), *exponent = strstr(text, "e+");
+    is_times |= *end == 'x';
+    number->name = is_times ? NAME_COUNT : 0;
+    number->is_decimal = number->whole =
+        !end[*end == 'x'] && text[0] != '-' && number->value < 0x1p53 &&
+        number->value == floor(number->value) && (exponent || !point || end - point != 4);
+    number->decimal = number->hexadecimal = number->whole ? (uint64_t)number->value : 0;
+    number->rounded = exponent && strtol(exponent + 2, NULL, 10) > exponent - text - 2;
+    bool is_date = strpbrk(text + 1, ":/") || (*end == '-' && isdigit((uint8_t)end[1]));
+    return (isdigit((uint8_t)text[text[0] == '-']) || (is_times && number->whole)) && !is_date;
 }
 
-/* Spreadsheets and pandas write 12 as 12.0; but 12.000 may be twelve thousand. */
-static struct word strip_empty_fraction(struct word word)
+static bool parse_number(const struct scanner *scanner, struct slice word, struct number *number)
 {
-    for (size_t size = 2; size <= 3 && size < word.size; size++) {
-        if (strncmp(word.text + word.size - size, ".00", size) == 0)
-            return (struct word){word.text, word.size - size};
-    }
-    return word;
+    char text[LONGEST_WORD + 1] = "";
+    size_t size = 0;
+    for (; word.start + size < word.end && size < LONGEST_WORD; size++)
+        text[size] = (char)tolower((uint8_t)word.start[size]);
+    *number = (struct number){0};
+    if (!parse_whole(text, number))
+        return parse_other(text, number);
+    /* "adc1" and "face" are names, unless they are what the line has in place of an address. */
+    return isdigit((uint8_t)text[0]) || size >= 8 ||
+           (!scanner->met_mark && !strstr(word.end, "0x") &&
+            number_is_code(number, scanner->image));
 }
 
-bool addresses_next_number(struct address_scanner *scanner, struct address_number *number)
+bool line_next_number(struct scanner *scanner, struct number *number)
 {
-    for (struct word word; next_word(scanner, &word);) {
-        unsigned field = scanner->field;
-        scanner->field += !scanner->separator;
-        if (!parse_number(scanner->separator ? strip_empty_fraction(word) : word, number) &&
-            !parse_scientific(word, number)) {
-            scanner->met_word |= !isdigit((unsigned char)word.text[0]);
-            /* A cast may stand between a label and its number. */
-            if (label_of(word) || !is_one_of(word, (const char *const[]){"void", NULL}))
-                scanner->label = scanner->in_frame ? LABEL_OTHER : label_of(word);
-        } else if (number->hexadecimal == SAMPLE_REGISTER) {
-            scanner->label = LABEL_PC;
+    unsigned name = 0;
+    for (struct slice word; next_word(scanner, &word, &name);) {
+        if (!parse_number(scanner, word, number)) {
+            scanner->met_word |= !isdigit((uint8_t)*word.start);
+            /* A cast may stand between a label and its number. An unknown label needs its sign. */
+            if (strncmp(word.start, "void ", strlen("void ")) != 0)
+                name = line_name_of(word);
+            char sign = word.end[strspn(word.end, "\"' ")];
+            if (isdigit((uint8_t)*word.start) ||
+                ((name & NAME_UNKNOWN) && sign != '=' && sign != ':'))
+                name = 0;
+        } else if (number->hexadecimal == SAMPLE_REGISTER || name == NAME_REGISTER) {
+            name = name == NAME_REGISTER ? 0 : NAME_PC;
         } else {
-            number->label = scanner->label;
-            number->field = field;
-            scanner->label = scanner->in_frame ? LABEL_OTHER : LABEL_NONE;
+            number->text = word;
+            number->name |= name;
+            number->after_words = scanner->met_word;
+            scanner->met_mark |= number->marked;
             return true;
         }
     }
     return false;
-}
-
-bool addresses_parse_header(const char *line, struct address_header *header)
-{
-    line += strspn(line, "# ");
-    *header = (struct address_header){line[strcspn(line, ",;\t|")], -1, -1};
-    struct address_scanner scanner = {line, header->separator};
-    for (struct word word; next_word(&scanner, &word); header->words++) {
-        struct address_number number;
-        int field = (int)(header->separator ? scanner.field : header->words);
-        if (parse_number(word, &number))
-            return false;
-        if (label_of(word) == LABEL_PC && header->address_field < 0)
-            header->address_field = field;
-        if (label_of(word) == LABEL_COUNT && header->count_field < 0)
-            header->count_field = field;
-    }
-    if (header->count_field == header->address_field)
-        header->count_field = -1;
-    return header->address_field >= 0;
 }

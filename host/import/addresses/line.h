@@ -2,51 +2,55 @@
 #ifndef IMPORT_ADDRESSES_LINE_H
 #define IMPORT_ADDRESSES_LINE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "image/image.h"
 
-enum address_label {
-    LABEL_NONE,
-    LABEL_PC,    /* After "pc", GDB's "$1 =" or "#0", or the sample register's address. */
-    LABEL_COUNT, /* After "count", "samples" or the like. */
-    LABEL_OTHER, /* After another register's name, or elsewhere in a backtrace. */
+/* What the words of a label or a heading say. None is set where there is no name. */
+enum name_bit {
+    NAME_PC = 1,      /* Also GDB's "$1 =", and the address of the PC sample register. */
+    NAME_ADDRESS = 2, /* The PC, if nothing else is. */
+    NAME_COUNT = 4,
+    NAME_REGISTER = 8, /* Another one, or a caller. */
+    NAME_NO_COUNT = 16,
+    NAME_UNKNOWN = 32,
 };
 
-/* Without a prefix or a suffix, digits may be of either base. */
-struct address_number {
+struct slice {
+    const char *start;
+    const char *end;
+};
+
+/* Without 0x or h, digits may be of either base. */
+struct number {
+    struct slice text; /* Null where there is no number. */
     uint64_t hexadecimal;
     uint64_t decimal;
-    bool marked_hexadecimal; /* By 0x, or h. */
-    bool may_be_decimal;
-    bool zero_padded;
-    bool too_large; /* For 64 bits, in any base that it may be of. */
-    enum address_label label;
-    unsigned field; /* From 0. */
+    double value;     /* Of any kind, to compare with others. */
+    bool whole;       /* Not so "1.5", "12ms", "-4" or "50%". */
+    bool marked;      /* By 0x, or h. */
+    bool is_decimal;  /* It can be read so. */
+    bool padded;      /* With zeros. */
+    bool too_large;   /* For 64 bits. */
+    bool rounded;     /* As in 1.34E+08. */
+    bool after_words; /* In its line. */
+    unsigned name;
 };
 
-/* Set `rest` and `separator`, and zero the others. */
-struct address_scanner {
-    const char *rest;
-    char separator; /* Of fields; with 0, every word is a field. */
-    unsigned field;
-    bool in_quotes;
-    bool in_frame; /* Of a backtrace, where only the first word may be the PC. */
-    enum address_label label;
-    bool met_word; /* One that does not start with a digit. */
+/* Set the first two, and zero the rest. */
+struct scanner {
+    struct slice rest;
+    const struct image *image; /* May be null. */
+    bool met_word;
+    bool met_mark;
 };
 
-/* False at the end of the line. Passes over comments, <symbols>, times and fractions. */
-bool addresses_next_number(struct address_scanner *scanner, struct address_number *number);
-
-/* A line that names columns. A field is -1 where there is none. */
-struct address_header {
-    char separator;
-    int address_field;
-    int count_field;
-    unsigned words;
-};
-
-bool addresses_parse_header(const char *line, struct address_header *header);
+struct slice line_whole(const char *line);
+/* False at the end. Passes over comments, <symbols>, dates, times of day and other registers. */
+bool line_next_number(struct scanner *scanner, struct number *number);
+/* Takes the next cell of a table's row from `rest`. A separator of ' ' stands for any blanks. */
+bool line_next_cell(struct slice *rest, char separator, struct slice *cell);
+bool line_starts_comment(const char *text);
+unsigned line_name_of(struct slice text);
+/* Whether it is in the firmware's code, in some base that it can be read in. */
+bool number_is_code(const struct number *number, const struct image *image);
 
 #endif

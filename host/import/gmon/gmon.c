@@ -9,9 +9,8 @@
 #include <string.h>
 
 enum {
+    LONGEST_SIGNATURE = 24,
     BINS_AT_ONCE = 2048,
-    /* How many places of one bin are looked at, to share its count between functions. */
-    MOST_PROBES = 64,
     /* Wider bins hold several instructions on any CPU. */
     WIDEST_FINE_BIN = 4,
 };
@@ -20,6 +19,15 @@ struct histogram {
     uint64_t low;
     uint64_t high;
     uint32_t bins;
+    /* Each bin is `bytes` / `parts` wide. */
+    uint64_t bytes;
+    uint64_t parts;
+};
+
+/* A function's part of a bin. */
+struct share {
+    uint64_t address;
+    uint64_t size;
 };
 
 struct reader {
@@ -30,13 +38,15 @@ struct reader {
     uint64_t offset;
     uint8_t bytes[BINS_AT_ONCE * GMON_BIN_SIZE];
 
-    bool is_own;     /* fwprof wrote the file. */
-    uint8_t factor;  /* By which it multiplied the counts. */
-    struct map rest; /* By address, what dividing by that factor has left over so far. */
+    bool is_glibc, is_ecos; /* By the ELF. */
+    bool is_own;            /* fwprof wrote the file. */
+    uint8_t factor;         /* By which it multiplied the counts. */
+    struct map rest;        /* By address, what dividing by that factor has left over so far. */
     bool has_rate;
     uint64_t widest_bin;
     uint64_t full_bins;
     bool has_blocks;
+    VECTOR(struct share) shares;
 };
 
 /* Whether the start of a file has the BSD form's version, where such a target would put it. */
@@ -77,6 +87,8 @@ static enum status take(struct reader *reader, size_t size, const char *what, st
     enum status status = input_read(reader->import->input, reader->bytes, size, &got, err);
     reader->offset += got;
     *cursor = cursor_over(reader->bytes, got, reader->sink->meta->big_endian);
+    if (status == STATUS_OK && got < size && reader->import->input->stopped)
+        return STATUS_END;
     if (status == STATUS_OK && got < size)
         return error_set(err,
                          "%s ends in the middle of %s, at byte %" PRIu64 "; it was cut short, or "
@@ -85,7 +97,7 @@ static enum status take(struct reader *reader, size_t size, const char *what, st
     return status;
 }
 
-/* STATUS_END at the end of the file, or where the user has had enough. */
+/* STATUS_END at the end of the file. */
 static enum status expect_more(struct reader *reader, struct error *err)
 {
     const uint8_t *data;
@@ -93,7 +105,7 @@ static enum status expect_more(struct reader *reader, struct error *err)
     enum status status = input_peek(reader->import->input, 1, &data, &size, err);
     if (status != STATUS_OK)
         return status;
-    return size ? import_poll(reader->import, err) : STATUS_END;
+    return size ? STATUS_OK : STATUS_END;
 }
 
 static enum status add_own_bin(struct reader *reader, uint64_t address, uint32_t count,
@@ -118,33 +130,45 @@ static enum status add_own_bin(struct reader *reader, uint64_t address, uint32_t
     return sink_sample(reader->sink, UNSTAMPED, &sample, err);
 }
 
+/* Lists the pieces of functions from `start` to `end`. Only code is looked at: bins can be huge. */
+static bool find_shares(struct reader *reader, uint64_t start, uint64_t end)
+{
+    const struct image *image = reader->sink->image;
+    const struct image_range *range;
+    reader->shares.count = 0;
+    for (size_t i = 0; image && (range = image_code_range(image, i)); i++) {
+        uint64_t previous = UINT64_MAX;
+        for (uint64_t at = start > range->start ? start : range->start; at < end && at < range->end;
+             at++) {
+            struct image_symbol function;
+            if (!image_function_at(image, at, &function) || image_code_range_at(image, at) != range)
+                continue;
+            if (function.address != previous && !vector_push(&reader->shares, (struct share){at}))
+                return false;
+            reader->shares.items[reader->shares.count - 1].size++;
+            previous = function.address;
+        }
+    }
+    return reader->shares.count || vector_push(&reader->shares, ((struct share){start, 1}));
+}
+
 /* Shares a count between the functions in a bin, by the room that each takes of it. */
 static enum status add_shared_bin(struct reader *reader, uint64_t start, uint64_t width,
                                   uint32_t count, struct error *err)
 {
-    struct {
-        uint64_t address;
-        uint64_t probes_so_far;
-    } pieces[MOST_PROBES] = {{start, 1}};
-    const struct image *image = reader->import->sink->image;
-    uint64_t step = GMON_BIN_SIZE * (1 + (width - 1) / (GMON_BIN_SIZE * MOST_PROBES));
-    size_t used = 0;
-    uint64_t probes = 0;
-    struct image_symbol function;
-    for (uint64_t i = 0, previous = 0; image && i <= (width - 1) / step; i++) {
-        if (!image_function_at(image, start + i * step, &function))
-            continue;
-        if (!used || function.address != previous)
-            pieces[used++].address = start + i * step;
-        pieces[used - 1].probes_so_far = ++probes;
-        previous = function.address;
-    }
+    if (!find_shares(reader, start, saturating_add(start, width)))
+        return error_no_memory(err);
+    uint64_t room = 0;
+    for (size_t i = 0; i < reader->shares.count; i++)
+        room += reader->shares.items[i].size;
 
     enum status status = STATUS_OK;
-    for (uint64_t i = 0, given = 0; status == STATUS_OK && given < count; i++) {
-        uint64_t due = probes ? (count * pieces[i].probes_so_far + probes / 2) / probes : count;
+    for (uint64_t i = 0, passed = 0, given = 0; status == STATUS_OK && passed < room; i++) {
+        const struct share *share = &reader->shares.items[i];
+        passed += share->size;
+        uint64_t due = (count * passed + room / 2) / room;
         /* A bin's first address says nothing of sleep. */
-        struct raw_sample sample = {due - given, &pieces[i].address, 1, .activity = ACTIVITY_AWAKE};
+        struct raw_sample sample = {due - given, &share->address, 1, .activity = ACTIVITY_AWAKE};
         if (due > given)
             status = sink_sample(reader->sink, UNSTAMPED, &sample, err);
         given = due;
@@ -152,17 +176,41 @@ static enum status add_shared_bin(struct reader *reader, uint64_t start, uint64_
     return status;
 }
 
-/*
- * The first address that falls in a bin. Writers disagree on whether `high` is the end, the end
- * minus 1 (eCos) or the last PC plus 1 (OpenOCD); rounding up to an instruction suits them all.
- */
+/* The file gives only the range and the number of bins, and writers differ in how they meant it. */
+static void find_bin_width(const struct reader *reader, struct histogram *histogram)
+{
+    enum {
+        PROFIL_ONE_TO_ONE = 0x10000
+    };
+    uint64_t span = histogram->high - histogram->low;
+    uint64_t bins = histogram->bins;
+    /* Most, like OpenOCD, cut the range into equal parts. */
+    histogram->bytes = span;
+    histogram->parts = bins;
+    if (reader->is_own)
+        return;
+    /* eCos shifts: its count is rounded up, and `high` is the last byte. */
+    uint64_t width = 1;
+    while (span / width >= bins && width <= UINT64_MAX / 2)
+        width *= 2;
+    uint64_t scale = bins * GMON_BIN_SIZE * PROFIL_ONE_TO_ONE / span;
+    if (reader->is_glibc && scale > 0 && scale <= PROFIL_ONE_TO_ONE) {
+        /* glibc hands profil() a scale that is rounded down. */
+        histogram->bytes = (uint64_t)GMON_BIN_SIZE * PROFIL_ONE_TO_ONE;
+        histogram->parts = scale;
+    } else if (span / width == bins - 1 && (span % bins || reader->is_ecos)) {
+        histogram->bytes = width;
+        histogram->parts = 1;
+    }
+}
+
+/* The first address that falls in a bin, rounded up to an instruction. */
 static uint64_t bin_start(const struct histogram *histogram, uint64_t index)
 {
-    uint64_t low = histogram->low - histogram->low % GMON_BIN_SIZE;
-    uint64_t span = histogram->high - low;
-    uint64_t bins = histogram->bins;
-    uint64_t offset = index * (span / bins) + (index * (span % bins) + bins - 1) / bins;
-    return low + offset + (span > bins ? offset % GMON_BIN_SIZE : 0);
+    uint64_t parts = histogram->parts;
+    uint64_t offset = index * (histogram->bytes / parts) +
+                      (index * (histogram->bytes % parts) + parts - 1) / parts;
+    return histogram->low + offset + (histogram->bytes > parts ? offset % GMON_BIN_SIZE : 0);
 }
 
 static enum status add_bin(struct reader *reader, const struct histogram *histogram, uint64_t index,
@@ -178,11 +226,13 @@ static enum status add_bin(struct reader *reader, const struct histogram *histog
     return add_shared_bin(reader, start, width ? width : 1, count, err);
 }
 
-static enum status read_bins(struct reader *reader, const struct histogram *histogram,
-                             struct error *err)
+static enum status read_bins(struct reader *reader, struct histogram *histogram, struct error *err)
 {
     if (histogram->bins && histogram->high <= histogram->low)
         return damaged(reader, "a histogram that ends before it starts", err);
+    histogram->low -= histogram->low % GMON_BIN_SIZE;
+    if (histogram->bins)
+        find_bin_width(reader, histogram);
     enum status status = STATUS_OK;
     for (uint64_t index = 0; status == STATUS_OK && index < histogram->bins;) {
         uint64_t left = histogram->bins - index;
@@ -357,11 +407,17 @@ static enum status add_warnings(const struct reader *reader, struct error *err)
     return status;
 }
 
+static bool has_symbol(const struct reader *reader, const char *name)
+{
+    struct image_symbol symbol;
+    return reader->sink->image && image_find_symbol(reader->sink->image, name, &symbol);
+}
+
 enum status gmon_read(struct import *import, struct error *err)
 {
     const uint8_t *data;
     size_t size;
-    enum status status = input_peek(import->input, IMPORTER_PROBE_SIZE, &data, &size, err);
+    enum status status = input_peek(import->input, LONGEST_SIGNATURE, &data, &size, err);
     if (status != STATUS_OK)
         return status;
     if (probe(data, size) == LIKELIHOOD_NONE)
@@ -370,8 +426,11 @@ enum status gmon_read(struct import *import, struct error *err)
 
     struct reader reader = {import, import->sink, import->input->name,
                             gmon_address_size(import->sink->meta)};
+    reader.is_glibc = has_symbol(&reader, "__gmon_start__");
+    reader.is_ecos = has_symbol(&reader, "profile_hist_data");
     status = is_gnu(data, size) ? read_gnu(&reader, err) : read_bsd(&reader, err);
     map_free(&reader.rest);
+    vector_free(&reader.shares);
     return status == STATUS_END ? add_warnings(&reader, err) : status;
 }
 

@@ -26,79 +26,104 @@ static ptrdiff_t find_magic(const uint8_t *data, size_t size, size_t from)
     return NOT_FOUND;
 }
 
-/*
- * The magic number is in the runtime's code too, so the first good header counts. With none, it
- * gives STATUS_END, and says in `err` what was wrong with the last, if there was one.
- */
-static enum status find_tables(const struct buffer *memory, const struct capture_metadata *meta,
-                               struct tables *tables, struct error *err)
+struct search {
+    struct import *import;
+    uint64_t dumps;
+    uint64_t taken;       /* Its number, or 0. */
+    struct buffer block;  /* Its bytes. */
+    struct error problem; /* What was wrong with the last header, or the last dump. */
+    bool is_cut_short;    /* That is the problem. */
+};
+
+/* The magic number is in the runtime's code too, so only a good header counts. */
+static void find_tables(struct search *search, const struct buffer *memory)
 {
+    uint64_t wanted = search->import->dump;
     for (ptrdiff_t at = find_magic(memory->data, memory->size, 0); at != NOT_FOUND;
          at = find_magic(memory->data, memory->size, (size_t)at + 1)) {
-        if (tables_parse_header(tables, memory->data + at, meta, err) != STATUS_OK)
+        struct tables tables;
+        struct error ignored;
+        if (tables_parse_header(&tables, memory->data + at, search->import->sink->meta,
+                                search->dumps ? &ignored : &search->problem) != STATUS_OK)
+            continue;
+        if (++search->dumps != wanted && wanted)
             continue;
         size_t size = memory->size - (size_t)at;
-        if (size < tables->header.size)
-            return error_set(err,
-                             "it holds only %zu of the tables' %" PRIu32 " bytes; save the whole "
-                             "block, of %" PRIu32,
-                             size, tables->header.size, tables->header.block_size);
-        tables->data = memory->data + at;
-        return STATUS_OK;
+        search->is_cut_short = size < tables.header.size;
+        if (search->is_cut_short) {
+            error_write(&search->problem,
+                        "it holds only %zu of the tables' %" PRIu32 " bytes; save the whole "
+                        "block, of %" PRIu32,
+                        size, tables.header.size, tables.header.block_size);
+            continue;
+        }
+        search->taken = search->dumps;
+        buffer_truncate(&search->block, 0);
+        buffer_append(&search->block, memory->data + at, tables.header.size);
+        at += (ptrdiff_t)tables.header.size - 1;
     }
-    return STATUS_END;
 }
 
-/* Replaces the text by the run of memory that has the tables. */
-static enum status find_in_text(struct buffer *content, const struct capture_metadata *meta,
-                                struct tables *tables, struct error *err)
+static enum status find_in_text(struct search *search, struct buffer *content, struct error *err)
 {
     struct input input;
     struct memory_text text = {.lines.input = &input};
     enum status status = input_open_memory(&input, "", content->data, content->size, err);
-    content->big_endian = meta->big_endian;
-    while (status == STATUS_OK &&
-           (status = memory_text_next_run(&text, MAX_INPUT_SIZE, content, err)) == STATUS_OK) {
-        status = find_tables(content, meta, tables, err);
-        if (status == STATUS_FAILED && text.held)
-            error_prefix(err, "line %" PRIu64 " does not follow on from the one before",
+    content->big_endian = search->import->sink->meta->big_endian;
+    for (bool more = true; status == STATUS_OK && more; more = text.held) {
+        search->is_cut_short = false;
+        if ((status = memory_text_next_run(&text, MAX_INPUT_SIZE, content, err)) == STATUS_OK)
+            find_tables(search, content);
+        if (search->is_cut_short && text.held)
+            error_prefix(&search->problem,
+                         "line %" PRIu64 " does not follow on from the one before",
                          text.lines.number);
-        if (status != STATUS_END || !text.held)
-            break;
-        status = STATUS_OK;
     }
     lines_free(&text.lines);
     input_close(&input);
     return status;
 }
 
-static enum status decode(struct import *import, struct buffer *content, struct error *err)
+static enum status decode(struct search *search, struct buffer *content, struct error *err)
 {
+    struct import *import = search->import;
     if (ecos_is_dump(content->data, content->size))
         return ecos_decode(content->data, content->size, import->sink, err);
 
-    const struct capture_metadata *meta = import->sink->meta;
-    struct tables tables;
-    error_write(err, "it holds none of the profiler's tables; save the whole block that "
-                     "fwprof_start was given, after that has run");
-    enum status status = find_magic(content->data, content->size, 0) == NOT_FOUND
-                             ? find_in_text(content, meta, &tables, err)
-                             : find_tables(content, meta, &tables, err);
-    if (status == STATUS_END)
+    if (find_magic(content->data, content->size, 0) != NOT_FOUND)
+        find_tables(search, content);
+    else if (find_in_text(search, content, err) != STATUS_OK)
         return STATUS_FAILED;
+    if (search->dumps && import->dump > search->dumps)
+        return error_set(err, "it has no dump %" PRIu64 ", but only %" PRIu64, import->dump,
+                         search->dumps);
+    if (!search->taken)
+        return error_set(err, "%s", search->problem.text);
+
+    struct tables tables;
+    enum status status = buffer_status(&search->block, err);
+    if (status == STATUS_OK)
+        status = tables_parse_header(&tables, search->block.data, import->sink->meta, err);
+    tables.data = search->block.data;
+    if (status == STATUS_OK)
+        status = import_choose_dump(import, search->dumps, search->taken, err);
     return status == STATUS_OK ? tables_decode_some(&tables, import->sink, err) : status;
 }
 
 static enum status read_memory(struct import *import, struct error *err)
 {
     struct buffer content = {0};
+    struct search search = {import,
+                            .problem = {"it holds none of the profiler's tables; save the whole "
+                                        "block that fwprof_start was given, after that has run"}};
     enum status status = input_read_all(import->input, MAX_INPUT_SIZE, &content, err);
     if (status == STATUS_OK) {
-        status = decode(import, &content, err);
+        status = decode(&search, &content, err);
         if (status != STATUS_OK)
             error_prefix(err, "%s", import->input->name);
     }
     buffer_free(&content);
+    buffer_free(&search.block);
     return status;
 }
 
