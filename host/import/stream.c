@@ -1,6 +1,10 @@
 #include "decode/stream/stream.h"
 #include "import/importer.h"
 
+enum {
+    BLOCK_SIZE = 1024 * 1024 /* The decoder settles its tallies after each. */
+};
+
 static enum likelihood probe(const uint8_t *data, size_t size)
 {
     return stream_probe(data, size) ? LIKELIHOOD_CERTAIN : LIKELIHOOD_NONE;
@@ -11,7 +15,8 @@ static enum status feed_all(struct input *input, struct stream_decoder *decoder,
     enum status status = STATUS_OK;
     for (size_t size = 1; status == STATUS_OK && size > 0; input_skip(input, size)) {
         const uint8_t *data;
-        if (input_peek_available(input, 1, &data, &size, err) != STATUS_OK)
+        if (input_peek_available(input, input->live ? 1 : BLOCK_SIZE, &data, &size, err) !=
+            STATUS_OK)
             return STATUS_FAILED;
         status = stream_decoder_feed(decoder, data, size, err);
     }

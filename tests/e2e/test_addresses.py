@@ -221,6 +221,7 @@ def test_counts_that_only_some_lines_have_or_that_change_form():
     for last in ["0x8000056 1,234", "0x8000056 1 234", "0x8000056 1.2k", "0x8000056"]:
         assert "line 4: the count is missing" in refusal(
             f"0x8000050 7\n0x8000052 3\n0x8000054 5\n{last}")
+    assert "line 3: the count" in refusal("pc=134217808 n=5\n" * 2 + "n=3 pc=134217810\n")
     assert "line 3: the count" in refusal("pc,count\n0x8000050,5\n0x8000052,1,234\n")
     assert "which is the PC" in refusal(str({hex(a): n for a, n in Counter(samples()).items()}))
 

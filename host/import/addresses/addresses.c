@@ -177,7 +177,8 @@ static enum status add_row(struct reader *reader, const char *line, struct error
     bool is_wider = row.width > columns->width &&
                     !(reader->import->columns && !columns->separator) &&
                     (!columns->separator || (count->text.start && count[1].whole));
-    if (columns->count != NO_COLUMN && (!count->is_decimal || is_wider))
+    if (columns->count != NO_COLUMN &&
+        (!count->is_decimal || is_wider || pc != &row.numbers[columns->pc]))
         return error_set(err, "the count is missing, or is not one plain whole number");
     if (is_wider && !columns->warning) {
         columns->warning = "unused-column";
