@@ -24,8 +24,11 @@ enum {
     MULTIDROP_VERSION = 2,
     FIRST_ADIV6_VERSION = 3,
     MAX_POWER_POLLS = 1000,
-    /* A chip that is being reset, or is waking, refuses accesses for a moment. */
-    MAX_FAILURES = 5,
+    /*
+     * A chip that is being reset, or is waking, refuses accesses for a moment. On a noisy wire, a
+     * long capture meets half as many failures in a row by chance.
+     */
+    MAX_FAILURES = 12,
 };
 
 /* Both end with a line reset and idle clocks. */
