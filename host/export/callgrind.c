@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "export/exporter.h"
 #include "export/stack_walk.h"
+#include "profile/callers.h"
 #include "profile/rows.h"
 
 #include <inttypes.h>
@@ -93,8 +94,12 @@ static bool add_sample(struct callgrind *callgrind, const struct sample *sample)
 static bool add_stacks(struct callgrind *callgrind)
 {
     struct tree *tree = &callgrind->frames;
+    uint32_t *callers = profile_callers(callgrind->profile);
+    if (!callers)
+        return false;
     for (size_t i = STACK_FIRST; i < tree->nodes.count; i++)
-        tree->nodes.items[i].parent = callgrind->profile->frames.items[i].parent;
+        tree->nodes.items[i].parent = callers[i];
+    free(callers);
     bool fits = tree_finish(tree);
     for (struct tree_walk walk = {0}; fits && tree_walk_next(tree, &walk);) {
         struct tree_node *node = &tree->nodes.items[walk.node];

@@ -1,5 +1,6 @@
 #include "profile/summary.h"
 
+#include "profile/callers.h"
 #include "profile/graph.h"
 #include "profile/rows.h"
 
@@ -10,8 +11,8 @@
 struct builder {
     struct summary *summary;
     struct tree *tree;
-    bool parts_handlers; /* From the code that they interrupted. */
-    struct map nodes;    /* From a frame and the node that its stack hangs below. */
+    const uint32_t *callers; /* To follow in place of the frames' parents; may be null. */
+    struct map nodes;        /* From a frame and the node that its stack hangs below. */
     VECTOR(uint32_t) pending;
 };
 
@@ -40,28 +41,18 @@ static bool descend_address(struct builder *builder, uint32_t *node, uint64_t ad
     return true;
 }
 
-/* Instructions lie at even addresses, and only a caller's address has had 1 taken from it. */
-static bool was_interrupted(const struct stack_frame *frame)
-{
-    return frame->address % 2 == 0;
-}
-
 /* Each frame is turned into nodes once, however many stacks share it. */
-static bool descend_stack(struct builder *builder, uint32_t *node, const struct sample *sample)
+static bool descend_stack(struct builder *builder, uint32_t *node, uint32_t stack)
 {
     struct summary *summary = builder->summary;
     const struct stack_frame *frames = summary->profile->frames.items;
-    bool parted = builder->parts_handlers && sample->context.interrupt;
-    uint64_t base = map_pack(parted, *node);
-    uint32_t stack = sample->stack;
+    uint32_t base = *node;
     uint32_t known = MAP_NONE;
     builder->pending.count = 0;
     while (stack >= STACK_FIRST && (known = map_get(&builder->nodes, stack, base)) == MAP_NONE) {
         if (!vector_push(&builder->pending, stack))
             return false;
-        stack = frames[stack].parent;
-        if (parted && stack >= STACK_FIRST && was_interrupted(&frames[stack]))
-            stack = STACK_ROOT;
+        stack = builder->callers ? builder->callers[stack] : frames[stack].parent;
     }
     if (known != MAP_NONE)
         *node = known;
@@ -95,7 +86,7 @@ static bool descend_sample(struct builder *builder, uint32_t *node, const struct
             return false;
         /* Under a lone PC, [sleep] would only make the profile look as if it had stacks. */
         bool has_place = !masked && (!asleep || summary->profile->meta.has_stacks);
-        if (has_place && !descend_stack(builder, node, sample))
+        if (has_place && !descend_stack(builder, node, sample->stack))
             return false;
     }
     if (asleep || masked)
@@ -104,9 +95,9 @@ static bool descend_sample(struct builder *builder, uint32_t *node, const struct
            descend(builder, node, rows_special(summary, ROW_UNKNOWN));
 }
 
-static bool build_tree(struct summary *summary, struct tree *tree, bool parts_handlers)
+static bool build_tree(struct summary *summary, struct tree *tree, const uint32_t *callers)
 {
-    struct builder builder = {summary, tree, parts_handlers};
+    struct builder builder = {summary, tree, callers};
     bool fits = true;
     for (size_t i = 0; fits && i < summary->profile->samples.count; i++) {
         const struct sample *sample = &summary->profile->samples.items[i];
@@ -122,15 +113,11 @@ static bool build_tree(struct summary *summary, struct tree *tree, bool parts_ha
     return fits && tree_finish(tree);
 }
 
-/* Where no frame at all is a caller's, the file was not written by that rule, and cannot tell. */
-static bool shows_interruptions(const struct profile *profile)
+static bool has_handlers(const struct profile *profile)
 {
-    bool has_handlers = false;
-    for (size_t i = 0; !has_handlers && i < profile->samples.count; i++)
-        has_handlers = profile->samples.items[i].context.interrupt != 0;
-    for (size_t i = STACK_FIRST; has_handlers && i < profile->frames.count; i++) {
-        if (!was_interrupted(&profile->frames.items[i]))
-            return profile->meta.has_stacks;
+    for (size_t i = 0; profile->meta.has_stacks && i < profile->samples.count; i++) {
+        if (profile->samples.items[i].context.interrupt)
+            return true;
     }
     return false;
 }
@@ -142,10 +129,12 @@ static bool build_graph(struct summary *summary)
         const struct tree_node *node = &summary->tree.nodes.items[i];
         summary->rows.items[node->row].self += node->self;
     }
-    if (!shows_interruptions(summary->profile))
+    if (!has_handlers(summary->profile))
         return graph_build(summary, &summary->tree);
     struct tree calls = {0};
-    bool fits = build_tree(summary, &calls, true) && graph_build(summary, &calls);
+    uint32_t *callers = profile_callers(summary->profile);
+    bool fits = callers && build_tree(summary, &calls, callers) && graph_build(summary, &calls);
+    free(callers);
     tree_free(&calls);
     return fits;
 }
@@ -184,7 +173,7 @@ enum status summary_build(struct summary *summary, const struct profile *profile
                           struct summary_options options, struct error *err)
 {
     *summary = (struct summary){.profile = profile, .options = options};
-    if (!build_tree(summary, &summary->tree, false) || !build_graph(summary) || !sort_rows(summary))
+    if (!build_tree(summary, &summary->tree, NULL) || !build_graph(summary) || !sort_rows(summary))
         return error_no_memory(err);
     return STATUS_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "image/spans.h"
+#include "profile/callers.h"
 
 #include <string.h>
 
@@ -42,12 +43,13 @@ static bool charge_samples(struct annotation *annotation)
     const struct profile *profile = annotation->profile;
     VECTOR(uint32_t) innermost = {0}; /* For each stack, its innermost frame in the function. */
     struct map index = {0};
-    bool fits = vector_resize(&innermost, profile->frames.count);
+    uint32_t *callers = profile_callers(profile);
+    bool fits = callers && vector_resize(&innermost, profile->frames.count);
     for (uint32_t i = STACK_FIRST; fits && i < profile->frames.count; i++) {
         const struct stack_frame *frame = &profile->frames.items[i];
         const struct source_line *lines;
         innermost.items[i] =
-            depth_inside(annotation, frame->address, &lines) ? i : innermost.items[frame->parent];
+            depth_inside(annotation, frame->address, &lines) ? i : innermost.items[callers[i]];
     }
     for (size_t i = 0; fits && i < profile->samples.count; i++) {
         const struct sample *sample = &profile->samples.items[i];
@@ -58,6 +60,7 @@ static bool charge_samples(struct annotation *annotation)
         fits = charge_address(annotation, &index, profile->frames.items[frame].address,
                               (struct cost){own ? sample->weight : 0, sample->weight});
     }
+    free(callers);
     vector_free(&innermost);
     map_free(&index);
     return fits;

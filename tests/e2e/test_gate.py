@@ -3,6 +3,7 @@
 import pytest
 
 from support.capture_file import ASLEEP, Capture, flat
+from support.consumers import callgrind_costs
 from support.emulation import exact, periodic, qemu_that_hides, run
 from support.fwprof import build_firmware, column, fwprof, report
 
@@ -53,6 +54,11 @@ def test_an_interrupt_is_no_callee_and_makes_no_cycle():
     names = [row["name"] for row in result["rows"]]
     assert [edge["caller"] for edge in result["edges"]
             if names[edge["callee"]] == "SysTick_Handler"] == [None]
+
+    fwprof("export", "exact.fwprof", "--format", "callgrind", "-o", "callgrind.out")
+    assert callgrind_costs("callgrind.out", inclusive=True)["untouched"] == total["untouched"]
+    listing = fwprof("annotate", "untouched", "exact.fwprof").stdout
+    assert f"{100 * total['untouched'] / result['total']:.1f}% with callees" in listing
 
 
 def test_a_sampled_interrupt_is_no_callee_either():

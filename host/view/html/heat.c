@@ -1,5 +1,6 @@
 #include "view/html/heat.h"
 
+#include "profile/callers.h"
 #include "profile/rows.h"
 
 /* One of the profile's frames. The roots are nobody's children, so 0 means none. */
@@ -8,6 +9,7 @@ struct node {
     uint64_t total;
     uint32_t first_child;
     uint32_t next_sibling;
+    uint32_t caller;
 };
 
 struct builder {
@@ -34,14 +36,19 @@ static bool build_nodes(struct builder *builder)
             nodes[sample->stack].total += sample->weight;
         }
     }
+    uint32_t *callers = profile_callers(profile);
+    if (!callers)
+        return false;
     for (uint32_t frame = (uint32_t)profile->frames.count; frame-- > STACK_FIRST;) {
-        struct node *parent = &nodes[profile->frames.items[frame].parent];
+        struct node *parent = &nodes[callers[frame]];
         if (!nodes[frame].total)
             continue;
         parent->total += nodes[frame].total;
         nodes[frame].next_sibling = parent->first_child;
+        nodes[frame].caller = callers[frame];
         parent->first_child = frame;
     }
+    free(callers);
     return true;
 }
 
@@ -97,12 +104,11 @@ static bool visit(struct builder *builder, uint32_t frame, bool leaving)
 
 static bool walk(struct builder *builder, uint32_t root)
 {
-    const struct stack_frame *frames = builder->summary->profile->frames.items;
     const struct node *nodes = builder->nodes.items;
     for (uint32_t at = nodes[root].first_child, next; at; at = next) {
         if (!visit(builder, at, false))
             return false;
-        for (next = nodes[at].first_child; !next && at != root; at = frames[at].parent) {
+        for (next = nodes[at].first_child; !next && at != root; at = nodes[at].caller) {
             if (!visit(builder, at, true))
                 return false;
             next = nodes[at].next_sibling;
