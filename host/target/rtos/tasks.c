@@ -27,6 +27,19 @@ struct tasks {
     struct map by_entry; /* The numbers of tasks that are known only by their entry functions. */
 };
 
+static enum status warn_of_no_layout(struct sink *sink, const struct kernel *kernel,
+                                     struct error *err)
+{
+    const struct image_info *info = image_info(sink->image);
+    struct error remedy = {"see the warning on its debug information"};
+    if (!info->debug_problem)
+        error_write(&remedy, "compile %s with -g, and not -g1", kernel->source);
+    return sink_warn(sink, err, "no-task-layout",
+                     "%s has %s, but no debug information on its task control block, so "
+                     "samples are not split by task; %s",
+                     info->path, kernel->name, remedy.text);
+}
+
 enum status tasks_open(struct sink *sink, unsigned core, struct tasks **tasks, struct error *err)
 {
     struct tasks found = {sink};
@@ -37,10 +50,7 @@ enum status tasks_open(struct sink *sink, unsigned core, struct tasks **tasks, s
     enum status status = rtos_find(&found.rtos, sink->image, core, err);
     const struct kernel *kernel = found.rtos.kernel;
     if (status == STATUS_OK && kernel && !found.rtos.current)
-        status = sink_warn(sink, err, "no-task-layout",
-                           "%s has %s, but no debug information on its task control block, so "
-                           "samples are not split by task; compile %s with -g",
-                           image_info(sink->image)->path, kernel->name, kernel->source);
+        status = warn_of_no_layout(sink, kernel, err);
     if (status != STATUS_OK)
         return status;
     *tasks = malloc(sizeof **tasks);
