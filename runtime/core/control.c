@@ -16,6 +16,8 @@
 #define LONGEST_PERIOD 0x20000000u
 #define TWO_MICROSECONDS_SHIFT 19
 
+typedef uint32_t __attribute__((may_alias)) any_word;
+
 /* Periods are spread evenly from a half to one and a half of the mean, which is `span`. */
 FWPROF_INLINE enum fwprof_status set_rate(struct fwprof_sampler *sampler,
                                           const struct fwprof_config *config)
@@ -23,12 +25,10 @@ FWPROF_INLINE enum fwprof_status set_rate(struct fwprof_sampler *sampler,
     const struct fwprof_timer *timer = config->timer;
     uint32_t rate = config->rate_hz;
     uint32_t period = rate ? fwprof_divide(config->clock_hz, rate) : 0;
-    if (period < (rate > FAST_RATE_HZ ? SHORTEST_FAST_PERIOD : SHORTEST_PERIOD) ||
-        period < timer->min_period || period > LONGEST_PERIOD ||
+    if (period < SHORTEST_PERIOD || period < timer->min_period ||
+        (period < SHORTEST_FAST_PERIOD && rate > FAST_RATE_HZ) || period > LONGEST_PERIOD ||
         period + (period >> 1) > timer->max_period - 1u)
         return FWPROF_ERROR_RATE;
-    if (timer->is_taken && timer->is_taken())
-        return FWPROF_ERROR_TIMER_IN_USE;
     sampler->multiplier = DITHER_MULTIPLIER;
     sampler->span = period;
     sampler->base = period - (period >> 1) - timer->slip;
@@ -40,8 +40,8 @@ FWPROF_INLINE enum fwprof_status set_rate(struct fwprof_sampler *sampler,
  * half the mean, and otherwise the lesser of two periods. A whole period would hide the beginning
  * of every region that is profiled.
  */
-FWPROF_INLINE uint32_t first_period(struct fwprof_sampler *sampler,
-                                    const struct fwprof_config *config)
+FWPROF_STEP uint32_t first_period(struct fwprof_sampler *sampler,
+                                  const struct fwprof_config *config)
 {
     if (!sampler->seed) {
         sampler->seed = (2u * (uint32_t)(FWPROF_DITHER_SEED) + 1) * 0x9e3779b1u;
@@ -60,7 +60,6 @@ FWPROF_INLINE uint32_t first_period(struct fwprof_sampler *sampler,
 /* Of the configuration and of the ring that is in use. A change in any one word changes it. */
 FWPROF_SMALL static uint32_t fingerprint(const struct fwprof_config *config)
 {
-    typedef uint32_t __attribute__((may_alias)) any_word;
     uint32_t hash = (uint32_t)(uintptr_t)fwprof_sampler.end;
     for (size_t i = 0; i < sizeof *config / sizeof hash; i++)
         hash = (hash ^ ((const any_word *)config)[i]) * DITHER_MULTIPLIER;
@@ -86,22 +85,29 @@ FWPROF_INLINE enum fwprof_status open_memory(struct fwprof_sampler *sampler,
     return status;
 }
 
-/* From the front, so that the state is the first to change. */
-FWPROF_INLINE void forget_last_run(struct fwprof_sampler *sampler)
+FWPROF_STEP enum fwprof_status begin_run(struct fwprof_sampler *sampler,
+                                         const struct fwprof_config *config, uint32_t *memory)
 {
-    typedef volatile uint32_t __attribute__((may_alias)) any_word;
+    /* From the front, so that the state is the first to change. */
     uint32_t seed = sampler->seed;
-    for (any_word *word = (any_word *)(void *)sampler; word != &sampler->runs; word++)
-        *word = 0;
+    volatile any_word *word = (volatile any_word *)(void *)sampler;
+    do
+        *word++ = 0;
+    while (word != &sampler->runs);
     sampler->seed = seed;
     sampler->runs++;
     sampler->least_latency = UINT16_MAX;
+    sampler->config = config;
+    if (config->timer && set_rate(sampler, config) != FWPROF_OK)
+        return FWPROF_ERROR_RATE;
+    return open_memory(sampler, config, memory);
 }
 
 FWPROF_SMALL enum fwprof_status fwprof_start(const struct fwprof_config *config)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
-    if (sampler->state == FWPROF_RUNNING)
+    unsigned state = sampler->state;
+    if (state == FWPROF_RUNNING)
         return FWPROF_ERROR_RUNNING;
     if (!config || !config->memory || config->memory_size < LEAST_MEMORY)
         return FWPROF_ERROR_NO_MEMORY;
@@ -109,22 +115,24 @@ FWPROF_SMALL enum fwprof_status fwprof_start(const struct fwprof_config *config)
     /* Before the last run is forgotten: an unprivileged stop leaves its timer to fire once more. */
     if (timer && !fwprof_port_is_privileged())
         return FWPROF_ERROR_UNPRIVILEGED;
+    if (timer && timer->is_taken && timer->is_taken())
+        return FWPROF_ERROR_TIMER_IN_USE;
     uint32_t *memory =
         (uint32_t *)(((uintptr_t)config->memory + sizeof(uintptr_t) - 1) & -sizeof(uintptr_t));
 
     /* Resuming leaves the stream alone, so a reader may be in the middle of it. */
-    bool resumes = sampler->state == FWPROF_STOPPED && !sampler->timer_lost && !config->tables &&
-                   *memory == fingerprint(config);
-    if (!resumes)
-        forget_last_run(sampler);
-    sampler->config = config;
-    enum fwprof_status status = timer ? set_rate(sampler, config) : FWPROF_OK;
-    if (status == FWPROF_OK && !resumes)
-        status = open_memory(sampler, config, memory);
-    if (status != FWPROF_OK)
-        return status;
+    if (state == FWPROF_STOPPED && !sampler->timer_lost && !config->tables &&
+        *memory == fingerprint(config)) {
+        sampler->config = config;
+        sampler->nothing_new = true;
+    } else {
+        enum fwprof_status status = begin_run(sampler, config, memory);
+        if (status != FWPROF_OK)
+            return status;
+    }
+    FWPROF_BARRIER();
+    timer = config->timer;
     sampler->timer = timer;
-    sampler->nothing_new = resumes;
     sampler->busy = true;
     FWPROF_BARRIER();
     sampler->state = FWPROF_RUNNING;
@@ -159,17 +167,18 @@ FWPROF_SMALL enum fwprof_status fwprof_stop(void)
     if (sampler->state != FWPROF_RUNNING)
         return FWPROF_OK;
     /* A timer that was taken over is its new owner's to stop. */
-    bool lost = fwprof_timer_is_lost();
+    fwprof_timer_is_lost();
     sampler->state = FWPROF_STOPPED;
     FWPROF_BARRIER();
     sampler->on_time = 0;
-    if (sampler->timer && !lost && fwprof_port_is_privileged()) {
+    if (sampler->timer && !sampler->timer_lost && fwprof_port_is_privileged()) {
         sampler->timer->stop();
         sampler->timer = NULL; /* Whoever starts it next owns it. */
     }
-    if (sampler->config->tables)
-        sampler->config->tables->stop();
-    if (lost || !sampler->nothing_new)
+    const struct fwprof_tables *tables = sampler->config->tables;
+    if (tables)
+        tables->stop();
+    if (sampler->timer_lost || !sampler->nothing_new)
         sampler->flush_wanted = true;
     return fwprof_flush();
 }

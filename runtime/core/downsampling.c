@@ -34,7 +34,8 @@
 static struct {
     const uint32_t *head; /* As they were when the last group began. */
     const uint32_t *tail;
-    uint32_t room;
+    uint32_t per_word; /* Of the ring, and of a second, in parts of a FINE part. */
+    uint32_t per_sample;
     uint32_t unread; /* The time since the reader last took any. */
     uint32_t calm;   /* The time since the peak was last above the steady level. */
     int32_t integral;
@@ -51,26 +52,24 @@ FWPROF_SMALL void fwprof_downsampling_open(void)
     for (size_t i = 0; i < sizeof control; i++)
         ((volatile uint8_t *)&control)[i] = 0;
     control.head = fwprof_sampler.head;
-    control.room = fwprof_sampler.mark + 2;
+    control.per_word = fwprof_divide(FINE * FULL, fwprof_sampler.mark + 2);
+    control.per_sample = fwprof_divide(FINE * FULL, fwprof_sampler.config->rate_hz | 1);
     fwprof_sampler.mark >>= 1;
 }
 
-/* A fraction up to 1, in FINE parts, rounded up. */
-FWPROF_SMALL static int32_t fraction(uint32_t part, uint32_t whole)
+/* Of the ring or of a second: up to 1, in FINE parts, rounded up. */
+FWPROF_INLINE uint32_t fraction(uint32_t count, uint32_t unit)
 {
-    if (part >= whole)
-        return FINE;
-    for (; part >> 15; part >>= 1)
-        whole >>= 1;
-    return (int32_t)fwprof_divide(part * FINE, whole) + 1;
+    uint32_t parts = count * unit / FULL;
+    return parts < FINE ? parts + 1 : FINE;
 }
 
 FWPROF_INLINE unsigned choose_step(const struct fwprof_sampler *sampler)
 {
     const uint32_t *tail = sampler->tail;
-    int32_t level = fraction(fwprof_ring_count(tail), control.room);
-    int32_t rise = fraction(fwprof_ring_count(control.head), control.room);
-    uint32_t time = (uint32_t)fraction(fwprof_wire_weight(control.step), sampler->config->rate_hz);
+    int32_t level = (int32_t)fraction(fwprof_ring_count(tail), control.per_word);
+    int32_t rise = (int32_t)fraction(fwprof_ring_count(control.head), control.per_word);
+    uint32_t time = fraction(fwprof_wire_weight(control.step), control.per_sample);
     control.head = sampler->head;
     /* While nobody reads, the level says nothing about the wire. */
     if (control.unread < ABSENCE)
@@ -126,8 +125,15 @@ FWPROF_SMALL static void begin_group(const struct fwprof_sampler *sampler)
 FWPROF_NO_HOOKS bool fwprof_downsampling_admit(const struct fwprof_event *event)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
-    if (control.left == 0)
+    if (control.left == 0) {
+        if (!(control.step | control.integral) &&
+            fwprof_ring_count(sampler->tail) < sampler->mark && !sampler->downsampling) {
+            control.head = sampler->head;
+            control.peak = 0;
+            return true;
+        }
         begin_group(sampler);
+    }
     if (--control.left != control.chosen) {
         if (control.forfeit)
             control.forfeit--;

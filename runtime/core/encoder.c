@@ -43,9 +43,11 @@ FWPROF_INLINE void write_header(uint32_t *payload, bool ends_flush, uint32_t wai
     payload[FWPROF_HEADER_FORMAT] = format;
 }
 
-/* Notes a record of several words, or a long one, and gives the number of words after its first. */
-FWPROF_INLINE uint32_t note_record(struct fwprof_sampler *sampler, uint32_t head)
+/* Notes a record that may begin with the word before `next`, and is not a sample of one word. */
+FWPROF_INLINE void note_record(struct fwprof_sampler *sampler, uint32_t head, const uint32_t *next)
 {
+    if ((uintptr_t)next <= sampler->boundary)
+        return;
     uint32_t rest = 1;
     uint32_t sent = sampler->sent;
     if (head & 2) {
@@ -56,39 +58,49 @@ FWPROF_INLINE uint32_t note_record(struct fwprof_sampler *sampler, uint32_t head
             sampler->sent_downsampling = (uint8_t)(head >> 8);
     }
     sampler->sent = sent - rest;
-    return rest;
+    sampler->boundary = (uintptr_t)next + 4 * rest;
 }
 
-/*
- * Moves the payload into place, which may be where it is already. On the way it makes the check,
- * and follows the records, so that each frame can be read without the one before. The first `rest`
- * words begin none. Gives the words of the last record that lie beyond the frame.
- */
-FWPROF_INLINE uint32_t seal(struct fwprof_sampler *sampler, uint32_t *frame,
-                            const uint32_t *payload, uint32_t words, uint32_t rest)
+struct fwprof_run {
+    uint32_t *to;
+    const uint32_t *from;
+    uint32_t check;
+    uint32_t word; /* The last. */
+};
+
+#if defined(FWPROF_PORT_COPIES_RUNS) && !defined(FWPROF_PORTABLE)
+#include "fwprof_cpu_encoder.h"
+#else
+/* Copies and checks words up to `end`, or, giving true, up to one that is no sample by itself. */
+FWPROF_INLINE bool fwprof_copy_run(struct fwprof_run *run, const uint32_t *end)
 {
-    uint32_t check = FWPROF_CHECK_SEED;
-    const uint32_t *from = frame;
-    uint32_t *to = frame;
-    uint32_t *end = frame + FWPROF_FRAME_HEAD_WORDS;
-    /* Just past the last record that is not one word long. */
-    uintptr_t boundary = (uintptr_t)end + 4 * rest;
-    /* The head, and then the payload. */
     do {
-        do {
-            uint32_t word = *from++;
-            *to++ = word;
-            check = fwprof_wire_check(check, word);
-            if (word & 1 && (word & FWPROF_RECORD_FORM_MASK) != FWPROF_RECORD_PACKED &&
-                (uintptr_t)to > boundary)
-                boundary = (uintptr_t)to + 4 * note_record(sampler, word);
-        } while (to != end);
-        from = payload;
-        end += words;
-        words = 0;
-    } while (to != end);
-    *to = check;
-    return boundary > (uintptr_t)end ? (uint32_t)(boundary - (uintptr_t)end) / 4 : 0;
+        run->word = *run->from++;
+        *run->to++ = run->word;
+        run->check = fwprof_wire_check(run->check, run->word);
+        if (run->word & 1 && (run->word & FWPROF_RECORD_FORM_MASK) != FWPROF_RECORD_PACKED)
+            return true;
+    } while (run->to != end);
+    return false;
+}
+#endif
+
+/*
+ * Moves words into place, which may be where they are already, and folds them into the check. On
+ * the way it follows the records, so that each frame can be read without the one before.
+ */
+FWPROF_SMALL static uint32_t fwprof_encode_words(uint32_t check, uint32_t *to, const uint32_t *from,
+                                                 const uint32_t *end)
+{
+    struct fwprof_run run;
+    run.to = to;
+    run.from = from;
+    run.check = check;
+    do {
+        if (fwprof_copy_run(&run, end))
+            note_record(&fwprof_sampler, run.word, run.to);
+    } while (run.to != end);
+    return run.check;
 }
 
 FWPROF_INLINE uint32_t payload_room(size_t room)
@@ -154,12 +166,16 @@ FWPROF_SMALL size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_ro
         }
     }
     uint32_t rest = of_records ? sampler->record_left : words;
+    uint32_t *end = payload + words;
     frame[0] = start | words << FWPROF_FRAME_LENGTH_SHIFT;
     frame[1] = sampler->sequence++ << FWPROF_FRAME_SEQUENCE_SHIFT | (rest < words ? rest : words);
-    FWPROF_BARRIER();
-    rest = seal(sampler, frame, from, words, rest);
+    sampler->boundary = (uintptr_t)payload + 4 * rest;
+    *end = fwprof_encode_words(fwprof_encode_words(FWPROF_CHECK_SEED, frame, frame, payload),
+                               payload, from, end);
     FWPROF_BARRIER();
     if (of_records)
-        sampler->record_left = (uint16_t)rest;
+        sampler->record_left = sampler->boundary > (uintptr_t)end
+                                   ? (uint16_t)((sampler->boundary - (uintptr_t)end) / 4)
+                                   : 0;
     return words + FWPROF_FRAME_OVERHEAD_WORDS;
 }

@@ -1,9 +1,22 @@
 /* The cache in which a kernel's adapter finds its tasks' numbers. */
+#include "offsets.h"
 #include "tasks.h"
 
-#define PLACES (FWPROF_RTOS_TASKS + FWPROF_TASK_PROBES - 1)
+#if 128 % FWPROF_RTOS_TASKS != 0
+#error "FWPROF_RTOS_TASKS must be a power of two, up to 128"
+#endif
 
-typedef char numbers_must_outnumber_places[FWPROF_RTOS_TASKS <= 128 ? 1 : -1];
+/* A task's first place is the low bits of its identity, and it may have one of the next few. */
+#define PROBES 8
+#define PLACES (FWPROF_RTOS_TASKS + PROBES - 1)
+
+struct fwprof_named_task {
+    uint32_t identity; /* 0 unless it has been named in this epoch. */
+    uint32_t tag;      /* Its bits of a packed sample. */
+};
+
+typedef char check_packed_pc_bits[PACKED_PC_BITS == FWPROF_PACKED_PC_BITS ? 1 : -1];
+typedef char check_dry_run[SAMPLE_DRY_RUN == FWPROF_DRY_RUN ? 1 : -1];
 
 struct fwprof_named_task fwprof_named_tasks[PLACES];
 struct fwprof_task fwprof_kernel_task;
@@ -13,26 +26,25 @@ static uint32_t owners[PLACES];
 static uint32_t swept_epoch;
 static uint32_t last_number;
 
-FWPROF_NO_HOOKS __attribute__((noinline)) void
-fwprof_kernel_sample_further(uintptr_t pc, unsigned interrupt, uint32_t identity)
+FWPROF_NO_HOOKS void fwprof_kernel_sample_any(uintptr_t pc, unsigned interrupt, uint32_t identity)
 {
-    const struct fwprof_named_task *entry = &fwprof_named_tasks[fwprof_task_home(identity)];
-    const struct fwprof_named_task *last = entry + FWPROF_TASK_PROBES - 1;
-    while (entry != last) {
-        if ((++entry)->identity == identity) {
-            fwprof_tasks_sample(pc, interrupt, entry->tag);
+    const struct fwprof_named_task *entry = &fwprof_named_tasks[identity % FWPROF_RTOS_TASKS];
+    const struct fwprof_named_task *last = entry + PROBES - 1;
+    while (entry->identity != identity) {
+        if (entry++ == last) {
+            fwprof_tasks_sample_unpacked(pc, interrupt, 0);
             return;
         }
     }
-    fwprof_tasks_sample_unpacked(pc, interrupt, 0);
+    fwprof_tasks_sample(pc, interrupt, entry->tag);
 }
 
 /* The task's own place; or else an empty one, one whose task has not run of late, or any. */
 FWPROF_INLINE unsigned find_place(uint32_t identity)
 {
-    unsigned home = fwprof_task_home(identity);
-    unsigned best = home + (fwprof_sampler.seed >> 16) % FWPROF_TASK_PROBES;
-    for (unsigned place = home; place < home + FWPROF_TASK_PROBES; place++) {
+    unsigned home = identity % FWPROF_RTOS_TASKS;
+    unsigned best = home + (fwprof_sampler.seed >> 16) % PROBES;
+    for (unsigned place = home; place < home + PROBES; place++) {
         if (owners[place] == identity || !owners[place])
             return place;
         if (!fwprof_named_tasks[place].identity && fwprof_named_tasks[best].identity)

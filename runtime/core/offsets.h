@@ -17,6 +17,13 @@
 #define SAMPLER_ON_TIME (36 + 2 * WORD)
 #define ON_TIME_SHIFT 8
 
+/* The cache of a kernel's tasks: its size, a power of two up to 128, and what a sample keeps. */
+#ifndef FWPROF_RTOS_TASKS
+#define FWPROF_RTOS_TASKS 32
+#endif
+#define PACKED_PC_BITS 22
+#define SAMPLE_DRY_RUN 0x8000
+
 /* struct fwprof_root, struct fwprof_arc, and fwprof_hash */
 #define ROOT_TABLE WORD
 #define ROOT_SLOTS (2 * WORD)

@@ -20,6 +20,9 @@
  *   FWPROF_PORT_NARROW_MULTIPLY  where a 64-bit product would call libgcc.
  *   FWPROF_PORT_DIVIDES          where a 32-bit division would not.
  *   FWPROF_PORT_FENCE()          where a debugger may see two stores out of order.
+ *   FWPROF_PORT_SAMPLES_TASKS    where it has the fwprof_kernel_sample of core/tasks.h.
+ *   FWPROF_PORT_PASSES_LATENESS  where the fast handlers call fwprof_sample_slowly themselves.
+ *   FWPROF_PORT_COPIES_RUNS      where fwprof_cpu_encoder.h has the inner loop of core/encoder.c.
  *   FWPROF_PORT_ACKNOWLEDGES_FREELY  where no interrupt controller needs a timer's `acknowledge`
  *                                to be called just once.
  *   FWPROF_PORT_PROCESS_STACK    where `process_sp` tells a task's stack from the main one.
@@ -36,6 +39,13 @@
 #define FWPROF_SMALL __attribute__((no_instrument_function, noinline, minsize))
 #else
 #define FWPROF_SMALL __attribute__((no_instrument_function, noinline, cold))
+#endif
+
+/* For a static function that is given the state's address, which GCC would otherwise load anew. */
+#ifdef __clang__
+#define FWPROF_STEP FWPROF_SMALL static
+#else
+#define FWPROF_STEP FWPROF_SMALL __attribute__((noipa)) static
 #endif
 
 /* Keeps the compiler from moving memory accesses across it. */

@@ -9,6 +9,14 @@
 /* The part of a slow sample that the timer does not see, in ordinary samples' work. */
 #define UNSEEN_WORK 3u
 
+/* What the steps of a slow sample share. */
+struct slow_sample {
+    struct fwprof_event event;
+    const struct fwprof_rtos *rtos;
+    uint32_t elapsed;
+    uint32_t work; /* The ticks that an ordinary sample's took. */
+};
+
 struct fwprof_sampler fwprof_sampler;
 struct fwprof_task *volatile fwprof_current_task;
 
@@ -49,7 +57,7 @@ FWPROF_SMALL static void put_pair(uint32_t first, uint32_t second, uint32_t head
 }
 
 /* Lets a fast path take the samples up to the next one that needs more than a store. */
-FWPROF_INLINE void grant(struct fwprof_sampler *sampler, const struct fwprof_rtos *rtos)
+FWPROF_STEP void grant(struct fwprof_sampler *sampler, const struct fwprof_rtos *rtos)
 {
     int32_t words = (int32_t)(sampler->mark - fwprof_ring_count(sampler->tail));
     if (words <= 0 || sampler->downsampling)
@@ -69,22 +77,33 @@ FWPROF_INLINE void grant(struct fwprof_sampler *sampler, const struct fwprof_rto
     }
 }
 
-/* Now and then, tells the host the profiler's cost, and shows it the code at a sampled PC. */
-FWPROF_INLINE void check_up(struct fwprof_sampler *sampler, const struct fwprof_config *config,
-                            uintptr_t pc, uint32_t work)
+/* A fast handler that leaves slow samples to the general one has a fraction of that one's latency.
+ */
+FWPROF_INLINE uint32_t usual_latency(const struct fwprof_sampler *sampler)
 {
-    uint32_t words = sampler->unchecked + fwprof_ring_count(sampler->counted);
+#ifndef FWPROF_PORT_PASSES_LATENESS
+    if (!sampler->stored_in_c)
+        return sampler->least_latency / 4u;
+#endif
+    return sampler->least_latency;
+}
+
+/* Now and then, tells the host the profiler's cost, and shows it the code at a sampled PC. */
+FWPROF_INLINE void check_up(struct fwprof_sampler *sampler, const struct slow_sample *sample)
+{
+    uint32_t words = fwprof_ring_count(sampler->counted) + sampler->unchecked;
     sampler->counted = sampler->head;
-    if (words < sampler->batch) {
-        sampler->unchecked = (uint16_t)words;
+    sampler->unchecked = (uint16_t)words;
+    if (words < sampler->batch)
         return;
-    }
+    put_pair(sampler->paused, usual_latency(sampler) << 16 | sample->work,
+             FWPROF_RECORD_HEAD(FWPROF_RECORD_COST, 0, 2));
     sampler->unchecked = 0;
+    sampler->paused = 0;
+    const struct fwprof_config *config = sampler->config;
     if (sampler->batch < LONGEST_BATCH && sampler->batch <= config->rate_hz >> 3)
         sampler->batch += BATCH_GROWTH;
-    put_pair(sampler->paused, (uint32_t)sampler->least_latency << 16 | work,
-             FWPROF_RECORD_HEAD(FWPROF_RECORD_COST, 0, 2));
-    sampler->paused = 0;
+    uintptr_t pc = sample->event.pc;
     if (!config->code_is_unreadable && pc != 0) {
         if (fwprof_high_word(pc)) {
             uint32_t *at =
@@ -114,10 +133,14 @@ FWPROF_SMALL void fwprof_record_pc(const struct fwprof_event *event)
     fwprof_ring_publish(at);
 }
 
-FWPROF_INLINE void record(struct fwprof_sampler *sampler, const struct fwprof_config *config,
-                          const struct fwprof_rtos *rtos, struct fwprof_event *event,
-                          uint32_t lateness, uint32_t work)
+FWPROF_STEP void record(struct fwprof_sampler *sampler, struct slow_sample *sample)
 {
+    struct fwprof_event *event = &sample->event;
+    const struct fwprof_config *config = sampler->config;
+    if (config->tables && config->tables->sample) {
+        config->tables->sample(event);
+        return;
+    }
     const struct fwprof_transport *transport = config->transport;
     sampler->limit = NULL;
     sampler->task_limit = NULL;
@@ -129,22 +152,25 @@ FWPROF_INLINE void record(struct fwprof_sampler *sampler, const struct fwprof_co
         sampler->overflowed += event->count;
         return;
     }
-    if (rtos)
-        event->context |= rtos->find_task(event);
-    check_up(sampler, config, event->pc, work);
+    void (*store)(const struct fwprof_event *) = fwprof_record_pc;
+    if (sample->rtos) {
+        store = sample->rtos->record;
+        event->context |= sample->rtos->find_task(event);
+    }
+    check_up(sampler, sample);
     if (event->context & FWPROF_CONTEXT_LATE)
-        put_pair(lateness, event->count, FWPROF_RECORD_HEAD(FWPROF_RECORD_LATE, 0, 2));
-    if (config->stacks) {
-        config->stacks->record(event);
+        put_pair(sample->elapsed, event->count, FWPROF_RECORD_HEAD(FWPROF_RECORD_LATE, 0, 2));
+    const struct fwprof_stacks *stacks = sampler->config->stacks;
+    if (stacks) {
+        stacks->record(event);
         return;
     }
-    (rtos ? rtos->record : fwprof_record_pc)(event);
-    grant(sampler, rtos);
+    store(event);
+    grant(sampler, sample->rtos);
 }
 
 /* A sample is late at twice the least latency seen, unless the user knows better. */
-FWPROF_INLINE bool is_late(struct fwprof_sampler *sampler, const struct fwprof_config *config,
-                           uint32_t elapsed)
+FWPROF_INLINE bool is_late(struct fwprof_sampler *sampler, uint32_t elapsed)
 {
     if (elapsed < sampler->least_latency)
         sampler->least_latency = (uint16_t)elapsed;
@@ -152,47 +178,50 @@ FWPROF_INLINE bool is_late(struct fwprof_sampler *sampler, const struct fwprof_c
     uint32_t safe = sampler->base >> 1;
     if (usual > safe)
         usual = safe;
-    uint32_t late = config->late_ticks ? config->late_ticks : usual;
+    uint32_t late = sampler->config->late_ticks;
+    if (!late)
+        late = usual;
     sampler->on_time = (late < usual ? late : usual) << 8;
     return elapsed >= late;
 }
 
 /*
- * Counts the further samples that a timer which had kept running would have asked for, and gives
- * the ticks to the one after them. Without this, long masked stretches would be undercounted.
+ * If the sample is late, counts the further samples that a timer which had kept running would have
+ * asked for, and gives the ticks to the one after them. Without this, long masked stretches would
+ * be undercounted.
  */
-FWPROF_INLINE uint32_t catch_up(struct fwprof_sampler *sampler, struct fwprof_event *event,
-                                uint32_t elapsed, uint32_t period)
+FWPROF_STEP uint32_t catch_up(struct fwprof_sampler *sampler, struct slow_sample *sample,
+                              uint32_t period)
 {
-    uint32_t periods = fwprof_divide(elapsed, sampler->span) & ~3u;
-    event->count += periods;
-    elapsed -= periods * sampler->span;
-    for (; period <= elapsed; period += fwprof_next_period())
-        event->count++;
+    struct fwprof_event *event = &sample->event;
+    uint32_t elapsed = sample->elapsed;
+    /* A semihosted flush halts the core while the timer runs on. That time is nobody's. */
+    if (elapsed == FWPROF_REARMED || !is_late(sampler, elapsed) || sampler->busy)
+        return period;
+    event->context |= FWPROF_CONTEXT_LATE;
+    /* The first of the periods is random, which makes the phase of the others so. */
+    if (period <= elapsed) {
+        uint32_t more = fwprof_divide(elapsed - period, sampler->span) + 1;
+        event->count += more;
+        period += more * sampler->span;
+    }
     period -= elapsed;
     return period < sampler->base >> 3 ? sampler->base >> 3 : period;
 }
 
-#ifndef FWPROF_PORT_ACKNOWLEDGES_FREELY
-FWPROF_NO_HOOKS static uint32_t stand_still(void)
+FWPROF_STEP uint32_t read_timer(const struct fwprof_timer *timer)
 {
-    return 0;
-}
+#ifdef FWPROF_PORT_ACKNOWLEDGES_FREELY
+    return (timer->elapsed ? timer->elapsed : timer->acknowledge)();
+#else
+    return timer->elapsed ? timer->elapsed() : 0;
 #endif
+}
 
-FWPROF_SMALL void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const void *frame,
-                                       uint32_t elapsed)
+FWPROF_STEP void take_sample(struct fwprof_sampler *sampler, struct slow_sample *sample)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
-    const struct fwprof_config *config = sampler->config;
     const struct fwprof_timer *timer = sampler->timer;
-    struct fwprof_event event;
-    event.pc = pc;
-    event.context = (interrupt & FWPROF_CONTEXT_INTERRUPT_MASK) << FWPROF_CONTEXT_INTERRUPT_SHIFT |
-                    FWPROF_RECORD_CONTEXT;
-    event.count = 1;
-    event.frame = frame;
-    if (!timer || (elapsed != FWPROF_REARMED && fwprof_timer_is_lost()))
+    if (!timer || (sample->elapsed != FWPROF_REARMED && fwprof_timer_is_lost()))
         return;
     if (sampler->state != FWPROF_RUNNING) {
         /* Unprivileged code has asked for this, and could not do it. */
@@ -200,39 +229,43 @@ FWPROF_SMALL void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const v
         return;
     }
     sampler->nothing_new = false;
-    const struct fwprof_rtos *rtos = config->rtos ? config->rtos : sampler->scheduler;
-#ifdef FWPROF_PORT_ACKNOWLEDGES_FREELY
-    uint32_t (*read_timer)(void) = timer->elapsed ? timer->elapsed : timer->acknowledge;
-#else
-    uint32_t (*read_timer)(void) = timer->elapsed ? timer->elapsed : stand_still;
-#endif
+    sample->rtos = sampler->config->rtos;
+    if (!sample->rtos)
+        sample->rtos = sampler->scheduler;
 
     /* A fast path has no time to measure itself, so the same work is timed here. */
-    uint32_t began = read_timer();
+    uint32_t began = read_timer(timer);
     uint32_t wait = fwprof_next_period();
-    if (rtos)
-        rtos->sample(0, FWPROF_DRY_RUN);
-    uint32_t work = (uint16_t)(read_timer() - began);
+    if (sample->rtos)
+        sample->rtos->sample(0, FWPROF_DRY_RUN);
+    sample->work = (uint16_t)(read_timer(timer) - began);
 
-    /* A semihosted flush halts the core while the timer runs on. That time is nobody's. */
-    if (elapsed != FWPROF_REARMED && is_late(sampler, config, elapsed) && !sampler->busy) {
-        event.context |= FWPROF_CONTEXT_LATE;
-        wait = catch_up(sampler, &event, elapsed, wait);
-    }
+    wait = catch_up(sampler, sample, wait);
     /* Now and then the latency is measured again, in case it has only been seen at its worst. */
     if ((sampler->seed >> 24) * sampler->batch < RELEARNING_WORDS << 8)
         sampler->on_time = 0;
-    if (config->tables && config->tables->sample)
-        config->tables->sample(&event);
-    else
-        record(sampler, config, rtos, &event, elapsed, work);
+    record(sampler, sample);
 
     /* This took long, and longer for some code than for other, so the period begins only now. */
-    uint32_t taken = read_timer() - began;
+    uint32_t taken = read_timer(timer) - began;
     if (taken > INT32_MAX)
         taken &= timer->max_period;
-    sampler->paused += taken + UNSEEN_WORK * work;
+    sampler->paused += taken + UNSEEN_WORK * sample->work;
     timer->start(wait);
+}
+
+FWPROF_SMALL void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const void *frame,
+                                       uint32_t elapsed)
+{
+    struct slow_sample sample;
+    sample.event.pc = pc;
+    sample.event.context = (interrupt & FWPROF_CONTEXT_INTERRUPT_MASK)
+                               << FWPROF_CONTEXT_INTERRUPT_SHIFT |
+                           FWPROF_RECORD_CONTEXT;
+    sample.event.count = 1;
+    sample.event.frame = frame;
+    sample.elapsed = elapsed;
+    take_sample(&fwprof_sampler, &sample);
 }
 
 FWPROF_NO_HOOKS void fwprof_sample(uintptr_t pc, unsigned interrupt, const void *frame)
@@ -246,11 +279,13 @@ FWPROF_NO_HOOKS void fwprof_sample(uintptr_t pc, unsigned interrupt, const void 
         timer->set_period(draw_period(sampler));
         uint32_t *head = sampler->head;
         if ((uintptr_t)head < (uintptr_t)sampler->limit && !(interrupt | fwprof_high_word(pc))) {
+            sampler->stored_in_c = true;
             *head = (uint32_t)pc;
             fwprof_ring_publish(head + 1);
             return;
         }
         if ((uintptr_t)head < (uintptr_t)sampler->task_limit) {
+            sampler->stored_in_c = true;
             sampler->sample_task(pc, interrupt & FWPROF_CONTEXT_INTERRUPT_MASK);
             return;
         }

@@ -28,6 +28,7 @@ struct fwprof_sampler {
     uint8_t batch;      /* Words between code words; it starts low, to check short runs well. */
     uint8_t flush_step; /* The encoder's, as are the next two. */
     uint8_t sent_downsampling; /* The step in force at `next`. */
+    bool stored_in_c;          /* By fwprof_sample, so that no fast handler is in use. */
     uint16_t record_left;      /* Words of a record that the last frame cut. */
     uint16_t least_latency;
     uint16_t unchecked; /* Words from the last code word up to `counted`. */
@@ -62,7 +63,8 @@ struct fwprof_sampler {
 
     uint32_t *next; /* For the encoder. The transport gives the words before it back, as `tail`. */
     uint32_t sequence;
-    uint32_t sent; /* Samples begun, less `record_left`. */
+    uint32_t sent;      /* Samples begun, less `record_left`. */
+    uintptr_t boundary; /* In the frame, just past the last record of more than a word. */
     /* With tables: the next payload of their snapshot, or 0 at its end. */
     size_t (*encode_tables)(uint32_t *payload, size_t room);
 

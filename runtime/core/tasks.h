@@ -11,19 +11,8 @@
 
 #include "encoder.h"
 
-/* The tasks that the cache holds, up to 128. It is cheapest as a power of two, half full. */
-#ifndef FWPROF_RTOS_TASKS
-#define FWPROF_RTOS_TASKS 32
-#endif
-#define FWPROF_TASK_PROBES 8
 #define FWPROF_FRAMES_PER_EPOCH 32u
 
-struct fwprof_named_task {
-    uint32_t identity; /* 0 unless it has been named in this epoch. */
-    uint32_t tag;      /* Its bits of a packed sample. */
-};
-
-extern struct fwprof_named_task fwprof_named_tasks[FWPROF_RTOS_TASKS + FWPROF_TASK_PROBES - 1];
 /* An adapter describes each task here in turn. */
 extern struct fwprof_task fwprof_kernel_task;
 
@@ -60,17 +49,18 @@ FWPROF_INLINE uint32_t fwprof_task_tag(uint32_t number)
     return number << FWPROF_PACKED_TASK_SHIFT | FWPROF_RECORD_PACKED;
 }
 
-/* Mixes a word into an identity, which begins as 0. It ends so once in 2^32 times. */
-FWPROF_INLINE uint32_t fwprof_identity_add(uint32_t identity, uint32_t word)
+/*
+ * An identity is a serial number from 1, or else a hash: begin with 0, add words, and end it. That
+ * gives 0, which stands for no task, once in 2^32 times.
+ */
+FWPROF_INLINE uint32_t fwprof_hash_add(uint32_t hash, uint32_t word)
 {
-    return (identity + word) * fwprof_wire_multiplier();
+    return (hash + word) * fwprof_wire_multiplier();
 }
 
-FWPROF_INLINE unsigned fwprof_task_home(uint32_t identity)
+FWPROF_INLINE uint32_t fwprof_hash_end(uint32_t hash)
 {
-    if (FWPROF_RTOS_TASKS & (FWPROF_RTOS_TASKS - 1))
-        return (identity >> 16) * FWPROF_RTOS_TASKS >> 16;
-    return identity / (UINT32_MAX / FWPROF_RTOS_TASKS + 1);
+    return hash >> 24 | hash << 8;
 }
 
 FWPROF_INLINE bool fwprof_is_packable(uintptr_t pc, unsigned interrupt)
@@ -95,17 +85,14 @@ FWPROF_INLINE void fwprof_tasks_sample(uintptr_t pc, unsigned interrupt, uint32_
     fwprof_ring_publish(head + 1);
 }
 
-/* The rest of fwprof_kernel_sample, for a task that is not in its first place in the cache. */
-void fwprof_kernel_sample_further(uintptr_t pc, unsigned interrupt, uint32_t identity);
-
 /* A struct fwprof_rtos's `sample`, given the running task's identity. */
-FWPROF_INLINE void fwprof_kernel_sample(uintptr_t pc, unsigned interrupt, uint32_t identity)
-{
-    const struct fwprof_named_task *entry = &fwprof_named_tasks[fwprof_task_home(identity)];
-    if (entry->identity == identity)
-        fwprof_tasks_sample(pc, interrupt, entry->tag);
-    else
-        fwprof_kernel_sample_further(pc, interrupt, identity);
-}
+void fwprof_kernel_sample_any(uintptr_t pc, unsigned interrupt, uint32_t identity);
+
+#if defined(FWPROF_PORT_SAMPLES_TASKS) && !defined(FWPROF_PORTABLE)
+/* The same, but faster for a task that has its first place in the cache. */
+void fwprof_kernel_sample(uintptr_t pc, unsigned interrupt, uint32_t identity);
+#else
+#define fwprof_kernel_sample fwprof_kernel_sample_any
+#endif
 
 #endif

@@ -37,17 +37,17 @@ static bool scheduler_has_started;
 FWPROF_INLINE uint32_t identity_of(const StaticTask_t *block)
 {
 #if configUSE_TRACE_FACILITY == 1
-    return fwprof_identity_add(0, (uint32_t)block->CREATION_NUMBER);
+    return (uint32_t)block->CREATION_NUMBER;
 #else
     /* The name follows a pointer, so it is aligned. */
     const any_word *name = (const any_word *)(const void *)block->NAME;
-    uint32_t identity = fwprof_identity_add(0, (uint32_t)(uintptr_t)block);
+    uint32_t identity = fwprof_hash_add(0, (uint32_t)(uintptr_t)block);
 #pragma GCC unroll 4
     for (unsigned i = 0; i < configMAX_TASK_NAME_LEN / sizeof *name; i++)
-        identity = fwprof_identity_add(identity, name[i]);
+        identity = fwprof_hash_add(identity, name[i]);
     for (unsigned i = configMAX_TASK_NAME_LEN & ~3u; i + 1 < configMAX_TASK_NAME_LEN; i++)
-        identity = fwprof_identity_add(identity, block->NAME[i]);
-    return identity;
+        identity = fwprof_hash_add(identity, block->NAME[i]);
+    return fwprof_hash_end(identity);
 #endif
 }
 

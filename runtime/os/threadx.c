@@ -18,8 +18,8 @@ extern TX_THREAD *_tx_thread_current_ptr; /* NOLINT(*reserved-identifier,cert-dc
 /* A block may be reused. The kernel keeps a pointer to the name, and not a copy. */
 FWPROF_INLINE uint32_t identity_of(const TX_THREAD *thread)
 {
-    uint32_t identity = fwprof_identity_add(0, (uint32_t)(uintptr_t)thread);
-    return fwprof_identity_add(identity, (uint32_t)(uintptr_t)thread->tx_thread_name);
+    uint32_t identity = fwprof_hash_add(0, (uint32_t)(uintptr_t)thread);
+    return fwprof_hash_end(fwprof_hash_add(identity, (uint32_t)(uintptr_t)thread->tx_thread_name));
 }
 
 FWPROF_SMALL static struct fwprof_task *describe(const TX_THREAD *thread)

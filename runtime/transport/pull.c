@@ -26,7 +26,8 @@ FWPROF_NO_HOOKS static enum fwprof_status open_pull(uint32_t *memory, size_t wor
 
 const struct fwprof_transport fwprof_pull = {open_pull, fwprof_downsampling_admit, NULL, NULL};
 
-FWPROF_NO_HOOKS static size_t encode(uint32_t *frame, size_t room)
+/* The host counts time as the profiler's by the prefix of a function's name. */
+FWPROF_NO_HOOKS static size_t fwprof_pull_frame(uint32_t *frame, size_t room)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     size_t words = fwprof_encode(frame, room, room, fwprof_worthwhile_words(room));
@@ -40,7 +41,7 @@ FWPROF_NO_HOOKS static size_t encode(uint32_t *frame, size_t room)
     return words * sizeof *frame;
 }
 
-FWPROF_NO_HOOKS static void copy_bytes(volatile uint8_t *to, const void *from, size_t size)
+FWPROF_INLINE void copy_bytes(volatile uint8_t *to, const void *from, size_t size)
 {
     for (size_t i = 0; i < size; i++)
         to[i] = ((const uint8_t *)from)[i];
@@ -54,11 +55,11 @@ FWPROF_NO_HOOKS size_t fwprof_read(void *buffer, size_t size)
     if (stage.taken == stage.size) {
         size_t room = size / sizeof(uint32_t);
         if (room >= FWPROF_LEAST_ROOM && (uintptr_t)buffer % sizeof(uint32_t) == 0)
-            return encode((uint32_t *)buffer, room);
+            return fwprof_pull_frame((uint32_t *)buffer, room);
         size_t stage_room = (size_t)(sampler->start - stage.words);
         if (room < FWPROF_LEAST_ROOM || room > stage_room)
             room = stage_room;
-        stage.size = (uint16_t)encode(stage.words, room);
+        stage.size = (uint16_t)fwprof_pull_frame(stage.words, room);
         stage.taken = 0;
     }
     if (size > (size_t)(stage.size - stage.taken))

@@ -112,7 +112,7 @@ FWPROF_INLINE bool send_frame(volatile struct rtt_channel *up)
     return words != 0;
 }
 
-FWPROF_NO_HOOKS __attribute__((noinline)) static bool drain_rtt(void)
+FWPROF_NO_HOOKS __attribute__((noinline)) static bool fwprof_rtt_drain(void)
 {
     bool sent = false;
     while (send_frame(channel))
@@ -122,8 +122,8 @@ FWPROF_NO_HOOKS __attribute__((noinline)) static bool drain_rtt(void)
 
 FWPROF_NO_HOOKS static void flush_rtt(void)
 {
-    drain_rtt();
+    fwprof_rtt_drain();
 }
 
-const struct fwprof_transport fwprof_rtt = {open_rtt, fwprof_downsampling_admit, drain_rtt,
+const struct fwprof_transport fwprof_rtt = {open_rtt, fwprof_downsampling_admit, fwprof_rtt_drain,
                                             flush_rtt};

@@ -15,8 +15,7 @@ void stream_cost_read(struct stream_cost *cost, const uint32_t *words, double cl
     cost->has_gap = false;
     if (!whole || interrupts == 0 || clock_hz <= 0)
         return;
-    double latency = (words[1] >> 16) / clock_hz;
-    cost->latency = cost->measured ? fmin(cost->latency, latency) : latency;
+    cost->latency = (words[1] >> 16) / clock_hz;
     cost->tick = fmax(cost->tick, 1 / clock_hz);
     cost->measured += interrupts;
     cost->paused += words[0] / clock_hz;

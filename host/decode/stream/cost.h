@@ -15,7 +15,7 @@ struct stream_cost {
     uint64_t measured; /* Interrupts. */
     double paused;
     double work;
-    double latency; /* The least. */
+    double latency; /* The last, which is the least so far. */
     double tick;    /* The longest. */
 };
 

@@ -5,11 +5,14 @@
 #define FWPROF_PORT_SEMIHOSTING
 #define FWPROF_PORT_PROCESS_STACK
 #define FWPROF_PORT_ACKNOWLEDGES_FREELY
+#define FWPROF_PORT_COPIES_RUNS
+#define FWPROF_PORT_PASSES_LATENESS
 #define FWPROF_PORT_FENCE() __asm__ volatile("dmb" ::: "memory")
 #if __ARM_ARCH_ISA_THUMB < 2
 #define FWPROF_PORT_NARROW_MULTIPLY
 #else
 #define FWPROF_PORT_DIVIDES
+#define FWPROF_PORT_SAMPLES_TASKS
 #endif
 
 #define FWPROF_REGISTER(address) (*(volatile uint32_t *)(address))

@@ -128,10 +128,12 @@ end fwprof_timer_handler
     bhs 8f
     check_security r2, 8f
     lsls r2, lr, #29
-    mov r0, sp
-    it mi
-    mrsmi r0, psp
-    ldrd r0, r1, [r0, #FRAME_PC]
+    bpl 6f
+    mrs r0, psp
+    ldr r0, [r0, #FRAME_PC]
+    movs r1, #0
+    bx r3
+6:  ldrd r0, r1, [sp, #FRAME_PC]
     ubfx r1, r1, #0, #STATUS_EXCEPTION_BITS
     bx r3
 8:  mov r1, #-1                     @ FWPROF_REARMED
@@ -257,6 +259,32 @@ function fwprof_timer_handler
     b 9b
     .ltorg
 end fwprof_timer_handler
+
+/* r0: the PC; r1: the interrupted interrupt; r2: the task's identity. */
+    .section .text.fwprof_kernel_sample, "ax", %progbits
+function fwprof_kernel_sample
+    ldr r3, =fwprof_encode
+    eors r3, r0
+    orrs r3, r1, r3, lsr #PACKED_PC_BITS
+    bne 1f
+    ldr r12, =fwprof_named_tasks
+    and r3, r2, #FWPROF_RTOS_TASKS - 1
+    add r3, r12, r3, lsl #3
+    ldrd r3, r12, [r3]              @ identity, tag
+    cmp r3, r2
+    bne 1f
+    add r0, r12, r0, lsl #32 - PACKED_PC_BITS
+    ldr r3, =fwprof_sampler
+    ldr r1, [r3, #SAMPLER_HEAD]
+    stm r1!, {r0}
+    str r1, [r3, #SAMPLER_HEAD]
+    bx lr
+1:  cmp r1, #SAMPLE_DRY_RUN
+    it eq
+    bxeq lr
+    b.w fwprof_kernel_sample_any
+    .ltorg
+end fwprof_kernel_sample
 
 #else
 

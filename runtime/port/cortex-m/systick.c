@@ -22,7 +22,7 @@
 /* From reading the counter to its reload. */
 #define SLIP_TICKS 4u
 
-FWPROF_INLINE void load(uint32_t ticks)
+FWPROF_NO_HOOKS __attribute__((noinline)) static void load(uint32_t ticks)
 {
     RELOAD = ticks;
     VALUE = 0;
