@@ -1,6 +1,7 @@
 """What a timer sample costs on Cortex-M: instructions, bytes on the wire, flash and RAM."""
 
 import contextlib
+import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -10,49 +11,65 @@ from pathlib import Path
 from measure import print_section
 from support.boards import qemu_command
 from support.emulation import exact
-from support.fwprof import ROOT, build_firmware, fwprof, report
+from support.fwprof import ROOT, build_firmware, fwprof, report, warnings
 
 CORES = {"M0": "microbit", "M3": "mps2-an385", "M4F": "mps2-an386", "M33": "mps2-an505"}
 TIMERS = {"systick": "SysTick", "timer": "spare timer", "nmi": "NMI"}
-FAST_PATH = ("_Handler", "fwprof_systick_handler", "fwprof_timer_handler", "acknowledge",
-             "set_period", "timer_now", "classic_tick")
+VECTORS = re.compile(r"(IRQ\d+|NMI)_Handler")
 UART_BYTES = 115200 / 10
 RUNTIME = ROOT / "runtime"
+COST_HEADS = ["Instructions", "Wire bytes", "True overhead", "Reported"]
 
 
 @dataclass
 class SampleCost:
-    handler: float
-    whole: float
+    instructions: float
     wire_bytes: float
+    overhead: float
+    reported: float
 
     def cells(self) -> list[str]:
-        return [f"{self.handler:.1f}", f"{self.whole:.1f}", f"{self.wire_bytes:.2f}"]
+        return [f"{self.instructions:,.1f}", f"{self.wire_bytes:,.2f}", f"{self.overhead:.2%}",
+                f"{self.reported:.2%} ({self.reported / self.overhead - 1:+.0%})"]
 
 
-def is_profiler(name: str, file: str) -> bool:
-    """The task hook is left out, as its cost is by the switch and not by the sample."""
-    return name != "fwprof_task_switch" and (
-        name.endswith(FAST_PATH) or "/runtime/" in file or file.endswith("timers.c"))
+def run_plainly(board: str, elf: Path) -> None:
+    subprocess.run(qemu_command(board, elf), stdin=subprocess.DEVNULL, capture_output=True,
+                   check=True)
 
 
-def measure(core: str = "M3", timer: str = "systick", wire: str = "semihosting",
-            profile: str = "sample", flags: Sequence[str] = ()) -> SampleCost:
+def cost_of(elf: Path, board: str, owns_systick: bool = False) -> SampleCost:
+    counted = exact(elf, "--flat", board=board)
+    run_plainly(board, elf)
+    fwprof("import", elf, "fwprof.stream")
+    result = report()
+    assert not any(result["losses"].values())
+    ours = {row["name"]: row["self"] for row in counted["rows"]
+            if re.search(r"/runtime/|/timers\.c$", row["file"] or "")
+            or VECTORS.fullmatch(row["name"])
+            or (owns_systick and row["name"] == "SysTick_Handler")}
+    # The task hook's cost is by the switch, and not by the sample.
+    return SampleCost((sum(ours.values()) - ours.get("fwprof_task_switch", 0)) / result["total"],
+                      Path("fwprof.stream").stat().st_size / result["total"],
+                      sum(ours.values()) / counted["total"], result["overhead"])
+
+
+def measure(core: str = "M3", timer: str = "timer", wire: str = "rtt", profile: str = "sample",
+            flags: Sequence[str] = ()) -> SampleCost:
     elf = build_firmware("sampling/metered.c", board=CORES[core], profile=profile,
                          options=["--timer", timer, "--transport", wire,
                                   *(["--memory", 4096] if profile == "sample" else [])],
                          flags=[f"-D{wire.upper()}", *flags])
-    rows = exact(elf, "--flat", board=CORES[core])["rows"]
-    subprocess.run(qemu_command(CORES[core], elf), stdin=subprocess.DEVNULL, capture_output=True,
-                   check=True)
-    fwprof("import", elf, "fwprof.stream")
-    result = report()
-    assert not any(result["losses"].values())
-    ours = [row for row in rows if is_profiler(row["name"], row["file"] or "")]
-    return SampleCost(
-        sum(row["self"] for row in ours if row["name"].endswith(FAST_PATH)) / result["total"],
-        sum(row["self"] for row in ours) / result["total"],
-        Path("fwprof.stream").stat().st_size / result["total"])
+    return cost_of(elf, CORES[core], timer == "systick")
+
+
+def measure_kernel(adapter: str, *flags: str, core: str = "M3") -> SampleCost:
+    elf = build_firmware(
+        "adapters/tasks.c", "scheduler.c", RUNTIME / "os" / f"{adapter}.c", board=CORES[core],
+        options=["--runtime"],
+        flags=[f"-I{ROOT}/tests/firmware/adapters", f"-I{RUNTIME}/port/cortex-m",
+               "-DTRANSPORT=fwprof_pull", "-DTICK_HZ=10000", "-DTICKS=30000", *flags])
+    return cost_of(elf, CORES[core])
 
 
 def classic_handler() -> float:
@@ -62,64 +79,68 @@ def classic_handler() -> float:
     return (entry + int(rows["classic_tick"])) / (entry / 5)
 
 
-def print_instructions() -> SampleCost:
-    plain = measure()
-    rows = [["M3", "SysTick", "semihosting", *plain.cells(), "26; 45 in all"]]
-    for core, timer, wire in [
-            ("M3", "systick", "rtt"), ("M3", "systick", "pull"), ("M3", "timer", "semihosting"),
-            ("M3", "timer", "rtt"), ("M3", "timer", "pull"), ("M3", "nmi", "pull"),
-            *((core, timer, wire) for core in ["M0", "M4F", "M33"]
-              for timer, wire in [("systick", "semihosting"), ("timer", "pull")])]:
-        rows.append([core, TIMERS[timer], wire, *measure(core, timer, wire).cells(),
-                     "45" if timer != "systick" else ""])
-    rows.append(["M3", "SysTick, in portable C", "semihosting",
-                 "", *measure(flags=["-DFWPROF_PORTABLE"]).cells()[1:], ""])
+def print_instructions() -> None:
+    rows = [[core, TIMERS[timer], wire, *measure(core, timer, wire).cells(), target]
+            for core, timer, wire, target in [
+                ("M3", "timer", "rtt", ""), ("M3", "timer", "pull", ""),
+                ("M3", "timer", "semihosting", ""), ("M3", "systick", "rtt", ""),
+                ("M3", "systick", "semihosting", "45"), ("M3", "nmi", "pull", ""),
+                ("M0", "timer", "rtt", "70"), ("M0", "timer", "pull", "70"),
+                ("M0", "systick", "pull", "70"), ("M4F", "timer", "pull", ""),
+                ("M33", "timer", "pull", "")]]
+    rows.append(["M3", "spare timer, in portable C", "rtt",
+                 *measure(flags=["-DFWPROF_PORTABLE"]).cells(), ""])
     rows.append(["M3", "Peer: a classic histogram, no dither", "none", f"{classic_handler():.1f}",
-                 "", "", ""])
+                 "", "", "", ""])
     print_section(
-        "A timer sample", """Mean instructions a sample at 10,000 Hz in a 4 KB block, counted by
-        `run --exact`, without the core's own exception entry and exit. "Handler" is the assembly
-        path, with the jump from the vector and the timer's own functions. "In all" adds the slow
-        samples, framing, the check and the flush. The peer is our own model of the handler in the
-        gprof ports.""",
-        ["Core", "Timer", "Wire", "Handler", "In all", "Wire bytes", "Target"], rows)
-    return plain
+        "A timer sample", """The mean for a sample at 10,000 Hz in a 4 KB block, all in: the
+        handler, the timer's functions, the slow samples, framing, the check and the transport.
+        `run --exact` counts the instructions, without the core's own exception entry and exit,
+        and they give the true overhead. "Reported" is the report's `overhead`, which should be
+        within a quarter of that. The peer is our own model of the handler in the gprof ports; it
+        keeps a histogram in RAM, and sends nothing.""",
+        ["Core", "Timer", "Wire", *COST_HEADS, "Target"], rows)
 
 
-def print_context(plain: SampleCost) -> None:
-    task = measure(flags=["-DTASKS"])
-    rows = [["The PC alone", *plain.cells(), "as above"],
-            ["With its task", *task.cells(), f"{plain.handler + 10:.0f} in the handler"]]
-    for size in [64, 256, 1280]:
-        stack = measure(profile="stacks", flags=[f"-DSTACK_BYTES={size}", "-DMILLISECONDS=300"])
-        rows.append([f"With a stack of about {size:,} bytes", "", f"{stack.whole:,.0f}",
-                     f"{stack.wire_bytes:,.0f}", ""])
+def print_tasks() -> None:
+    rows = [[name, *cost.cells(), target] for name, cost, target in [
+        ("FreeRTOS", measure_kernel("freertos"), "75; 5 bytes"),
+        ("FreeRTOS, with 20 tasks", measure_kernel("freertos", "-DTASKS=20"), ""),
+        ("FreeRTOS, without `configUSE_TRACE_FACILITY`",
+         measure_kernel("freertos", "-DconfigUSE_TRACE_FACILITY=0"), ""),
+        ("FreeRTOS, on Cortex-M0", measure_kernel("freertos", core="M0"), ""),
+        ("ThreadX", measure_kernel("threadx", "-DTHREADX"), ""),
+        ("`fwprof_task_switch`", measure(wire="pull", flags=["-DTASKS"]), "")]]
     print_section(
-        "Tasks and stacks on the target", """The same, on Cortex-M3 with SysTick and semihosting.
-        Duktape's stack is about 1,280 bytes deep at the median.""",
-        ["Sample", "Handler", "In all", "Wire bytes", "Target"], rows)
+        "A sample with its task", """The same, on Cortex-M3 with a spare timer and the pull
+        transport. The kernels' real adapters run on the tests' stand-in kernel, whose four tasks
+        change about as often as the timer fires. The cost of calling `fwprof_task_switch` is left
+        out of the instructions.""",
+        ["Tasks from", *COST_HEADS, "Target"], rows)
 
 
-def uart_run(rate: int) -> tuple[int, int]:
-    """The samples that arrive in ten seconds, and those that are dropped."""
+def uart_run(rate: int) -> list[str]:
     elf = build_firmware("sampling/wires.c", options=["--runtime"], flags=[
         f"-DRATE={rate}", f"-DBYTES_PER_SECOND={UART_BYTES:.0f}", "-DMILLISECONDS=10000"])
-    subprocess.run(qemu_command("mps2-an385", elf), stdin=subprocess.DEVNULL, capture_output=True,
-                   check=True)
+    run_plainly("mps2-an385", elf)
     fwprof("import", elf, "wire.bin")
     result = report()
-    return result["total"], result["losses"]["dropped_samples"]
+    top = result["rows"][0]
+    share = top["self"] / result["total"]
+    worth = share * (1 - share) * (1.96 * result["total"] / top["margin"]) ** 2
+    advice = re.search(r"(\d+) Hz would fit", warnings(result).get("dropped-samples", ""))
+    seconds = Path("wire.bin").stat().st_size / UART_BYTES if advice else result["seconds"]
+    return [f"{rate:,} Hz", f"{worth / seconds:,.0f}", f"{int(advice[1]):,} Hz" if advice else ""]
 
 
 def print_uart() -> None:
-    samples, dropped = uart_run(2500)
-    size = Path("wire.bin").stat().st_size / samples
     print_section(
-        "A UART at 115,200 baud", """Ten seconds at 2,500 Hz, through a wire that takes 11,520
-        bytes a second, with 256-byte reads and a block of 2 KB. The highest rate is what those
-        bytes a sample allow.""",
-        ["Dropped", "Wire bytes a sample", "Highest rate", "Target"],
-        [[dropped, f"{size:.2f}", f"{UART_BYTES / size:,.0f} Hz", "2,500 Hz"]])
+        "A UART at 115,200 baud", """Ten seconds through a wire that takes 11,520 bytes a second,
+        with 256-byte reads and a block of 2 KB. The margin of error gives the worth of the
+        downsampled profile, in independent samples. The target is 2,500 Hz with no drops, and
+        never much less for asking more.""",
+        ["Asked", "Independent samples a second", "Advised rate"],
+        map(uart_run, [2500, 3500, 5000, 10000, 20000]))
 
 
 def footprint(level: str, *features: str) -> list[str]:
@@ -152,6 +173,7 @@ def print_footprint() -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        print_context(print_instructions())
+        print_instructions()
+        print_tasks()
         print_uart()
         print_footprint()

@@ -17,4 +17,13 @@ static inline uint64_t saturating_round(double value)
     return value >= 0x1p64 ? UINT64_MAX : (uint64_t)(value + 0.5);
 }
 
+/* Rounded down to two digits and zeros, for advice; at least 1. */
+static inline uint64_t two_leading_digits(uint64_t value)
+{
+    uint64_t unit = 1;
+    for (; value >= 100; value /= 10)
+        unit *= 10;
+    return value ? value * unit : 1;
+}
+
 #endif

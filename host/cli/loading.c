@@ -4,6 +4,7 @@
 #include "profile/file/file.h"
 #include "profile/filter.h"
 #include "profile/merge.h"
+#include "profile/overhead.h"
 
 #include <inttypes.h>
 
@@ -55,6 +56,7 @@ static enum status apply_filters(const struct arguments *arguments, struct profi
                                  struct error *err)
 {
     double whole = (double)profile->total;
+    double overhead = profile_overhead(profile);
     struct error kept = {""};
     const char *task = arguments_text(arguments, "task", NULL);
     if (task) {
@@ -76,6 +78,7 @@ static enum status apply_filters(const struct arguments *arguments, struct profi
     }
     if (!kept.text[0])
         return STATUS_OK;
+    profile->meta.unseen_overhead = overhead > 0 ? overhead : 0;
     if (whole > 0)
         error_append(&kept, ": %.1f%% of the capture", 100 * (double)profile->total / whole);
     return profile_set_text(profile, &profile->meta.selection, kept.text, err);

@@ -1,6 +1,7 @@
 #include "profile/diagnose.h"
 
 #include "base/text.h"
+#include "profile/overhead.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -142,5 +143,5 @@ enum status profile_diagnose(struct profile *profile, struct error *err)
              "or -finstrument-functions");
     if (profile->total > 0)
         warn_of_samples(&diagnosis, &tally);
-    return diagnosis.status;
+    return diagnosis.status == STATUS_OK ? profile_warn_of_overhead(profile, err) : STATUS_FAILED;
 }

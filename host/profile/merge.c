@@ -163,6 +163,8 @@ static enum status merge_metadata(const struct merger *merger, const char *name,
     /* Both are sums of products here; merger_finish divides them at the end. */
     double seconds = profile_seconds(merger->part);
     sum->stopped_share += meta->stopped_share * seconds;
+    sum->unseen_overhead += meta->unseen_overhead * seconds;
+    sum->has_overhead = meta->has_overhead && (sum->has_overhead || sum->seconds == 0);
     sum->sample_weight +=
         (double)merger->part->total * merger->scale * merger->scale * fmax(meta->sample_weight, 1);
 
@@ -286,6 +288,7 @@ enum status merger_finish(struct merger *merger, struct profile **merged, struct
         return STATUS_FAILED;
     meta->rate = merger->highest_rate;
     meta->stopped_share = meta->seconds > 0 ? meta->stopped_share / meta->seconds : 0;
+    meta->unseen_overhead = meta->seconds > 0 ? meta->unseen_overhead / meta->seconds : 0;
     meta->sample_weight /= fmax((double)merger->into->total, 1);
     *merged = merger->into;
     merger->into = NULL;

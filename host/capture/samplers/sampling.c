@@ -184,6 +184,8 @@ static void measure(struct driver *driver)
     sink->meta->seconds = seconds;
     sink->meta->rate = (double)sink->weight / seconds;
     sink->meta->stopped_share = fmin(driver->sampling.stopped_seconds / seconds, 1);
+    sink->meta->unseen_overhead = sink->meta->stopped_share;
+    sink->meta->has_overhead = !driver->sampler->stops_core || sink->meta->stopped_share > 0;
 }
 
 /* Each `take` has a slot of time, and a random moment in it, so that none locks to a period. */
@@ -253,6 +255,8 @@ static enum status drive(struct driver *driver, struct error *err)
     struct event_source *source = &driver->source;
     if (status == STATUS_OK)
         status = capture_run(driver->sampling.capture, &source, 1, err);
+    if (status == STATUS_OK)
+        measure(driver);
     /* What befell the target since the last look decides how it is left. */
     if (status == STATUS_OK && !driver->sampling.target->stopped)
         status = look(driver, err);

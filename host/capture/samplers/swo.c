@@ -47,6 +47,7 @@ static void measure(struct receiver *receiver, bool restart)
 {
     struct sink *sink = receiver->decoder.sink;
     double now = clock_now();
+    sink->meta->has_overhead = true; /* The trace unit takes no time from the core. */
     if (restart) {
         receiver->measured_from = now;
         receiver->weight_before = sink->weight;

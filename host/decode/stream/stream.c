@@ -233,11 +233,7 @@ static uint64_t rate_that_fits(const struct stream_decoder *decoder)
 {
     double kept = (double)(decoder->records.kept + decoder->lost);
     double share = kept / (kept + (double)(decoder->skipped + decoder->overflowed));
-    uint64_t rate = (uint64_t)(0.9 * share * decoder->sink->meta->rate);
-    uint64_t unit = 1;
-    for (; rate >= 100; rate /= 10)
-        unit *= 10;
-    return rate ? rate * unit : 1;
+    return two_leading_digits((uint64_t)(0.9 * share * decoder->sink->meta->rate));
 }
 
 static enum status warn_of_drops(const struct stream_decoder *decoder, struct error *err)

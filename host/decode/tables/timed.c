@@ -280,6 +280,13 @@ enum status tables_decode_timed(const struct tables *tables, struct tables_growt
         status = add_functions(&decoder, live, err);
     if (status == STATUS_OK)
         status = add_lost_time(&decoder, err);
+    /* The times are net of the hooks, which the run's duration is not. */
+    double in_hooks = (double)sink->calls * decoder.overhead;
+    meta->has_overhead = in_hooks > 0 && meta->rate > 0;
+    if (meta->has_overhead) {
+        meta->unseen_overhead = in_hooks / (in_hooks + (double)sink->weight);
+        meta->seconds = (in_hooks + (double)sink->weight) / meta->rate;
+    }
     if (status == STATUS_OK && growth->calls.count)
         status = warn(&decoder, err);
     vector_free(&decoder.pairs.slots);

@@ -52,6 +52,8 @@ static const struct field fields[] = {
     {21, FIELD_FLAG, AT(has_call_times)},
     {22, FIELD_ENDING, AT(ending)},
     {23, FIELD_TEXT, AT(until)},
+    {30, FIELD_FLAG, AT(has_overhead)},
+    {31, FIELD_REAL, AT(unseen_overhead)},
 };
 
 static void put_number(struct buffer *payload, unsigned tag, uint64_t value)

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "os/file.h"
+#include "profile/overhead.h"
 #include "view/json.h"
 #include "view/text/report.h"
 
@@ -70,6 +71,9 @@ static void write_amounts(struct buffer *out, const struct profile *profile)
     buffer_free(&losses);
     if (meta->stopped_share > 0)
         fact(out, HEADLINE, "Core stopped", "%.2f%% of the time", 100 * meta->stopped_share);
+    double overhead = profile_overhead(profile);
+    if (overhead > meta->stopped_share)
+        fact(out, HEADLINE, "Overhead", "%.2f%% of the time", 100 * overhead);
 }
 
 static void write_warnings(struct buffer *out, const char *key, const struct profile *profile)

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "os/file.h"
+#include "profile/overhead.h"
 
 #include <string.h>
 
@@ -72,6 +73,9 @@ static void append_amounts(struct buffer *out, const struct profile *profile)
     report_losses(out, meta);
     if (meta->stopped_share > 0)
         buffer_printf(out, "; the core was stopped %.2f%% of the time", 100 * meta->stopped_share);
+    double overhead = profile_overhead(profile);
+    if (overhead > meta->stopped_share)
+        buffer_printf(out, "; the profiler took %.2f%% of the time", 100 * overhead);
 }
 
 void report_heading(struct buffer *out, const struct profile *profile,

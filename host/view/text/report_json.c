@@ -2,6 +2,7 @@
 #include "view/text/report.h"
 
 #include "base/numbers.h"
+#include "profile/overhead.h"
 #include "view/json.h"
 
 enum {
@@ -16,6 +17,8 @@ void report_json_facts(struct buffer *out, const struct profile *profile)
     json_count(out, "total", profile->total, true);
     json_real(out, "seconds", profile_seconds(profile), profile_seconds(profile) > 0);
     json_real(out, "rate", meta->rate, meta->rate > 0);
+    double overhead = profile_overhead(profile);
+    json_real(out, "overhead", overhead, overhead >= 0);
     json_real(out, "stopped_share", meta->stopped_share, meta->stopped_share > 0);
     double idle = profile_idle_share(profile);
     json_real(out, "idle", idle, idle >= 0);
