@@ -28,7 +28,17 @@ static const struct cpu_register m_registers[] = {
     {"msp", CPU_NONE, CPU_NONE},
     {"psp", CPU_NONE, CPU_NONE},
 };
-static const struct cpu_register classic_registers[] = {GENERAL_REGISTERS, {"cpsr", 25, 164}};
+
+/* As OpenOCD names them. */
+#define BANKED(name)             \
+    {                            \
+        name, CPU_NONE, CPU_NONE \
+    }
+#define MODE(name) BANKED("sp_" name), BANKED("lr_" name), BANKED("spsr_" name)
+static const struct cpu_register classic_registers[ARM_SLOT_COUNT] = {
+    GENERAL_REGISTERS, {"cpsr", 25, 164}, BANKED("sp_usr"), BANKED("lr_usr"), MODE("fiq"),
+    MODE("irq"),       MODE("svc"),       MODE("abt"),      MODE("und"),
+};
 
 static const struct cpu_helper helpers[] = {
     {"gnu_thumb1_case_", HELPER_SWITCHES},    {"gnu_mcount_nc", HELPER_POPS},
@@ -125,5 +135,7 @@ const struct cpu cpu_arm = {
     .registers = classic_registers,
     .register_count = ARRAY_COUNT(classic_registers),
     .instructions = &a32_instructions,
+    .traps = &arm_traps,
+    .debug = &arm_debug,
     COMMON_FIELDS,
 };

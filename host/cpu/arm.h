@@ -9,8 +9,14 @@ enum {
     ARM_SP = 13,
     ARM_LR = 14,
     ARM_PC = 15,
+    /* Not on Cortex-M. The registers of each mode follow. */
+    ARM_CPSR,
+    ARM_BANKED,
+    ARM_SLOT_COUNT = ARM_BANKED + 17,
 };
 
+extern const struct cpu_debug arm_debug;
+extern const struct cpu_traps arm_traps;
 extern const struct cpu_debug cortex_m_debug;
 extern const struct instruction_set a32_instructions;
 extern const struct instruction_set thumb_instructions;

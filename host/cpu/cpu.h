@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 enum {
-    CPU_MAX_REGISTERS = 34,
+    CPU_MAX_REGISTERS = 36,
     CPU_NONE = -1,
     CPU_SOME_INTERRUPT = UINT16_MAX, /* One whose number is not known. */
 };
@@ -48,6 +48,7 @@ struct cpu_sleep_pattern {
 };
 
 struct cpu_exceptions;
+struct cpu_traps;
 struct cpu_vector_table;
 struct cpu_debug;
 struct instruction;
@@ -106,8 +107,10 @@ struct cpu {
     bool mcount_takes_call_site;      /* As an argument, which the compiler must set. */
     char symbol_prefix;               /* What the compiler puts before C names, or 0. */
 
-    /* See cpu/exceptions.h. Without the first, a stack ends at an interrupt's handler. */
+    /* See cpu/exceptions.h and cpu/traps.h. With neither, a stack ends at an interrupt's handler.
+     */
     const struct cpu_exceptions *exceptions;
+    const struct cpu_traps *traps;
     const struct cpu_vector_table *vector_table; /* Null where the ELF's entry is the start. */
 
     const char *const *tool_prefixes; /* Such as "arm-none-eabi-", likeliest first; null ends it. */

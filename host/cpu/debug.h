@@ -11,12 +11,20 @@ enum debug_unit {
     DEBUG_UNIT_COUNT,
 };
 
+/* The copies of SP and the link register that one mode has. */
+struct cpu_register_bank {
+    uint64_t mode; /* In the status register. 0 ends a list. */
+    unsigned sp;   /* A slot. The next is the link register's. */
+};
+
 /* Each function may be null. */
 struct cpu_debug {
     enum debug_unit unit;
     bool reads_while_running; /* A probe can reach memory without stopping the core. */
     /* The preserved slots that compilers seldom find a frame by, which are read only at need. */
     uint64_t rarely_needed;
+    const struct cpu_register_bank *banks; /* May be null. */
+    uint64_t mode_mask;
     unsigned switch_interrupt; /* The one in which kernels switch tasks, and may wait; or 0. */
 
     /* Whether [start, end) holds registers of devices, where a read can have effects. */

@@ -23,7 +23,8 @@ enum flow {
 
 /* Every effect reads the registers as they were before the instruction. */
 struct instruction {
-    unsigned size; /* 0 where the decoder cannot tell. */
+    unsigned size;   /* 0 where the decoder cannot tell. */
+    bool in_odd_set; /* It is of the row's `odd_instructions`. */
     enum flow flow;
     uint64_t target;
     unsigned via;

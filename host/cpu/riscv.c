@@ -1,17 +1,13 @@
 /* RISC-V, 32-bit and 64-bit. */
-#include "cpu/instruction.h"
+#include "cpu/riscv.h"
 
 #include "base/cursor.h"
 #include "base/vector.h"
+#include "cpu/instruction.h"
 
 #include <elf.h>
 
 enum {
-    ZERO = 0,
-    RA = 1,
-    SP = 2,
-    T0 = 5,
-    PC = 32,
     PRESERVED = 0x0ffc0300, /* s0 to s11 */
 };
 
@@ -26,10 +22,8 @@ enum {
         {"s6", 22, 22 * (size)}, {"s7", 23, 23 * (size)}, {"s8", 24, 24 * (size)},                \
         {"s9", 25, 25 * (size)}, {"s10", 26, 26 * (size)}, {"s11", 27, 27 * (size)},              \
         {"t3", 28, 28 * (size)}, {"t4", 29, 29 * (size)}, {"t5", 30, 30 * (size)},                \
-        {"t6", 31, 31 * (size)},                                                                  \
-    {                                                                                             \
-        "pc", 32, 32 * (size)                                                                     \
-    }
+        {"t6", 31, 31 * (size)}, {"pc", 32, 32 * (size)}, {"mepc", CPU_NONE, CPU_NONE},           \
+        {"mcause", CPU_NONE, CPU_NONE}, {"mscratch", CPU_NONE, CPU_NONE},
 
 static const struct cpu_register registers_32[] = {REGISTERS(4)};
 static const struct cpu_register registers_64[] = {REGISTERS(8)};
@@ -54,24 +48,6 @@ static const struct cpu_sleep_pattern sleep_patterns[] = {
     {0x20733000, 0x307ffff0, 4, false}, /* csrs and csrsi on mstatus */
     {0x10733000, 0x707ffff0, 4, false}, /* csrw mstatus */
     {0},
-};
-
-/* The major opcodes, by the names of the unprivileged specification. */
-enum {
-    LOAD = 0x03,
-    LOAD_FP = 0x07,
-    MISC_MEM = 0x0f,
-    OP_IMM = 0x13,
-    STORE = 0x23,
-    STORE_FP = 0x27,
-    OP = 0x33,
-    LUI = 0x37,
-    MADD = 0x43,
-    OP_FP = 0x53,
-    BRANCH = 0x63,
-    JALR = 0x67,
-    JAL = 0x6f,
-    SYSTEM = 0x73,
 };
 
 static int operand(unsigned slot)
@@ -242,10 +218,10 @@ static void decode_64(const uint8_t *code, uint64_t address, bool big_endian,
 static const struct instruction_set instructions_32 = {2, sleep_patterns, decode_32};
 static const struct instruction_set instructions_64 = {2, sleep_patterns, decode_64};
 
-#define COMMON_FIELDS                                                                           \
-    .elf_machine = EM_RISCV, .register_count = PC + 1, .general_count = 32, .pc = PC, .sp = SP, \
-    .link = RA, .status = CPU_NONE, .preserved = PRESERVED, .helpers = helpers,                 \
-    .mcount_takes_call_site = true, .tool_prefixes = tool_prefixes
+#define COMMON_FIELDS                                                                       \
+    .elf_machine = EM_RISCV, .register_count = MSCRATCH + 1, .general_count = 32, .pc = PC, \
+    .sp = SP, .link = RA, .status = CPU_NONE, .preserved = PRESERVED, .helpers = helpers,   \
+    .mcount_takes_call_site = true, .traps = &riscv_traps, .tool_prefixes = tool_prefixes
 
 const struct cpu cpu_riscv32 = {
     .name = "riscv32",

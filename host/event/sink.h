@@ -9,6 +9,7 @@
 #include "event/event.h"
 #include "event/metadata.h"
 #include "event/stack_tree.h"
+#include "event/task_details.h"
 #include "event/warnings.h"
 
 struct image;
@@ -38,6 +39,7 @@ struct sink {
     struct capture_metadata *meta;
     struct stack_tree *stacks;
     struct task_names *tasks;
+    struct task_details_list *task_details;
     struct warnings *warnings;
     struct strings *strings;
 

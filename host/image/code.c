@@ -37,7 +37,7 @@ bool module_decode(const struct module *module, uint64_t address, struct instruc
     uint64_t left = section->end - address;
     memcpy(code, section->bytes + (address - section->start),
            left < sizeof code ? left : sizeof code);
-    *result = (struct instruction){0};
+    *result = (struct instruction){.in_odd_set = set == module->info.cpu->odd_instructions};
     set->decode(code, address, module->code_big_endian, result);
     result->target &= module->code_mask;
 

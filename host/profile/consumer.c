@@ -36,6 +36,7 @@ struct sink profile_sink(struct profile *profile, struct image *image)
         .meta = &profile->meta,
         .stacks = &profile->frames,
         .tasks = &profile->tasks,
+        .task_details = &profile->task_details,
         .warnings = &profile->warnings,
         .strings = &profile->strings,
         .consumers = {{profile, take}},

@@ -89,7 +89,12 @@ static enum status merge_tasks(struct merger *merger, struct error *err)
             name && map_put(&seen, (uintptr_t)name, 0, nth) &&
             (*task != MAP_NONE || profile_add_task(merger->into, name, task, err) == STATUS_OK) &&
             map_put(known, (uintptr_t)name, nth, *task);
+        struct task_details details = task_details_of(&part->task_details, (uint32_t)i);
+        if (fits && task_details_are_known(details))
+            fits = task_details_set(&merger->into->task_details, *task, details);
     }
+    for (size_t i = 0; fits && i < part->handlers.count; i++)
+        fits = profile_add_handler(merger->into, part->handlers.items[i], err) == STATUS_OK;
     map_free(&seen);
     return fits ? STATUS_OK : error_no_memory(err);
 }

@@ -32,6 +32,8 @@ void profile_free(struct profile *profile)
     vector_free(&profile->samples);
     vector_free(&profile->calls);
     vector_free(&profile->tasks);
+    vector_free(&profile->task_details);
+    vector_free(&profile->handlers);
     vector_free(&profile->functions);
     vector_free(&profile->lines);
     vector_free(&profile->places);
@@ -146,6 +148,24 @@ enum status profile_add_call(struct profile *profile, const struct call *call, s
     return STATUS_OK;
 }
 
+const char *profile_handler_name(const struct profile *profile, uint16_t interrupt)
+{
+    for (size_t i = 0; i < profile->handlers.count; i++)
+        if (profile->handlers.items[i].interrupt == interrupt)
+            return profile->handlers.items[i].name;
+    return NULL;
+}
+
+enum status profile_add_handler(struct profile *profile, struct interrupt_handler handler,
+                                struct error *err)
+{
+    if (profile_handler_name(profile, handler.interrupt))
+        return STATUS_OK;
+    handler.name = strings_keep(&profile->strings, handler.name);
+    return handler.name && vector_push(&profile->handlers, handler) ? STATUS_OK
+                                                                    : error_no_memory(err);
+}
+
 enum status profile_add_task(struct profile *profile, const char *name, uint32_t *task,
                              struct error *err)
 {
@@ -228,11 +248,13 @@ double profile_seconds(const struct profile *profile)
     return metadata_seconds(&profile->meta, profile->total);
 }
 
-uint64_t profile_asleep(const struct profile *profile)
+uint64_t profile_idle_weight(const struct profile *profile)
 {
     uint64_t weight = 0;
     for (size_t i = 0; i < profile->samples.count; i++) {
-        if (profile->samples.items[i].context.flags & SAMPLE_ASLEEP)
+        struct sample_context context = profile->samples.items[i].context;
+        if (context.flags & SAMPLE_ASLEEP ||
+            (!context.interrupt && task_details_of(&profile->task_details, context.task).is_idle))
             weight += profile->samples.items[i].weight;
     }
     return weight;
@@ -243,7 +265,7 @@ double profile_idle_share(const struct profile *profile)
     const struct capture_metadata *meta = &profile->meta;
     if (meta->selection || meta->unit == UNIT_TICKS || profile->total == 0)
         return -1;
-    double busy = (double)(profile->total - profile_asleep(profile));
+    double busy = (double)(profile->total - profile_idle_weight(profile));
     if (meta->unit == UNIT_SAMPLES)
         return 1 - busy / (double)profile->total;
     /* Sleep takes no instructions, and shows only in the duration. */

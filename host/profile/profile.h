@@ -29,12 +29,19 @@ struct place {
     uint32_t depth;
 };
 
+struct interrupt_handler {
+    uint16_t interrupt;
+    const char *name; /* Of its function; "" where the ELF does not tell. */
+};
+
 struct profile {
     struct capture_metadata meta;
     struct stack_tree frames;
     VECTOR(struct sample) samples; /* One for each stack and context. */
     VECTOR(struct call) calls;     /* One for each site and callee. */
     struct task_names tasks;
+    struct task_details_list task_details;
+    VECTOR(struct interrupt_handler) handlers;
     VECTOR(struct function) functions;
     VECTOR(struct source_line) lines;
     VECTOR(struct place) places;
@@ -49,6 +56,7 @@ struct profile {
     struct map place_index;
     size_t frames_resolved;
     size_t calls_resolved;
+    size_t samples_resolved;
 };
 
 enum status profile_create(struct profile **profile, struct error *err);
@@ -78,6 +86,11 @@ enum status profile_add_call(struct profile *profile, const struct call *call, s
 /* Always a new task. It can be named later, by profile_set_text on its entry in `tasks`. */
 enum status profile_add_task(struct profile *profile, const char *name, uint32_t *task,
                              struct error *err);
+/* Null where the profile has no entry for the interrupt. */
+const char *profile_handler_name(const struct profile *profile, uint16_t interrupt);
+/* Copies the name. An earlier entry for the interrupt stays. */
+enum status profile_add_handler(struct profile *profile, struct interrupt_handler handler,
+                                struct error *err);
 /* Sets all weights, counts and losses to zero. Stack and task numbers stay valid. */
 void profile_reset(struct profile *profile);
 
@@ -93,8 +106,8 @@ const struct source_line *profile_lines_at(const struct profile *profile, uint64
 
 /* The time that the capture covers, or 0 where it is unknown. */
 double profile_seconds(const struct profile *profile);
-/* The weight of the samples that found the core asleep. */
-uint64_t profile_asleep(const struct profile *profile);
+/* The weight of the samples that found the core asleep, or in its kernel's idle task. */
+uint64_t profile_idle_weight(const struct profile *profile);
 /* Of the time, from 0 to 1; negative where it is unknown. */
 double profile_idle_share(const struct profile *profile);
 uint64_t profile_call_count(const struct profile *profile);

@@ -2,6 +2,7 @@
 
 #include "image/image.h"
 #include "os/file.h"
+#include "target/interrupts.h"
 
 #include <inttypes.h>
 
@@ -75,6 +76,24 @@ static enum status resolve_address(struct resolver *resolver, uint64_t address, 
                                : status;
 }
 
+static enum status resolve_handlers(struct profile *profile, struct image *image, struct error *err)
+{
+    for (; profile->samples_resolved < profile->samples.count; profile->samples_resolved++) {
+        uint16_t interrupt = profile->samples.items[profile->samples_resolved].context.interrupt;
+        if (!interrupt || profile_handler_name(profile, interrupt))
+            continue;
+        uint64_t address = interrupt_handler_of(image, interrupt);
+        struct image_place place = {0};
+        if (address && image_resolve(image, address, &place, err) != STATUS_OK)
+            return STATUS_FAILED;
+        const char *name = place.depth ? place.levels[place.depth - 1].name : "";
+        if (profile_add_handler(profile, (struct interrupt_handler){interrupt, name}, err) !=
+            STATUS_OK)
+            return STATUS_FAILED;
+    }
+    return STATUS_OK;
+}
+
 static int compare_addresses(const void *left, const void *right)
 {
     return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
@@ -95,7 +114,7 @@ enum status profile_resolve(struct profile *profile, struct image *image, struct
     vector_sort(&addresses, compare_addresses);
 
     struct resolver resolver = {profile, image};
-    enum status status = fits ? STATUS_OK : error_no_memory(err);
+    enum status status = fits ? resolve_handlers(profile, image, err) : error_no_memory(err);
     for (size_t i = 0; status == STATUS_OK && i < addresses.count; i++)
         status = resolve_address(&resolver, addresses.items[i], err);
     if (status == STATUS_OK) {

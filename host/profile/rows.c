@@ -150,7 +150,9 @@ uint32_t rows_task(struct summary *summary, struct sample_context context)
         return MAP_NONE;
     if (earlier > 0)
         name = make_name(summary, "%s #%" PRIu32, name, earlier + 1);
-    return find_or_add(summary, key, (struct row){.kind = ROW_CONTEXT, .name = name});
+    struct row row = {ROW_CONTEXT, name,
+                      .task = task_details_of(&summary->profile->task_details, context.task)};
+    return find_or_add(summary, key, row);
 }
 
 uint32_t rows_context(struct summary *summary, struct sample_context context)
@@ -164,5 +166,8 @@ uint32_t rows_context(struct summary *summary, struct sample_context context)
                            sizeof text);
     const char *name = context.core ? make_name(summary, "%s on core %u", text, context.core)
                                     : strings_keep(&summary->names, text);
-    return find_or_add(summary, key, (struct row){.kind = ROW_CONTEXT, .name = name});
+    const char *handler = profile_handler_name(summary->profile, context.interrupt);
+    return find_or_add(
+        summary, key,
+        (struct row){ROW_CONTEXT, name, .handler = handler && *handler ? handler : NULL});
 }

@@ -49,7 +49,9 @@ struct row {
     uint64_t total; /* With callees but no interrupts, counting recursion once. See `totals`. */
     uint64_t calls;
     uint64_t longest;
-    bool too_short; /* To be timed well. */
+    bool too_short;           /* To be timed well. */
+    struct task_details task; /* Of a task. */
+    const char *handler;      /* Of an interrupt, its function; else null. */
 };
 
 enum totals {

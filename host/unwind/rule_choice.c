@@ -2,7 +2,7 @@
 #include "cpu/debug.h"
 #include "cpu/exceptions.h"
 #include "cpu/instruction.h"
-#include "unwind/rule.h"
+#include "unwind/handlers.h"
 #include "unwind/symbolic.h"
 #include "unwind/task_roots.h"
 
@@ -13,6 +13,7 @@ enum {
     MAX_CACHED = 100000,
     MAX_PROLOGUE_SIZE = 128,
     MAX_PUSH_INSTRUCTIONS = 4,
+    MAX_VECTOR_JUMPS = 2,
 };
 
 struct unwind_cache {
@@ -227,6 +228,7 @@ static bool is_trap_handler(struct unwind_cache *cache, struct module *module,
     if (known != MAP_NONE || cpu_marks_exception_returns(module->info.cpu))
         return true;
     return code_is_trap_handler(module, function, answer) &&
+           (*answer || !module->info.cpu->traps || handler_is_part(module, function, answer)) &&
            map_put(&cache->trap_handlers, function->start, (uintptr_t)module, *answer);
 }
 
@@ -255,6 +257,23 @@ static bool switches_tasks(const struct module *module, const struct module_func
            module_load(module, info->vector_table + interrupt * info->address_size,
                        info->address_size, &handler) &&
            (handler & module->code_mask) == function->start;
+}
+
+/* A vector, and a linker's stub after it, belong to the handler that they lead to. */
+static bool allow_for_vector(struct unwind_cache *cache, struct module *module, uint64_t address,
+                             struct site_facts *facts)
+{
+    for (int jumps = 0; jumps < MAX_VECTOR_JUMPS && !facts->handles_traps; jumps++) {
+        address = handler_vector_target(module, address);
+        const struct module_function *target = address ? module_function_at(module, address) : NULL;
+        if (!target || target->start != address)
+            return true;
+        if (!is_trap_handler(cache, module, target, &facts->handles_traps))
+            return false;
+    }
+    if (facts->handles_traps)
+        facts->rule.state = RULE_MISSING;
+    return true;
 }
 
 static bool describe_function(struct unwind_cache *cache, struct module *module,
@@ -301,7 +320,8 @@ static bool gather_facts(struct unwind_cache *cache, struct module *module, stru
         return false;
     if (function && site.exact)
         millicode_describe(module, function, address, facts);
-    return true;
+    return !site.exact || !module->info.cpu->traps ||
+           allow_for_vector(cache, module, address, facts);
 }
 
 static void free_cache(void *content)

@@ -1,14 +1,16 @@
 #include "unwind/unwind.h"
 
 #include "base/cursor.h"
+#include "cpu/debug.h"
 #include "cpu/exceptions.h"
 #include "cpu/instruction.h"
-#include "unwind/rule.h"
+#include "unwind/handlers.h"
 #include "unwind/task_roots.h"
 
 enum {
     /* What start-up code may leave unused at the top of a stack, for alignment or arguments. */
     TOP_SLACK = 32,
+    MAX_HANDLERS = 32,
 };
 
 struct walk {
@@ -23,11 +25,15 @@ struct walk {
     struct registers registers;
     uint64_t unread;
     struct code_site site;
-    bool stalled;             /* The last step did not move SP. */
-    size_t depth_at_throw;    /* Where a throw was passed; else 0. */
-    bool throw_freed_locals;  /* The second guess at how far it is with its present frame. */
-    bool in_handler;          /* False where the CPU cannot tell. */
+    bool stalled;            /* The last step did not move SP. */
+    size_t depth_at_throw;   /* Where a throw was passed; else 0. */
+    bool throw_freed_locals; /* The second guess at how far it is with its present frame. */
+    bool in_handler;         /* False where the CPU cannot tell. */
+    unsigned handlers_run;
+    bool second_mode; /* The second guess at the mode that a handler returns to. */
+    bool guessed_mode;
     bool returned_to_nothing; /* To 0 or to all ones. */
+    bool in_fault;            /* Which may have struck in another handler, and share its code. */
     bool passed_main;
     bool out_of_memory;
 };
@@ -159,6 +165,59 @@ static bool leave_exception(struct walk *walk, uint64_t return_address)
     return add_frame(walk, (struct code_site){code.pc & cpu->code_mask, true});
 }
 
+static void model_from_walk(const struct walk *walk, struct core_model *core)
+{
+    *core = (struct core_model){walk->info->cpu, .address = walk->site.address,
+                                .takes_second_guess = walk->second_mode};
+    for (unsigned slot = 0; slot < core->cpu->register_count; slot++) {
+        uint64_t value = walk->registers.value[slot];
+        if (registers_has(&walk->registers, slot))
+            core->registers[slot] = walk->unread & slot_bit(slot)
+                                        ? model_load(core, value, walk->info->address_size)
+                                        : model_number(core, value);
+    }
+}
+
+static void walk_from_model(struct walk *walk, const struct core_model *core)
+{
+    walk->registers.known = walk->unread = 0;
+    for (unsigned slot = 0; slot < core->cpu->register_count; slot++) {
+        const struct model_value *value = &core->registers[slot];
+        if (value->kind == VALUE_NUMBER) {
+            registers_set(&walk->registers, slot, value->number);
+        } else if (value->kind == VALUE_IN_MEMORY && !value->number) {
+            registers_set(&walk->registers, slot, value->address);
+            walk->unread |= slot_bit(slot);
+        }
+    }
+    walk->guessed_mode |= core->has_guessed;
+}
+
+/* For a handler, and for other code that has no rule, such as a task switch. */
+static bool run_to_return(struct walk *walk, bool is_handler)
+{
+    struct unwind_result *result = walk->result;
+    struct core_model core;
+    struct handler_result run = {HANDLER_LOST};
+    if (walk->info->cpu->traps && walk->handlers_run++ < MAX_HANDLERS) {
+        model_from_walk(walk, &core);
+        walk->out_of_memory |= !handler_run(walk->image, walk->memory, &core, &run);
+    }
+    if (run.caller && !add_frame(walk, (struct code_site){run.caller, false}))
+        return false;
+    if (is_handler || run.end == HANDLER_TRAP_RETURN)
+        result->handler_depth = result->depth;
+    if (run.end == HANDLER_LOST)
+        return stop(walk, UNWIND_NO_RULE);
+
+    uint64_t sp = stack_pointer(walk);
+    walk_from_model(walk, &core);
+    if (stack_pointer(walk) < sp || stack_pointer(walk) > walk->stack_top)
+        walk->stack_top = 0;
+    walk->stalled = false;
+    return add_frame(walk, (struct code_site){core.address, run.end == HANDLER_TRAP_RETURN});
+}
+
 static const struct site_facts *facts_at(struct walk *walk, struct code_site site)
 {
     const struct site_facts *facts = site_facts_at(walk->image, site);
@@ -276,7 +335,8 @@ static bool step(struct walk *walk)
     if (rule->state == RULE_OUTERMOST)
         return stop(walk, UNWIND_COMPLETE);
     if (rule->state == RULE_MISSING)
-        return stop(walk, UNWIND_NO_RULE);
+        return facts->in_code ? run_to_return(walk, facts->handles_traps)
+                              : stop(walk, UNWIND_NO_RULE);
     if (walk->throw_freed_locals && walk->depth_at_throw &&
         walk->result->depth == walk->depth_at_throw + 1)
         put_locals_back(walk, rule);
@@ -314,7 +374,9 @@ static bool step(struct walk *walk)
 static bool leave_task_switch(struct walk *walk)
 {
     const struct cpu *cpu = walk->info->cpu;
-    if (walk->result->end != UNWIND_NO_RULE || !walk->in_handler || walk->out_of_memory)
+    enum unwind_end end = walk->result->end;
+    if ((end != UNWIND_NO_RULE && end != UNWIND_CORRUPT) || !walk->in_handler || walk->in_fault ||
+        walk->out_of_memory)
         return false;
     const struct site_facts *facts = facts_at(walk, walk->site);
     if (!facts || !facts->switches_tasks)
@@ -393,15 +455,20 @@ enum status unwind_stack(struct image *image, const struct registers *registers,
         .registers = *registers,
     };
     walk.in_handler = info->cpu->exceptions && info->cpu->exceptions->in_handler(registers);
+    const struct cpu_debug *debug = cpu_debug_of(info->cpu);
+    walk.in_fault = walk.in_handler &&
+                    debug->is_fault(debug->active_interrupt(registers->value[info->cpu->status]));
     walk.stack_top = stack_pointer(&walk) <= stack_top ? stack_top : 0;
     struct walk ended = walk_from(walk);
-    if (ended.depth_at_throw && !ended.passed_main && !ended.out_of_memory) {
-        /* Of the two guesses at a throw, the one that leads further counts. */
+    bool doubts_throw = ended.depth_at_throw && !ended.passed_main;
+    if ((doubts_throw || ended.guessed_mode) && !ended.out_of_memory) {
+        /* Of two guesses, the one that leads further counts. */
         size_t first_depth = result->depth;
         struct walk second = walk;
-        second.throw_freed_locals = true;
+        second.throw_freed_locals = doubts_throw;
+        second.second_mode = !doubts_throw;
         ended = walk_from(second);
-        if (result->depth < first_depth && !ended.out_of_memory)
+        if (result->depth < first_depth + second.second_mode && !ended.out_of_memory)
             ended = walk_from(walk);
     }
     return ended.out_of_memory ? error_no_memory(err) : STATUS_OK;
@@ -414,7 +481,7 @@ enum status unwind_prepare(struct image *image, struct error *err)
 
 uint64_t unwind_handler_slots(const struct cpu *cpu)
 {
-    return cpu->exceptions ? cpu->exceptions->kept : 0;
+    return cpu->exceptions ? cpu->exceptions->kept : cpu->traps ? cpu->traps->state : 0;
 }
 
 const char *unwind_end_text(enum unwind_end end)

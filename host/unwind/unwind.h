@@ -48,7 +48,7 @@ enum status unwind_stack(struct image *image, const struct registers *registers,
 
 /* Does the work that would otherwise slow the first stacks down. */
 enum status unwind_prepare(struct image *image, struct error *err);
-/* Such as Cortex-M's PSP; one bit each. */
+/* Such as Cortex-M's PSP and RISC-V's mepc; one bit each. */
 uint64_t unwind_handler_slots(const struct cpu *cpu);
 /*
  * Of a task's whole stack, the leaf first: the start of its entry function, or 0. That is the

@@ -23,6 +23,10 @@ static void write_label(struct buffer *out, const struct row *row, enum grouping
         buffer_printf(out, "%s  %s  %s:%" PRIu32, row->name, row->function, file, row->line);
     else if (by == BY_ADDRESS && row->function)
         buffer_printf(out, "%s  %s", row->name, row->function);
+    else if (row->handler)
+        buffer_printf(out, "%s  %s", row->name, row->handler);
+    else if (by == BY_TASK && row->task.has_priority)
+        buffer_printf(out, "%s  priority %" PRId32, row->name, row->task.priority);
     else if (file && detail != DETAIL_BRIEF)
         buffer_printf(out, "%s (%s)", row->name, file);
     else

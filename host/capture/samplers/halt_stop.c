@@ -156,13 +156,19 @@ static enum status read_stack(struct halt_stop *stop, struct error *err)
 {
     const struct cpu *cpu = stop->info->cpu;
     stop->memory.top = stack_top(stop);
-    enum status status =
-        read_registers(stop, exception_of(stop) ? unwind_handler_slots(cpu) : 0, err);
+    uint64_t for_handlers = unwind_handler_slots(cpu);
+    bool in_handler = exception_of(stop) != 0;
+    enum status status = read_registers(stop, in_handler ? for_handlers : 0, err);
     if (status == STATUS_OK)
         status = unwind(stop, err);
-    if (status != STATUS_OK || stop->stack.end != UNWIND_NO_REGISTER)
+    /* Where the status register does not show a handler, the first try does. */
+    bool met_handler = !in_handler && cpu->traps && stop->stack.handler_depth;
+    if (status != STATUS_OK || (stop->stack.end != UNWIND_NO_REGISTER && !met_handler))
         return status;
-    status = read_registers(stop, LINK_SLOT(cpu->register_count) - 1, err);
+    uint64_t general = LINK_SLOT(cpu->general_count) - 1;
+    bool needs_general = stop->stack.end == UNWIND_NO_REGISTER || stop->stack.handler_depth == 1;
+    status =
+        read_registers(stop, (needs_general ? general : 0) | (met_handler ? for_handlers : 0), err);
     return status == STATUS_OK ? unwind(stop, err) : status;
 }
 
@@ -199,6 +205,8 @@ static enum status add_stack(struct halt_stop *stop, struct raw_sample *sample, 
 {
     struct unwind_result *stack = &stop->stack;
     tasks_trim_stack(stop->tasks, &stop->task, stack);
+    if (stack->handler_depth && !stop->debug->active_interrupt)
+        sample->interrupt = CPU_SOME_INTERRUPT;
     /* What lies beyond the scheduler is a task that has stopped running. */
     bool over_scheduler =
         stop->task.is_scheduler && !(stack->is_task && !stop->debug->switch_interrupt);

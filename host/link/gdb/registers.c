@@ -150,6 +150,47 @@ static enum status read_list(struct gdb_link *gdb, struct registers *registers, 
     return STATUS_OK;
 }
 
+static enum status read_bank(struct gdb_link *gdb, const struct cpu_register_bank *bank,
+                             struct registers *registers, struct error *err)
+{
+    const struct cpu *cpu = gdb->link.settings.cpu;
+    uint64_t status_word = (registers->value[cpu->status] & ~cpu->debug->mode_mask) | bank->mode;
+    struct registers in_mode = {0};
+    size_t digit_count;
+    enum status status = gdb_registers_write(&gdb->link, (unsigned)cpu->status, status_word, err);
+    if (status == STATUS_OK)
+        status = read_list(gdb, &in_mode, &digit_count, err);
+    /* User mode cannot be left. */
+    if (status == STATUS_OK && in_mode.value[cpu->status] == status_word) {
+        registers_set(registers, bank->sp, in_mode.value[cpu->sp]);
+        registers_set(registers, bank->sp + 1, in_mode.value[cpu->link]);
+    }
+    return status;
+}
+
+/* QEMU shows only the registers of the present mode, so each is entered, as a probe would do. */
+static enum status read_banks(struct gdb_link *gdb, uint64_t wanted, struct registers *registers,
+                              struct error *err)
+{
+    const struct cpu *cpu = gdb->link.settings.cpu;
+    enum status status = STATUS_OK;
+    bool changed = false;
+    for (const struct cpu_register_bank *bank = cpu->debug->banks;
+         status == STATUS_OK && bank->mode; bank++) {
+        if (!(wanted & ~registers->known & LINK_SLOT(bank->sp)))
+            continue;
+        changed = true;
+        status = read_bank(gdb, bank, registers, err);
+    }
+    if (!changed)
+        return status;
+    struct error later;
+    enum status restored =
+        gdb_registers_write(&gdb->link, (unsigned)cpu->status, registers->value[cpu->status],
+                            status == STATUS_OK ? err : &later);
+    return status == STATUS_OK ? restored : status;
+}
+
 enum status gdb_registers_read(struct link *link, uint64_t wanted, struct registers *registers,
                                struct error *err)
 {
@@ -163,6 +204,9 @@ enum status gdb_registers_read(struct link *link, uint64_t wanted, struct regist
         if (place->size && !is_listed(place, digit_count) && wanted & LINK_SLOT(slot))
             status = read_one(gdb, slot, registers, err);
     }
+    if (status == STATUS_OK && gdb->server == GDB_SERVER_QEMU && link_cpu_debug(link)->banks &&
+        registers_has(registers, (unsigned)link->settings.cpu->status))
+        status = read_banks(gdb, wanted, registers, err);
     if (status == STATUS_OK && !registers_has(registers, pc) && !link->settings.cpu)
         return error_set(err,
                          "%s does not say where the program counter is, and fwprof does not know "

@@ -197,8 +197,8 @@ enum status comparison_build(struct comparison *comparison, const struct profile
     comparison->has_totals = summaries[SIDE_OLD].totals == TOTALS_MEASURED &&
                              summaries[SIDE_NEW].totals == TOTALS_MEASURED;
     comparison->whole =
-        measure(comparison, (uint64_t[]){old_profile->total - profile_asleep(old_profile),
-                                         new_profile->total - profile_asleep(new_profile)});
+        measure(comparison, (uint64_t[]){old_profile->total - profile_idle_weight(old_profile),
+                                         new_profile->total - profile_idle_weight(new_profile)});
     if (!match_rows(comparison))
         return error_no_memory(err);
     vector_sort(&comparison->rows, greatest_change_first);

@@ -59,7 +59,7 @@ static enum status check_timed_run(const struct gate *gate, int side, struct err
         profile_warning(profile, WARNING_HOST_BUSY) || profile->meta.rate == 0)
         return error_set(err, "the %s capture's duration is not the firmware's true time; %s",
                          side_names[side], FIXED_WORK);
-    double busy = (double)(profile->total - profile_asleep(profile)) / profile->meta.rate;
+    double busy = (double)(profile->total - profile_idle_weight(profile)) / profile->meta.rate;
     if (busy >= always_busy * profile_seconds(profile))
         return error_set(err,
                          "the %s capture is of a fixed time in which the firmware was never idle, "

@@ -124,6 +124,30 @@ static enum status read_task(struct reader *reader, struct cursor *payload, stru
     return status == STATUS_OK ? remember(reader, RECORD_TASKS, number, task, err) : status;
 }
 
+static enum status read_task_details(struct reader *reader, struct cursor *payload,
+                                     struct error *err)
+{
+    uint32_t task = take_reference(reader, RECORD_TASKS, payload);
+    uint64_t flags = cursor_varint(payload);
+    struct task_details details = {flags & DETAILS_IDLE, flags & DETAILS_HAS_PRIORITY};
+    details.priority = (int32_t)(uint32_t)cursor_varint(payload);
+    details.stack_bottom = cursor_varint(payload);
+    details.stack_top = cursor_varint(payload);
+    if (payload->failed || task == MAP_NONE)
+        return STATUS_OK;
+    return task_details_set(&reader->profile->task_details, task, details) ? STATUS_OK
+                                                                           : error_no_memory(err);
+}
+
+static enum status read_handler(struct reader *reader, struct cursor *payload, struct error *err)
+{
+    struct interrupt_handler handler = {(uint16_t)cursor_varint(payload)};
+    handler.name = record_take_text(payload, reader->profile);
+    if (payload->failed)
+        return STATUS_OK;
+    return handler.name ? profile_add_handler(reader->profile, handler, err) : error_no_memory(err);
+}
+
 static enum status read_sample(struct reader *reader, struct cursor *payload, struct error *err)
 {
     uint32_t stack = take_stack(reader, payload);
@@ -171,7 +195,8 @@ static enum status read_record(struct reader *reader, unsigned kind, struct curs
         [RECORD_FUNCTIONS] = read_function, [RECORD_PLACES] = read_place,
         [RECORD_FRAMES] = read_frame,       [RECORD_TASKS] = read_task,
         [RECORD_SAMPLES] = read_sample,     [RECORD_CALLS] = read_call,
-        [RECORD_WARNINGS] = read_warning,
+        [RECORD_WARNINGS] = read_warning,   [RECORD_TASK_DETAILS] = read_task_details,
+        [RECORD_HANDLERS] = read_handler,
     };
     reader->ended |= kind == RECORD_END;
     enum status status = STATUS_OK;

@@ -25,6 +25,14 @@ enum record_kind {
     RECORD_CALLS = 8,
     RECORD_WARNINGS = 9,
     RECORD_END = 10,
+    RECORD_TASK_DETAILS = 11,
+    RECORD_HANDLERS = 12,
+};
+
+/* The flags of RECORD_TASK_DETAILS. */
+enum {
+    DETAILS_IDLE = 1,
+    DETAILS_HAS_PRIORITY = 2,
 };
 
 void record_append(struct buffer *out, enum record_kind kind, const struct buffer *payload);

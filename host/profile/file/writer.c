@@ -35,6 +35,8 @@ struct profile_writer {
     size_t functions;
     size_t places;
     size_t frames;
+    size_t task_details;
+    size_t handlers;
     VECTOR(const char *) task_names;
     VECTOR(uint64_t) weights;
     VECTOR(struct call) calls;
@@ -136,6 +138,27 @@ static void put_tasks(struct profile_writer *writer, const struct profile *profi
     }
 }
 
+/* A task's details are set with its first name. */
+static void put_contexts(struct profile_writer *writer, const struct profile *profile)
+{
+    for (; writer->task_details < profile->task_details.count; writer->task_details++) {
+        struct task_details details = profile->task_details.items[writer->task_details];
+        unsigned flags = (details.is_idle ? DETAILS_IDLE : 0U) |
+                         (details.has_priority ? DETAILS_HAS_PRIORITY : 0U);
+        if (task_details_are_known(details))
+            PUT_NUMBERS(entry(writer, RECORD_TASK_DETAILS), writer->task_details, flags,
+                        (uint32_t)details.priority, details.stack_bottom, details.stack_top);
+    }
+    for (; writer->handlers < profile->handlers.count; writer->handlers++) {
+        const struct interrupt_handler *handler = &profile->handlers.items[writer->handlers];
+        if (!handler->name[0])
+            continue;
+        struct buffer *payload = entry(writer, RECORD_HANDLERS);
+        buffer_varint(payload, handler->interrupt);
+        record_put_text(payload, handler->name);
+    }
+}
+
 static void put_samples(struct profile_writer *writer, const struct profile *profile)
 {
     for (; writer->frames < profile->frames.count; writer->frames++) {
@@ -202,6 +225,7 @@ static void put_changes(struct profile_writer *writer, const struct profile *pro
     put_warnings(writer, profile);
     put_symbols(writer, profile);
     put_tasks(writer, profile);
+    put_contexts(writer, profile);
     put_samples(writer, profile);
     put_calls(writer, profile);
     end_record(writer);

@@ -30,6 +30,13 @@ struct kernel_variable {
     unsigned core; /* The only one that it serves, or 0 for any. */
 };
 
+/* An array of structures, by IRQ, through which the kernel calls handlers. */
+struct kernel_irq_table {
+    const char *symbol;
+    unsigned words;   /* In a structure. */
+    unsigned handler; /* The word that points to it. */
+};
+
 enum {
     KERNEL_MAX_VARIABLES = 3,
     KERNEL_MAX_ROOTS = 3,
@@ -51,6 +58,7 @@ struct kernel {
     bool idles_without_task;
     /* Functions that no stack goes beyond, such as the one that calls every task's entry. */
     const char *roots[KERNEL_MAX_ROOTS];
+    struct kernel_irq_table irq_table; /* Optional. */
 
     const char *control_block; /* The structure's tag. */
     const char *members[TASK_MEMBER_COUNT];

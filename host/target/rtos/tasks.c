@@ -126,7 +126,8 @@ static enum status add_task(struct tasks *tasks, const struct rtos_task *found, 
     if (status == STATUS_OK)
         status = sink_add_task(tasks->sink, name ? name : address, &task.number, err);
     if (status == STATUS_OK &&
-        (!vector_push(&tasks->known, task) ||
+        (!task_details_set(tasks->sink->task_details, task.number, found->details) ||
+         !vector_push(&tasks->known, task) ||
          !map_put(&tasks->by_block, found->block, 0, (uint32_t)tasks->known.count - 1)))
         return error_no_memory(err);
     return status;

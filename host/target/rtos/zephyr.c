@@ -32,6 +32,7 @@ const struct kernel kernel_zephyr = {
     .current = {{"_kernel", "z_kernel", "cpus.current"}},
     .signature = "z_idle_threads",
     .roots = {"z_thread_entry"},
+    .irq_table = {"_sw_isr_table", .words = 2, .handler = 1},
     .control_block = "k_thread",
     .members[TASK_NAME] = "name",
     .members[TASK_PRIORITY] = "base.prio",

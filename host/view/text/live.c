@@ -17,7 +17,7 @@ static void append_state(struct buffer *out, const struct profile *profile,
                   text_count(saturating_round(view->rate)).text);
     if (profile->total > 0)
         buffer_printf(&line, "; idle %.1f%%",
-                      100 * (double)profile_asleep(profile) / (double)profile->total);
+                      100 * (double)profile_idle_weight(profile) / (double)profile->total);
     if (meta->stopped_share > 0)
         buffer_printf(&line, "; stopped %.1f%%", 100 * meta->stopped_share);
     buffer_string(&line, "; ");

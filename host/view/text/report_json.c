@@ -45,6 +45,14 @@ void report_json_facts(struct buffer *out, const struct profile *profile)
     buffer_u8(out, ']');
 }
 
+static void append_task(struct buffer *out, const struct task_details *task)
+{
+    json_real(out, "priority", task->priority, task->has_priority);
+    json_count(out, "stack_bottom", task->stack_bottom, task->stack_bottom > 0);
+    json_count(out, "stack_top", task->stack_top, task->stack_top > 0);
+    json_flag(out, "is_idle", task->is_idle);
+}
+
 static void append_row(struct buffer *out, const struct summary *summary, uint32_t index)
 {
     const struct profile *profile = summary->profile;
@@ -56,6 +64,10 @@ static void append_row(struct buffer *out, const struct summary *summary, uint32
     json_count(out, "line", row->line, row->line > 0);
     if (row->function)
         json_text(out, "function", row->function);
+    if (summary->options.by == BY_CONTEXT)
+        json_text(out, "handler", row->handler);
+    if (summary->options.by == BY_TASK)
+        append_task(out, &row->task);
     json_count(out, "self", row->self, true);
     json_count(out, "total", row->total, summary->totals != TOTALS_UNKNOWN);
     json_count(out, "margin", saturating_round(summary_margin(profile, row->self)),

@@ -60,6 +60,12 @@ void IRQ29_Handler(void)
     __asm__ volatile("");
 }
 
+#ifdef DISPATCHER
+void IRQ0_Handler(void) __attribute__((alias("IRQ29_Handler")));
+void IRQ1_Handler(void) __attribute__((alias("IRQ29_Handler")));
+void IRQ2_Handler(void) __attribute__((alias("IRQ29_Handler")));
+#endif
+
 void SysTick_Handler(void)
 {
     interrupt_work();

@@ -53,12 +53,25 @@ struct z_kernel {
         thread *volatile current;
     } cpus[2];
 } _kernel;
+
+static void serve(const void *argument)
+{
+    (void)argument;
+}
+
+const struct {
+    const void *arg;
+    void (*isr)(const void *);
+} _sw_isr_table[32] = {[29] = {0, serve}};
+const void *volatile table_in_use;
+
 static thread *const threads[TASKS] = {&_k_thread_obj_heavy, &unnamed, z_idle_threads};
 #define CURRENT _kernel.cpus[0].current
 #define BLOCK(index) threads[index]
 
 void kernel_describe(unsigned index, const struct task *task)
 {
+    table_in_use = _sw_isr_table;
     BLOCK(index)->base.prio = (int8_t)-task->priority;
     BLOCK(index)->stack_info.start = (uintptr_t)task->stack;
     BLOCK(index)->stack_info.size = STACK_BYTES;
