@@ -67,13 +67,15 @@ FWPROF_SMALL static uint32_t fingerprint(const struct fwprof_config *config)
 }
 
 /* Without tables, the block's first word is kept for the fingerprint. */
-FWPROF_INLINE enum fwprof_status open_memory(struct fwprof_sampler *sampler,
-                                             const struct fwprof_config *config, uint32_t *memory)
+FWPROF_INLINE enum fwprof_status open_memory(const struct fwprof_config *config, uint32_t *memory)
 {
     size_t words =
         ((uintptr_t)config->memory + config->memory_size - (uintptr_t)memory) / sizeof *memory;
-    if (config->stacks)
-        sampler->reserve = (uint32_t)config->stacks->open();
+    if (config->stacks) {
+        words = config->stacks->open(memory, words);
+        if (!words)
+            return FWPROF_ERROR_NO_MEMORY;
+    }
     if (config->tables)
         return config->tables->open(memory, words);
     if (!config->timer)
@@ -100,7 +102,7 @@ FWPROF_STEP enum fwprof_status begin_run(struct fwprof_sampler *sampler,
     sampler->config = config;
     if (config->timer && set_rate(sampler, config) != FWPROF_OK)
         return FWPROF_ERROR_RATE;
-    return open_memory(sampler, config, memory);
+    return open_memory(config, memory);
 }
 
 FWPROF_SMALL enum fwprof_status fwprof_start(const struct fwprof_config *config)

@@ -27,8 +27,12 @@ struct fwprof_transport {
 };
 
 struct fwprof_stacks {
-    /* The words of the longest record. */
-    size_t (*open)(void);
+    /*
+     * Sets the sampler's `reserve`, takes words from the end of the memory, and gives the number
+     * that are left, or 0 if they are too few. The ring must end where those do.
+     */
+    size_t (*open)(uint32_t *memory, size_t words);
+    /* Always stores the sample, with as much of the stack as there is room for. */
     void (*record)(const struct fwprof_event *event);
 };
 

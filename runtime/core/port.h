@@ -26,6 +26,12 @@
  *   FWPROF_PORT_ACKNOWLEDGES_FREELY  where no interrupt controller needs a timer's `acknowledge`
  *                                to be called just once.
  *   FWPROF_PORT_PROCESS_STACK    where `process_sp` tells a task's stack from the main one.
+ *   FWPROF_PORT_IS_RETURN_ADDRESS(word)  where not just any even word could be one.
+ *   FWPROF_PORT_LOWEST_RETURN_ADDRESS()  where a call may lie in the first 64 bytes of memory.
+ *   FWPROF_PORT_SCAN             where assembly has core/stack_scan.h's fwprof_scan_blocks,
+ *   FWPROF_PORT_SCAN_LOOPS       or only the two loops that it declares.
+ *   FWPROF_PORT_EXCEPTION_WORDS  where a stack goes on through exception frames: the words of one,
+ *                                and fwprof_port_exception_word, as on Cortex-M.
  */
 #ifndef FWPROF_PORT_H
 #define FWPROF_PORT_H
@@ -68,13 +74,23 @@ struct fwprof_registers {
     /* A run of registers that holds the frame pointer: the first's DWARF number, and how many. */
     unsigned first;
     unsigned count;
-    uintptr_t general[FWPROF_MAX_GENERAL_REGISTERS];
+    uintptr_t general[FWPROF_MAX_GENERAL_REGISTERS + 1]; /* The last is the core's own. */
 };
 
 #include "fwprof_cpu.h"
 
 #ifndef FWPROF_PORT_CLOCK_BITS
 #define FWPROF_PORT_CLOCK_BITS 32
+#endif
+
+#ifndef FWPROF_PORT_IS_RETURN_ADDRESS
+#define FWPROF_PORT_IS_RETURN_ADDRESS(word) ((word) % 2 == 0)
+#endif
+
+/* Small numbers abound on a stack, and those bytes hold vectors or start-up code. */
+#define FWPROF_VECTOR_BYTES 64u
+#ifndef FWPROF_PORT_LOWEST_RETURN_ADDRESS
+#define FWPROF_PORT_LOWEST_RETURN_ADDRESS() FWPROF_VECTOR_BYTES
 #endif
 
 #ifndef FWPROF_PORT_FENCE

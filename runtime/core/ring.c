@@ -33,15 +33,6 @@ FWPROF_SMALL uint32_t *fwprof_ring_put(uint32_t *at, uint32_t word)
     return at == fwprof_sampler.end ? fwprof_sampler.start : at;
 }
 
-FWPROF_SMALL uint32_t *fwprof_ring_put_sample(uint32_t head, const struct fwprof_event *event)
-{
-    uint32_t *at = fwprof_ring_put(fwprof_sampler.head, head);
-    at = fwprof_ring_put(at, event->context);
-    at = fwprof_ring_put(at, event->count);
-    at = fwprof_ring_put(at, (uint32_t)event->pc);
-    return fwprof_ring_put(at, fwprof_high_word(event->pc));
-}
-
 #ifndef FWPROF_PORT_DIVIDES
 FWPROF_SMALL uint32_t fwprof_divide(uint32_t dividend, uint32_t divisor)
 {

@@ -102,8 +102,6 @@ enum fwprof_status fwprof_ring_open(uint32_t *memory, size_t words);
 uint32_t fwprof_ring_count(const uint32_t *from);
 /* Stores a word, and gives the next place. The reader sees nothing until `head` is set. */
 uint32_t *fwprof_ring_put(uint32_t *at, uint32_t word);
-/* Stores the words with which every long sample record begins. */
-uint32_t *fwprof_ring_put_sample(uint32_t head, const struct fwprof_event *event);
 
 /* For transports that cannot wait for the wire: `open` halves `mark`, and `admit` is their own. */
 void fwprof_downsampling_open(void);

@@ -139,9 +139,9 @@ struct fwprof_config {
     /* &fwprof_pull, &fwprof_rtt or &fwprof_semihosting. Null leaves the tables in RAM. */
     const struct fwprof_transport *transport;
 
-    /* &fwprof_stacks sends the top of the stack with each sample, for the host to unwind. */
+    /* &fwprof_stacks sends a call stack with each sample. A block of 2 KB will do. */
     const struct fwprof_stacks *stacks;
-    size_t stack_bytes;    /* The most to copy. The block must hold twice this, and 512 more. */
+    size_t stack_bytes;    /* The most to read, which bounds a sample's time; 0 means 64 KB. */
     const void *stack_top; /* Of the main stack. On Cortex-M, null reads the vector table. */
 
     /* &fwprof_freertos or &fwprof_threadx. Any other RTOS calls fwprof_task_switch instead. */

@@ -83,7 +83,10 @@ enum fwprof_header_word {
 #define FWPROF_RECORD_MAX_WORDS 0xffffu
 
 enum fwprof_record_kind {
-    /* Context, count, PC; with a stack, the registers and `argument` pieces of it follow. */
+    /*
+     * Context, count, PC; with a whole copy of a stack, the registers and `argument` pieces of it
+     * follow. But with bit 7 of the argument set, it is a packed stack: see fwprof_stacks_format.h.
+     */
     FWPROF_RECORD_SAMPLE = 0,
     /* From here on, one sample is kept for each fwprof_wire_weight(argument); in version 1, for
      * each 2^argument. */
@@ -92,6 +95,8 @@ enum fwprof_record_kind {
     FWPROF_RECORD_CODE = 2,
     /* The task's context word, its identity, and its name. Version 1 has no identity. */
     FWPROF_RECORD_TASK = 3,
+    /* More of a packed stack. */
+    FWPROF_RECORD_MORE_STACK = 4,
     /* The next sample came late: by how many ticks, and how many periods it stands for. */
     FWPROF_RECORD_LATE = 5,
     /*

@@ -35,14 +35,16 @@ def library(source, board, profile, flags):
     return cached(f"{source.stem}.o", key, make)
 
 
-def duktape(rounds=1, board="mps2-an385", profile="none", options=(), flags=()):
-    """The JavaScript engine, with longjmp and deep recursion."""
+def duktape(rounds=1, board="mps2-an385", profile="none", options=(), flags=(), extra=(),
+            link_flags=()):
+    """The JavaScript engine, with longjmp and deep recursion. The last two spare its library."""
     example = ROOT / "examples" / "duktape"
     script = digest(example / "workload.js")
     return build_firmware(
-        example / "main.c", library(DUKTAPE / "duktape.c", board, profile, flags),
+        example / "main.c", library(DUKTAPE / "duktape.c", board, profile, flags), *extra,
         board=board, profile=profile, options=options,
-        flags=[*flags, f"-I{DUKTAPE}", f"-I{example}", f"-DROUNDS={rounds}", f"-DSCRIPT_{script}"])
+        flags=[*flags, f"-I{DUKTAPE}", f"-I{example}", f"-DROUNDS={rounds}", f"-DSCRIPT_{script}",
+               *link_flags])
 
 
 def images(rounds=1, board="mps2-an385", profile="none", options=(), flags=()):

@@ -6,7 +6,7 @@
  *   PROFILE_RATE          samples in a second, with PROFILE_TIMER_SYSTICK, _CPU, _TIMER or _NMI
  *   PROFILE_TRANSPORT     a struct fwprof_transport
  *   PROFILE_TABLES        a struct fwprof_tables, with FWPROF_TIMED if they need the clock
- *   PROFILE_STACK_BYTES   how much of the stack a sample holds
+ *   PROFILE_STACK_BYTES   how much of the stack a sample reads
  *   PROFILE_KEEP          idle after main
  */
 #include "board_profile.h"

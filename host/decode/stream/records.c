@@ -8,7 +8,7 @@ struct wire_sample {
     uint64_t pc;
     uint32_t context;
     uint32_t count;
-    struct stack_copy copy;
+    bool has_stack; /* The records' `stacks` holds it. */
 };
 
 void stream_records_open(struct stream_records *records, struct sink *sink, double duration)
@@ -23,6 +23,7 @@ void stream_records_open(struct stream_records *records, struct sink *sink, doub
 void stream_records_close(struct stream_records *records)
 {
     vector_free(&records->partial);
+    stream_stacks_close(&records->stacks);
     stream_tasks_free(&records->tasks);
 }
 
@@ -47,6 +48,7 @@ void stream_records_break(struct stream_records *records)
 {
     if (records->partial.count && is_sample(records->partial.items[0]))
         records->broken++;
+    records->broken += stream_stacks_break(&records->stacks);
     records->partial.count = 0;
     records->late_count = 0;
     records->cost.has_gap = true;
@@ -56,6 +58,7 @@ void stream_records_restart(struct stream_records *records)
 {
     stream_records_break(records);
     stream_tasks_restart(&records->tasks);
+    records->stacks.joined = false;
     records->skip = 0;
 }
 
@@ -129,8 +132,10 @@ static enum status add_sample(struct stream_records *records, const struct wire_
                : STATUS_OK;
     if (status == STATUS_OK && records->has_stacks) {
         const struct unwind_result *stack = &records->stacks.result;
+        if (!wire->has_stack)
+            stream_stacks_take_copy(&records->stacks, NULL, 0, 0);
         status =
-            stream_stacks_unwind(&records->stacks, wire->pc, sample.interrupt, wire->copy, err);
+            stream_stacks_unwind(&records->stacks, wire->pc, sample.interrupt, number != 0, err);
         sample.addresses = stack->addresses;
         sample.depth = stack->depth;
         sample.callers = stack->end == UNWIND_COMPLETE ? STACK_ROOT : STACK_CUT_SHORT;
@@ -190,19 +195,40 @@ static enum status tally_run(struct stream_records *records, const struct frame 
     return STATUS_OK;
 }
 
+static enum status read_packed_stack(struct stream_records *records, const uint32_t *record,
+                                     struct error *err)
+{
+    enum unpack_result result =
+        stream_stacks_take_packed(&records->stacks, record, &records->broken);
+    if (result == UNPACK_UNUSABLE) {
+        records->late_count = 0;
+        records->cost.has_gap = true;
+    }
+    if (result != UNPACK_SAMPLE)
+        return result == UNPACK_NO_MEMORY ? error_no_memory(err) : STATUS_OK;
+    const struct stack_unpacker *unpacker = &records->stacks.unpacker;
+    return add_sample(records, &(struct wire_sample){unpacker->pc, unpacker->context, 1, true},
+                      err);
+}
+
 static enum status read_long_record(struct stream_records *records, uint32_t head,
                                     const uint32_t *words, struct error *err)
 {
     size_t count = head >> 16;
     unsigned kind = head >> 2 & 0x3f;
     unsigned argument = head >> 8 & 0xff;
+    if (kind == FWPROF_RECORD_MORE_STACK ||
+        (kind == FWPROF_RECORD_SAMPLE && argument & FWPROF_STACK_PACKED))
+        return read_packed_stack(records, words - 1, err);
     if (kind == FWPROF_RECORD_SAMPLE && count >= FWPROF_SAMPLE_WORDS) {
         struct wire_sample sample = {
             .pc = (uint64_t)words[3] << 32 | words[2],
             .context = words[0],
             .count = words[1],
-            .copy = {words + FWPROF_SAMPLE_WORDS, count - FWPROF_SAMPLE_WORDS, argument},
+            .has_stack = true,
         };
+        stream_stacks_take_copy(&records->stacks, words + FWPROF_SAMPLE_WORDS,
+                                count - FWPROF_SAMPLE_WORDS, argument);
         return add_sample(records, &sample, err);
     }
     if (kind == FWPROF_RECORD_CODE && count >= 2) {

@@ -10,10 +10,15 @@
 #define FWPROF_PORT_FENCE() __asm__ volatile("dmb" ::: "memory")
 #if __ARM_ARCH_ISA_THUMB < 2
 #define FWPROF_PORT_NARROW_MULTIPLY
+#define FWPROF_PORT_SCAN_LOOPS
 #else
 #define FWPROF_PORT_DIVIDES
 #define FWPROF_PORT_SAMPLES_TASKS
+#define FWPROF_PORT_SCAN
 #endif
+#define FWPROF_PORT_IS_RETURN_ADDRESS(word) ((word) % 2 == 1 && (word) < 0xe0000000u)
+#define FWPROF_PORT_LOWEST_RETURN_ADDRESS() fwprof_port_lowest_return_address()
+#define FWPROF_PORT_EXCEPTION_WORDS 8u
 
 #define FWPROF_REGISTER(address) (*(volatile uint32_t *)(address))
 
@@ -79,6 +84,13 @@ FWPROF_INLINE intptr_t fwprof_port_semihost(unsigned operation, const uintptr_t 
     return (intptr_t)result;
 }
 
+uintptr_t fwprof_port_lowest_return_address(void);
+/*
+ * The first word from `at` up to `end`, on the stack at `sp`, that could be needed to get out of an
+ * exception, or that points into the `size` bytes of the other stack. Else `end`.
+ */
+const uintptr_t *fwprof_port_exception_word(const uintptr_t *sp, const uintptr_t *at,
+                                            const uintptr_t *end, uintptr_t other, uintptr_t size);
 uintptr_t fwprof_port_stack_top(void);
 void fwprof_port_registers(const void *frame, struct fwprof_registers *registers);
 

@@ -4,6 +4,7 @@
 #define FWPROF_CPU_H
 
 #define FWPROF_PORT_SEMIHOSTING
+#define FWPROF_PORT_IS_RETURN_ADDRESS(word) ((word) % 4 == 0)
 #define FWPROF_PORT_FENCE() __asm__ volatile("sync" ::: "memory")
 
 #define FWPROF_CP0_COUNT "$9"

@@ -2,6 +2,7 @@
 #ifndef FWPROF_CPU_H
 #define FWPROF_CPU_H
 
+#define FWPROF_PORT_IS_RETURN_ADDRESS(word) ((word) % 4 == 0)
 #define FWPROF_PORT_FENCE() __asm__ volatile("sync" ::: "memory")
 
 /* The start of what fwprof_timer_handler saves. */

@@ -3,6 +3,7 @@
 #define FWPROF_CPU_H
 
 #define FWPROF_PORT_SEMIHOSTING
+#define FWPROF_PORT_SCAN_LOOPS
 #define FWPROF_PORT_FENCE() __asm__ volatile("fence w, w" ::: "memory")
 #ifndef __riscv_mul
 #error "fwprof needs RISC-V's M extension"
