@@ -6,7 +6,7 @@
 #include "cli/progress.h"
 #include "image/image.h"
 #include "os/signals.h"
-#include "profile/diagnose.h"
+#include "profile/diagnosis/diagnose.h"
 #include "profile/file/file.h"
 
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "cli/loading.h"
 
-#include "profile/diagnose.h"
+#include "profile/diagnosis/diagnose.h"
+#include "profile/diagnosis/overhead.h"
 #include "profile/file/file.h"
 #include "profile/filter.h"
 #include "profile/merge.h"
-#include "profile/overhead.h"
 
 #include <inttypes.h>
 

@@ -4,11 +4,12 @@
 #include "base/cursor.h"
 
 static const struct cpu_sleep_pattern sleep_patterns[] = {
-    {0x0320f002, 0x0ffffffe, 4, true},  /* wfe, wfi */
-    {0x0e070f90, 0x0fff0fff, 4, true},  /* mcr p15, 0, rN, c7, c0, 4 */
-    {0xf1080000, 0xfffffe3f, 4, false}, /* cpsie */
-    {0xf57ff040, 0xffffffc0, 4, false}, /* dsb, dmb, isb */
-    {0xe120f000, 0xfff0fff0, 4, false}, /* msr cpsr */
+    {0x0320f002, 0x0ffffffe, 4, true},               /* wfe, wfi */
+    {0x0e070f90, 0x0fff0fff, 4, true},               /* mcr p15, 0, rN, c7, c0, 4 */
+    {0xf1080000, 0xfffffe3f, 4, false, UNMASKS_ALL}, /* cpsie */
+    {0xf57ff040, 0xffffffc0, 4, false},              /* dsb, dmb, isb */
+    {0xe120f000, 0xfff0fff0, 4, false, UNMASKS_ALL}, /* msr cpsr */
+    {0xe321f000, 0xfff1f000, 4, false, UNMASKS_ALL}, /* msr cpsr_c, #n */
     {0},
 };
 

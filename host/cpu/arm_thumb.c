@@ -4,13 +4,17 @@
 #include "base/cursor.h"
 
 static const struct cpu_sleep_pattern sleep_patterns[] = {
-    {0xbf20, 0xffef, 2, true},          /* wfe, wfi */
-    {0xf3af8002, 0xfffffffe, 4, true},  /* wfe.w, wfi.w */
-    {0xb660, 0xfff8, 2, false},         /* cpsie */
-    {0xbf00, 0xffff, 2, false},         /* nop */
-    {0x46c0, 0xffff, 2, false},         /* mov r8, r8 */
-    {0xf3bf8f40, 0xffffffc0, 4, false}, /* dsb, dmb, isb */
-    {0xf3808810, 0xfff0fffc, 4, false}, /* msr to PRIMASK, BASEPRI or FAULTMASK */
+    {0xbf20, 0xffef, 2, true},                               /* wfe, wfi */
+    {0xf3af8002, 0xfffffffe, 4, true},                       /* wfe.w, wfi.w */
+    {0xb660, 0xfff8, 2, false, UNMASKS_ALL},                 /* cpsie */
+    {0xbf00, 0xffff, 2, false},                              /* nop */
+    {0x46c0, 0xffff, 2, false},                              /* mov r8, r8 */
+    {0xf3bf8f40, 0xffffffc0, 4, false},                      /* dsb, dmb, isb */
+    {0xf3808811, 0xfff0ffff, 4, false, UNMASKS_BY_PRIORITY}, /* msr to BASEPRI */
+    {0xf3808812, 0xfff0ffff, 4, false},                      /* msr to BASEPRI_MAX */
+    {0xf3808810, 0xfff0ffff, 4, false, UNMASKS_ALL},         /* msr to PRIMASK */
+    {0xf3808813, 0xfff0ffff, 4, false, UNMASKS_ALL},         /* msr to FAULTMASK */
+    {0xf3808100, 0xfff0f1ff, 4, false, UNMASKS_ALL},         /* msr to CPSR's control field */
     {0},
 };
 

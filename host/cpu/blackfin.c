@@ -25,9 +25,9 @@ static const struct cpu_register registers[] = {
 static const char *const tool_prefixes[] = {"bfin-elf-", "bfin-uclinux-", NULL};
 
 static const struct cpu_sleep_pattern sleep_patterns[] = {
-    {0x0020, 0xffff, 2, true},  /* IDLE */
-    {0x0024, 0xffff, 2, false}, /* SSYNC */
-    {0x0040, 0xfff8, 2, false}, /* STI */
+    {0x0020, 0xffff, 2, true},               /* IDLE */
+    {0x0024, 0xffff, 2, false},              /* SSYNC */
+    {0x0040, 0xfff8, 2, false, UNMASKS_ALL}, /* STI */
     {0},
 };
 

@@ -22,7 +22,9 @@ static const struct cpu_register registers[] = {
 static const char *const tool_prefixes[] = {"m68k-elf-", "m68k-linux-gnu-", "m68k-rtems-", NULL};
 
 static const struct cpu_sleep_pattern sleep_patterns[] = {
-    {0x4e72, 0xffff, 2, true}, /* stop */
+    {0x4e72, 0xffff, 2, true},               /* stop */
+    {0x46c0, 0xfff8, 2, false, UNMASKS_ALL}, /* move Dn to SR */
+    {0x46fc, 0xffff, 2, false, UNMASKS_ALL}, /* move #n to SR */
     {0},
 };
 

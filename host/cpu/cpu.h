@@ -39,12 +39,22 @@ struct cpu_register {
     int gdb_offset;   /* The byte in a `g` reply before target.xml has been read, or CPU_NONE. */
 };
 
-/* An instruction that sleeps, or one that may stand between it and the interrupt that wakes it. */
+enum unmasking {
+    UNMASKS_NOTHING,
+    UNMASKS_ALL,
+    UNMASKS_BY_PRIORITY,
+};
+
+/*
+ * An instruction that sleeps, or one that may stand between it and the interrupt that wakes it, as
+ * all that unmask interrupts may.
+ */
 struct cpu_sleep_pattern {
     uint32_t value; /* Of 4 bytes in 2-byte units, the first unit is the high half. */
     uint32_t mask;
     uint8_t size; /* 0 ends a list. */
     bool sleeps;
+    enum unmasking unmasks;
 };
 
 struct cpu_exceptions;

@@ -29,9 +29,10 @@ static const char *const tool_prefixes[] = {
     "xc32-",         NULL};
 
 static const struct cpu_sleep_pattern sleep_patterns[] = {
-    {0x42000020, 0xfe00003f, 4, true},  /* wait */
-    {0x41606020, 0xffe0ffff, 4, false}, /* ei */
-    {0x000000c0, 0xffffffff, 4, false}, /* ehb */
+    {0x42000020, 0xfe00003f, 4, true},               /* wait */
+    {0x41606020, 0xffe0ffff, 4, false, UNMASKS_ALL}, /* ei */
+    {0x000000c0, 0xffffffff, 4, false},              /* ehb */
+    {0x40806000, 0xffe0ffff, 4, false, UNMASKS_ALL}, /* mtc0 to Status */
     {0},
 };
 

@@ -29,10 +29,12 @@ static const char *const tool_prefixes[] = {"powerpc-eabi-", "powerpc-eabispe-",
                                             "powerpc-linux-gnu-", NULL};
 
 static const struct cpu_sleep_pattern sleep_patterns[] = {
-    {0x7c00007c, 0xff9fffff, 4, true},  /* wait, Book E */
-    {0x7c00003c, 0xff9fffff, 4, true},  /* wait, Power ISA 3 */
-    {0x7c008146, 0xffffffff, 4, false}, /* wrteei 1 */
-    {0x4c00012c, 0xffffffff, 4, false}, /* isync */
+    {0x7c00007c, 0xff9fffff, 4, true},               /* wait, Book E */
+    {0x7c00003c, 0xff9fffff, 4, true},               /* wait, Power ISA 3 */
+    {0x7c008146, 0xffffffff, 4, false, UNMASKS_ALL}, /* wrteei 1 */
+    {0x4c00012c, 0xffffffff, 4, false},              /* isync */
+    {0x7c000106, 0xfc1fffff, 4, false, UNMASKS_ALL}, /* wrtee */
+    {0x7c000124, 0xfc1fffff, 4, false, UNMASKS_ALL}, /* mtmsr */
     {0},
 };
 

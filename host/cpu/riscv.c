@@ -44,9 +44,10 @@ static const char *const tool_prefixes[] = {"riscv64-unknown-elf-",
                                             NULL};
 
 static const struct cpu_sleep_pattern sleep_patterns[] = {
-    {0x00731050, 0xffffffff, 4, true},  /* wfi, whose low half comes first */
-    {0x20733000, 0x307ffff0, 4, false}, /* csrs and csrsi on mstatus */
-    {0x10733000, 0x707ffff0, 4, false}, /* csrw mstatus */
+    {0x00731050, 0xffffffff, 4, true},               /* wfi, whose low half comes first */
+    {0x20733000, 0x307ffff0, 4, false, UNMASKS_ALL}, /* csrs and csrsi on mstatus */
+    {0x10733000, 0x707ffff0, 4, false, UNMASKS_ALL}, /* csrw mstatus */
+    {0x20733040, 0x307ffff0, 4, false, UNMASKS_ALL}, /* csrs and csrsi on mie */
     {0},
 };
 

@@ -23,8 +23,8 @@ static const struct cpu_register registers[] = {
 static const char *const tool_prefixes[] = {"sh-elf-", "sh4-linux-gnu-", NULL};
 
 static const struct cpu_sleep_pattern sleep_patterns[] = {
-    {0x001b, 0xffff, 2, true},  /* sleep */
-    {0x400e, 0xf0ff, 2, false}, /* ldc to SR */
+    {0x001b, 0xffff, 2, true},               /* sleep */
+    {0x400e, 0xf0ff, 2, false, UNMASKS_ALL}, /* ldc to SR */
     {0},
 };
 

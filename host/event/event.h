@@ -20,8 +20,17 @@ struct event_stamp {
 #define UNSTAMPED ((struct event_stamp){0})
 
 enum sample_flag {
-    SAMPLE_ASLEEP = 1, /* Charged to [sleep], below its stack. */
-    SAMPLE_MASKED = 2, /* Came late. Charged to [masked], and not to its stack. */
+    SAMPLE_ASLEEP = 1,      /* Charged to [sleep], below its stack. */
+    SAMPLE_MASKED = 2,      /* Came late. Charged to [masked], below the code that unmasked. */
+    SAMPLE_CAUSE_SHIFT = 2, /* Of the two bits that hold a late sample's cause. */
+};
+
+enum late_cause {
+    LATE_UNEXPLAINED,
+    LATE_BY_MASKING,  /* Its code has just unmasked all interrupts. */
+    LATE_BY_PRIORITY, /* Its code has just lowered a priority mask. */
+    LATE_BY_HANDLER,  /* Its code unmasks nothing, and so is not to blame. */
+    LATE_CAUSE_COUNT,
 };
 
 /* All zeros is ordinary code on core 0, in no known task. */
@@ -36,7 +45,27 @@ struct sample {
     uint64_t weight;
     uint32_t stack;
     struct sample_context context;
+    float longest_delay; /* Of a late one, in seconds; 0 where unknown. */
 };
+
+static inline enum late_cause sample_late_cause(const struct sample *sample)
+{
+    return (enum late_cause)(sample->context.flags >> SAMPLE_CAUSE_SHIFT & (LATE_CAUSE_COUNT - 1));
+}
+
+/* Whether a late sample's stack is that of the code that masked. */
+static inline bool sample_is_at_unmasking(const struct sample *sample)
+{
+    enum late_cause cause = sample_late_cause(sample);
+    return cause == LATE_BY_MASKING || cause == LATE_BY_PRIORITY;
+}
+
+/* Whether its stack is to blame for its time, if only as the caller of [sleep] or [masked]. */
+static inline bool sample_blames_stack(const struct sample *sample)
+{
+    unsigned kind = sample->context.flags & (SAMPLE_ASLEEP | SAMPLE_MASKED);
+    return kind != SAMPLE_MASKED || sample_is_at_unmasking(sample);
+}
 
 /*
  * Where calls were timed, the source also sends each one's self time as a sample at the callee,

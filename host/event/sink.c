@@ -1,7 +1,8 @@
 #include "event/sink.h"
 
 #include "base/numbers.h"
-#include "image/image.h"
+#include "cpu/instruction.h"
+#include "image/unmasking.h"
 
 #include <stdio.h>
 
@@ -13,23 +14,52 @@ static enum status deliver(struct sink *sink, const struct event *event, struct 
     return status;
 }
 
-static uint8_t classify(const struct sink *sink, const struct raw_sample *sample)
+static bool is_asleep(const struct sink *sink, const struct raw_sample *sample)
 {
-    bool asleep = sample->activity == ACTIVITY_ASLEEP ||
-                  (sample->activity == ACTIVITY_BY_PC && sample->depth && sink->image &&
-                   image_is_asleep(sink->image, sample->addresses[0]));
-    /* Waking takes time, so a sample that ends a sleep is often late too. */
-    if (asleep)
-        return SAMPLE_ASLEEP;
-    return sample->late ? SAMPLE_MASKED : 0;
+    return sample->activity == ACTIVITY_ASLEEP ||
+           (sample->activity == ACTIVITY_BY_PC && sample->depth && sink->image &&
+            image_is_asleep(sink->image, sample->addresses[0]));
+}
+
+/* A core may get into a callee before it takes the interrupt; then that frame is left out. */
+static enum late_cause find_late_cause(const struct sink *sink, struct raw_sample *sample)
+{
+    struct instruction instruction;
+    if (!sample->depth || !sink->image ||
+        !image_decode(sink->image, sample->addresses[0], &instruction))
+        return LATE_UNEXPLAINED;
+    enum unmasking unmasking = image_unmasking_before(sink->image, sample->addresses[0]);
+    if (unmasking == UNMASKS_NOTHING && image_is_near_entry(sink->image, sample->addresses[0])) {
+        if (sample->depth == 1)
+            return LATE_UNEXPLAINED;
+        /* Only a caller's address is odd; the code that a handler interrupted is not to blame. */
+        if (sample->addresses[1] % 2)
+            unmasking = image_unmasking_before(sink->image, sample->addresses[1] + 1);
+        sample->addresses += unmasking != UNMASKS_NOTHING;
+        sample->depth -= unmasking != UNMASKS_NOTHING;
+    }
+    if (unmasking == UNMASKS_NOTHING)
+        return LATE_BY_HANDLER;
+    return unmasking == UNMASKS_ALL ? LATE_BY_MASKING : LATE_BY_PRIORITY;
 }
 
 enum status sink_sample(struct sink *sink, struct event_stamp stamp,
                         const struct raw_sample *sample, struct error *err)
 {
-    struct sample_context context = {sample->task, sample->interrupt, stamp.core,
-                                     classify(sink, sample)};
-    struct event event = {EVENT_SAMPLE, stamp, .sample = {sample->weight, .context = context}};
+    struct event event = {
+        EVENT_SAMPLE, stamp,
+        .sample = {sample->weight, .context = {sample->task, sample->interrupt, stamp.core}}};
+    struct raw_sample late;
+    /* Waking takes time, so a sample that ends a sleep is often late too. */
+    if (is_asleep(sink, sample)) {
+        event.sample.context.flags = SAMPLE_ASLEEP;
+    } else if (sample->late) {
+        late = *sample;
+        sample = &late;
+        event.sample.context.flags =
+            (uint8_t)(SAMPLE_MASKED | find_late_cause(sink, &late) << SAMPLE_CAUSE_SHIFT);
+        event.sample.longest_delay = (float)late.delay;
+    }
     enum status status = stack_tree_add_path(sink->stacks, sample->callers, sample->addresses,
                                              sample->depth, &event.sample.stack, err);
     if (status == STATUS_OK)

@@ -69,7 +69,8 @@ struct raw_sample {
     uint32_t task;
     uint16_t interrupt;
     enum core_activity activity;
-    bool late; /* The timer's interrupt was held up. */
+    bool late;    /* The timer's interrupt was held up. */
+    double delay; /* By so many seconds; 0 where unknown. */
 };
 
 enum status sink_sample(struct sink *sink, struct event_stamp stamp,

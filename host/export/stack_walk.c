@@ -2,13 +2,10 @@
 
 struct stack_walk stack_walk_start(const struct profile *profile, const struct sample *sample)
 {
-    if (sample->context.flags & SAMPLE_ASLEEP)
-        return (struct stack_walk){profile, ROW_SLEEP,
-                                   profile->meta.has_stacks ? sample->stack : STACK_ROOT};
-    if (sample->context.flags & SAMPLE_MASKED)
-        return (struct stack_walk){profile, ROW_MASKED, STACK_ROOT};
-    return (struct stack_walk){profile, sample->stack < STACK_FIRST ? ROW_UNKNOWN : NULL,
-                               sample->stack};
+    const char *leaf = sample->stack < STACK_FIRST ? ROW_UNKNOWN : NULL;
+    if (sample->context.flags & (SAMPLE_ASLEEP | SAMPLE_MASKED))
+        leaf = sample->context.flags & SAMPLE_ASLEEP ? ROW_SLEEP : ROW_MASKED;
+    return (struct stack_walk){profile, leaf, profile_shown_stack(profile, sample)};
 }
 
 struct stack_step stack_step_at(const struct profile *profile, uint64_t address)

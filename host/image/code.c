@@ -88,6 +88,20 @@ static bool is_one_of(const struct module *module, const struct section *section
     return false;
 }
 
+enum unmasking module_unmasking_at(const struct module *module, uint64_t address)
+{
+    const struct instruction_set *set = set_at(module, address);
+    const struct section *section = module_section_at(module, address);
+    if (!set || address % set->alignment || !section || !section->bytes)
+        return UNMASKS_NOTHING;
+    const uint8_t *code = section->bytes + (address - section->start);
+    for (const struct cpu_sleep_pattern *at = set->sleep_patterns; at->size; at++)
+        if (at->unmasks && at->size <= section->end - address &&
+            matches(at, code, set->alignment, module->code_big_endian))
+            return at->unmasks;
+    return UNMASKS_NOTHING;
+}
+
 /* Whether the bytes are no part of a longer instruction. Where that cannot be told, they pass. */
 static bool starts_instruction(const struct module *module, const struct section *section,
                                uint64_t address)

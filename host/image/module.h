@@ -114,5 +114,6 @@ const struct symbol *module_find_symbol(const struct module *module, const char 
 bool module_decode(const struct module *module, uint64_t address, struct instruction *result);
 /* Whether the instruction before an address, or before its delay slot, is a call. */
 bool module_follows_call(const struct module *module, uint64_t address, struct instruction *call);
+enum unmasking module_unmasking_at(const struct module *module, uint64_t address);
 
 #endif

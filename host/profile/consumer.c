@@ -18,8 +18,7 @@ static enum status take(void *context, const struct event *event, struct error *
     struct profile *profile = context;
     switch (event->kind) {
     case EVENT_SAMPLE:
-        return profile_add_sample(profile, event->sample.stack, event->sample.context,
-                                  event->sample.weight, err);
+        return profile_add_sample(profile, &event->sample, err);
     case EVENT_CALL:
         return profile_add_call(profile, &event->call, err);
     case EVENT_LOSS:

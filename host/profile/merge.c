@@ -102,15 +102,18 @@ static enum status merge_tasks(struct merger *merger, struct error *err)
 static enum status merge_sample(struct merger *merger, struct sample sample, struct error *err)
 {
     struct profile *into = merger->into;
-    uint32_t stack = merger->stacks.items[sample.stack];
+    sample.stack = merger->stacks.items[sample.stack];
     sample.context.task = merger->tasks.items[sample.context.task];
     if (merger->scale == 1)
-        return profile_add_sample(into, stack, sample.context, sample.weight, err);
+        return profile_add_sample(into, &sample, err);
+    double weight = (double)sample.weight * merger->scale;
     uint32_t index;
-    if (profile_find_sample(into, stack, sample.context, &index, err) != STATUS_OK ||
+    sample.weight = 0;
+    if (profile_add_sample(into, &sample, err) != STATUS_OK ||
+        profile_find_sample(into, sample.stack, sample.context, &index, err) != STATUS_OK ||
         !vector_resize(&merger->scaled_weights, into->samples.count))
         return error_no_memory(err);
-    merger->scaled_weights.items[index] += (double)sample.weight * merger->scale;
+    merger->scaled_weights.items[index] += weight;
     return STATUS_OK;
 }
 
@@ -275,7 +278,8 @@ static enum status rescale(struct merger *merger, double scale, struct error *er
         uint64_t whole = exact > 0 ? saturating_round(exact + carried) : 0;
         carried += exact - (double)whole;
         sample->weight = 0;
-        status = profile_add_sample(into, sample->stack, sample->context, whole, err);
+        status =
+            profile_add_sample(into, &(struct sample){whole, sample->stack, sample->context}, err);
     }
     into->meta.sample_weight *= scale * scale;
     return status;

@@ -124,12 +124,16 @@ static enum status add_weight(struct profile *profile, uint32_t index, uint64_t 
     return STATUS_OK;
 }
 
-enum status profile_add_sample(struct profile *profile, uint32_t stack,
-                               struct sample_context context, uint64_t weight, struct error *err)
+enum status profile_add_sample(struct profile *profile, const struct sample *sample,
+                               struct error *err)
 {
     uint32_t index;
-    enum status status = profile_find_sample(profile, stack, context, &index, err);
-    return status == STATUS_OK ? add_weight(profile, index, weight, err) : status;
+    enum status status = profile_find_sample(profile, sample->stack, sample->context, &index, err);
+    if (status != STATUS_OK)
+        return status;
+    if (sample->longest_delay > profile->samples.items[index].longest_delay)
+        profile->samples.items[index].longest_delay = sample->longest_delay;
+    return add_weight(profile, index, sample->weight, err);
 }
 
 enum status profile_add_call(struct profile *profile, const struct call *call, struct error *err)
@@ -177,7 +181,8 @@ enum status profile_add_task(struct profile *profile, const char *name, uint32_t
 void profile_reset(struct profile *profile)
 {
     for (size_t i = 0; i < profile->samples.count; i++)
-        profile->samples.items[i].weight = 0;
+        profile->samples.items[i] =
+            (struct sample){0, profile->samples.items[i].stack, profile->samples.items[i].context};
     for (size_t i = 0; i < profile->calls.count; i++) {
         struct call *call = &profile->calls.items[i];
         *call = (struct call){.site = call->site, .callee = call->callee};

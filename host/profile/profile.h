@@ -79,8 +79,9 @@ enum status profile_add_frame(struct profile *profile, uint32_t parent, uint64_t
 /* The index in `samples` of that stack and context, which is added with no weight if it is new. */
 enum status profile_find_sample(struct profile *profile, uint32_t stack,
                                 struct sample_context context, uint32_t *index, struct error *err);
-enum status profile_add_sample(struct profile *profile, uint32_t stack,
-                               struct sample_context context, uint64_t weight, struct error *err);
+/* Adds its weight to the sample with that stack and context, and keeps the longer delay. */
+enum status profile_add_sample(struct profile *profile, const struct sample *sample,
+                               struct error *err);
 /* Adds to the call with that site and callee. Sums saturate. */
 enum status profile_add_call(struct profile *profile, const struct call *call, struct error *err);
 /* Always a new task. It can be named later, by profile_set_text on its entry in `tasks`. */
@@ -103,6 +104,18 @@ enum status profile_add_place(struct profile *profile, uint64_t address,
 /* The source lines of an address, innermost first; `*depth` is 0 for unknown code. */
 const struct source_line *profile_lines_at(const struct profile *profile, uint64_t address,
                                            size_t *depth);
+
+/*
+ * The stack at which a sample shows, or above its [sleep] or [masked]. Those have none under a lone
+ * PC, which would only make the profile look as if it had stacks.
+ */
+static inline uint32_t profile_shown_stack(const struct profile *profile,
+                                           const struct sample *sample)
+{
+    bool special = sample->context.flags & (SAMPLE_ASLEEP | SAMPLE_MASKED);
+    return !special || (profile->meta.has_stacks && sample_blames_stack(sample)) ? sample->stack
+                                                                                 : STACK_ROOT;
+}
 
 /* The time that the capture covers, or 0 where it is unknown. */
 double profile_seconds(const struct profile *profile);

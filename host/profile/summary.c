@@ -84,9 +84,7 @@ static bool descend_sample(struct builder *builder, uint32_t *node, const struct
         if (summary->options.task_roots &&
             !descend(builder, node, rows_task(summary, sample->context)))
             return false;
-        /* Under a lone PC, [sleep] would only make the profile look as if it had stacks. */
-        bool has_place = !masked && (!asleep || summary->profile->meta.has_stacks);
-        if (has_place && !descend_stack(builder, node, sample->stack))
+        if (!descend_stack(builder, node, profile_shown_stack(summary->profile, sample)))
             return false;
     }
     if (asleep || masked)

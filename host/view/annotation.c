@@ -54,9 +54,10 @@ static bool charge_samples(struct annotation *annotation)
     for (size_t i = 0; fits && i < profile->samples.count; i++) {
         const struct sample *sample = &profile->samples.items[i];
         uint32_t frame = innermost.items[sample->stack];
-        if (!frame || !sample->weight || sample->context.flags & SAMPLE_MASKED)
+        if (!frame || !sample->weight || !sample_blames_stack(sample))
             continue;
-        bool own = frame == sample->stack && !(sample->context.flags & SAMPLE_ASLEEP);
+        bool own =
+            frame == sample->stack && !(sample->context.flags & (SAMPLE_ASLEEP | SAMPLE_MASKED));
         fits = charge_address(annotation, &index, profile->frames.items[frame].address,
                               (struct cost){own ? sample->weight : 0, sample->weight});
     }

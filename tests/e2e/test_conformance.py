@@ -182,6 +182,11 @@ def test_masked_time_is_told_apart(target):
     result = report()
     assert shares(result)["[masked]"] == pytest.approx(0.3, abs=share_margin(0.3, result["total"]))
     assert "late-samples" in warnings(result)
+    culprit = result["masked"][0]
+    # Thumb code on an ARM926 has to call Arm code for it.
+    assert culprit["function"] in ("main", "fwprof_arm_set_control")
+    assert culprit["cause"] == "masking"
+    assert culprit["total"] > 0.98 * column(result)["[masked]"]
 
 
 @wherever_the_table_promises("Calls")

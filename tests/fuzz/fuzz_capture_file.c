@@ -1,7 +1,7 @@
 /* The capture file's reader, and the views on whatever it accepts. */
 #include "fuzz.h"
 
-#include "profile/diagnose.h"
+#include "profile/diagnosis/diagnose.h"
 #include "profile/file/file.h"
 #include "profile/file/record.h"
 #include "profile/merge.h"

@@ -88,6 +88,7 @@ static void append_text(struct buffer *out, const struct arguments *arguments,
         report_calls(out, report);
     else
         report_rows(out, report);
+    report_maskers(out, report);
     labels_free(&report->labels);
 }
 

@@ -148,18 +148,30 @@ static enum status read_handler(struct reader *reader, struct cursor *payload, s
     return handler.name ? profile_add_handler(reader->profile, handler, err) : error_no_memory(err);
 }
 
+/* What tells one sample's entry from another's. */
+static struct sample take_sample_key(struct reader *reader, struct cursor *payload)
+{
+    struct sample sample = {.stack = take_stack(reader, payload)};
+    uint32_t task = take_reference(reader, RECORD_TASKS, payload);
+    sample.context.task = task == MAP_NONE ? 0 : task;
+    sample.context.interrupt = (uint16_t)cursor_varint(payload);
+    sample.context.core = (uint8_t)cursor_varint(payload);
+    sample.context.flags = (uint8_t)cursor_varint(payload);
+    return sample;
+}
+
 static enum status read_sample(struct reader *reader, struct cursor *payload, struct error *err)
 {
-    uint32_t stack = take_stack(reader, payload);
-    uint32_t task = take_reference(reader, RECORD_TASKS, payload);
-    struct sample_context context = {.task = task == MAP_NONE ? 0 : task};
-    context.interrupt = (uint16_t)cursor_varint(payload);
-    context.core = (uint8_t)cursor_varint(payload);
-    context.flags = (uint8_t)cursor_varint(payload);
-    uint64_t weight = cursor_varint(payload);
-    if (payload->failed)
-        return STATUS_OK;
-    return profile_add_sample(reader->profile, stack, context, weight, err);
+    struct sample sample = take_sample_key(reader, payload);
+    sample.weight = cursor_varint(payload);
+    return payload->failed ? STATUS_OK : profile_add_sample(reader->profile, &sample, err);
+}
+
+static enum status read_delay(struct reader *reader, struct cursor *payload, struct error *err)
+{
+    struct sample sample = take_sample_key(reader, payload);
+    sample.longest_delay = (float)((double)cursor_varint(payload) / RECORD_DELAYS_PER_SECOND);
+    return payload->failed ? STATUS_OK : profile_add_sample(reader->profile, &sample, err);
 }
 
 static enum status read_call(struct reader *reader, struct cursor *payload, struct error *err)
@@ -196,7 +208,7 @@ static enum status read_record(struct reader *reader, unsigned kind, struct curs
         [RECORD_FRAMES] = read_frame,       [RECORD_TASKS] = read_task,
         [RECORD_SAMPLES] = read_sample,     [RECORD_CALLS] = read_call,
         [RECORD_WARNINGS] = read_warning,   [RECORD_TASK_DETAILS] = read_task_details,
-        [RECORD_HANDLERS] = read_handler,
+        [RECORD_HANDLERS] = read_handler,   [RECORD_DELAYS] = read_delay,
     };
     reader->ended |= kind == RECORD_END;
     enum status status = STATUS_OK;

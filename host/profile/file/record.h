@@ -11,6 +11,7 @@
 enum {
     FILE_SIGNATURE_SIZE = 8,
     FILE_VERSION = 1,
+    RECORD_DELAYS_PER_SECOND = 1000 * 1000 * 1000,
     RECORD_MAX_PAYLOAD = 16 * 1024 * 1024,
 };
 
@@ -27,6 +28,7 @@ enum record_kind {
     RECORD_END = 10,
     RECORD_TASK_DETAILS = 11,
     RECORD_HANDLERS = 12,
+    RECORD_DELAYS = 13,
 };
 
 /* The flags of RECORD_TASK_DETAILS. */

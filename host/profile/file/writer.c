@@ -159,19 +159,37 @@ static void put_contexts(struct profile_writer *writer, const struct profile *pr
     }
 }
 
+static void put_sample(struct profile_writer *writer, enum record_kind kind,
+                       const struct sample *sample, uint64_t value)
+{
+    const struct sample_context *context = &sample->context;
+    PUT_NUMBERS(entry(writer, kind), sample->stack, context->task, context->interrupt,
+                context->core, context->flags, value);
+}
+
+/* A delay can have grown only where the weight has, so this comes before the weights. */
+static void put_delays(struct profile_writer *writer, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        const struct sample *sample = &profile->samples.items[i];
+        if (sample->longest_delay > 0 && sample->weight > writer->weights.items[i])
+            put_sample(writer, RECORD_DELAYS, sample,
+                       saturating_round((double)sample->longest_delay * RECORD_DELAYS_PER_SECOND));
+    }
+}
+
 static void put_samples(struct profile_writer *writer, const struct profile *profile)
 {
     for (; writer->frames < profile->frames.count; writer->frames++) {
         const struct stack_frame *frame = &profile->frames.items[writer->frames];
         PUT_NUMBERS(entry(writer, RECORD_FRAMES), writer->frames, frame->parent, frame->address);
     }
+    put_delays(writer, profile);
     for (size_t i = 0; i < profile->samples.count; i++) {
         const struct sample *sample = &profile->samples.items[i];
         if (sample->weight <= writer->weights.items[i])
             continue;
-        const struct sample_context *context = &sample->context;
-        PUT_NUMBERS(entry(writer, RECORD_SAMPLES), sample->stack, context->task, context->interrupt,
-                    context->core, context->flags, sample->weight - writer->weights.items[i]);
+        put_sample(writer, RECORD_SAMPLES, sample, sample->weight - writer->weights.items[i]);
         writer->weights.items[i] = sample->weight;
     }
 }

@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "os/file.h"
-#include "profile/overhead.h"
+#include "profile/diagnosis/overhead.h"
 #include "view/json.h"
 #include "view/text/report.h"
 

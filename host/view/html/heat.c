@@ -29,12 +29,9 @@ static bool build_nodes(struct builder *builder)
     struct node *nodes = builder->nodes.items;
     for (size_t i = 0; i < profile->samples.count; i++) {
         const struct sample *sample = &profile->samples.items[i];
-        if (!(sample->context.flags & (SAMPLE_ASLEEP | SAMPLE_MASKED))) {
+        if (!(sample->context.flags & (SAMPLE_ASLEEP | SAMPLE_MASKED)))
             nodes[sample->stack].self += sample->weight;
-            nodes[sample->stack].total += sample->weight;
-        } else if (sample->context.flags & SAMPLE_ASLEEP && profile->meta.has_stacks) {
-            nodes[sample->stack].total += sample->weight;
-        }
+        nodes[profile_shown_stack(profile, sample)].total += sample->weight;
     }
     uint32_t *callers = profile_callers(profile);
     if (!callers)

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "os/file.h"
-#include "profile/overhead.h"
+#include "profile/diagnosis/overhead.h"
 
 #include <string.h>
 

@@ -24,6 +24,8 @@ void report_losses(struct buffer *out, const struct capture_metadata *meta);
 
 void report_rows(struct buffer *out, const struct report *report);
 /* Takes the summary's own tree, or with `inverted`, the result of tree_invert. */
+/* Appends nothing where no sample came late, or the capture does not say why. */
+void report_maskers(struct buffer *out, const struct report *report);
 void report_tree(struct buffer *out, const struct report *report, const struct tree *tree,
                  bool inverted);
 /* Each function between its callers and its callees. */

@@ -2,7 +2,8 @@
 #include "view/text/report.h"
 
 #include "base/numbers.h"
-#include "profile/overhead.h"
+#include "profile/diagnosis/masking.h"
+#include "profile/diagnosis/overhead.h"
 #include "view/json.h"
 
 enum {
@@ -81,6 +82,28 @@ static void append_row(struct buffer *out, const struct summary *summary, uint32
     buffer_u8(out, '}');
 }
 
+static void append_maskers(struct buffer *out, const struct profile *profile)
+{
+    static const char *const causes[LATE_CAUSE_COUNT] = {[LATE_BY_MASKING] = "masking",
+                                                         [LATE_BY_PRIORITY] = "priority",
+                                                         [LATE_BY_HANDLER] = "handler"};
+    struct maskers maskers;
+    out->failed |= !maskers_find(&maskers, profile);
+    json_open(out, "masked", '[');
+    for (size_t i = 0; i < maskers.count; i++) {
+        const struct masker *masker = &maskers.items[i];
+        json_open(out, NULL, '{');
+        json_text(out, "function", masker->function);
+        json_text(out, "caller", masker->caller);
+        json_text(out, "cause", causes[masker->cause]);
+        json_count(out, "total", masker->weight, true);
+        json_real(out, "longest", masker->longest, masker->longest > 0);
+        buffer_u8(out, '}');
+    }
+    buffer_u8(out, ']');
+    vector_free(&maskers);
+}
+
 static void append_edges(struct buffer *out, const struct summary *summary,
                          const uint32_t *positions)
 {
@@ -135,6 +158,7 @@ void report_json(struct buffer *out, const struct summary *summary, const struct
         append_row(out, summary, summary->order.items[i]);
     }
     buffer_u8(out, ']');
+    append_maskers(out, summary->profile);
     if (with_edges)
         append_edges(out, summary, positions);
     if (tree)

@@ -4,6 +4,11 @@
 #include <inttypes.h>
 #include <math.h>
 
+enum {
+    /* Without a limit, the indentation of a deep recursion would grow with its square. */
+    MOST_PIPED_LEVELS = 64
+};
+
 /* The lines that lead to the node being drawn: for each level, whether a sibling is to come. */
 struct guides {
     VECTOR(bool) continues;
@@ -41,8 +46,8 @@ void report_tree(struct buffer *out, const struct report *report, const struct t
                           inverted ? "Each function, then its callers"
                                    : report_label_title(summary)};
     size_t width = report->terminal.width;
-    struct guides guides = {.most_levels =
-                                width ? (size_t)fmax(((double)width - 28) / 4, 4) : SIZE_MAX};
+    struct guides guides = {.most_levels = width ? (size_t)fmax(((double)width - 28) / 4, 4)
+                                                 : MOST_PIPED_LEVELS};
     uint64_t least = report_least_weight(report);
     bool pruned = false;
 

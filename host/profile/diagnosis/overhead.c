@@ -1,4 +1,4 @@
-#include "profile/overhead.h"
+#include "profile/diagnosis/overhead.h"
 
 #include "base/numbers.h"
 

@@ -1,6 +1,6 @@
 /* The profiler's own share of the target's time. */
-#ifndef PROFILE_OVERHEAD_H
-#define PROFILE_OVERHEAD_H
+#ifndef PROFILE_DIAGNOSIS_OVERHEAD_H
+#define PROFILE_DIAGNOSIS_OVERHEAD_H
 
 #include "profile/profile.h"
 

@@ -1,6 +1,6 @@
 /* The warnings that a profile's own numbers call for, whatever method took it. */
-#ifndef PROFILE_DIAGNOSE_H
-#define PROFILE_DIAGNOSE_H
+#ifndef PROFILE_DIAGNOSIS_DIAGNOSE_H
+#define PROFILE_DIAGNOSIS_DIAGNOSE_H
 
 #include "profile/profile.h"
 

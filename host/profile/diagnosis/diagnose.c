@@ -1,7 +1,8 @@
-#include "profile/diagnose.h"
+#include "profile/diagnosis/diagnose.h"
 
 #include "base/text.h"
-#include "profile/overhead.h"
+#include "profile/diagnosis/masking.h"
+#include "profile/diagnosis/overhead.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -90,6 +91,19 @@ static void warn_of_losses(struct diagnosis *diagnosis)
              text_count(meta->dropped_calls).text);
 }
 
+static void warn_of_masking(struct diagnosis *diagnosis)
+{
+    struct maskers maskers;
+    struct error text;
+    if (maskers_find(&maskers, diagnosis->profile)) {
+        maskers_explain(&maskers, diagnosis->profile->total, &text);
+        warn(diagnosis, "late-samples", "%s", text.text);
+    } else {
+        diagnosis->status = error_no_memory(diagnosis->err);
+    }
+    vector_free(&maskers);
+}
+
 static void warn_of_samples(struct diagnosis *diagnosis, const struct tally *tally)
 {
     const struct profile *profile = diagnosis->profile;
@@ -120,11 +134,7 @@ static void warn_of_samples(struct diagnosis *diagnosis, const struct tally *tal
              "shows where, and --extra-elf names code in a bootloader or a ROM",
              100 * (double)tally->unknown / total);
     if ((double)tally->masked >= notable_late * total)
-        warn(diagnosis, "late-samples",
-             "%.1f%% of the samples came late, because interrupts were masked or a handler as "
-             "urgent as the timer ran; give the timer the highest priority, or sample from an NMI "
-             "to see inside that code",
-             100 * (double)tally->masked / total);
+        warn_of_masking(diagnosis);
     if ((double)tally->cut_short >= notable_cut_short * total)
         warn(diagnosis, "short-stacks",
              "%.1f%% of the stacks are cut short, so the totals of outer functions are too low",
