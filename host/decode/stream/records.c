@@ -123,6 +123,7 @@ static enum status add_sample(struct stream_records *records, const struct wire_
         .interrupt =
             wire->context >> FWPROF_CONTEXT_INTERRUPT_SHIFT & FWPROF_CONTEXT_INTERRUPT_MASK,
         .late = late_count || wire->context & FWPROF_CONTEXT_LATE,
+        .delay = late_count && records->clock_hz > 0 ? records->late_ticks / records->clock_hz : 0,
     };
     if (sample.weight == 0)
         return STATUS_OK;
