@@ -1,6 +1,10 @@
 /* Holds the timer up in each way that a Cortex-M can, for a known time. */
 #include "work.h"
 
+#ifndef SCENARIO
+#define SCENARIO masking
+#endif
+
 #define SHPR3 (*(volatile uint32_t *)0xe000ed20)
 #define NVIC_IPR ((volatile uint8_t *)0xe000e400)
 #define SYSTICK_PRIORITY_SHIFT 24
