@@ -129,6 +129,31 @@ def test_a_task_may_be_named_after_its_first_samples():
     assert column(report("--by", "task")) == {"mötor": 2, "task 8": 1}
 
 
+def test_version_2_knows_a_task_by_its_identity():
+    def sample(number):
+        return stream.packed(number, 0x3FFFFE)
+
+    imported(join(encode([
+        sample(1), stream.named_task(1, 70, "twin"), sample(1),
+        stream.named_task(2, 71, "twin"), *[sample(2)] * 4,
+        # The number passes to another task, and the first comes back under a new one.
+        stream.named_task(1, 72, "other"), *[sample(1)] * 8,
+        stream.named_task(255, 70, "twin"), *[sample(255)] * 16,
+    ], RUNTIME, format=0x402)))
+    assert sorted(row["self"] for row in report("--by", "task")["rows"]) == [4, 8, 18]
+    assert column(report("--by", "task"))["other"] == 8 and by_address() == {0x3FFFFE: 30}
+
+
+def test_version_2_weighs_by_step_and_lateness_and_counts_the_pauses():
+    late, cost = long_record(5, [2500, 3]), long_record(6, [4000, 10 << 16 | 5])
+    imported(join(encode([[BASE], long_record(1, [], argument=9), [BASE + 2], late, [BASE + 4],
+                          cost], RUNTIME, format=0x402)))
+    result = report()
+    assert result["total"] == 1 + 17 + 3 * 17 and column(result)["[masked]"] == 3 * 17
+    assert result["seconds"] == pytest.approx(0.069 + 0.004)
+    assert result["overhead"] == pytest.approx((4000 + 35 * (1.5 * 10 + 5)) / 73000)
+
+
 def test_unknown_frames_and_records_are_skipped():
     frames = encode([[BASE], long_record(40, [2, 4, 6]), [BASE]], RUNTIME)
     frames[2:2] = [stream.Frame(9, 2, [2, 4])]

@@ -134,6 +134,24 @@ def test_a_slow_wire_drops_without_bias(settings):
     assert result["rows"][0]["margin"] / result["total"] > 0.8 / header["sent"] ** 0.5
 
 
+def independent_samples(result):
+    share = result["rows"][0]["self"] / result["total"]
+    return share * (1 - share) * (1.96 * result["total"] / result["rows"][0]["margin"]) ** 2
+
+
+@pytest.mark.parametrize("rate, settings", [
+    (3500, {}),
+    (15000, {"TRANSPORT": "fwprof_rtt"}),
+    (2000, {"STACK_BYTES": 512, "MEMORY": 4096}),
+], ids=str)
+def test_asking_for_too_much_still_yields_what_the_wire_carries(rate, settings):
+    over_wire(BYTES_PER_SECOND=11520, MILLISECONDS=3000, RATE=rate, **settings)
+    header = last_header()
+    assert Path("wire.bin").stat().st_size > 0.95 * 3 * 11520 and header["skipped"] > 0
+    assert independent_samples(report()) > 0.8 * header["sent"]
+    assert header["overflowed"] < 0.01 * 3 * rate
+
+
 def test_the_rate_that_is_named_fits():
     over_wire(BYTES_PER_SECOND=11520, MILLISECONDS=3000)
     rate = int(re.search(r"(\d+) Hz would fit", warnings(report())["dropped-samples"])[1])

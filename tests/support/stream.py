@@ -3,7 +3,7 @@
 import struct
 from dataclasses import dataclass
 
-HEADER, RECORDS = 1, 2
+HEADER, RECORDS, STEPPED_RECORDS = 1, 2, 8
 STOPPED = 1 << 26
 HEADER_FIELDS = ("format clock_hz period sent skipped overflowed backlog runtime runtime_high "
                  "runtime_code build_id build_id_rest").split()
@@ -64,6 +64,16 @@ def task_record(number, name, first=True):
     return long_record(3, [context(number), *struct.unpack(f"<{len(padded) // 4}I", padded)], first)
 
 
+def named_task(number, identity, name):
+    """A task's record in version 2."""
+    _, *words = task_record(number, name)
+    return long_record(3, [words[0], identity, *words[1:]])
+
+
+def packed(task, pc):
+    return [pc % 2**22 << 10 | task << 3 | 5]
+
+
 def is_sample(record):
     return record[0] & 3 != 3 or record[0] & 0xFF == 3
 
@@ -77,6 +87,7 @@ def encode(records, runtime, frame_words=61, **fields):
             for record in records for left in range(len(record), 0, -1)]
     begins = [is_sample(record) and not index for record in records for index in range(len(record))]
     frames, sent = [], 0
+    kind = RECORDS if fields["format"] & 0xFF == 1 else STEPPED_RECORDS
 
     def add_header(flags=0):
         values = {**fields, "sent": sent, "format": fields["format"] | flags}
@@ -86,7 +97,7 @@ def encode(records, runtime, frame_words=61, **fields):
         if len(frames) % 16 == 0:
             add_header()
         payload = words[at:at + frame_words]
-        frames.append(Frame(RECORDS, len(frames), payload, min(rest[at], len(payload))))
+        frames.append(Frame(kind, len(frames), payload, min(rest[at], len(payload))))
         sent += sum(begins[at:at + frame_words])
     add_header(STOPPED)
     return frames
