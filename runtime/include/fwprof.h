@@ -204,8 +204,6 @@ void fwprof_task_switch(struct fwprof_task *task);
 
 /* For timed calls alone: call it from FreeRTOS's traceTASK_SWITCHED_IN. */
 void fwprof_freertos_switched(void);
-/* The same for ThreadX's _tx_execution_thread_enter. */
-void fwprof_threadx_switched(void);
 
 /* The cause and the remedy, in words. */
 const char *fwprof_status_text(enum fwprof_status status);

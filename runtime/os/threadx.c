@@ -51,10 +51,5 @@ FWPROF_NO_HOOKS static void sample(uintptr_t pc, unsigned interrupt)
 
 const struct fwprof_rtos fwprof_threadx = {find_task, sample, fwprof_tasks_record};
 
-FWPROF_NO_HOOKS void fwprof_threadx_switched(void)
-{
-    fwprof_tasks_switch(describe(CURRENT_THREAD));
-}
-
 #endif
 #endif

@@ -184,6 +184,16 @@ def test_the_fixture_of_version_1_reads_as_it_always_did():
     assert not any(report()["losses"].values())
 
 
+def test_the_fixture_of_version_2_reads_as_it_always_did():
+    fwprof("import", FIXTURES / "stream-v2.elf", FIXTURES / "stream-v2.bin")
+    result = report()
+    assert repeated(column(result)) == {"major": 108, "minor": 30, "[masked]": 20}
+    assert column(report("--by", "task"))["worker"] == 30
+    assert result["seconds"] == pytest.approx(0.1583, abs=1e-4)
+    assert result["overhead"] == pytest.approx(0.0031, abs=1e-4)
+    assert not any(result["losses"].values())
+
+
 def test_the_runtime_writes_what_the_specification_says():
     run(build_firmware("sampling/every_record.c", options=["--runtime"]), "--save-stream", "saved")
     data = Path("saved").read_bytes()

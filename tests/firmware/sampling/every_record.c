@@ -1,4 +1,4 @@
-/* Sends every kind of record. tests/fixtures/stream-v1.* are this program and its stream. */
+/* Sends every kind of record. Fixtures stream-v1 and stream-v2 are this program and its stream. */
 #include "fwprof.h"
 #include "work.h"
 
