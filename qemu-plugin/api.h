@@ -16,6 +16,7 @@ struct qemu_instruction;
 
 enum {
     QEMU_READS_NO_REGISTERS = 0,
+    QEMU_STORES = 2,
     QEMU_LOADS_AND_STORES = 3,
     QEMU_INLINE_ADD = 0,
 };

@@ -10,6 +10,7 @@
 #include "memory.h"
 #include "rtt.h"
 #include "sleep.h"
+#include "task.h"
 #include "trace.h"
 
 #include "base/map.h"
@@ -44,6 +45,7 @@ static unsigned running_core;
 static uint64_t count_at_start;
 static bool is_looping; /* Back to the start of the function whose entries are counted. */
 static const void *last_accessor;
+static bool task_may_differ;
 
 static struct plugin_clock guest_clock;
 static unsigned blocks_until_clock = BLOCKS_BETWEEN_CLOCKS;
@@ -119,6 +121,10 @@ static void begin_block(unsigned core, void *data)
     const struct block *previous = running;
     uint64_t count = counter_read(running_core);
     end_block(count);
+    if (task_may_differ) {
+        task_may_differ = false;
+        task_report(&settings, running_core);
+    }
     if (core != running_core) {
         running_core = core;
         count = counter_read(core);
@@ -138,6 +144,7 @@ static void begin_block(unsigned core, void *data)
         trace_record(PLUGIN_RUN, block->number);
 }
 
+/* `accessor` tells the instructions of a block apart, and has the offset in its low byte. */
 static void note_access(unsigned core, uint32_t access, uint64_t address, void *accessor)
 {
     (void)core;
@@ -146,7 +153,15 @@ static void note_access(unsigned core, uint32_t access, uint64_t address, void *
         return;
     last_accessor = accessor;
     trace_record(qemu_plugin_mem_is_store(access) ? PLUGIN_STORE : PLUGIN_LOAD, 0);
-    trace_word((uint32_t)address);
+    trace_word((uint32_t)(address + ((uintptr_t)accessor & UINT8_MAX)));
+}
+
+static void note_any_store(unsigned core, uint32_t access, uint64_t address, void *data)
+{
+    (void)core;
+    (void)access;
+    (void)data;
+    task_may_differ |= address == settings.task.pointer || address == settings.task.state;
 }
 
 static unsigned watch_bit(uint64_t address, enum plugin_watch_kind kind)
@@ -216,9 +231,14 @@ static void instrument(uint64_t plugin, struct qemu_block *translated)
             sizes[i - 1] = (uint8_t)(address - previous);
         previous = address;
         counter_attach(instruction);
-        if (watch_bit(address, PLUGIN_WATCH_MEMORY))
+        if (settings.task.pointer)
+            qemu_plugin_register_vcpu_mem_cb(instruction, note_any_store, QEMU_READS_NO_REGISTERS,
+                                             QEMU_STORES, NULL);
+        uint32_t offset = map_get(&watched, address, PLUGIN_WATCH_MEMORY);
+        if (offset != MAP_NONE)
             qemu_plugin_register_vcpu_mem_cb(instruction, note_access, QEMU_READS_NO_REGISTERS,
-                                             QEMU_LOADS_AND_STORES, (void *)(uintptr_t)~address);
+                                             QEMU_LOADS_AND_STORES,
+                                             (void *)((i + 1) << 8 | (uint8_t)offset));
     }
     struct block *block = find_block(qemu_plugin_tb_vaddr(translated), sizes, (uint32_t)length);
     qemu_plugin_register_vcpu_tb_exec_cb(translated, begin_block, QEMU_READS_NO_REGISTERS, block);
@@ -274,10 +294,12 @@ int qemu_plugin_install(uint64_t plugin, const void *facts, int count, char **ar
     if (!counter_start())
         return -1;
     trace_record(PLUGIN_HELLO, PLUGIN_VERSION);
+    bool reads_memory = memory_start(settings.big_endian);
+    if (!reads_memory)
+        settings.task.pointer = 0;
     bool reads_clock = sleep_start(&guest_clock, settings.keeps_pace, put_clock_between_blocks);
     trace_record(PLUGIN_ABILITIES,
-                 (reads_clock ? PLUGIN_READS_CLOCK : 0) |
-                     (memory_start(settings.big_endian) ? PLUGIN_READS_MEMORY : 0));
+                 (reads_clock ? PLUGIN_READS_CLOCK : 0) | (reads_memory ? PLUGIN_READS_MEMORY : 0));
     trace_flush();
     if (settings.needs_clock && !reads_clock)
         _exit(EXIT_SUCCESS);

@@ -84,7 +84,7 @@ void rtt_poll(const struct plugin_settings *settings, unsigned core,
     if (!may_read(read, written, size, clock, last))
         return;
     while (read != written && read < size && written < size) {
-        uint8_t data[PLUGIN_MAX_RTT_SIZE];
+        uint8_t data[PLUGIN_MAX_BYTES];
         uint64_t count = (written > read ? written : size) - read;
         count = count < sizeof data ? count : sizeof data;
         if (!memory_read(core, buffer + read, data, count))

@@ -29,6 +29,7 @@ struct run {
     const struct emulated_settings *settings;
     struct guest guest;
     struct plugin_reader plugin;
+    struct guest_tasks tasks;
     double tallied_at;
     double last_entry_at; /* On the guest's clock; 0 before. */
 
@@ -74,33 +75,39 @@ static enum status open_stream(struct run *run, struct error *err)
 static enum status start(struct run *run, struct error *err)
 {
     struct capture *capture = run->capture;
-    const struct qemu_settings *settings = &run->settings->qemu;
-    enum status status = qemu_start(&run->guest.qemu, capture->image, settings, err);
+    struct qemu_settings settings = run->settings->qemu;
+    bool with_stacks = settings.tracing == TRACE_STACKS;
+    enum status status =
+        with_stacks ? guest_tasks_open(&run->tasks, &capture->sink, err) : STATUS_OK;
+    settings.task = run->tasks.layout;
+    if (status == STATUS_OK)
+        status = qemu_start(&run->guest.qemu, capture->image, &settings, err);
     if (status != STATUS_OK)
         return status;
 
     struct image_symbol profiler_start = {0};
     image_find_symbol(capture->image, PROFILER_START_SYMBOL, &profiler_start);
     run->plugin = (struct plugin_reader){
+        .tasks = &run->tasks,
         .rate = run->guest.qemu.rate,
         .skips_sleep = run->guest.qemu.skips_sleep,
         .duration = run->settings->exact ? run->settings->duration : 0,
-        .last_entry = settings->until.entries,
+        .last_entry = settings.until.entries,
         .profiler_start = run->settings->exact ? 0 : profiler_start.address,
     };
     struct capture_metadata *meta = capture->sink.meta;
-    bool with_stacks = settings->tracing == TRACE_STACKS;
     if (run->settings->exact) {
         meta->unit = UNIT_INSTRUCTIONS;
         meta->rate = run->plugin.rate;
         meta->has_stacks = meta->has_calls = with_stacks;
     }
-    status = flow_create(&capture->sink, with_stacks, &run->plugin.flow, err);
+    status = flow_create(&capture->sink, with_stacks, guest_tasks_kernel(&run->tasks),
+                         &run->plugin.flow, err);
     if (status != STATUS_OK)
         return status;
-    guest_begin(&run->guest, &capture->sink, settings->machine, &run->plugin);
+    guest_begin(&run->guest, &capture->sink, settings.machine, &run->plugin);
     struct error source;
-    error_write(&source, "QEMU %s", settings->machine);
+    error_write(&source, "QEMU %s", settings.machine);
     status = capture_begin(capture, run->settings->exact ? "exact" : "stream", source.text, err);
     return status == STATUS_OK ? open_stream(run, err) : status;
 }
@@ -370,6 +377,7 @@ static enum status conclude(struct run *run, enum status status, struct error *e
     capture_close(&run->unkept);
     output_close(&run->stream_copy);
     flow_free(run->plugin.flow);
+    guest_tasks_close(&run->tasks);
     plugin_reader_free(&run->plugin);
     qemu_close(&run->guest.qemu);
     return status;

@@ -6,7 +6,7 @@
 #include "emulator/qemu.h"
 
 struct emulated_settings {
-    struct qemu_settings qemu; /* Its `tracing` and `follows_host` are chosen here. */
+    struct qemu_settings qemu; /* Its `tracing`, `task` and `follows_host` are chosen here. */
     bool exact;
     bool flat;               /* With `exact`: no stacks and no calls. */
     double duration;         /* In the guest's time; 0 for no limit. */

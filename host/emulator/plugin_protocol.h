@@ -16,7 +16,7 @@ enum {
     PLUGIN_KIND_BITS = 4,
     PLUGIN_MAX_BLOCKS = 1 << 24,
     PLUGIN_MAX_BLOCK_LENGTH = 1024, /* In instructions. QEMU's own limit is 512. */
-    PLUGIN_MAX_RTT_SIZE = 4096,
+    PLUGIN_MAX_BYTES = 4096,
 };
 
 enum plugin_record {
@@ -30,8 +30,10 @@ enum plugin_record {
     PLUGIN_CLOCK,     /* The value is a plugin_state. A plugin_clock follows. */
     PLUGIN_HELLO,     /* Comes first. The value is PLUGIN_VERSION. */
     PLUGIN_ABILITIES, /* Comes second. The value has the bits of plugin_ability. */
-    PLUGIN_RTT, /* This many bytes of the runtime's RTT channel follow. 0 says that the firmware
-                   reads it itself. */
+    PLUGIN_RTT,    /* This many bytes of the runtime's RTT channel follow. 0 says that the firmware
+                      reads it itself. */
+    PLUGIN_MEMORY, /* An address follows, then this many bytes from there. */
+    PLUGIN_TASK,   /* The memory since the last of these tells the running task. */
 };
 
 /* These take functions that QEMU exports only where it is built with modules. */
@@ -56,6 +58,16 @@ struct plugin_clock {
     uint64_t entries;       /* Into the function at a PLUGIN_WATCH_ENTRY, up to `last_entry`. */
 };
 
+/* What to send whenever the firmware stores to one of the first two addresses. */
+struct plugin_task_layout {
+    uint64_t pointer; /* To the running task's control block. 0 sends nothing. */
+    uint64_t state;   /* A word of the kernel's, or 0. */
+    uint64_t offset;  /* This much of the block, and the next field's size. */
+    uint64_t size;
+    uint64_t name_pointer; /* Its offset in the block, with the next field. */
+    uint64_t name_size;
+};
+
 /* The plugin reads a file that has this, and then any number of plugin_watch. */
 struct plugin_settings {
     bool reports_blocks;
@@ -66,11 +78,12 @@ struct plugin_settings {
     uint8_t pointer_size;
     uint64_t last_entry;
     uint64_t rtt_pointer; /* The runtime's pointer to its RTT control block, or 0. */
+    struct plugin_task_layout task;
 };
 
 enum plugin_watch_kind {
     PLUGIN_WATCH_SLEEP,
-    PLUGIN_WATCH_MEMORY,
+    PLUGIN_WATCH_MEMORY, /* Report the first address that it touches, plus `size`. */
     PLUGIN_WATCH_MARK,
     /* A function's first instruction. To come from its first `size` bytes is not to enter it. */
     PLUGIN_WATCH_ENTRY,

@@ -22,6 +22,13 @@ static uint32_t word_at(const uint8_t *data)
     return word;
 }
 
+static uint64_t address_at(const uint8_t *data)
+{
+    uint64_t address;
+    memcpy(&address, data, sizeof address);
+    return address;
+}
+
 double plugin_reader_slept(const struct plugin_reader *reader)
 {
     bool is_known = !reader->skips_sleep || reader->progress.abilities & PLUGIN_READS_CLOCK;
@@ -80,12 +87,11 @@ static enum status greet(struct plugin_reader *reader, uint32_t version, struct 
     return version == PLUGIN_VERSION ? STATUS_OK : damaged(err);
 }
 
-static enum status define_block(struct plugin_reader *reader, const uint8_t *data, uint32_t length,
-                                struct error *err)
+static enum status switch_task(struct plugin_reader *reader, struct error *err)
 {
-    uint64_t address;
-    memcpy(&address, data, sizeof address);
-    return flow_define_block(reader->flow, address, data + sizeof address, length, err);
+    struct flow_task task;
+    enum status status = guest_tasks_read(reader->tasks, &task, err);
+    return status == STATUS_OK ? flow_set_task(reader->flow, task, err) : status;
 }
 
 static enum status take_record(struct plugin_reader *reader, enum plugin_record kind,
@@ -95,7 +101,8 @@ static enum status take_record(struct plugin_reader *reader, enum plugin_record 
     case PLUGIN_CUT:
         return flow_cut_block(reader->flow, value, err);
     case PLUGIN_DEFINE:
-        return define_block(reader, data, value, err);
+        return flow_define_block(reader->flow, address_at(data), data + sizeof(uint64_t), value,
+                                 err);
     case PLUGIN_STORE:
         return flow_store(reader->flow, word_at(data), err);
     case PLUGIN_LOAD:
@@ -109,7 +116,13 @@ static enum status take_record(struct plugin_reader *reader, enum plugin_record 
         return greet(reader, value, err);
     case PLUGIN_ABILITIES:
         reader->progress.abilities = value;
-        return STATUS_OK;
+        return value & PLUGIN_READS_MEMORY ? STATUS_OK
+                                           : guest_tasks_lack_memory(reader->tasks, err);
+    case PLUGIN_MEMORY:
+        return guest_tasks_add_memory(reader->tasks, address_at(data), data + sizeof(uint64_t),
+                                      value, err);
+    case PLUGIN_TASK:
+        return switch_task(reader, err);
     case PLUGIN_RTT:
         reader->progress.reads_rtt = value > 0;
         buffer_append(&reader->rtt, data, value);
@@ -128,8 +141,9 @@ static bool size_of_data(enum plugin_record kind, uint32_t value, size_t *size)
         *size = sizeof(uint64_t) + value;
         return value > 0 && value <= PLUGIN_MAX_BLOCK_LENGTH;
     case PLUGIN_RTT:
-        *size = value;
-        return value <= PLUGIN_MAX_RTT_SIZE;
+    case PLUGIN_MEMORY:
+        *size = (kind == PLUGIN_MEMORY ? sizeof(uint64_t) : 0) + value;
+        return value <= PLUGIN_MAX_BYTES;
     case PLUGIN_STORE:
     case PLUGIN_LOAD:
         *size = WORD;

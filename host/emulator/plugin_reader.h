@@ -3,8 +3,7 @@
 #define EMULATOR_PLUGIN_READER_H
 
 #include "base/buffer.h"
-#include "emulator/plugin_protocol.h"
-#include "flow/flow.h"
+#include "emulator/guest_tasks.h"
 
 struct plugin_progress {
     bool began;         /* The plugin was loaded. */
@@ -22,6 +21,7 @@ struct plugin_progress {
 /* The caller sets the first group of fields, and zeroes the rest. */
 struct plugin_reader {
     struct flow_analyser *flow; /* Borrowed. */
+    struct guest_tasks *tasks;  /* Borrowed. */
     double rate;                /* Instructions in a second of the guest's time. */
     bool skips_sleep;           /* The host's time asleep says nothing of the guest's. */
     double duration;            /* Instructions after this many seconds are ignored; 0 for none. */

@@ -1,7 +1,6 @@
 #include "emulator/plugin_setup.h"
 
 #include "cpu/instruction.h"
-#include "emulator/plugin_protocol.h"
 #include "flow/code.h"
 
 struct setup {
@@ -16,13 +15,13 @@ static void watch(struct setup *setup, uint64_t address, enum plugin_watch_kind 
     buffer_append(setup->file, &entry, sizeof entry);
 }
 
-static void watch_for_flow(void *context, uint64_t address, enum watch_kind kind)
+static void watch_for_flow(void *context, struct watch found)
 {
     struct setup *setup = context;
-    if (kind == WATCH_SLEEP)
-        watch(setup, address, PLUGIN_WATCH_SLEEP, 0);
+    if (found.kind == WATCH_SLEEP)
+        watch(setup, found.address, PLUGIN_WATCH_SLEEP, 0);
     else if (setup->tracing == TRACE_STACKS)
-        watch(setup, address, PLUGIN_WATCH_MEMORY, 0);
+        watch(setup, found.address, PLUGIN_WATCH_MEMORY, found.offset);
 }
 
 /* A loop may begin at a function's first instruction, and its rounds are not entries. */
@@ -65,6 +64,7 @@ void plugin_setup(const struct image *image, const struct plugin_request *reques
         .pointer_size = (uint8_t)info->address_size,
         .last_entry = request->until.entries,
         .rtt_pointer = image_find_symbol(image, RTT_POINTER_SYMBOL, &rtt) ? rtt.address : 0,
+        .task = request->task,
     };
     buffer_append(file, &settings, sizeof settings);
 

@@ -3,6 +3,7 @@
 #define EMULATOR_PLUGIN_SETUP_H
 
 #include "base/buffer.h"
+#include "emulator/plugin_protocol.h"
 #include "image/image.h"
 
 enum plugin_tracing {
@@ -26,6 +27,7 @@ struct plugin_request {
     /* As in plugin_settings. */
     bool needs_clock;
     bool keeps_pace;
+    struct plugin_task_layout task;
 };
 
 /* The runtime's functions that the plugin reports as marks. */

@@ -333,7 +333,8 @@ static void choose_clock(struct launch *launch, struct qemu *qemu)
     qemu->needs_clock = launch->turns_sleep_off && sampled;
     launch->plugin = (struct plugin_request){settings->tracing, settings->until, qemu->needs_clock,
                                              .keeps_pace = launch->turns_sleep_off &&
-                                                           (sampled || is_connected(settings))};
+                                                           (sampled || is_connected(settings)),
+                                             .task = settings->task};
 }
 
 enum status qemu_start(struct qemu *qemu, const struct image *image,

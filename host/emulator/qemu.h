@@ -20,6 +20,7 @@ struct qemu_settings {
     size_t argument_count;
     enum plugin_tracing tracing;
     struct run_until until;
+    struct plugin_task_layout task;
     /* Leave QEMU's clock to follow the host's during sleep, unless the arguments say otherwise. */
     bool follows_host;
 };

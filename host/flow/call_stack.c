@@ -3,82 +3,95 @@
 #include "cpu/exceptions.h"
 #include "image/image.h"
 
-#include <string.h>
+enum {
+    MAX_DEPTH = 65536,
+    /* Of interrupts at one function. More come only from a scheduler that abandons each. */
+    MAX_REPEATED_INTERRUPTS = 2,
+};
 
 enum status call_stacks_start(struct call_stacks *stacks, struct sink *sink, uint8_t core,
-                              struct error *err)
+                              struct flow_kernel kernel, struct error *err)
 {
-    *stacks = (struct call_stacks){sink, {.core = core}, image_info(sink->image)->cpu};
+    *stacks = (struct call_stacks){
+        .sink = sink, .stamp.core = core, .cpu = image_info(sink->image)->cpu, .kernel = kernel};
     return code_find_handlers(sink->image, &stacks->handlers) ? STATUS_OK : error_no_memory(err);
 }
 
 void call_stacks_free(struct call_stacks *stacks)
 {
-    for (size_t i = 0; i < stacks->suspended.count; i++)
-        vector_free(&stacks->suspended.items[i].activations);
-    vector_free(&stacks->suspended);
+    suspended_free(&stacks->suspended);
     vector_free(&stacks->running.activations);
     map_free(&stacks->handlers);
-    map_free(&stacks->savers);
 }
 
-static const struct activation *innermost(const struct thread *thread)
+/* Parts the running handler, with the calls that it is in, from the code that it interrupted. */
+static enum status root_handler(struct call_stacks *stacks, struct error *err)
 {
-    size_t count = thread->activations.count;
-    return count ? &thread->activations.items[count - 1] : NULL;
+    struct thread *thread = &stacks->running;
+    enum status status = STATUS_OK;
+    thread->stack = STACK_ROOT;
+    for (size_t depth = thread_innermost_interrupt(thread) + 1;
+         status == STATUS_OK && depth < thread->activations.count; depth++) {
+        struct activation *call = &thread->activations.items[depth];
+        call->outer_stack = thread->stack;
+        status = stack_tree_add(stacks->sink->stacks, thread->stack, call->from.next - 1,
+                                &thread->stack, err);
+    }
+    return status;
 }
 
-static void unwind_to(struct thread *thread, size_t depth)
+enum status call_stacks_set_task(struct call_stacks *stacks, struct flow_task task,
+                                 struct error *err)
 {
-    thread->stack = thread->activations.items[depth].outer_stack;
-    thread->interrupt = thread->activations.items[depth].outer_interrupt;
-    thread->activations.count = depth;
+    if (task.number == stacks->current.number)
+        return STATUS_OK;
+    struct thread *running = &stacks->running;
+    stacks->current = task;
+    /* Some kernels make a task of the code from reset. */
+    if (!running->kernel_task && !task.is_scheduler)
+        running->kernel_task = task.number;
+    /* Otherwise the rest of the switch is still the work of the task that stops. */
+    if (task.is_scheduler || task.shares_stack || running->kernel_task == task.number)
+        running->task = task.number;
+    stacks->waiting_in = task.is_scheduler ? stacks->running.interrupt : 0;
+    return stacks->waiting_in ? root_handler(stacks, err) : STATUS_OK;
 }
 
 static enum status push(struct call_stacks *stacks, const struct block_exit *from,
                         bool is_interrupt, struct error *err)
 {
     struct thread *thread = &stacks->running;
-    if (thread->activations.count == CALL_STACKS_MAX_DEPTH) {
+    if (thread->activations.count == MAX_DEPTH) {
         thread->activations.count = 0;
         thread->stack = STACK_CUT_SHORT;
     }
     struct activation activation = {*from, thread->stack, thread->interrupt, is_interrupt};
     if (!vector_push(&thread->activations, activation))
         return error_no_memory(err);
-    uint64_t site = is_interrupt ? from->address : from->next - 1;
-    return stack_tree_add(stacks->sink->stacks, thread->stack, site, &thread->stack, err);
-}
-
-static bool is_handler(const struct call_stacks *stacks, const struct block_entry *to)
-{
-    /* Within an interrupt, a likely one is the second step of that same interrupt. */
-    uint32_t number = map_get(&stacks->handlers, to->address, 0);
-    return number != MAP_NONE && (number != LIKELY_HANDLER || stacks->running.interrupt == 0);
-}
-
-static enum status enter_interrupt(struct call_stacks *stacks, const struct block_exit *from,
-                                   const struct block_entry *to, struct error *err)
-{
-    uint32_t number = map_get(&stacks->handlers, to->address, 0);
-    if (number == MAP_NONE || number == LIKELY_HANDLER) {
-        number = CPU_SOME_INTERRUPT;
-        if (!map_put(&stacks->handlers, to->address, 0, number))
-            return error_no_memory(err);
+    if (is_interrupt && stacks->roots_handlers) {
+        thread->stack = STACK_ROOT;
+        return STATUS_OK;
     }
-    enum status status = push(stacks, from, true, err);
-    stacks->running.interrupt = (uint16_t)number;
-    if (status != STATUS_OK || !to->starts_function)
-        return status;
-    return sink_call(stacks->sink, stacks->stamp, &(struct call){.callee = to->address, .count = 1},
-                     err);
+    /* A handler below each instruction that it ever hit would take a copy of its code for each. */
+    uint64_t interrupted = from->function == NO_FUNCTION ? from->address : from->function;
+    return stack_tree_add(stacks->sink->stacks, thread->stack,
+                          is_interrupt ? interrupted : from->next - 1, &thread->stack, err);
 }
 
 static enum status count_call(struct call_stacks *stacks, const struct block_exit *from,
                               const struct block_entry *to, struct error *err)
 {
-    struct call call = {.site = from->next - 1, .callee = to->address, .count = 1};
+    struct call call = {.site = from ? from->next - 1 : 0, .callee = to->address, .count = 1};
     return sink_call(stacks->sink, stacks->stamp, &call, err);
+}
+
+static enum status name_task(struct call_stacks *stacks, const uint64_t *addresses, size_t depth,
+                             struct error *err)
+{
+    const struct flow_kernel *kernel = &stacks->kernel;
+    return kernel->name_task
+               ? kernel->name_task(kernel->context, addresses, depth, &stacks->running.task, err)
+               : STATUS_OK;
 }
 
 static bool stays_in_function(const struct block_exit *from, const struct block_entry *to)
@@ -86,18 +99,28 @@ static bool stays_in_function(const struct block_exit *from, const struct block_
     return to->function == from->function && to->function != NO_FUNCTION;
 }
 
+static bool returns_to(const struct thread *thread, const struct block_entry *to)
+{
+    return thread_returns_to(thread, thread->activations.count, to);
+}
+
 static enum status call(struct call_stacks *stacks, const struct block_exit *from,
                         const struct block_entry *to, struct error *err)
 {
+    struct thread *thread = &stacks->running;
     /*
      * A call within a function may never return: PowerPC uses one to read the PC, Thumb-1 to jump
      * far, and libgcc for special cases. But ARMv4T calls through a register by way of such a stub.
      */
     if (stays_in_function(from, to) && !to->starts_function) {
-        stacks->running.local_return = from->next;
+        thread->local_return = from->next;
         return to->is_stub ? push(stacks, from, false, err) : STATUS_OK;
     }
+    thread->has_called = true;
     enum status status = count_call(stacks, from, to, err);
+    if (status == STATUS_OK && thread->in_trampoline && from->kind == EXIT_CALL_INDIRECT &&
+        thread->activations.count == 0)
+        status = name_task(stacks, (uint64_t[]){to->address, from->next - 1}, 2, err);
     return status == STATUS_OK ? push(stacks, from, false, err) : status;
 }
 
@@ -107,34 +130,6 @@ static enum status jump(struct call_stacks *stacks, const struct block_exit *fro
 {
     bool is_tail_call = to->starts_function && !stays_in_function(from, to);
     return is_tail_call ? count_call(stacks, from, to, err) : STATUS_OK;
-}
-
-static bool returns_to(const struct thread *thread, const struct block_entry *to)
-{
-    const struct activation *activation = innermost(thread);
-    return activation && !activation->is_interrupt && activation->from.next == to->address;
-}
-
-/* Whether the instruction, run on that thread, can lead there in the ordinary way. */
-static bool leads_to(const struct thread *thread, const struct block_exit *from,
-                     const struct block_entry *to)
-{
-    /* An instruction that faulted runs again. */
-    if (to->address == from->next || to->address == from->address)
-        return true;
-    switch (from->kind) {
-    case EXIT_CALL:
-    case EXIT_JUMP:
-        return to->address == from->target;
-    case EXIT_CALL_INDIRECT:
-        return to->starts_function || to->function == NO_FUNCTION;
-    case EXIT_JUMP_INDIRECT:
-        return to->starts_function || to->function == from->function || returns_to(thread, to);
-    case EXIT_RETURN:
-        return returns_to(thread, to) || to->address == thread->local_return;
-    default:
-        return false;
-    }
 }
 
 /* Does to the running thread what the instruction did, given that it led there. */
@@ -157,24 +152,28 @@ static enum status apply_exit(struct call_stacks *stacks, const struct block_exi
             return jump(stacks, from, to, err);
         break;
     case EXIT_RETURN:
+    case EXIT_TRAP_RETURN:
         if (!returns_to(thread, to))
             return STATUS_OK;
         break;
     default:
         return STATUS_OK;
     }
-    unwind_to(thread, thread->activations.count - 1);
+    thread_unwind_to(thread, thread->activations.count - 1);
     return STATUS_OK;
 }
 
-static struct thread take_suspended(struct call_stacks *stacks, size_t index)
+/* A thread that saved no registers, and gives way to its own task's, was a step of a switch. */
+static bool has_ended(const struct call_stacks *stacks, const struct thread *old,
+                      const struct thread *next)
 {
-    struct thread *threads = stacks->suspended.items;
-    struct thread taken = threads[index];
-    stacks->suspended.count--;
-    memmove(threads + index, threads + index + 1,
-            (stacks->suspended.count - index) * sizeof *threads);
-    return taken;
+    if (old->activations.count == 0 && exit_is_return(&old->stopped_at))
+        return true;
+    if (old->entry && old->kernel_task && old->kernel_task == next->kernel_task)
+        return next->serial != 0;
+    bool gives_way =
+        next->serial ? next->serial == old->displaced : old->entry && next->entry == old->entry;
+    return gives_way && !stacks->suspended.restored && !stacks->suspended.store_count;
 }
 
 /* Puts the running thread aside, and runs `next`, which it takes over even if it fails. */
@@ -182,128 +181,258 @@ static enum status switch_to(struct call_stacks *stacks, const struct block_exit
                              struct thread next, struct error *err)
 {
     struct thread old = stacks->running;
-    size_t stores = stacks->store_count;
-    stacks->running = next;
-    stacks->store_count = 0;
-    stacks->restored = 0;
     old.stopped_at = *from;
-    old.serial = stacks->serials++ % (MAP_NONE - 1) + 1;
-
-    if (stacks->suspended.count == CALL_STACKS_MAX_SUSPENDED) {
-        struct thread oldest = take_suspended(stacks, 0);
-        vector_free(&oldest.activations);
+    bool ended = old.is_scheduler || has_ended(stacks, &old, &next);
+    stacks->running = next;
+    stacks->waiting_in = 0;
+    if (stacks->current.number) {
+        stacks->running.task = stacks->running.kernel_task = stacks->current.number;
+        stacks->running.is_scheduler = stacks->current.is_scheduler && !next.serial;
     }
-    bool has_ended =
-        old.activations.count == 0 && (from->kind == EXIT_RETURN || from->kind == EXIT_TRAP_RETURN);
-    if (has_ended || !vector_push(&stacks->suspended, old)) {
-        vector_free(&old.activations);
-        return has_ended ? STATUS_OK : error_no_memory(err);
-    }
-    for (size_t i = 0; i < stores && i < CALL_STACKS_RECENT_STORES; i++) {
-        if (!map_put(&stacks->savers, stacks->recent_stores[i], 0, old.serial))
-            return error_no_memory(err);
-    }
+    if (!ended)
+        return suspended_add(&stacks->suspended, old) ? STATUS_OK : error_no_memory(err);
+    suspended_forget_accesses(&stacks->suspended);
+    vector_free(&old.activations);
     return STATUS_OK;
 }
 
-static enum status resume(struct call_stacks *stacks, const struct block_exit *from, size_t index,
-                          const struct block_entry *to, struct error *err)
+static enum status continue_at(struct call_stacks *stacks, const struct continuation *continuation,
+                               const struct block_entry *to, struct error *err)
 {
-    struct thread next = take_suspended(stacks, index);
-    enum status status = switch_to(stacks, from, next, err);
-    return status == STATUS_OK ? apply_exit(stacks, &next.stopped_at, to, err) : status;
+    thread_unwind_to(&stacks->running, continuation->depth);
+    return apply_exit(stacks, &continuation->from, to, err);
 }
 
-/* Whether just one suspended thread can go on there, among all or among those with that serial. */
-static bool find_suspended(const struct call_stacks *stacks, uint32_t serial,
-                           const struct block_entry *to, size_t *index)
+static bool kernel_has_switched(const struct call_stacks *stacks)
 {
-    size_t found = 0;
-    for (size_t i = 0; i < stacks->suspended.count; i++) {
-        const struct thread *thread = &stacks->suspended.items[i];
-        if ((!serial || thread->serial == serial) && leads_to(thread, &thread->stopped_at, to)) {
-            *index = i;
-            found++;
-        }
+    return stacks->current.number != stacks->running.kernel_task;
+}
+
+/* Whether the kernel has just chosen a task that has never run. */
+static bool has_new_task(const struct call_stacks *stacks)
+{
+    return stacks->current.number && stacks->running.kernel_task && kernel_has_switched(stacks) &&
+           !suspended_has_task(&stacks->suspended, stacks->current.number);
+}
+
+static enum status start_thread(struct call_stacks *stacks, const struct block_exit *from,
+                                const struct block_entry *to, struct error *err)
+{
+    struct thread fresh = {.stack = STACK_CUT_SHORT, .task = stacks->running.task};
+    if (to->starts_function)
+        fresh = (struct thread){.stack = STACK_ROOT, .entry = to->address};
+    else if (has_new_task(stacks))
+        fresh = (struct thread){.stack = STACK_ROOT};
+    else if (stacks->suspended.restored)
+        fresh.task = 0;
+    uint32_t displaced = stacks->running.displaced;
+    uint32_t serials = stacks->suspended.serials;
+    enum status status = switch_to(stacks, from, fresh, err);
+    stacks->running.displaced =
+        stacks->suspended.serials != serials ? stacks->suspended.serials : displaced;
+    if (status != STATUS_OK || !to->starts_function)
+        return status;
+    stacks->running.in_trampoline = code_is_trampoline(stacks->sink->image, to->address);
+    if (!stacks->running.in_trampoline)
+        status = name_task(stacks, &to->address, 1, err);
+    return status == STATUS_OK ? count_call(stacks, NULL, to, err) : status;
+}
+
+static enum status resume(struct call_stacks *stacks, const struct block_exit *from,
+                          const struct thread *thread, const struct block_entry *to,
+                          struct error *err)
+{
+    const struct flow_kernel *kernel = &stacks->kernel;
+    enum status status = STATUS_OK;
+    if (thread->kernel_task && has_new_task(stacks) && !stacks->current.is_scheduler &&
+        !stacks->current.shares_stack && kernel->rename_task) {
+        status = kernel->rename_task(kernel->context, thread->kernel_task, err);
+        stacks->current.number = thread->kernel_task;
     }
-    return found == 1;
+    if (status == STATUS_OK)
+        status = switch_to(stacks, from, suspended_take(&stacks->suspended, thread), err);
+    struct continuation continuation;
+    if (status == STATUS_OK &&
+        thread_find_continuation(&stacks->running, &stacks->running.stopped_at, to, &continuation))
+        return continue_at(stacks, &continuation, to, err);
+    return status;
 }
 
-static bool find_restored(const struct call_stacks *stacks, const struct block_entry *to,
-                          size_t *index)
+static bool can_resume(const struct thread *thread, const struct block_entry *to)
 {
-    return stacks->restored && find_suspended(stacks, stacks->restored, to, index);
+    struct continuation continuation;
+    return thread && thread_find_continuation(thread, &thread->stopped_at, to, &continuation);
 }
 
-/* A longjmp or a C++ exception goes to the innermost call from that function. */
-static bool unwind_to_function(struct thread *thread, const struct block_entry *to)
+/* The suspended thread that the kernel, or else the registers just read, point to; or null. */
+static const struct thread *find_announced(const struct call_stacks *stacks,
+                                           const struct block_entry *to)
 {
-    for (size_t depth = thread->activations.count; depth-- > 0 && !to->starts_function;) {
-        if (thread->activations.items[depth].from.function == to->function) {
-            unwind_to(thread, depth);
-            return true;
-        }
-    }
-    return false;
+    const struct suspended *suspended = &stacks->suspended;
+    const struct thread *thread = kernel_has_switched(stacks)
+                                      ? suspended_of_task(suspended, stacks->current.number, to)
+                                      : NULL;
+    if (thread || !suspended->restored)
+        return thread;
+    thread = suspended_with_serial(suspended, suspended->restored);
+    /* The kernel knows better, except of a task that it has given another name. */
+    bool is_denied =
+        thread && thread->kernel_task && stacks->current.number && !has_new_task(stacks);
+    return !is_denied && can_resume(thread, to) ? thread : NULL;
 }
 
-/* The instruction cannot lead there on the running thread, and it is no interrupt. */
+static const struct thread *find_unannounced(const struct call_stacks *stacks,
+                                             const struct block_entry *to)
+{
+    const struct suspended *suspended = &stacks->suspended;
+    if (to->starts_function && has_new_task(stacks))
+        return NULL;
+    const struct thread *thread = suspended_of_task(suspended, stacks->current.number, to);
+    if (thread)
+        return thread;
+    /* A handler may return to a stub that runs the scheduler, and comes back by a system call. */
+    thread = suspended_with_serial(suspended, stacks->running.displaced);
+    return thread && thread_surely_leads_to(thread, to) ? thread
+                                                        : suspended_leading_to(suspended, to);
+}
+
+/* Nothing on the running thread's stack leads there, and it is no interrupt. */
 static enum status explain_jump(struct call_stacks *stacks, const struct block_exit *from,
                                 const struct block_entry *to, struct error *err)
 {
-    size_t index;
-    if (!to->starts_function && find_suspended(stacks, 0, to, &index))
-        return resume(stacks, from, index, to, err);
+    struct thread *running = &stacks->running;
+    const struct thread *thread = find_unannounced(stacks, to);
+    if (thread)
+        return resume(stacks, from, thread, to, err);
     bool may_unwind = from->kind == EXIT_RETURN || from->kind == EXIT_JUMP_INDIRECT;
     bool enters_unknown_code = to->function == NO_FUNCTION && from->kind == EXIT_JUMP_INDIRECT;
     if (enters_unknown_code || (stays_in_function(from, to) && !to->starts_function) ||
-        (may_unwind && unwind_to_function(&stacks->running, to)))
+        (may_unwind && thread_unwind_to_function(running, to)))
         return STATUS_OK;
-    if (find_suspended(stacks, 0, to, &index) &&
-        stacks->suspended.items[index].stopped_at.target == to->address)
-        return resume(stacks, from, index, to, err);
-    struct thread fresh = {.stack = to->starts_function ? STACK_ROOT : STACK_CUT_SHORT};
-    enum status status = switch_to(stacks, from, fresh, err);
-    if (status != STATUS_OK || !to->starts_function)
-        return status;
-    return sink_call(stacks->sink, stacks->stamp, &(struct call){.callee = to->address, .count = 1},
-                     err);
+    /* A kernel may have a task's function return into one that deletes the task. */
+    if (from->kind == EXIT_RETURN && from->function == running->entry && to->starts_function &&
+        running->activations.count == 0 && running->has_called)
+        return count_call(stacks, NULL, to, err);
+    return start_thread(stacks, from, to, err);
 }
 
-static enum status leave_interrupt(struct call_stacks *stacks, const struct block_entry *to,
-                                   struct error *err)
+/* Whether a thread that was interrupted at an indirect call only seems to go on there. */
+static bool starts_new_task(const struct call_stacks *stacks, const struct block_exit *from,
+                            const struct block_entry *to)
 {
-    struct thread *thread = &stacks->running;
-    size_t depth = thread->activations.count - 1;
-    while (depth > 0 && !thread->activations.items[depth].is_interrupt)
-        depth--;
-    struct block_exit interrupted = thread->activations.items[depth].from;
-    unwind_to(thread, depth);
-    if (is_handler(stacks, to) && to->address != interrupted.target)
-        return enter_interrupt(stacks, &interrupted, to, err);
+    return to->starts_function && from->target != to->address &&
+           (has_new_task(stacks) || stacks->suspended.loaded_unsaved);
+}
 
-    size_t index;
-    if (find_restored(stacks, to, &index))
-        return resume(stacks, &interrupted, index, to, err);
-    if (thread->interrupt == 0)
-        stacks->restored = 0;
-    return leads_to(thread, &interrupted, to) ? apply_exit(stacks, &interrupted, to, err)
-                                              : explain_jump(stacks, &interrupted, to, err);
+/* A handler's end, a return or an indirect jump: any of them may lead into another thread. */
+static enum status transfer(struct call_stacks *stacks, const struct block_exit *from,
+                            const struct block_entry *to, bool left_handler, struct error *err)
+{
+    struct thread *running = &stacks->running;
+    struct continuation own;
+    bool goes_on = thread_find_continuation(running, from, to, &own);
+    bool may_switch = left_handler || exit_is_return(from);
+    const struct thread *other = may_switch || !goes_on ? find_announced(stacks, to) : NULL;
+    /* Between choosing a task and switching to it, a scheduler makes ordinary returns. */
+    if (other && (!goes_on || left_handler || from->kind == EXIT_TRAP_RETURN ||
+                  own.depth < running->activations.count || exit_is_return(&other->stopped_at)))
+        return resume(stacks, from, other, to, err);
+    if (!goes_on || (left_handler && starts_new_task(stacks, from, to)))
+        return explain_jump(stacks, from, to, err);
+    enum status status = continue_at(stacks, &own, to, err);
+    if (may_switch && running->interrupt == 0)
+        stacks->suspended.restored = 0;
+    return status;
+}
+
+/* A scheduler that waits with no task is interrupted again and again, and never returned to. */
+static void drop_abandoned_interrupt(struct thread *thread, const struct block_exit *from)
+{
+    size_t repeats = 0;
+    for (size_t depth = thread->activations.count; depth-- > 0;) {
+        const struct activation *activation = &thread->activations.items[depth];
+        if (!activation->is_interrupt)
+            continue;
+        if (activation->from.function != from->function)
+            return;
+        if (++repeats == MAX_REPEATED_INTERRUPTS) {
+            thread_unwind_to(thread, thread_innermost_interrupt(thread));
+            return;
+        }
+    }
+}
+
+static enum status enter_interrupt(struct call_stacks *stacks, const struct block_exit *from,
+                                   const struct block_entry *to, struct error *err)
+{
+    uint32_t number = map_get(&stacks->handlers, to->address, 0);
+    if (number == MAP_NONE || number == LIKELY_HANDLER) {
+        number = CPU_SOME_INTERRUPT;
+        if (!map_put(&stacks->handlers, to->address, 0, number))
+            return error_no_memory(err);
+    }
+    if (stacks->running.interrupt == number)
+        drop_abandoned_interrupt(&stacks->running, from);
+    stacks->suspended.loaded_unsaved = false;
+    stacks->suspended.knows_saves = true;
+    enum status status = push(stacks, from, true, err);
+    stacks->running.interrupt = (uint16_t)number;
+    return status == STATUS_OK && to->starts_function ? count_call(stacks, NULL, to, err) : status;
+}
+
+/* An interrupt that was pending as a switch ended hits the next thread, before it has moved. */
+static enum status interrupt_transfer(struct call_stacks *stacks, const struct block_exit *from,
+                                      const struct block_entry *to, struct error *err)
+{
+    struct suspended *suspended = &stacks->suspended;
+    const struct thread *next = suspended_with_serial(suspended, suspended->restored);
+    bool is_due = next && (!stacks->current.number || next->kernel_task == stacks->current.number);
+    if (!is_due || (stacks->running.interrupt && cpu_marks_exception_returns(stacks->cpu)))
+        return enter_interrupt(stacks, from, to, err);
+    enum status status = switch_to(stacks, from, suspended_take(suspended, next), err);
+    return status == STATUS_OK ? enter_interrupt(stacks, &stacks->running.stopped_at, to, err)
+                               : status;
+}
+
+static bool is_handler(const struct call_stacks *stacks, const struct block_entry *to)
+{
+    /* Within an interrupt, a likely one is the second step of that same interrupt. */
+    uint32_t number = map_get(&stacks->handlers, to->address, 0);
+    return number != MAP_NONE && (number != LIKELY_HANDLER || stacks->running.interrupt == 0);
 }
 
 static bool ends_interrupt(const struct call_stacks *stacks, const struct block_exit *from,
                            const struct block_entry *to)
 {
-    const struct activation *activation = innermost(&stacks->running);
-    if (!activation || stacks->running.interrupt == 0)
+    const struct thread *thread = &stacks->running;
+    if (thread->interrupt == 0 || thread->activations.count == 0 ||
+        (to->address == from->next && !to->starts_function))
         return false;
     if (!cpu_marks_exception_returns(stacks->cpu))
         return from->kind == EXIT_TRAP_RETURN;
     /* Such a handler ends with an ordinary return, or with a jump through any register. */
-    if (!activation->is_interrupt || (to->address == from->next && !to->starts_function))
+    if (!thread->activations.items[thread->activations.count - 1].is_interrupt)
         return false;
     return from->kind == EXIT_RETURN || (from->kind == EXIT_JUMP_INDIRECT && !to->starts_function &&
                                          !stays_in_function(from, to));
+}
+
+/* Gives the instruction that the interrupt came after. */
+static struct block_exit pop_interrupt(struct thread *thread)
+{
+    size_t depth = thread_innermost_interrupt(thread);
+    struct block_exit interrupted = thread->activations.items[depth].from;
+    thread_unwind_to(thread, depth);
+    return interrupted;
+}
+
+static enum status leave_interrupt(struct call_stacks *stacks, const struct block_entry *to,
+                                   struct error *err)
+{
+    struct block_exit interrupted = pop_interrupt(&stacks->running);
+    if (is_handler(stacks, to) && to->address != interrupted.target)
+        return interrupt_transfer(stacks, &interrupted, to, err);
+    return transfer(stacks, &interrupted, to, true, err);
 }
 
 static enum status step_indirectly(struct call_stacks *stacks, const struct block_exit *from,
@@ -311,42 +440,40 @@ static enum status step_indirectly(struct call_stacks *stacks, const struct bloc
 {
     if (ends_interrupt(stacks, from, to))
         return leave_interrupt(stacks, to, err);
-    if (!returns_to(&stacks->running, to) && is_handler(stacks, to))
+    bool returns = returns_to(&stacks->running, to);
+    if (returns && !stacks->suspended.restored && !kernel_has_switched(stacks))
+        return apply_exit(stacks, from, to, err);
+    if (returns || !is_handler(stacks, to))
+        return transfer(stacks, from, to, false, err);
+    if (!exit_is_return(from))
         return enter_interrupt(stacks, from, to, err);
-    size_t index;
-    if (from->kind == EXIT_RETURN && find_restored(stacks, to, &index))
-        return resume(stacks, from, index, to, err);
-    if (from->kind == EXIT_RETURN && stacks->running.interrupt == 0)
-        stacks->restored = 0;
-    return leads_to(&stacks->running, from, to) ? apply_exit(stacks, from, to, err)
-                                                : explain_jump(stacks, from, to, err);
+    /* The end of a handler, to which a switch returns, may be a function that looks like one. */
+    const struct thread *next = find_announced(stacks, to);
+    return next && exit_is_return(&next->stopped_at) ? resume(stacks, from, next, to, err)
+                                                     : interrupt_transfer(stacks, from, to, err);
+}
+
+/* No stack goes beyond such a function, whoever comes to it. */
+static enum status enter_root(struct call_stacks *stacks, const struct block_exit *from,
+                              const struct block_entry *to, struct error *err)
+{
+    struct block_exit left_by = *from;
+    if (ends_interrupt(stacks, from, to))
+        left_by = pop_interrupt(&stacks->running);
+    else if (from->kind == EXIT_JUMP || from->kind == EXIT_JUMP_INDIRECT)
+        left_by.kind = EXIT_RETURN; /* A task that jumps to the scheduler goes on as if it had. */
+    return start_thread(stacks, &left_by, to, err);
 }
 
 enum status call_stacks_step(struct call_stacks *stacks, const struct block_exit *from,
                              const struct block_entry *to, struct error *err)
 {
+    const struct thread *thread = &stacks->running;
+    if (to->is_root && !stays_in_function(from, to))
+        return enter_root(stacks, from, to, err);
     if (from->kind != EXIT_FALL_THROUGH && from->kind != EXIT_CALL && from->kind != EXIT_JUMP)
         return step_indirectly(stacks, from, to, err);
-    return leads_to(&stacks->running, from, to) ? apply_exit(stacks, from, to, err)
-                                                : enter_interrupt(stacks, from, to, err);
-}
-
-enum status call_stacks_store(struct call_stacks *stacks, uint32_t address, struct error *err)
-{
-    stacks->recent_stores[stacks->store_count++ % CALL_STACKS_RECENT_STORES] = address;
-    if (stacks->savers.count == 0 || map_get(&stacks->savers, address, 0) == MAP_NONE)
-        return STATUS_OK;
-    return map_put(&stacks->savers, address, 0, 0) ? STATUS_OK : error_no_memory(err);
-}
-
-void call_stacks_load(struct call_stacks *stacks, uint32_t address)
-{
-    uint32_t serial = stacks->savers.count ? map_get(&stacks->savers, address, 0) : MAP_NONE;
-    if (serial == MAP_NONE || serial == 0)
-        return;
-    /* A thread that has been resumed since then no longer answers to that serial. */
-    for (size_t i = 0; i < stacks->suspended.count; i++) {
-        if (stacks->suspended.items[i].serial == serial)
-            stacks->restored = serial;
-    }
+    return thread_leads_to(thread, thread->activations.count, from, to)
+               ? apply_exit(stacks, from, to, err)
+               : enter_interrupt(stacks, from, to, err);
 }

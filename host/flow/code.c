@@ -4,6 +4,7 @@
 #include "cpu/exceptions.h"
 #include "cpu/instruction.h"
 #include "image/image.h"
+#include "unwind/unwind.h"
 
 #include <string.h>
 
@@ -52,12 +53,12 @@ static enum exit_kind kind_of(const struct cpu *cpu, const struct instruction *i
     }
 }
 
-/* Thumb-1 returns by popping into a low register and jumping through it, a step or two later. */
+/* Thumb-1 returns by popping into a low register and jumping through it, a few steps later. */
 static bool follows_pop(const struct image *image, uint64_t address, const uint8_t *sizes,
                         size_t count, unsigned via)
 {
     const struct cpu *cpu = image_info(image)->cpu;
-    for (size_t back = 1; cpu->odd_instructions && back <= 2 && back < count; back++) {
+    for (size_t back = 1; cpu->odd_instructions && back <= 3 && back < count; back++) {
         struct instruction pop;
         address -= sizes[count - 1 - back];
         if (image_decode(image, address, &pop) && pop.loads == slot_bit(via) && pop.adds &&
@@ -91,6 +92,21 @@ struct block_exit code_block_exit(const struct image *image, uint64_t address, c
     way_out.target = last.target;
     way_out.function = function_of(image, way_out.address);
     return way_out;
+}
+
+bool code_is_trampoline(const struct image *image, uint64_t function)
+{
+    struct image_symbol symbol = {0};
+    struct instruction call;
+    image_function_at(image, function, &symbol);
+    for (uint64_t at = function; at < function + symbol.size && image_decode(image, at, &call);
+         at += call.size) {
+        uint64_t next = at + (call.delay_slot ? 2 * call.size : call.size);
+        if (call.flow == FLOW_CALL_REGISTER &&
+            unwind_task_entry(image, (uint64_t[]){NO_FUNCTION, next - 1}, 2) != function)
+            return true;
+    }
+    return false;
 }
 
 /* Calls `visit` for each instruction of each function. Unmarked data reads as nonsense. */
@@ -157,35 +173,72 @@ bool code_find_handlers(const struct image *image, struct map *handlers)
     return search.good;
 }
 
+/* A load or store of one register, through another than the stack pointer. */
+struct lone_transfer {
+    uint64_t function;
+    uint64_t address;
+    unsigned base;
+    bool loads;
+};
+
 struct watch_search {
     const struct image *image;
-    uint64_t marker; /* The slot of one register that every task switch must save. */
     void *context;
-    void (*found)(void *context, uint64_t address, enum watch_kind kind);
+    void (*found)(void *context, struct watch watch);
+    /* The slots of the first and the last register that every task switch must save. */
+    uint64_t first;
+    uint64_t last;
+    struct lone_transfer of_first;
+    struct lone_transfer of_last;
 };
+
+/* Ordinary code moves one such register to a structure all the time, but seldom both. */
+static void note_lone_transfer(struct watch_search *search, struct lone_transfer transfer,
+                               uint64_t moved)
+{
+    *(moved == search->first ? &search->of_first : &search->of_last) = transfer;
+    const struct lone_transfer *other =
+        moved == search->first ? &search->of_last : &search->of_first;
+    if (other->function == transfer.function && other->base == transfer.base &&
+        other->loads == transfer.loads)
+        search->found(search->context, (struct watch){search->of_first.address, WATCH_MEMORY});
+}
 
 static void note_watch(void *context, const struct image_symbol *function, uint64_t address,
                        const struct instruction *instruction)
 {
     struct watch_search *search = context;
-    (void)function;
     uint64_t moved = instruction->loads | instruction->stores;
-    bool on_stack = instruction->base == image_info(search->image)->cpu->sp;
-    if (moved & search->marker && (on_stack || moved != search->marker))
-        search->found(search->context, address, WATCH_MEMORY);
+    const struct cpu *cpu = image_info(search->image)->cpu;
+    bool on_stack = instruction->base == cpu->sp;
+    if (moved & search->first && (on_stack || moved != search->first))
+        search->found(search->context,
+                      (struct watch){address, WATCH_MEMORY,
+                                     cpu->address_size * count_slots(moved & (search->first - 1))});
+    else if (!on_stack && (moved == search->first || moved == search->last))
+        note_lone_transfer(search,
+                           (struct lone_transfer){function->address, address, instruction->base,
+                                                  instruction->loads != 0},
+                           moved);
     /* The first byte of the instruction after a sleep counts as asleep too. */
     if (image_is_asleep(search->image, address + 1))
-        search->found(search->context, address, WATCH_SLEEP);
+        search->found(search->context, (struct watch){address, WATCH_SLEEP});
 }
 
 void code_list_watches(const struct image *image, void *context,
-                       void (*found)(void *context, uint64_t address, enum watch_kind kind))
+                       void (*found)(void *context, struct watch watch))
 {
     const struct cpu *cpu = image_info(image)->cpu;
     if (!cpu)
         return;
-    /* The lowest that is preserved, passing over the stack pointer and those that never change. */
     uint64_t preserved = cpu->preserved & ~slot_bit(cpu->sp);
-    struct watch_search search = {image, preserved & (0 - preserved), context, found};
+    struct watch_search search = {image,
+                                  context,
+                                  found,
+                                  .first = preserved & (0 - preserved),
+                                  .of_first.function = NO_FUNCTION,
+                                  .of_last.function = NO_FUNCTION};
+    for (search.last = preserved; search.last & (search.last - 1);)
+        search.last &= search.last - 1;
     visit_code(image, &search, note_watch);
 }

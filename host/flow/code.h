@@ -16,6 +16,7 @@ struct block_entry {
     uint64_t function;    /* Its first address, or NO_FUNCTION. */
     bool starts_function; /* To come here from another function is to call this one. */
     bool is_stub;         /* It begins with a jump through a register. */
+    bool is_root;         /* Set by the caller: see flow_kernel. */
 };
 
 enum exit_kind {
@@ -44,6 +45,9 @@ struct block_entry code_block_entry(const struct image *image, uint64_t address)
 struct block_exit code_block_exit(const struct image *image, uint64_t address, const uint8_t *sizes,
                                   size_t count);
 
+/* Whether the function only calls a task's entry function, through a pointer. */
+bool code_is_trampoline(const struct image *image, uint64_t function);
+
 /*
  * Maps (address, 0) to an interrupt's number, for each handler that the ELF gives away. False when
  * memory runs out.
@@ -56,8 +60,14 @@ enum watch_kind {
     WATCH_MEMORY, /* It may save or restore a task's registers: see flow_store and flow_load. */
 };
 
-/* Calls `found` for each one. */
+struct watch {
+    uint64_t address;
+    enum watch_kind kind;
+    /* What to add to the lowest address that it moves, so that a push and its pop give the same. */
+    unsigned offset;
+};
+
 void code_list_watches(const struct image *image, void *context,
-                       void (*found)(void *context, uint64_t address, enum watch_kind kind));
+                       void (*found)(void *context, struct watch watch));
 
 #endif

@@ -4,7 +4,11 @@
 #include "flow/call_stack.h"
 
 enum {
-    MAX_CORES = UINT8_MAX + 1
+    MAX_CORES = UINT8_MAX + 1,
+    LENGTH_BITS = 11,
+    /* Each costs some 200 bytes, and every place that is interrupted takes a copy of the handler.
+     */
+    MAX_INSTRUCTIONS_BELOW_INTERRUPTED = 100000,
 };
 
 #define NO_BLOCK UINT32_MAX
@@ -21,6 +25,7 @@ struct block {
 struct tally {
     uint64_t runs;
     uint32_t stack;
+    uint32_t task;
     uint32_t block;
     uint32_t length;
     uint32_t successor; /* The tally that came after it last time. */
@@ -38,6 +43,7 @@ struct core {
 struct flow_analyser {
     struct sink *sink;
     bool with_stacks;
+    struct flow_kernel kernel;
     uint64_t counted;
     uint64_t limit;
     bool reached_limit;
@@ -47,6 +53,7 @@ struct flow_analyser {
     VECTOR(struct tally) tallies;
     VECTOR(uint32_t) unflushed;
     struct map tally_index;
+    size_t tallied_in_handlers;
     uint32_t last_tally;
 
     struct core *cores[MAX_CORES];
@@ -66,18 +73,20 @@ static enum status select_core(struct flow_analyser *flow, uint32_t number, stru
     if (!core)
         return error_no_memory(err);
     flow->cores[number] = core;
-    return flow->with_stacks ? call_stacks_start(&core->stacks, flow->sink, flow->core, err)
-                             : STATUS_OK;
+    return flow->with_stacks
+               ? call_stacks_start(&core->stacks, flow->sink, flow->core, flow->kernel, err)
+               : STATUS_OK;
 }
 
-enum status flow_create(struct sink *sink, bool with_stacks, struct flow_analyser **flow,
-                        struct error *err)
+enum status flow_create(struct sink *sink, bool with_stacks, struct flow_kernel kernel,
+                        struct flow_analyser **flow, struct error *err)
 {
     *flow = calloc(1, sizeof **flow);
     if (!*flow)
         return error_no_memory(err);
     (*flow)->sink = sink;
     (*flow)->with_stacks = with_stacks;
+    (*flow)->kernel = kernel;
     (*flow)->running = NO_BLOCK;
     (*flow)->last_tally = MAP_NONE;
     (*flow)->limit = UINT64_MAX;
@@ -131,6 +140,8 @@ enum status flow_define_block(struct flow_analyser *flow, uint64_t address, cons
     }
     if (flow->with_stacks) {
         block.start = code_block_entry(flow->sink->image, block.start.address);
+        block.start.is_root = block.start.starts_function && flow->kernel.is_root &&
+                              flow->kernel.is_root(flow->kernel.context, address);
         block.end = exit_of(flow, &block, length);
     }
     return vector_push(&flow->blocks, block) ? STATUS_OK : error_no_memory(err);
@@ -140,10 +151,16 @@ enum status flow_define_block(struct flow_analyser *flow, uint64_t address, cons
 static uint32_t find_tally(struct flow_analyser *flow, const struct tally *wanted)
 {
     uint64_t place = map_pack(wanted->stack, wanted->block);
-    uint64_t manner = map_pack((uint32_t)wanted->core << 16 | wanted->interrupt, wanted->length);
+    uint64_t manner =
+        ((uint64_t)wanted->task << 24 | (uint64_t)wanted->core << 16 | wanted->interrupt)
+            << LENGTH_BITS |
+        wanted->length;
     uint32_t index = map_get(&flow->tally_index, place, manner);
     if (index != MAP_NONE)
         return index;
+    flow->tallied_in_handlers += wanted->interrupt ? wanted->length : 0;
+    if (flow->tallied_in_handlers > MAX_INSTRUCTIONS_BELOW_INTERRUPTED)
+        flow->cores[flow->core]->stacks.roots_handlers = true;
     index = (uint32_t)flow->tallies.count;
     bool added =
         vector_push(&flow->tallies, *wanted) && map_put(&flow->tally_index, place, manner, index);
@@ -157,19 +174,26 @@ static bool is_tally(const struct flow_analyser *flow, uint32_t index, const str
     const struct tally *tally = &flow->tallies.items[index];
     return tally->block == wanted->block && tally->stack == wanted->stack &&
            tally->length == wanted->length && tally->interrupt == wanted->interrupt &&
-           tally->core == wanted->core;
+           tally->core == wanted->core && tally->task == wanted->task;
 }
 
 /* The index is too large for any cache, and programs repeat themselves: so guess first. */
 static bool count_run(struct flow_analyser *flow, struct block *block, uint32_t length)
 {
-    const struct thread *thread = &flow->cores[flow->core]->stacks.running;
+    const struct call_stacks *stacks = &flow->cores[flow->core]->stacks;
+    const struct thread *thread = &stacks->running;
     struct tally wanted = {.stack = thread->stack,
+                           .task = thread->task,
                            .block = flow->running,
                            .length = length,
                            .successor = MAP_NONE,
                            .interrupt = thread->interrupt,
                            .core = flow->core};
+    if (wanted.interrupt && wanted.interrupt == stacks->waiting_in) {
+        wanted.interrupt = 0;
+    } else if (wanted.interrupt) {
+        wanted.task = 0;
+    }
     uint32_t previous = flow->last_tally;
     uint32_t index = previous == MAP_NONE ? MAP_NONE : flow->tallies.items[previous].successor;
     if (!is_tally(flow, index, &wanted)) {
@@ -253,19 +277,29 @@ enum status flow_switch_core(struct flow_analyser *flow, uint32_t number, struct
 
 enum status flow_store(struct flow_analyser *flow, uint32_t address, struct error *err)
 {
-    return call_stacks_store(&flow->cores[flow->core]->stacks, address, err);
+    return suspended_note_store(&flow->cores[flow->core]->stacks.suspended, address)
+               ? STATUS_OK
+               : error_no_memory(err);
 }
 
 void flow_load(struct flow_analyser *flow, uint32_t address)
 {
-    call_stacks_load(&flow->cores[flow->core]->stacks, address);
+    suspended_note_load(&flow->cores[flow->core]->stacks.suspended, address);
+}
+
+enum status flow_set_task(struct flow_analyser *flow, struct flow_task task, struct error *err)
+{
+    enum status status = end_block(flow, err);
+    return status == STATUS_OK && flow->with_stacks
+               ? call_stacks_set_task(&flow->cores[flow->core]->stacks, task, err)
+               : status;
 }
 
 static enum status flush_tally(struct flow_analyser *flow, struct tally *tally, struct error *err)
 {
     const struct stack_tree *tree = flow->sink->stacks;
     const struct block *block = &flow->blocks.items[tally->block];
-    struct raw_sample sample = {tally->runs, .callers = STACK_FIRST - 1,
+    struct raw_sample sample = {tally->runs, .callers = STACK_FIRST - 1, .task = tally->task,
                                 .interrupt = tally->interrupt, .activity = ACTIVITY_AWAKE};
     uint64_t address = block->start.address;
     enum status status = STATUS_OK;

@@ -5,19 +5,12 @@ import pytest
 from support.boards import gdb_stub
 from support.fwprof import build_firmware, fwprof, report, shares, warnings
 from support.image import address_of, symbol_address
+from support.kernels import SPINS, STARTS, WAITS, kernel
 from support.recording import UNCAPPED, record
 from support.sim import Chip
 from support.stepping import Stub, stepping_server
 
 STACK_BYTES = 1024
-WAITS = '-DWAIT=__asm__ volatile("wfi")'
-SPINS = "-DWAIT=work(TURNS)"
-
-
-def kernel(*flags, board="mps2-an385"):
-    port = ["riscv.c", "riscv_switch.S"] if "rv" in board else ["cortex-m.c"]
-    sources = [f"kernels/{name}" for name in ["kernel.c", "likeness.c", *port]]
-    return build_firmware(*sources, board=board, flags=flags)
 
 
 def on_chip(elf, *options, samples=300):
@@ -75,10 +68,6 @@ def test_a_kernel_gives_names_priorities_and_stack_bounds(like, names, prioritie
 def test_a_kernel_without_dwarf_is_named_in_a_warning():
     result = on_chip(kernel("-DLIKE_zephyr", "-g0"), "--method", "halt", samples=5)
     assert "has Zephyr, but no debug information" in warnings(result)["no-task-layout"]
-
-
-STARTS = ["-DSTART=0", "-DSTART=-1", "-DSTART=0xdeadbeef", "-DSTART=task_exit",
-          "-DTRAMPOLINE=start_task"]
 
 
 @pytest.mark.parametrize("start", STARTS)

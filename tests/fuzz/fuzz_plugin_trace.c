@@ -10,11 +10,10 @@ enum {
     CODE_SIZE = 256
 };
 
-static void ignore_watch(void *context, uint64_t address, enum watch_kind kind)
+static void ignore_watch(void *context, struct watch watch)
 {
     (void)context;
-    (void)address;
-    (void)kind;
+    (void)watch;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -30,18 +29,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     code_list_watches(image, NULL, ignore_watch);
 
     struct profile *profile;
-    struct plugin_reader reader = {0};
+    struct guest_tasks tasks;
+    struct plugin_reader reader = {.tasks = &tasks};
     struct error err;
     if (profile_create(&profile, &err) != STATUS_OK)
         abort();
     struct sink sink = profile_sink(profile, image);
-    if (flow_create(&sink, true, &reader.flow, &err) != STATUS_OK)
+    if (guest_tasks_open(&tasks, &sink, &err) != STATUS_OK ||
+        flow_create(&sink, true, guest_tasks_kernel(&tasks), &reader.flow, &err) != STATUS_OK)
         abort();
     (void)plugin_reader_feed(&reader, input.data, input.left, &err);
     if (flow_flush(reader.flow, true, &err) != STATUS_OK ||
         profile->total > input.left / sizeof(uint32_t) * PLUGIN_MAX_BLOCK_LENGTH)
         abort();
     flow_free(reader.flow);
+    guest_tasks_close(&tasks);
     plugin_reader_free(&reader);
     profile_free(profile);
     image_close(image);

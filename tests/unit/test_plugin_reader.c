@@ -35,7 +35,7 @@ static enum status decode(struct buffer *trace, struct profile *profile,
 {
     struct error err;
     struct sink sink = profile_sink(profile, NULL);
-    assert_ok(flow_create(&sink, false, &reader.flow, &err));
+    assert_ok(flow_create(&sink, false, (struct flow_kernel){0}, &reader.flow, &err));
     enum status status = STATUS_OK;
     for (size_t at = 0, size; at < trace->size && status == STATUS_OK; at += size) {
         size = 1 + random_below(random, trace->size - at < 50 ? trace->size - at : 50);
@@ -128,7 +128,7 @@ static void nonsense_is_refused(void **state)
                                           {PLUGIN_DEFINE, 0},
                                           {PLUGIN_DEFINE, PLUGIN_MAX_BLOCK_LENGTH + 1},
                                           {PLUGIN_CORE, 1000},
-                                          {PLUGIN_RTT, PLUGIN_MAX_RTT_SIZE + 1},
+                                          {PLUGIN_RTT, PLUGIN_MAX_BYTES + 1},
                                           {(1 << PLUGIN_KIND_BITS) - 1, 0},
                                           {PLUGIN_HELLO, PLUGIN_VERSION + 1}};
     for (size_t i = 0; i < ARRAY_COUNT(records); i++) {

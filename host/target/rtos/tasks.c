@@ -78,13 +78,43 @@ bool tasks_can_be_read(const struct tasks *tasks)
     return tasks->hook || tasks->rtos.current;
 }
 
+void tasks_stop_reading(struct tasks *tasks)
+{
+    tasks->hook = tasks->rtos.current = 0;
+}
+
+/* Of the part of a struct fwprof_task that is read. */
+static size_t hooked_size(const struct tasks *tasks)
+{
+    return 3 * image_info(tasks->sink->image)->address_size + 4;
+}
+
+struct task_places tasks_places(const struct tasks *tasks)
+{
+    const struct rtos *rtos = &tasks->rtos;
+    if (!rtos->current)
+        return (struct task_places){tasks->hook, .size = hooked_size(tasks),
+                                    .name_size = RTOS_MAX_NAME, .is_hook = true};
+    uint64_t start = UINT64_MAX;
+    uint64_t end = 0;
+    for (const struct image_member *at = rtos->members; at < rtos->members + TASK_MEMBER_COUNT;
+         at++) {
+        start = at->size && at->offset < start ? at->offset : start;
+        end = at->size && at->offset + at->size > end ? at->offset + at->size : end;
+    }
+    const struct image_member *name = &rtos->members[TASK_NAME];
+    return (struct task_places){rtos->current,   rtos->state,
+                                end ? start : 0, end ? end - start : 0,
+                                name->offset,    name->size && !name->is_array ? RTOS_MAX_NAME : 0};
+}
+
 /* The block is a struct fwprof_task. */
 static bool read_hooked_task(const struct tasks *tasks, const struct memory_reader *memory,
                              struct rtos_task *task)
 {
     const struct image_info *info = image_info(tasks->sink->image);
     uint8_t bytes[3 * 8 + 4];
-    size_t size = 3 * info->address_size + 4;
+    size_t size = hooked_size(tasks);
     uint64_t block = tasks->hook ? rtos_read_word(&tasks->rtos, memory, tasks->hook) : 0;
     if (!block || block % 2 || !memory->read(memory->context, block, bytes, size))
         return false;
@@ -160,7 +190,23 @@ enum status tasks_read(struct tasks *tasks, const struct memory_reader *memory,
     return STATUS_OK;
 }
 
-static bool is_root(const struct tasks *tasks, uint64_t function)
+enum status tasks_join(struct tasks *tasks, struct running_task *task, uint32_t earlier,
+                       struct error *err)
+{
+    struct sink *sink = tasks->sink;
+    uint32_t later = task->number;
+    for (size_t i = 0; i < tasks->known.count; i++) {
+        if (tasks->known.items[i].number == later)
+            tasks->known.items[i].number = earlier;
+    }
+    task->number = earlier;
+    if (!task_details_set(sink->task_details, earlier, task->details))
+        return error_no_memory(err);
+    return task->is_unnamed ? STATUS_OK
+                            : sink_rename_task(sink, earlier, sink->tasks->items[later], err);
+}
+
+bool tasks_is_root(const struct tasks *tasks, uint64_t function)
 {
     for (size_t i = 0; i < KERNEL_MAX_ROOTS; i++)
         if (function && tasks->rtos.roots[i] == function)
@@ -174,7 +220,7 @@ void tasks_trim_stack(const struct tasks *tasks, const struct running_task *task
     for (size_t depth = 1; tasks->rtos.current && depth <= stack->depth; depth++) {
         struct image_symbol function = {0};
         image_function_at(tasks->sink->image, stack->addresses[depth - 1], &function);
-        if (is_root(tasks, function.address)) {
+        if (tasks_is_root(tasks, function.address)) {
             stack->depth = depth;
             stack->end = UNWIND_COMPLETE;
             stack->is_task = true;
@@ -207,7 +253,7 @@ enum status tasks_name_by_stack(struct tasks *tasks, const uint64_t *addresses, 
         return STATUS_OK;
     }
     const char *name;
-    enum status status = name_function(tasks, is_root(tasks, entry) ? 0 : entry, &name, err);
+    enum status status = name_function(tasks, tasks_is_root(tasks, entry) ? 0 : entry, &name, err);
     if (!name)
         return status;
     if (task->is_unnamed)
