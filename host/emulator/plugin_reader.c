@@ -7,6 +7,7 @@
 enum {
     WORD = sizeof(uint32_t),
     KIND_MASK = (1 << PLUGIN_KIND_BITS) - 1,
+    BATCH_SIZE = 256,
 };
 
 static enum status damaged(struct error *err)
@@ -154,6 +155,19 @@ static bool size_of_data(enum plugin_record kind, uint32_t value, size_t *size)
     }
 }
 
+/* Takes the records of kind PLUGIN_RUN that `data` begins with, and gives their size. */
+static enum status take_runs(struct plugin_reader *reader, const uint8_t *data, size_t size,
+                             size_t *taken, struct error *err)
+{
+    uint32_t numbers[BATCH_SIZE];
+    size_t most = size / WORD < BATCH_SIZE ? size / WORD : BATCH_SIZE;
+    size_t count = 0;
+    for (; count < most && (word_at(data + count * WORD) & KIND_MASK) == PLUGIN_RUN; count++)
+        numbers[count] = word_at(data + count * WORD) >> PLUGIN_KIND_BITS;
+    *taken = count * WORD;
+    return flow_run_blocks(reader->flow, numbers, count, err);
+}
+
 enum status plugin_reader_feed(struct plugin_reader *reader, const uint8_t *data, size_t size,
                                struct error *err)
 {
@@ -168,7 +182,7 @@ enum status plugin_reader_feed(struct plugin_reader *reader, const uint8_t *data
         uint32_t value = word_at(next) >> PLUGIN_KIND_BITS;
         size_t record_size = WORD;
         if (kind == PLUGIN_RUN) { /* Nearly every record is. */
-            status = flow_begin_block(reader->flow, value, err);
+            status = take_runs(reader, next, left, &record_size, err);
         } else {
             size_t data_size;
             if (!size_of_data(kind, value, &data_size))

@@ -178,7 +178,7 @@ static bool is_tally(const struct flow_analyser *flow, uint32_t index, const str
 }
 
 /* The index is too large for any cache, and programs repeat themselves: so guess first. */
-static bool count_run(struct flow_analyser *flow, struct block *block, uint32_t length)
+static inline bool count_run(struct flow_analyser *flow, struct block *block, uint32_t length)
 {
     const struct call_stacks *stacks = &flow->cores[flow->core]->stacks;
     const struct thread *thread = &stacks->running;
@@ -218,7 +218,7 @@ static void note_exit(struct flow_analyser *flow, const struct block *block, uin
         core->left_by = length == block->length ? block->end : exit_of(flow, block, length);
 }
 
-static enum status end_block(struct flow_analyser *flow, struct error *err)
+static inline enum status end_block(struct flow_analyser *flow, struct error *err)
 {
     if (flow->running == NO_BLOCK)
         return STATUS_OK;
@@ -237,7 +237,7 @@ static enum status end_block(struct flow_analyser *flow, struct error *err)
     return counted ? STATUS_OK : error_no_memory(err);
 }
 
-enum status flow_begin_block(struct flow_analyser *flow, uint32_t number, struct error *err)
+static enum status begin_block(struct flow_analyser *flow, uint32_t number, struct error *err)
 {
     if (number >= flow->blocks.count)
         return error_set(err, "the trace runs a block that it has not defined");
@@ -259,6 +259,15 @@ enum status flow_begin_block(struct flow_analyser *flow, uint32_t number, struct
                           block->start.address < from->next;
     return core->in_delay_slot ? STATUS_OK
                                : call_stacks_step(&core->stacks, from, &block->start, err);
+}
+
+enum status flow_run_blocks(struct flow_analyser *flow, const uint32_t *numbers, size_t count,
+                            struct error *err)
+{
+    enum status status = STATUS_OK;
+    for (size_t i = 0; status == STATUS_OK && i < count; i++)
+        status = begin_block(flow, numbers[i], err);
+    return status;
 }
 
 enum status flow_cut_block(struct flow_analyser *flow, uint32_t length, struct error *err)

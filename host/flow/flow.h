@@ -40,8 +40,9 @@ void flow_set_limit(struct flow_analyser *flow, uint64_t instructions);
  */
 enum status flow_define_block(struct flow_analyser *flow, uint64_t address, const uint8_t *sizes,
                               uint32_t length, struct error *err);
-/* The last block is over, and this one begins. Gives STATUS_END at the limit. */
-enum status flow_begin_block(struct flow_analyser *flow, uint32_t number, struct error *err);
+/* These blocks begin, each as the one before it ends. Gives STATUS_END at the limit. */
+enum status flow_run_blocks(struct flow_analyser *flow, const uint32_t *numbers, size_t count,
+                            struct error *err);
 /* The running block was left after only that many instructions. */
 enum status flow_cut_block(struct flow_analyser *flow, uint32_t length, struct error *err);
 /* The blocks that follow run on that core. The first ones run on core 0. */
