@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "export/exporter.h"
 #include "export/stack_walk.h"
-#include "profile/callers.h"
+#include "profile/graph/callers.h"
 #include "profile/rows.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "profile/summary.h"
 
-#include "profile/callers.h"
-#include "profile/graph.h"
+#include "profile/graph/callers.h"
+#include "profile/graph/graph.h"
 #include "profile/rows.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "image/spans.h"
-#include "profile/callers.h"
+#include "profile/graph/callers.h"
 
 #include <string.h>
 

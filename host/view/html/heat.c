@@ -1,6 +1,6 @@
 #include "view/html/heat.h"
 
-#include "profile/callers.h"
+#include "profile/graph/callers.h"
 #include "profile/rows.h"
 
 /* One of the profile's frames. The roots are nobody's children, so 0 means none. */

@@ -1,5 +1,5 @@
 /* Tarjan's algorithm, with a stack of its own, because call chains can be as long as the graph. */
-#include "profile/components.h"
+#include "profile/graph/components.h"
 
 struct visit {
     uint32_t number; /* In the order of first visits, from 1. */

@@ -1,6 +1,6 @@
 /* The strongly connected components of a call graph: its cycles, and the functions in none. */
-#ifndef PROFILE_COMPONENTS_H
-#define PROFILE_COMPONENTS_H
+#ifndef PROFILE_GRAPH_COMPONENTS_H
+#define PROFILE_GRAPH_COMPONENTS_H
 
 #include "profile/summary.h"
 

@@ -1,7 +1,7 @@
-#include "profile/graph.h"
+#include "profile/graph/graph.h"
 
 #include "base/numbers.h"
-#include "profile/components.h"
+#include "profile/graph/components.h"
 #include "profile/rows.h"
 
 /* The edge's index, or MAP_NONE when memory runs out. */

@@ -1,6 +1,6 @@
 /* The part of a summary that is about callers and callees. */
-#ifndef PROFILE_GRAPH_H
-#define PROFILE_GRAPH_H
+#ifndef PROFILE_GRAPH_GRAPH_H
+#define PROFILE_GRAPH_GRAPH_H
 
 #include "profile/summary.h"
 

@@ -2,8 +2,8 @@
  * A handler's stack hangs below the code that it interrupted, but that code did not call it. Totals
  * and call graphs go by callers, and only the trees by parents.
  */
-#ifndef PROFILE_CALLERS_H
-#define PROFILE_CALLERS_H
+#ifndef PROFILE_GRAPH_CALLERS_H
+#define PROFILE_GRAPH_CALLERS_H
 
 #include "profile/profile.h"
 

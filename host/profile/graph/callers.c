@@ -1,4 +1,4 @@
-#include "profile/callers.h"
+#include "profile/graph/callers.h"
 
 /* Instructions lie at even addresses, and only a caller's address has had 1 taken from it. */
 static bool is_call(const struct stack_frame *frame)
