@@ -85,6 +85,7 @@ HISTOGRAMS = {
     "times": ("", "{a:#x} x{n}"),
     "times first": ("", "{n}x {a:#x}"),
     "brackets": ("", "{a:#x} ({n})"),
+    "angle brackets": ("", "{a:#x} <{n}>"),
     "an arrow": ("", "{a:#x} -> {n}"),
     "no space": ("", "{a:08x}:{n}"),
     "an equals sign": ("", "{a:#x}={n}"),

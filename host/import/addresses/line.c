@@ -106,7 +106,7 @@ static bool next_word(struct scanner *scanner, struct slice *word, unsigned *nam
         size_t digits = strspn(at + 1, DIGITS);
         if (line_starts_comment(at))
             return false;
-        if (*at == '<' && memchr(at, '>', (size_t)(limit - at)))
+        if (*at == '<' && !digits && memchr(at, '>', (size_t)(limit - at)))
             at = strchr(at, '>');
         else if (*at == '/' && digits && at[digits + 1] == ')') /* OpenOCD's "(/32)". */
             at += digits;
@@ -179,7 +179,7 @@ static bool parse_number(const struct scanner *scanner, struct slice word, struc
         return parse_other(text, number);
     /* "adc1" and "face" are names, unless they are what the line has in place of an address. */
     return isdigit((uint8_t)text[0]) || size >= 8 ||
-           (!scanner->met_mark && !strstr(word.end, "0x") &&
+           (size > 1 && !scanner->met_mark && !strstr(word.end, "0x") &&
             number_is_code(number, scanner->image));
 }
 
