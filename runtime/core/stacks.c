@@ -15,12 +15,10 @@
 /* Transports count on so many. */
 #define FEWEST_WORDS_LEFT 62u
 #define MOST_SPARE_WORDS 64u
-/* The samples between two whole ones grow with the size of those, which so add a byte to each at
- * most. */
+/* The samples between two whole ones grow with the size of those, which so cost little. */
+#define SERIES_PER_WORD 6u
 #define SHORTEST_SERIES 32u
 #define LONGEST_SERIES 256u
-/* What a sample counts for toward the next code word, whatever its size. */
-#define WORDS_IN_BATCH 3u
 #define GOLDEN_RATIO 0x9e37u
 
 struct stack {
@@ -420,14 +418,15 @@ FWPROF_NO_HOOKS static void record_stack(const struct fwprof_event *event)
             put_blocks(&stack);
     }
     uint32_t words = end_record(packer.scan.out, packer.head);
+    /* Toward the next code word, a sample counts as one word, whatever its size. */
     fwprof_sampler.counted = fwprof_sampler.head;
-    fwprof_sampler.unchecked += WORDS_IN_BATCH;
+    fwprof_sampler.unchecked++;
     if (packer.until_whole) {
         packer.until_whole--;
     } else if (event->frame) {
         /* Without a frame the run of registers is not known, and so the next is whole too. */
         bool in_parts = !(packer.head & FWPROF_STACK_PACKED << 8);
-        words = SHORTEST_SERIES + 4 * words;
+        words = SHORTEST_SERIES + SERIES_PER_WORD * words;
         packer.until_whole = (in_parts || words > LONGEST_SERIES ? LONGEST_SERIES : words) - 1;
     }
 }

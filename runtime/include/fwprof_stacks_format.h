@@ -18,9 +18,8 @@
 #define FWPROF_STACK_PC 0x04
 #define FWPROF_STACK_TOP 0x08
 #define FWPROF_STACK_DEPTH 0x10
-#define FWPROF_STACK_MORE 0x20   /* A record of kind FWPROF_RECORD_MORE_STACK goes on with it. */
-#define FWPROF_STACK_FOLDED 0x40 /* With WHOLE: a value's place in the cache mixes in more bits. \
-                                  */
+#define FWPROF_STACK_MORE 0x20   /* A FWPROF_RECORD_MORE_STACK goes on with it. */
+#define FWPROF_STACK_FOLDED 0x40 /* With WHOLE: a value's index mixes in more bits. */
 #define FWPROF_STACK_PACKED 0x80
 #define FWPROF_FOLD_SHIFT 7
 

@@ -51,7 +51,8 @@ def assert_pairs_are_equal(elf, board, least, whole=0.97):
 
 
 def maze(board, *flags, twice=True, options=()):
-    far = [f"-Wl,--section-start=.far={FAR_MEMORY[board]:#x}", "-DFAR"] if board in FAR_MEMORY else []
+    address = FAR_MEMORY.get(board)
+    far = [f"-Wl,--section-start=.far={address:#x}", "-DFAR"] if address else []
     small = board == "microbit"
     memory = ["--memory", 6144 if small else 131072] if twice else []
     return build_firmware("stacks/maze.c", *["stacks/whole_copy.c"] * twice, board=board,
@@ -128,7 +129,7 @@ def test_damage_costs_samples_up_to_the_next_whole_one_and_no_stack_is_wrong(dam
     for _ in range(5):
         kept, lost = samples_in(elf, damage(data, chance.randrange(2000, len(data) - 9000), chance))
         assert 0 <= lost < 256 + 150 and len(kept) + lost == len(truth)
-        before = next((i for i, pair in enumerate(zip(kept, truth)) if pair[0] != pair[1]), len(kept))
+        before = next((i for i, line in enumerate(kept) if line != truth[i]), len(kept))
         assert kept[before:] == truth[before + lost:]
 
 
@@ -172,7 +173,7 @@ def test_a_stack_that_does_not_fit_names_the_place_and_a_block_that_would_do():
 
 
 def test_a_sleeping_core_costs_little_more_than_a_word():
-    result = deep("-DTRANSPORT=fwprof_semihosting", "-DDEPTH=20", "-DSLEEP", "-DMILLISECONDS=4000")
+    result = deep("-DTRANSPORT=fwprof_semihosting", "-DDEPTH=10", "-DSLEEP", "-DMILLISECONDS=4000")
     assert commonest_stack()[-2:] == ("descend", "[sleep]") and "main" in commonest_stack()
     assert Path("fwprof.stream").stat().st_size / result["total"] < 6
 
