@@ -56,6 +56,7 @@ static enum status apply_filters(const struct arguments *arguments, struct profi
                                  struct error *err)
 {
     double whole = (double)profile->total;
+    uint64_t work = profile->total - profile_idle_weight(profile);
     double overhead = profile_overhead(profile);
     struct error kept = {""};
     const char *task = arguments_text(arguments, "task", NULL);
@@ -78,6 +79,7 @@ static enum status apply_filters(const struct arguments *arguments, struct profi
     }
     if (!kept.text[0])
         return STATUS_OK;
+    profile->meta.unselected_work = work - (profile->total - profile_idle_weight(profile));
     profile->meta.unseen_overhead = overhead > 0 ? overhead : 0;
     if (whole > 0)
         error_append(&kept, ": %.1f%% of the capture", 100 * (double)profile->total / whole);

@@ -10,6 +10,7 @@ static const struct {
     [ENDING_SAMPLES] = {"samples", "the number of samples was reached"},
     [ENDING_UNTIL] = {"until", "the firmware reached the function of --until"},
     [ENDING_INTERRUPTED] = {"interrupted", "it was stopped by hand"},
+    [ENDING_CUT_OFF] = {"cut-off", "its stream broke off with the profiler still running"},
     [ENDING_ERROR] = {"error", "an error cut it short"},
     [ENDING_UNFINISHED] = {"unfinished", "the file was never finished"},
     [ENDING_LINK_LOST] = {"link-lost", "the link was lost"},

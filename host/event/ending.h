@@ -13,6 +13,7 @@ enum ending {
     ENDING_SAMPLES,
     ENDING_UNTIL,
     ENDING_INTERRUPTED, /* By the user. */
+    ENDING_CUT_OFF,     /* A saved stream was at its end, with the profiler still running. */
 
     ENDING_FIRST_BAD = 32,
     ENDING_ERROR = ENDING_FIRST_BAD, /* Any failure that has no ending of its own. */

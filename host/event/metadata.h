@@ -21,7 +21,8 @@ struct capture_metadata {
     const char *method; /* stream, exact, pcsr, halt, swo, tables, or an imported format's name. */
     const char *source; /* Where the data came from, in words: "QEMU mps2-an385". */
     const char *until;  /* With ENDING_UNTIL, where: "control_step:100". */
-    const char *selection; /* What a filter has kept, in words; else null. Never stored. */
+    const char *selection;    /* What a filter has kept, in words; else null. Never stored. */
+    uint64_t unselected_work; /* The weight that it left out, other than idle. Never stored. */
     bool big_endian;
     unsigned address_size;
 

@@ -33,6 +33,9 @@ static enum status read_stream(struct import *import, struct error *err)
     enum status status = stream_decoder_create(import->sink, 0, &decoder, err);
     if (status == STATUS_OK)
         status = feed_all(import->input, decoder, err);
+    if (status == STATUS_OK && !import->input->stopped &&
+        !stream_decoder_progress(decoder)->stopped)
+        sink_end(import->sink, ENDING_CUT_OFF);
     stream_decoder_free(decoder);
     return status;
 }

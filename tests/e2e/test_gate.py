@@ -1,11 +1,15 @@
 """`diff --fail-above` never passes what it could not check, nor blames a function for another."""
 
+from pathlib import Path
+
 import pytest
 
 from support.capture_file import ASLEEP, Capture, flat
 from support.consumers import callgrind_costs
 from support.emulation import exact, periodic, qemu_that_hides, run
-from support.fwprof import build_firmware, column, fwprof, report
+from support.fwprof import FIXTURES, build_firmware, column, fwprof, report, warnings
+from support.image import symbol_address
+from support.stream import encode, join
 
 UNTIL = ["--exact", "--until", "job:11"]
 DURATION = ["--exact", "--duration", 0.1]
@@ -106,6 +110,35 @@ def test_a_run_that_failed_is_refused(mood, options, status, ending):
     assert "the old capture is not of a whole run" in gate(files=["new", "old"], status=1)
 
 
+def test_a_crash_that_resets_the_board_is_no_exit():
+    run_both(*(build_firmware("exact/moods.c", flags=[f"-D{mood}"])
+               for mood in ("PLAIN", "RESET_ON_FAULT")), "--exact")
+    assert "only the new run entered its HardFault handler" in gate(status=1)
+    assert "only the old run" in gate(files=["new", "old"], status=1)
+
+
+def test_a_stream_that_breaks_off_is_no_match_for_a_whole_one():
+    elf = FIXTURES / "stream-v1.elf"
+    frames = encode([[symbol_address(elf, "major")]] * 2000, symbol_address(elf, "fwprof_encode"))
+    whole = join(frames)
+    for name, data in [("old", whole), ("new", join(frames[:len(frames) // 2])),
+                       ("mended", whole.replace(b"\n", b"\r\n"))]:
+        Path("stream").write_bytes(data)
+        fwprof("import", elf, "stream", "-o", name)
+    assert (report("old")["ending"], report("new")["ending"]) == ("finished", "cut-off")
+    assert "the new one when its stream broke off" in gate(status=1)
+    assert "translated-stream" in warnings(report("mended"))
+    gate(files=["old", "mended"], status=0)
+
+
+@pytest.mark.parametrize("flags, status", [(0, 1), (ASLEEP, 0)])
+def test_one_task_of_a_fixed_time_is_judged_only_if_the_core_was_ever_idle(flags, status):
+    by_duration = Capture(ending=3).sample("work", 5000, task="radio")
+    by_duration.sample("rest", 5000, task="other", flags=flags).save("old")
+    verdict = gate("--task", "radio", files=["old", "old"], status=status)
+    assert ("never idle" in verdict) == bool(status)
+
+
 def program(**metadata):
     return Capture(**metadata).sample(["main", "work"], 10**6).sample("idle", 100, flags=ASLEEP)
 
@@ -115,6 +148,8 @@ def program(**metadata):
     (program(dropped_samples=10**5), "lost 100,000 samples"),
     (program(gaps=1), "gaps of unknown size"),
     (program().warn("firmware-mismatch", "another firmware ran"), "another firmware ran"),
+    (program().warn("partial-tables", "the dump is cut off"), "the dump is cut off"),
+    (program().warn("full-bins", "a bin is at its limit"), "a bin is at its limit"),
     (Capture().sample(["main", "work"], 10**5).sample(["copy"], 9 * 10**5, cut=True),
      "cut short")])
 def test_a_capture_that_could_hide_a_growth_is_refused(new, words):

@@ -12,7 +12,7 @@ UNITS = {"samples": 0, "instructions": 1, "ticks": 2}
 TAGS = {"cpu": 2, "firmware": 3, "identity": 4, "method": 5, "source": 6, "big_endian": 7,
         "address_size": 8, "unit": 9, "rate": 10, "seconds": 11, "dropped_samples": 14,
         "dropped_calls": 15, "gaps": 16, "stopped_share": 18, "has_stacks": 19, "has_calls": 20,
-        "has_call_times": 21}
+        "has_call_times": 21, "ending": 22}
 # A place has one address in every capture, as it has in captures of one firmware.
 ADDRESSES = {}
 

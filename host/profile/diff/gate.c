@@ -1,6 +1,7 @@
 #include "profile/diff/gate.h"
 
 #include "base/text.h"
+#include "cpu/debug.h"
 
 #include <math.h>
 #include <string.h>
@@ -39,16 +40,46 @@ static enum status refuse_warning(const struct gate *gate, int side, const char 
 
 static enum status check_run(const struct gate *gate, int side, struct error *err)
 {
-    static const char *const codes[] = {"guest-hangs", "firmware-mismatch", "translated-stream",
-                                        "damaged-file"};
+    static const char *const codes[] = {"guest-hangs", "firmware-mismatch", "damaged-file"};
     enum ending ending = profile_of(gate, side)->meta.ending;
     if (ending_is_bad(ending))
         return error_set(err, "the %s capture is not of a whole run: %s", side_names[side],
                          ending_words(ending));
-    enum status status = STATUS_OK;
+    /* With no gaps, the translation was undone in every frame. */
+    enum status status = profile_of(gate, side)->meta.gaps
+                             ? refuse_warning(gate, side, "translated-stream", err)
+                             : STATUS_OK;
     for (size_t i = 0; status == STATUS_OK && i < ARRAY_COUNT(codes); i++)
         status = refuse_warning(gate, side, codes[i], err);
     return status;
+}
+
+/* The number of a fault whose handler ran, or 0. */
+static unsigned fault_in(const struct profile *profile)
+{
+    const struct cpu_debug *debug = cpu_debug_of(cpu_find(profile->meta.cpu));
+    for (size_t i = 0; debug->is_fault && i < profile->samples.count; i++) {
+        if (debug->is_fault(profile->samples.items[i].context.interrupt))
+            return profile->samples.items[i].context.interrupt;
+    }
+    return 0;
+}
+
+/* A fault handler that resets the board ends a run under QEMU just as an exit does. */
+static enum status check_faults(const struct gate *gate, struct error *err)
+{
+    unsigned before = fault_in(profile_of(gate, SIDE_OLD));
+    unsigned after = fault_in(profile_of(gate, SIDE_NEW));
+    if (!before == !after)
+        return STATUS_OK;
+    int side = after ? SIDE_NEW : SIDE_OLD;
+    char name[40];
+    cpu_interrupt_name(cpu_find(profile_of(gate, side)->meta.cpu), after ? after : before, name,
+                       sizeof name);
+    return error_set(err,
+                     "only the %s run entered its %s handler, so it has probably crashed; "
+                     "`fwprof report --tree` shows where",
+                     side_names[side], name);
 }
 
 /* A fixed time holds fixed work only where a clock sets the work, and the rest is idle. */
@@ -59,8 +90,8 @@ static enum status check_timed_run(const struct gate *gate, int side, struct err
         profile_warning(profile, WARNING_HOST_BUSY) || profile->meta.rate == 0)
         return error_set(err, "the %s capture's duration is not the firmware's true time; %s",
                          side_names[side], FIXED_WORK);
-    double busy = (double)(profile->total - profile_idle_weight(profile)) / profile->meta.rate;
-    if (busy >= always_busy * profile_seconds(profile))
+    uint64_t busy = profile->total - profile_idle_weight(profile) + profile->meta.unselected_work;
+    if ((double)busy / profile->meta.rate >= always_busy * profile_seconds(profile))
         return error_set(err,
                          "the %s capture is of a fixed time in which the firmware was never idle, "
                          "so slower code would cost no more; %s",
@@ -87,6 +118,7 @@ static bool ended_alike(const struct profile *before, const struct profile *afte
     if (before->meta.ending == ENDING_UNKNOWN || after->meta.ending == ENDING_UNKNOWN)
         return true;
     return ended_by_time(before) == ended_by_time(after) &&
+           (before->meta.ending == ENDING_CUT_OFF) == (after->meta.ending == ENDING_CUT_OFF) &&
            strcmp(before->meta.until, after->meta.until) == 0;
 }
 
@@ -107,7 +139,7 @@ enum status gate_check_runs(const struct gate *gate, struct error *err)
     enum status status = STATUS_OK;
     for (int side = 0; status == STATUS_OK && side < SIDE_COUNT; side++)
         status = check_run(gate, side, err);
-    if (status != STATUS_OK)
+    if (status != STATUS_OK || (status = check_faults(gate, err)) != STATUS_OK)
         return status;
     if (!ended_alike(before, after))
         return error_set(err, "the old run ended %s, and the new one %s; end both the same way",
@@ -135,7 +167,8 @@ static enum status check_losses(const struct gate *gate, struct error *err)
                          "the new capture lost %s timed calls, which could hide a growth; give "
                          "the runtime more memory",
                          text_count(meta->dropped_calls).text);
-    return STATUS_OK;
+    enum status status = refuse_warning(gate, SIDE_NEW, "partial-tables", err);
+    return status == STATUS_OK ? refuse_warning(gate, SIDE_NEW, "full-bins", err) : status;
 }
 
 static enum status check_stacks(const struct gate *gate, struct error *err)

@@ -24,6 +24,14 @@ void SysTick_Handler(void)
 }
 #endif
 
+#ifdef RESET_ON_FAULT
+void HardFault_Handler(void)
+{
+    BOARD_REGISTER32(0xe000ed0c) = 0x05fa0004; /* AIRCR: the key, and SYSRESETREQ. */
+    stuck();
+}
+#endif
+
 int main(void)
 {
     busy();
@@ -31,7 +39,7 @@ int main(void)
     fputs("to errors\n", stderr);
 #if defined(FAIL)
     return 3;
-#elif defined(FAULT)
+#elif defined(FAULT) || defined(RESET_ON_FAULT)
     __builtin_trap();
 #elif defined(LOCK_UP)
     __asm__ volatile("cpsid f");
