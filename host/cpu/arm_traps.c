@@ -269,6 +269,10 @@ static bool execute(struct core_model *core, const struct model_instruction *ins
     if (instruction->decoded.in_odd_set)
         return execute_thumb(core, instruction);
     core->registers[ARM_PC] = model_number(core, core->address + 8);
+    /* A dispatcher returns the frame to resume. The one that it was given is at SP again. */
+    bool loads_several_by_r0 = (word & 0x0a1f0000) == 0x08100000;
+    if (loads_several_by_r0 && core->registers[0].kind == VALUE_UNKNOWN)
+        core->registers[0] = core->registers[ARM_SP];
     if (word >> 28 == UNCONDITIONAL)
         return execute_unconditional(core, word);
     if (is_read_status(word)) {

@@ -2,6 +2,7 @@
  * For versatilepb and virt-a15: `main` takes software interrupts.
  * With -DSUPERVISOR it runs in that mode, and not in System mode.
  * The handler is the compiler's, unless -DNESTING makes it one that leaves IRQ mode to call C.
+ * With -DBY_RESULT, it restores the frame that C returns.
  */
 #include "board.h"
 
@@ -37,7 +38,28 @@ KEEP void interrupt_work(void)
     __asm__ volatile("");
 }
 
-#ifndef NESTING
+#ifdef BY_RESULT
+void *dispatch(void *frame);
+
+KEEP void *dispatch(void *frame)
+{
+    interrupt_work();
+    return frame;
+}
+
+__asm__(".text\n"
+        ".arm\n"
+        ".global board_timer_interrupt\n"
+        "board_timer_interrupt:\n"
+        "    sub lr, lr, #4\n"
+        "    push {r0-r12, lr}\n"
+        "    mov r0, sp\n"
+        "    bl dispatch\n"
+        "    ldm r0!, {r1}\n"
+        "    add sp, r0, #52\n"
+        "    sub r0, r0, #4\n"
+        "    ldm r0, {r0-r12, pc}^\n");
+#elif !defined NESTING
 __attribute__((interrupt("IRQ"))) void board_timer_interrupt(void)
 {
     interrupt_work();
