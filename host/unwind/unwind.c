@@ -406,7 +406,7 @@ static void judge_root(struct walk *walk)
     struct unwind_result *result = walk->result;
     const struct site_facts *facts = facts_at(walk, walk->site);
     if (!facts || !facts->function || facts->handles_traps || facts->in_reset_handler ||
-        walk->in_handler || walk->passed_main)
+        facts->helper != HELPER_NONE || walk->in_handler || walk->passed_main)
         return;
     if ((result->end == UNWIND_CORRUPT || result->end == UNWIND_NO_RULE) &&
         is_task_root(walk, facts->function))
@@ -456,8 +456,9 @@ enum status unwind_stack(struct image *image, const struct registers *registers,
     };
     walk.in_handler = info->cpu->exceptions && info->cpu->exceptions->in_handler(registers);
     const struct cpu_debug *debug = cpu_debug_of(info->cpu);
-    walk.in_fault = walk.in_handler &&
-                    debug->is_fault(debug->active_interrupt(registers->value[info->cpu->status]));
+    if (walk.in_handler && debug->is_fault && debug->active_interrupt)
+        walk.in_fault =
+            debug->is_fault(debug->active_interrupt(registers->value[info->cpu->status]));
     walk.stack_top = stack_pointer(&walk) <= stack_top ? stack_top : 0;
     struct walk ended = walk_from(walk);
     bool doubts_throw = ended.depth_at_throw && !ended.passed_main;

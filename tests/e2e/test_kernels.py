@@ -138,7 +138,7 @@ def test_on_riscv_each_instruction_of_a_handler_leads_to_a_task(board, flags):
 @pytest.mark.parametrize("board, flags", [
     ("versatilepb", []), ("versatilepb", ["-DNESTING"]), ("versatilepb", ["-DSUPERVISOR"]),
     ("virt-a15", ["-mthumb"]), ("virt-a15", ["-DNESTING"]),
-    ("virt-a15", ["-DNESTING", "-DSUPERVISOR"]),
+    ("virt-a15", ["-DNESTING", "-DSUPERVISOR"]), ("virt-a15", ["-DBY_RESULT"]),
 ], ids=lambda value: "".join(value))
 def test_on_arm_each_instruction_of_a_handler_leads_to_main(board, flags):
     elf = build_firmware("kernels/arm_interrupts.c", board=board, flags=flags)
@@ -147,6 +147,7 @@ def test_on_arm_each_instruction_of_a_handler_leads_to_main(board, flags):
     below = {stack.partition("main;")[2] for stack in stacks() if "_interrupt;" in stack
              and "_from_arm" not in stack}
     handler = "job;port_interrupt;board_timer_interrupt"
-    assert below == {"job;port_interrupt;board_vectors", handler, f"{handler};interrupt_work",
-                     f"{handler};interrupt_work;work"}
+    last = handler + ";dispatch" * ("-DBY_RESULT" in flags)
+    assert below == {"job;port_interrupt;board_vectors", handler, last, f"{last};interrupt_work",
+                     f"{last};interrupt_work;work"}
     assert set(rows("task")) == {"[no task]", "[interrupts]"}
