@@ -18,6 +18,7 @@ from support.sim import Chip, OpenOcd, workload
 
 # A line for each sample, of its address `a` and its index `i`.
 LOGS = {
+    "a month and a day": "12/25 10:00:{s:02} {a:#x}",
     "plain": "{a:#010x}",
     "bare": "{a:08x}",
     "unpadded upper case": "{a:X}",
@@ -192,6 +193,9 @@ DOUBTS = [
     ("counts", "{a:#x} 1.{n:03}", "no-count-column", None),
     ("counts", "{a:#x} {n}.5k", "no-count-column", None),
     ("counts", "{a:#x} {n}%", "no-count-column", None),
+    ("counts", "{a:#x} {n}/1200", "no-count-column", None),
+    ("counts", "{a:#x} self={n} total=1{k}00", "which is the count", "pc,count,-"),
+    ("counts", "{n:7} #0  {a:#010x} in f ()", "no-count-column", "count,frame,pc"),
     ("counts", "{a:#x} {n:#x}", "no-count-column", None),
     ("counts", "{a:#x} cycles={n}", "no-count-column", "pc,count"),
     ("counts", "{a:#x} delay: {n}", "no-count-column", "pc,count"),
@@ -230,6 +234,12 @@ def test_counts_that_only_some_lines_have_or_that_change_form():
 def test_tables_that_follow_each_other_are_said_to_be_added():
     assert imported("pc,count\n0x8000050,7\n0x8000052,3\n" * 2) == {0x8000050: 14, 0x8000052: 6}
     assert "added up" in warnings(report())["skipped-lines"]
+    assert imported("0x8000050 hits=7\n0x8000052 hits=3\n\n" * 2) == {0x8000050: 14, 0x8000052: 6}
+    assert "added up" in warnings(report())["repeated-addresses"]
+
+
+def test_self_and_total_are_not_taken_for_each_other():
+    assert "which is the count" in refusal("pc,self,total\n0x8000050,7,9\n0x8000052,3,12\n")
 
 
 def test_an_address_that_a_spreadsheet_has_rounded_is_left_out_loudly():

@@ -273,6 +273,13 @@ static enum status explain(const struct reader *reader, struct error *err)
                       "in %s, return addresses follow every other address, as in stacks; if they "
                       "are callers, they have wrongly been counted as samples",
                       name);
+    /* A third column, such as a task, would explain the repeats. */
+    if (status == STATUS_OK && columns->repeats && columns->count != NO_COLUMN &&
+        columns->width == 2 && !reader->skipped)
+        status = sink_warn(sink, err, "repeated-addresses",
+                           "in %s, an address has several counts, which have been added up; if "
+                           "they are running totals, keep only the last table",
+                           name);
     if (status == STATUS_OK && reader->skipped)
         status =
             sink_warn(sink, err, "skipped-lines",

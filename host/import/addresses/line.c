@@ -20,11 +20,12 @@ static const struct {
 } vocabulary[] = {
     {NAME_PC, " pc pcs r15 pcsr program "},
     {NAME_ADDRESS, " addr address ip epc mepc "},
-    {NAME_COUNT, " count counts samples hits weight n cnt num total freq frequency occurrences "},
+    {NAME_COUNT, " count counts samples hits weight n cnt num self total freq frequency"
+                 " occurrences "},
     {NAME_REGISTER, " lr ra sp fp msp psp xpsr psr cpsr caller return r0 r1 r2 r3 r4 r5 r6 r7 r8 r9"
                     " r10 r11 r12 r13 r14 "},
     {NAME_NO_COUNT, " task thread tid core cpu id irq line share percent % "},
-    {0, " sample hit self number of counter dwt hex dec "},
+    {0, " sample hit number of counter dwt hex dec "},
 };
 
 struct slice line_whole(const char *line)
@@ -164,7 +165,9 @@ static bool parse_other(const char *text, struct number *number)
         number->value == floor(number->value) && (exponent || !point || end - point != 4);
     number->decimal = number->hexadecimal = number->whole ? (uint64_t)number->value : 0;
     number->rounded = exponent && strtol(exponent + 2, NULL, 10) > exponent - text - 2;
-    bool is_date = strpbrk(text + 1, ":/") || (*end == '-' && isdigit((uint8_t)end[1]));
+    /* With one slash it may be "30/40", a count out of a total. */
+    bool is_date = strchr(text, ':') || strchr(text, '/') != strrchr(text, '/') ||
+                   (*end == '-' && isdigit((uint8_t)end[1]));
     return (isdigit((uint8_t)text[text[0] == '-']) || (is_times && number->whole)) && !is_date;
 }
 

@@ -31,6 +31,7 @@ struct backtraces {
     uint32_t task, next_task;
     struct map tasks; /* By GDB's number of the thread. */
     uint64_t unplaced;
+    bool has_counts; /* Perhaps: a bare number stands before a frame #0, as `uniq -c` puts it. */
 };
 
 /* Reads the " at FILE:LINE" that ends a frame. */
@@ -202,6 +203,13 @@ static enum status note_thread(struct backtraces *reader, const char *line, stru
     return map_put(&reader->tasks, number, 0, reader->next_task) ? STATUS_OK : error_no_memory(err);
 }
 
+static bool starts_with_number(const char *line)
+{
+    const char *number = scan_skip_spaces(line);
+    size_t digits = strspn(number, "0123456789");
+    return digits && *scan_skip_spaces(number + digits) == '#';
+}
+
 enum status backtraces_add_line(struct backtraces *reader, const char *line, struct error *err)
 {
     unsigned long number;
@@ -221,6 +229,7 @@ enum status backtraces_add_line(struct backtraces *reader, const char *line, str
         if (send_backtrace(reader, err) != STATUS_OK)
             return STATUS_FAILED;
         reader->cut_short = false;
+        reader->has_counts |= starts_with_number(line);
         reader->task = reader->next_task;
         reader->next_task = 0;
     }
@@ -241,6 +250,10 @@ enum status backtraces_finish(struct backtraces *reader, struct error *err)
                       "ELF lacks, and count as [unknown]; check the ELF, or have GDB `set print "
                       "frame-info location-and-address`",
                       text_count(reader->unplaced).text);
+    if (status == STATUS_OK && reader->has_counts)
+        status = sink_warn(reader->sink, err, "no-count-column",
+                           "the number before #0 is left out, so each backtrace is one sample. If "
+                           "it is a count, as from `uniq -c`, import GDB's log as it was");
     if (status == STATUS_OK && reader->tasks.count > 1)
         status = sink_warn(reader->sink, err, "all-threads",
                            "each thread's backtrace counts as a sample, whether the thread ran or "
