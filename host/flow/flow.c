@@ -3,9 +3,10 @@
 #include "base/vector.h"
 #include "flow/call_stack.h"
 
+#include <string.h>
+
 enum {
     MAX_CORES = UINT8_MAX + 1,
-    LENGTH_BITS = 11,
     /* Each costs some 200 bytes, and every place that is interrupted takes a copy of the handler.
      */
     MAX_INSTRUCTIONS_BELOW_INTERRUPTED = 100000,
@@ -21,16 +22,21 @@ struct block {
     uint32_t last_tally; /* Most likely the next one too. */
 };
 
+/* It has no padding, so that two words compare it. */
+struct tally_key {
+    uint32_t stack;
+    uint32_t block;
+    uint32_t task : 24;
+    uint32_t core : 8;
+    uint16_t interrupt;
+    uint16_t length;
+};
+
 /* How often the first `length` instructions of a block ran on one stack, since the last flush. */
 struct tally {
+    struct tally_key key;
     uint64_t runs;
-    uint32_t stack;
-    uint32_t task;
-    uint32_t block;
-    uint32_t length;
     uint32_t successor; /* The tally that came after it last time. */
-    uint16_t interrupt;
-    uint8_t core;
 };
 
 struct core {
@@ -148,33 +154,27 @@ enum status flow_define_block(struct flow_analyser *flow, uint64_t address, cons
 }
 
 /* Gives MAP_NONE when memory runs out. */
-static uint32_t find_tally(struct flow_analyser *flow, const struct tally *wanted)
+static uint32_t find_tally(struct flow_analyser *flow, struct tally_key wanted)
 {
-    uint64_t place = map_pack(wanted->stack, wanted->block);
-    uint64_t manner =
-        ((uint64_t)wanted->task << 24 | (uint64_t)wanted->core << 16 | wanted->interrupt)
-            << LENGTH_BITS |
-        wanted->length;
-    uint32_t index = map_get(&flow->tally_index, place, manner);
+    uint64_t words[2];
+    _Static_assert(sizeof words == sizeof wanted, "a key is two words");
+    memcpy(words, &wanted, sizeof words);
+    uint32_t index = map_get(&flow->tally_index, words[0], words[1]);
     if (index != MAP_NONE)
         return index;
-    flow->tallied_in_handlers += wanted->interrupt ? wanted->length : 0;
+    flow->tallied_in_handlers += wanted.interrupt ? wanted.length : 0;
     if (flow->tallied_in_handlers > MAX_INSTRUCTIONS_BELOW_INTERRUPTED)
         flow->cores[flow->core]->stacks.roots_handlers = true;
     index = (uint32_t)flow->tallies.count;
-    bool added =
-        vector_push(&flow->tallies, *wanted) && map_put(&flow->tally_index, place, manner, index);
+    bool added = vector_push(&flow->tallies, ((struct tally){wanted, .successor = MAP_NONE})) &&
+                 map_put(&flow->tally_index, words[0], words[1], index);
     return added ? index : MAP_NONE;
 }
 
-static bool is_tally(const struct flow_analyser *flow, uint32_t index, const struct tally *wanted)
+static bool is_tally(const struct flow_analyser *flow, uint32_t index, struct tally_key wanted)
 {
-    if (index == MAP_NONE)
-        return false;
-    const struct tally *tally = &flow->tallies.items[index];
-    return tally->block == wanted->block && tally->stack == wanted->stack &&
-           tally->length == wanted->length && tally->interrupt == wanted->interrupt &&
-           tally->core == wanted->core && tally->task == wanted->task;
+    return index != MAP_NONE &&
+           memcmp(&flow->tallies.items[index].key, &wanted, sizeof wanted) == 0;
 }
 
 /* The index is too large for any cache, and programs repeat themselves: so guess first. */
@@ -182,23 +182,18 @@ static inline bool count_run(struct flow_analyser *flow, struct block *block, ui
 {
     const struct call_stacks *stacks = &flow->cores[flow->core]->stacks;
     const struct thread *thread = &stacks->running;
-    struct tally wanted = {.stack = thread->stack,
-                           .task = thread->task,
-                           .block = flow->running,
-                           .length = length,
-                           .successor = MAP_NONE,
-                           .interrupt = thread->interrupt,
-                           .core = flow->core};
-    if (wanted.interrupt && wanted.interrupt == stacks->waiting_in) {
-        wanted.interrupt = 0;
-    } else if (wanted.interrupt) {
-        wanted.task = 0;
-    }
+    bool in_handler = thread->interrupt && thread->interrupt != stacks->waiting_in;
+    struct tally_key wanted = {thread->stack,
+                               flow->running,
+                               in_handler ? 0 : thread->task & 0xffffff,
+                               flow->core,
+                               in_handler ? thread->interrupt : 0,
+                               (uint16_t)length};
     uint32_t previous = flow->last_tally;
     uint32_t index = previous == MAP_NONE ? MAP_NONE : flow->tallies.items[previous].successor;
-    if (!is_tally(flow, index, &wanted)) {
-        index = is_tally(flow, block->last_tally, &wanted) ? block->last_tally
-                                                           : find_tally(flow, &wanted);
+    if (!is_tally(flow, index, wanted)) {
+        index = is_tally(flow, block->last_tally, wanted) ? block->last_tally
+                                                          : find_tally(flow, wanted);
         if (index == MAP_NONE)
             return false;
         if (previous != MAP_NONE)
@@ -307,21 +302,21 @@ enum status flow_set_task(struct flow_analyser *flow, struct flow_task task, str
 static enum status flush_tally(struct flow_analyser *flow, struct tally *tally, struct error *err)
 {
     const struct stack_tree *tree = flow->sink->stacks;
-    const struct block *block = &flow->blocks.items[tally->block];
-    struct raw_sample sample = {tally->runs, .callers = STACK_FIRST - 1, .task = tally->task,
-                                .interrupt = tally->interrupt, .activity = ACTIVITY_AWAKE};
+    const struct block *block = &flow->blocks.items[tally->key.block];
+    struct raw_sample sample = {tally->runs, .callers = STACK_FIRST - 1, .task = tally->key.task,
+                                .interrupt = tally->key.interrupt, .activity = ACTIVITY_AWAKE};
     uint64_t address = block->start.address;
     enum status status = STATUS_OK;
-    for (uint32_t i = 0; i < tally->length && status == STATUS_OK; i++) {
+    for (uint32_t i = 0; i < tally->key.length && status == STATUS_OK; i++) {
         /* A block's frames were most likely added one after the other. */
         uint32_t next = ++sample.callers;
         if (next >= tree->count || tree->items[next].address != address ||
-            tree->items[next].parent != tally->stack)
+            tree->items[next].parent != tally->key.stack)
             status =
-                stack_tree_add(flow->sink->stacks, tally->stack, address, &sample.callers, err);
+                stack_tree_add(flow->sink->stacks, tally->key.stack, address, &sample.callers, err);
         if (status == STATUS_OK)
-            status =
-                sink_sample(flow->sink, (struct event_stamp){.core = tally->core}, &sample, err);
+            status = sink_sample(flow->sink, (struct event_stamp){.core = tally->key.core}, &sample,
+                                 err);
         address += flow->sizes.items[block->first_size + i];
     }
     tally->runs = 0;

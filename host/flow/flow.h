@@ -36,7 +36,7 @@ void flow_free(struct flow_analyser *flow);
 void flow_set_limit(struct flow_analyser *flow, uint64_t instructions);
 
 /* Blocks are numbered from 0. `sizes` has the bytes of each of `length` instructions, from 1 to
- * 2,047.
+ * 65,535.
  */
 enum status flow_define_block(struct flow_analyser *flow, uint64_t address, const uint8_t *sizes,
                               uint32_t length, struct error *err);
