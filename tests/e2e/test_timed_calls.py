@@ -246,6 +246,7 @@ def test_a_timed_capture_charges_no_line(fresh):
     by_line = report("--by", "line")
     assert column(by_line) == {name: own for name, own in column(report()).items() if own}
     assert "whole calls" in warnings(by_line)["no-lines"]
+    assert by_line["rows"][0]["function"] == by_line["rows"][0]["name"]
     assert column(report("--inline")) == column(report())
     fwprof("export", "--format", "pprof", "-o", "out.pb.gz")
     assert not re.search(r"\.c:[1-9]", pprof("out.pb.gz", "-top", "-lines"))

@@ -65,6 +65,8 @@ static void append_row(struct buffer *out, const struct summary *summary, uint32
     json_count(out, "line", row->line, row->line > 0);
     if (row->function)
         json_text(out, "function", row->function);
+    else if (summary->options.by == BY_LINE && row->kind == ROW_CODE)
+        json_text(out, "function", row->name); /* Code with no line has its function's row. */
     if (summary->options.by == BY_CONTEXT)
         json_text(out, "handler", row->handler);
     if (summary->options.by == BY_TASK)
