@@ -4,12 +4,15 @@
 #include "cpu/instruction.h"
 #include "image/image.h"
 #include "os/clock.h"
+#include "os/signals.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 /* What a board prints where QEMU cannot exit with the firmware's status. */
 #define FAILURE_LINE "firmware exited with status "
+/* What QEMU prints on SIGINT, SIGTERM or SIGHUP, before it exits with 0. */
+#define SIGNAL_LINE ": terminating on signal "
 
 static const double seconds_to_end_line = 1;
 static const double stuck_seconds = 3;
@@ -50,7 +53,7 @@ void guest_show_last_errors(struct guest *guest)
     struct text_tail *line = &guest->error_line;
     bool is_remark = strstr(line->text, " has no peer\n") ||
                      strstr(line->text, "icount sleep disabled and no active timers") ||
-                     (guest->stopping && strstr(line->text, ": terminating on signal "));
+                     (guest->stopping && strstr(line->text, SIGNAL_LINE));
     if (line->size && !is_remark)
         guest->show_errors(guest->sink->console.context, (const uint8_t *)line->text, line->size);
     *line = (struct text_tail){0};
@@ -256,6 +259,12 @@ enum status guest_verdict(struct guest *guest, bool may_idle, struct error *err)
     }
     if (process->signal)
         return error_set(err, "%s was ended by signal %d", guest->qemu.name, process->signal);
+    /* A service manager signals every process at once, which is a stop by hand. */
+    if (strstr(guest->errors.text, SIGNAL_LINE))
+        return signals_stop_requested()
+                   ? STATUS_OK
+                   : error_set(err, "another process ended %s before the firmware had exited",
+                               guest->qemu.name);
 
     bool ran =
         guest->progress->clock.instructions || guest->console.size || !sink_is_empty(guest->sink);

@@ -122,6 +122,16 @@ def test_qemu_does_not_outlive_fwprof():
     wait_until(lambda: not is_running(qemu), "QEMU to end")
 
 
+def test_a_qemu_that_is_told_to_quit_is_no_firmware_that_exited():
+    with fwprof_in_background("run", mood("FOREVER"), "--machine", "mps2-an385", "--exact", "--",
+                              "-pidfile", "qemu.pid") as child:
+        wait_until(Path("profile.fwprof").exists, "the first flush")
+        os.kill(int(Path("qemu.pid").read_text()), signal.SIGTERM)
+        assert child.wait(120) == 1
+    assert report()["ending"] == "error"
+    assert "another process ended qemu-system-arm" in warnings(report())["ended-early"]
+
+
 def test_any_of_qemus_machines_will_do():
     assert column(exact(mood("PLAIN"), board="mps2-an500"), "calls")["busy"] == 1
 
