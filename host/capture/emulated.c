@@ -1,6 +1,5 @@
 #include "capture/emulated.h"
 
-#include "base/numbers.h"
 #include "base/text.h"
 #include "capture/stream.h"
 #include "emulator/guest.h"
@@ -128,10 +127,11 @@ static bool reached_duration(const struct run *run)
 /* Samples from before the last entry may still be in the firmware, and later ones do not count. */
 static void limit_samples(struct run *run)
 {
-    struct sink *sink = &run->capture->sink;
-    if (run->plugin.progress.reached_last_entry && run->plugin.rate > 0 && sink->meta->rate > 0)
-        sink->weight_limit =
-            saturating_round(fmax(run->plugin.progress.profiled * sink->meta->rate, 1));
+    const struct plugin_progress *progress = &run->plugin.progress;
+    double duration = run->settings->duration;
+    if (!run->settings->exact && progress->reached_last_entry &&
+        (duration == 0 || progress->profiled < duration))
+        stream_capture_set_duration(run->stream, progress->profiled);
 }
 
 static enum status take_stream(struct run *run, const uint8_t *data, size_t size, struct error *err)
@@ -140,16 +140,10 @@ static enum status take_stream(struct run *run, const uint8_t *data, size_t size
     if (run->settings->stream_path)
         status = output_write(&run->stream_copy, data, size, err);
     run->stream_came = true;
-    while (status == STATUS_OK && run->stream && size > 0) {
-        /* The limit takes the rate, which is in the stream's first frame. */
-        size_t part = run->plugin.last_entry && run->capture->sink.meta->rate == 0 ? 1 : size;
-        if (!run->settings->exact)
-            limit_samples(run);
-        status = stream_capture_feed(run->stream, data, part, err);
-        data += part;
-        size -= part;
-    }
-    return status;
+    if (status != STATUS_OK || !run->stream)
+        return status;
+    limit_samples(run);
+    return stream_capture_feed(run->stream, data, size, err);
 }
 
 static enum status take_trace(struct run *run, const uint8_t *data, size_t size, struct error *err)
@@ -236,7 +230,9 @@ static bool has_all_samples_to_last_entry(struct run *run)
     double now = guest_seconds(&run->guest);
     if (run->last_entry_at == 0)
         run->last_entry_at = now;
-    return now >= run->last_entry_at + stream_lag || stream_capture_stopped(run->stream);
+    return now >= run->last_entry_at + stream_lag || stream_capture_stopped(run->stream) ||
+           (run->plugin.rate > 0 &&
+            sink_seconds(&run->capture->sink) >= run->plugin.progress.profiled);
 }
 
 static bool should_stop(struct run *run)

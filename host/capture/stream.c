@@ -38,6 +38,11 @@ enum status stream_capture_start(struct sink *sink, double duration, struct stre
     return status;
 }
 
+void stream_capture_set_duration(struct stream_capture *stream, double duration)
+{
+    stream_decoder_set_duration(stream->decoder, duration);
+}
+
 enum status stream_capture_feed(struct stream_capture *stream, const uint8_t *data, size_t size,
                                 struct error *err)
 {

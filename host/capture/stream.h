@@ -14,6 +14,7 @@ struct stream_capture;
 /* Ignores all after `duration` seconds on the target's clock, unless that is 0. */
 enum status stream_capture_start(struct sink *sink, double duration, struct stream_capture **stream,
                                  struct error *err);
+void stream_capture_set_duration(struct stream_capture *stream, double duration);
 /* Takes pieces of any size. */
 enum status stream_capture_feed(struct stream_capture *stream, const uint8_t *data, size_t size,
                                 struct error *err);

@@ -87,7 +87,7 @@ def test_duration_is_the_guests_time():
     assert exact(mood("FOREVER"), "--duration", 0.1)["total"] == 3_125_000
     assert exact(mood("FOREVER"), "--duration", 0.1, "--", "-icount", "shift=8")["total"] == 390_625
     run(mood("FOREVER", profile="sample"), "--duration", 0.3)
-    assert report()["total"] == pytest.approx(3000, abs=2)
+    assert report()["seconds"] == pytest.approx(0.3, abs=0.0002)
 
 
 @pytest.mark.parametrize("name", ["DOZE", "SLEEP"])
@@ -194,7 +194,8 @@ def test_rtt_is_read(board):
 def test_rtt_is_left_to_firmware_that_empties_it():
     result = run(mood("RELAY", profile="sample", options=["--transport", "rtt"]), "--duration", 0.3)
     assert result.stdout == "to output\n"
-    assert report()["total"] == 3000 and not any(report()["losses"].values())
+    assert report()["seconds"] == pytest.approx(0.3, abs=0.0002)
+    assert not any(report()["losses"].values())
 
 
 def test_rtt_that_a_qemu_cannot_give_is_explained():

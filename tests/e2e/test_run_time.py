@@ -58,7 +58,7 @@ def test_until_counts_recursion(board):
 
 def test_until_cuts_the_samples_at_that_entry():
     run(periodic(**SAMPLED), "--until", "job:61")
-    assert report()["total"] == pytest.approx(0.61 * 5000, abs=3)
+    assert report()["seconds"] == pytest.approx(0.61, abs=3 / 5000)
     assert report()["ending"] == "until"
 
 
@@ -89,7 +89,7 @@ def test_exact_runs_repeat_in_true_time_however_busy_the_host():
 
 def test_a_busy_host_does_not_skew_samples():
     run(periodic(**SAMPLED), "--duration", 0.5)
-    assert shares(report())["[sleep]"] == report()["idle"]
+    assert shares(report())["[sleep]"] == pytest.approx(report()["idle"])
     assert report()["idle"] == pytest.approx(1 - BUSY_SHARE, abs=0.025)
     assert warnings(run_on_a_busy_host(periodic(**SAMPLED), "--duration", 0.5)) == {}
     assert report("--by", "address", "busy.fwprof")["rows"] == report("--by", "address")["rows"]

@@ -335,6 +335,11 @@ static enum status update_sink(struct stream_decoder *decoder, struct error *err
     return warn(decoder, err);
 }
 
+void stream_decoder_set_duration(struct stream_decoder *decoder, double duration)
+{
+    decoder->records.duration = duration;
+}
+
 enum status stream_decoder_create(struct sink *sink, double duration,
                                   struct stream_decoder **decoder, struct error *err)
 {

@@ -29,6 +29,8 @@ void stream_decoder_free(struct stream_decoder *decoder);
  */
 enum status stream_decoder_feed(struct stream_decoder *decoder, const uint8_t *data, size_t size,
                                 struct error *err);
+/* Changes the duration that it was created with. */
+void stream_decoder_set_duration(struct stream_decoder *decoder, double duration);
 /*
  * Ends the input. `whole` says that it ended by itself, so that a frame cut short is a loss. An
  * input with no header is an error, which says what came in its place.
