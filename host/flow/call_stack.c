@@ -309,6 +309,10 @@ static enum status explain_jump(struct call_stacks *stacks, const struct block_e
     if (enters_unknown_code || (stays_in_function(from, to) && !to->starts_function) ||
         (may_unwind && thread_unwind_to_function(running, to)))
         return STATUS_OK;
+    /* Start-up code moves to its linked address by what looks like a return, before any call. */
+    if (!to->starts_function && running->stack == STACK_ROOT && !running->entry &&
+        !running->interrupt && !running->serial && stacks->suspended.threads.count == 0)
+        return STATUS_OK;
     /* A kernel may have a task's function return into one that deletes the task. */
     if (from->kind == EXIT_RETURN && from->function == running->entry && to->starts_function &&
         running->activations.count == 0 && running->has_called)

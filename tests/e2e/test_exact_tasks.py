@@ -1,5 +1,6 @@
 """`run --exact` on stand-in kernels: tasks, their stacks and the idle share."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -109,3 +110,13 @@ def test_interrupts_do_not_multiply_a_capture():
     assert Path("exact.fwprof").stat().st_size < 3_000_000
     callers = {stack[-2:-1] for stack in stacks("exact.fwprof") if stack[-1] == "SysTick_Handler"}
     assert {(), ("branch",)} <= callers
+
+
+def test_start_up_code_that_jumps_by_a_return_is_whole():
+    Path("start.s").write_text(
+        ".global _start\n.type _start, %function\n_start: ldr lr, =1f\n mov pc, lr\n"
+        ".size _start, . - _start\n nop\n1: bl work\n b 1b\n"
+        ".type work, %function\nwork: bx lr\n.size work, . - work\n")
+    subprocess.run(["arm-none-eabi-gcc", "-nostdlib", "start.s", "-o", "start.elf"], check=True)
+    result = exact("start.elf", "--until", "work:10", board="versatilepb")
+    assert column(result, "calls")["work"] == 9 and "[cut short]" not in column(result)
