@@ -11,6 +11,8 @@
 #define MOST_UNCHECKED_BYTES 0x10000u
 #define DEFAULT_STACK_BYTES 0x10000u
 #define ANY_DEPTH_BYTES 2048u
+/* Below this, the ring needs nearly all of it. */
+#define SMALL_BLOCK_BYTES 1024u
 #define FEWEST_SLOTS 4u
 /* Transports count on so many. */
 #define FEWEST_WORDS_LEFT 62u
@@ -48,7 +50,7 @@ FWPROF_SMALL static size_t open_stacks(uint32_t *memory, size_t words)
     size_t size = config->memory_size;
     if (size < ANY_DEPTH_BYTES && size <= config->stack_bytes)
         return 0;
-    uint32_t slots = FWPROF_MOST_BLOCK_SLOTS;
+    uint32_t slots = size < SMALL_BLOCK_BYTES ? FEWEST_SLOTS : FWPROF_MOST_BLOCK_SLOTS;
     while (slots > FEWEST_SLOTS && slots * 16 * WORD_BYTES > size)
         slots >>= 1;
     intptr_t cached =
@@ -62,9 +64,9 @@ FWPROF_SMALL static size_t open_stacks(uint32_t *memory, size_t words)
     size_t bytes = config->stack_bytes ? config->stack_bytes : DEFAULT_STACK_BYTES;
     packer.most_words = (uint32_t)(bytes < INT32_MAX ? bytes : INT32_MAX) / WORD_BYTES;
     packer.until_whole = 0;
+    uint32_t spare = words / 16 < MOST_SPARE_WORDS ? (uint32_t)words / 16 : MOST_SPARE_WORDS;
     fwprof_sampler.reserve =
-        MARGIN_BYTES / 4 + FIELD_WORDS +
-        (words / 16 < MOST_SPARE_WORDS ? (uint32_t)words / 16 : MOST_SPARE_WORDS);
+        MARGIN_BYTES / 4 + FIELD_WORDS + (size < SMALL_BLOCK_BYTES ? 0 : spare);
     ptrdiff_t left = (uint32_t *)packer.slots - memory - (ptrdiff_t)MARGIN_BYTES / 4;
     return left > (ptrdiff_t)FEWEST_WORDS_LEFT ? (size_t)left : 0;
 }
@@ -251,6 +253,17 @@ FWPROF_INLINE uint32_t whole_blocks(uint32_t words)
     return fwprof_divide(words, FWPROF_BLOCK_WORDS);
 }
 
+/*
+ * Unless the user has set the limit, a stack that exceeds it is not read at all. Its top is more
+ * likely another stack's, and what lies between the two may be no memory.
+ */
+FWPROF_INLINE uint32_t words_to_read(const struct stack *stack)
+{
+    if (stack->words <= packer.most_words)
+        return stack->words;
+    return fwprof_sampler.config->stack_bytes ? packer.most_words : 0;
+}
+
 /* From the innermost block out, so that a cut spares the nearest callers. False after a cut. */
 FWPROF_NO_HOOKS static bool put_blocks(const struct stack *stack)
 {
@@ -258,8 +271,9 @@ FWPROF_NO_HOOKS static bool put_blocks(const struct stack *stack)
     const uintptr_t *top = (const uintptr_t *)stack->top;
     const uintptr_t *from = top - stack->words;
     uint32_t left = whole_blocks(stack->words + FWPROF_BLOCK_WORDS - 1);
-    uint32_t unread =
-        stack->words > packer.most_words ? whole_blocks(stack->words - packer.most_words) : 0;
+    uint32_t unread = 0;
+    if (stack->words > packer.most_words)
+        unread = words_to_read(stack) ? whole_blocks(stack->words - packer.most_words) : left;
     unsigned first = left * FWPROF_BLOCK_WORDS - stack->words;
     scan->high = stack->top;
     while (left > unread) {
@@ -329,7 +343,7 @@ put_handler(const struct stack *stack, const struct fwprof_registers *registers)
     find_task_stack(&task, registers->process_sp, packer.context);
     if (!put_exception_words(FWPROF_ITEM_REGISTER, registers->general, FWPROF_STACK_REGISTERS + 1,
                              &task) ||
-        !put_with_frames(stack, packer.most_words + FWPROF_BLOCK_WORDS, &task))
+        !put_with_frames(stack, words_to_read(stack) + FWPROF_BLOCK_WORDS, &task))
         return;
     scan->skipped = 0;
     if (!task.top) {

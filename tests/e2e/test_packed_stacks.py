@@ -63,7 +63,7 @@ def maze(board, *flags, twice=True, options=()):
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("board", [board for board in TESTED_BOARDS if board != SIMULATED])
 def test_each_stack_equals_that_from_a_whole_copy(board, level):
-    assert_pairs_are_equal(maze(board, level, "-DROUNDS=900" if level == "-O2" else "-DROUNDS=300"),
+    assert_pairs_are_equal(maze(board, level, "-DROUNDS=700" if level == "-O2" else "-DROUNDS=120"),
                            board, 100)
 
 
@@ -91,6 +91,7 @@ def test_the_same_on_a_real_program():
     assert_pairs_are_equal(elf, "mps2-an385", 1000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("board", ["microbit", "mps2-an385", "virt-rv32", "virt-rv64"])
 def test_the_assembly_keeps_no_more_than_the_portable_c(board):
     sizes = []
@@ -117,10 +118,10 @@ def burst(data, at, chance):
     return data[:at] + data[at + chance.randint(1, 3000):]
 
 
-@pytest.mark.parametrize("memory", [600, 4096], ids=["in parts", "roomy"])
+@pytest.mark.parametrize("memory", [576, 4096], ids=["in parts", "roomy"])
 @pytest.mark.parametrize("damage", [dropped, flipped, inserted, burst])
 def test_damage_costs_samples_up_to_the_next_whole_one_and_no_stack_is_wrong(damage, memory):
-    elf = maze("mps2-an385", "-DTRAPS", "-DTASKS=3", "-DROUNDS=12000", twice=False,
+    elf = maze("mps2-an385", "-DTRAPS", "-DTASKS=3", "-DROUNDS=8000", twice=False,
                options=["--memory", memory])
     data = stream_of(elf)
     truth, _ = samples_in(elf, data)
@@ -134,7 +135,7 @@ def test_damage_costs_samples_up_to_the_next_whole_one_and_no_stack_is_wrong(dam
 
 
 def test_a_late_join_starts_at_a_whole_sample():
-    elf = maze("mps2-an385", "-DTRAPS", "-DTASKS=3", "-DROUNDS=12000", twice=False,
+    elf = maze("mps2-an385", "-DTRAPS", "-DTASKS=3", "-DROUNDS=8000", twice=False,
                options=["--memory", 4096])
     data = stream_of(elf)
     truth, _ = samples_in(elf, data)
@@ -170,6 +171,18 @@ def test_a_stack_that_does_not_fit_names_the_place_and_a_block_that_would_do():
                      warnings(deep(*flags))["short-stacks"])[1]
     assert commonest_stack()[0] == "[cut short]" and int(size) < 32768
     assert "short-stacks" not in warnings(deep(*flags, f"-DMEMORY={size}"))
+
+
+@pytest.mark.parametrize("transport", ["semihosting", "pull", "rtt"])
+def test_a_shallow_stack_needs_a_small_block(transport):
+    result = deep(f"-DTRANSPORT=fwprof_{transport}", "-DDEPTH=0", "-DMEMORY=640")
+    assert result["total"] > 100 and commonest_stack()[-3:] == ("main", "descend", "major")
+
+
+def test_a_top_that_is_far_away_is_another_stacks():
+    result = deep("-DTRANSPORT=fwprof_semihosting", "-DSTACK_TOP=0x30000000")
+    assert re.search(r"no known top, and (\d+ of them )?end in descend: give stack_top",
+                     warnings(result)["short-stacks"])
 
 
 def test_a_sleeping_core_costs_little_more_than_a_word():

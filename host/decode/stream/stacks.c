@@ -14,6 +14,8 @@ enum {
     MOST_WORDS_PER_SLOT = 32,
     /* An exception frame lies within so many bytes of a stack pointer. */
     FRAME_REACH = 256,
+    /* A top that is further from the stack pointer than this belongs to another stack. */
+    DEEPEST_STACK = 1 << 20,
     MOST_CAUSES_TOLD = 3,
 };
 
@@ -103,6 +105,8 @@ static enum cut_cause cause_of_missing_word(const struct stream_stacks *stacks, 
     for (const struct stack_piece *piece = memory->pieces; piece < memory->pieces + memory->count;
          piece++) {
         bool within = missing - piece->sp < piece->top - piece->sp;
+        if (within && piece->top - piece->sp > DEEPEST_STACK)
+            return in_task ? CUT_NO_TASK_TOP : CUT_NO_TOP;
         if (piece->lacked_room && (within || lacks_task_stack(stacks))) {
             *wanted_bytes = memory_for(stacks, piece);
             return CUT_NO_ROOM;

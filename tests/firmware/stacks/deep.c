@@ -34,6 +34,9 @@ static const struct fwprof_config config = {
     .rate_hz = 500,
     .transport = &TRANSPORT,
     .stacks = &fwprof_stacks,
+#ifdef STACK_TOP
+    .stack_top = (const void *)STACK_TOP,
+#endif
 };
 
 static void serve_wire(void)

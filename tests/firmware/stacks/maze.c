@@ -137,7 +137,7 @@ void SVC_Handler(void)
 void PendSV_Handler(void)
 {
     wander(trap_depth);
-    sink++;
+    sink--;
 }
 
 KEEP static void trapping(unsigned depth)
