@@ -63,8 +63,13 @@ def maze(board, *flags, twice=True, options=()):
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("board", [board for board in TESTED_BOARDS if board != SIMULATED])
 def test_each_stack_equals_that_from_a_whole_copy(board, level):
-    assert_pairs_are_equal(maze(board, level, "-DROUNDS=700" if level == "-O2" else "-DROUNDS=120"),
+    assert_pairs_are_equal(maze(board, level, "-DROUNDS=700" if level == "-O2" else "-DROUNDS=200"),
                            board, 100)
+
+
+@pytest.mark.parametrize("board", ["versatilepb", "virt-a15"])
+def test_the_same_with_thumb_code_on_classic_arm(board):
+    assert_pairs_are_equal(maze(board, "-mthumb", "-DROUNDS=500"), board, 100)
 
 
 @pytest.mark.parametrize("board, flags", [

@@ -4,9 +4,9 @@
 #define FWPROF_CPU_H
 
 #define FWPROF_PORT_SEMIHOSTING
-#if __ARM_ARCH >= 7
 #define FWPROF_PORT_IS_RETURN_ADDRESS(word) ((word) % 4 != 2)
 #define FWPROF_PORT_LOWEST_RETURN_ADDRESS() 32u /* Just past the vectors. */
+#if __ARM_ARCH >= 7
 #define FWPROF_PORT_FENCE() __asm__ volatile("dmb" ::: "memory")
 #endif
 
