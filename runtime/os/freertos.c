@@ -82,8 +82,10 @@ FWPROF_INLINE bool is_on_its_stack(const StaticTask_t *block, const void *frame)
 FWPROF_SMALL static uint32_t find_task(const struct fwprof_event *event)
 {
     const StaticTask_t *block = CURRENT_BLOCK;
-    if (!scheduler_has_started && block && event->frame)
-        scheduler_has_started = is_on_its_stack(block, event->frame);
+    /* A dispatcher gives a PC and never a frame, so there the kernel's word must be taken. */
+    if (!scheduler_has_started && block)
+        scheduler_has_started =
+            event->frame ? is_on_its_stack(block, event->frame) : event->pc != 0;
     uint32_t context =
         fwprof_kernel_find_task(block && scheduler_has_started ? describe(block) : NULL);
     /* A fast path has no frame to pass on, so it must wait. */

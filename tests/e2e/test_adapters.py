@@ -60,6 +60,11 @@ def test_any_number_of_tasks_have_a_row_each(settings):
     assert_true_shares(settings["TASKS"], settings.get("GENERATIONS", 1))
 
 
+def test_samples_with_no_frame_know_their_task():
+    profile(DISPATCHER=1, TICKS=1000)
+    assert_true_shares(4)
+
+
 def test_a_task_that_changes_at_each_sample_costs_no_bytes():
     profile(TICK_HZ=10000, TICKS=10000)
     assert Path("saved").stat().st_size / report()["total"] < 4.6

@@ -91,7 +91,21 @@ static void publish(unsigned index, char *name)
 }
 #endif
 
+#ifdef DISPATCHER
+/* As behind a kernel's dispatcher, which gives the PC and no frame. */
+__attribute__((used)) static void dispatch(uint32_t exception_return, const uint32_t *main_sp,
+                                           const uint32_t *process_sp)
+{
+    fwprof_sample((exception_return & 4 ? process_sp : main_sp)[6], 0, NULL);
+}
+
+__attribute__((naked)) void BOARD_TIMER1_HANDLER(void)
+{
+    __asm__ volatile("mov r0, lr\n mov r1, sp\n mrs r2, psp\n b dispatch");
+}
+#else
 BOARD_SAMPLING_HANDLER()
+#endif
 
 static uint32_t memory[1024];
 static const struct fwprof_config config = {
