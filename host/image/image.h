@@ -14,7 +14,7 @@ struct image;
 /* Describes the main ELF, never an extra one. */
 struct image_info {
     const char *path;
-    const struct cpu *cpu; /* Null where the CPU has no row. */
+    const struct cpu *cpu; /* Null for an unsupported CPU. */
     const char *cpu_name;  /* The row's name, or else one for the ELF's machine. */
     bool big_endian;
     unsigned address_size;
@@ -110,7 +110,7 @@ const uint8_t *image_code(const struct image *image, uint64_t address, size_t si
 const uint8_t *image_bytes(const struct image *image, uint64_t address, size_t size);
 /* Whether the target always holds there what image_bytes gives. */
 bool image_is_constant(const struct image *image, uint64_t address);
-/* See cpu/instruction.h. False for data, outside the code, and on a CPU with no row. */
+/* See cpu/instruction.h. False for data, outside the code, and on an unsupported CPU. */
 bool image_decode(const struct image *image, uint64_t address, struct instruction *instruction);
 
 /*

@@ -110,7 +110,7 @@ struct module_function *module_function_at(const struct module *module, uint64_t
 bool module_is_overlaid(const struct module *module, uint64_t address);
 const struct symbol *module_find_symbol(const struct module *module, const char *name);
 
-/* False for data, outside the code, where overlaid, and on a CPU with no row. */
+/* False for data, outside the code, where overlaid, and on an unsupported CPU. */
 bool module_decode(const struct module *module, uint64_t address, struct instruction *result);
 /* Whether the instruction before an address, or before its delay slot, is a call. */
 bool module_follows_call(const struct module *module, uint64_t address, struct instruction *call);

@@ -25,7 +25,7 @@ enum {
 
 /* What all debuggers are told. Each reads its own options itself. */
 struct link_settings {
-    const struct cpu *cpu; /* The firmware's, or null where the table has no row for it. */
+    const struct cpu *cpu; /* The firmware's, or null where it is unsupported. */
     bool big_endian;
     unsigned core;
     bool core_given;
@@ -184,7 +184,7 @@ enum status link_log_memory(struct link *link, uint64_t address, size_t size, st
 
 /* Of the firmware's CPU. Never null. */
 const struct cpu_debug *link_cpu_debug(const struct link *link);
-/* Where `read_registers` puts the PC: of a CPU with no row, it gives nothing else. */
+/* Where `read_registers` puts the PC: of an unsupported CPU, it gives nothing else. */
 unsigned link_pc_slot(const struct link *link);
 
 #endif

@@ -5,7 +5,7 @@
  * shares stay unbiased however it is chosen.
  *
  * The samples tell most when their weights are equal. So a controller looks for the one size at
- * which the ring's fullest moments are still safe, and holds it through the calm between them. Its
+ * which the ring's fullest moments are still safe, and holds it through the quiet between them. Its
  * integral rises with the words that are written, and falls with time.
  */
 #include "sampler.h"
@@ -24,7 +24,7 @@
  */
 #define LARGEST_PUSH (10 * FULL)
 #define PUSH_SHIFT 9
-/* In a calm, the integral falls faster by its first speed this many times a second. */
+/* While steady, the integral falls faster by its first speed this many times a second. */
 #define HASTE 4u
 
 /* Levels, times and the integral are in parts of a part, so that one word or sample counts. */
@@ -37,7 +37,7 @@ static struct {
     uint32_t per_word; /* Of the ring, and of a second, in parts of a FINE part. */
     uint32_t per_sample;
     uint32_t unread; /* The time since the reader last took any. */
-    uint32_t calm;   /* The time since the peak was last above the steady level. */
+    uint32_t steady; /* The time since the peak was last above the steady level. */
     int32_t integral;
     int32_t peak;     /* The level, held up between the visits of a reader that comes seldom. */
     uint32_t forfeit; /* Samples that were counted as lost before they came. */
@@ -89,14 +89,14 @@ FWPROF_INLINE unsigned choose_step(const struct fwprof_sampler *sampler)
         correction +=
             alarm * alarm * alarm >> (rise > LARGE_RISE * FULL ? LARGE_ALARM_SHIFT : ALARM_SHIFT);
     if (correction > 0) {
-        control.calm = 0;
+        control.steady = 0;
         if (time < FINE / 4 && control.step < FWPROF_MAX_DOWNSAMPLING)
             control.integral +=
                 (correction < LARGEST_PUSH ? correction : LARGEST_PUSH) * rise >> PUSH_SHIFT;
     } else {
-        control.calm += control.calm < FINE ? time : 0;
+        control.steady += control.steady < FINE ? time : 0;
         control.integral -=
-            (int32_t)(time * (uint32_t)-correction / FULL * (1 + control.calm * HASTE / FINE));
+            (int32_t)(time * (uint32_t)-correction / FULL * (1 + control.steady * HASTE / FINE));
     }
 
     if (control.integral < 0)

@@ -113,7 +113,7 @@ static enum status read_one(struct gdb_link *gdb, unsigned slot, struct register
         return status;
     const char *reply = gdb_reply(&gdb->session);
     size_t size = strlen(reply) / 2;
-    /* With no row to go by, the server's answer is surer than its description. */
+    /* On an unsupported CPU, the server's answer is surer than its description. */
     if (!gdb->link.settings.cpu && !gdb_is_error(reply) && size && size <= sizeof(uint64_t))
         place->size = (uint32_t)size;
     if (strlen(reply) == 2 * place->size)
