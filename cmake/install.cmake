@@ -3,7 +3,7 @@ include(GNUInstallDirs)
 set(shared "${CMAKE_INSTALL_DATADIR}/fwprof")
 
 install(TARGETS fwprof)
-install(DIRECTORY runtime boards gdb DESTINATION "${shared}")
+install(DIRECTORY runtime zephyr boards gdb DESTINATION "${shared}")
 install(PROGRAMS tools/build-firmware DESTINATION "${shared}/tools")
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC)

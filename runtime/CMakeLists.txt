@@ -40,6 +40,32 @@ function(_fwprof_find_port target result)
                         "name it, as in fwprof_add_runtime(${target} PORT cortex-m)")
 endfunction()
 
+function(_fwprof_add_autostart target)
+    set(folder "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/autostart")
+    get_target_property(home ${target} SOURCE_DIR)
+
+    # STM32CubeMX's description of the project tells which timers are spare.
+    file(GLOB descriptions "${home}/*.ioc")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${descriptions})
+    foreach(description IN LISTS descriptions)
+        file(READ "${description}" text)
+        string(REGEX MATCHALL "=TIM[0-9]+" used "${text}")
+        list(TRANSFORM used REPLACE "=" "FWPROF_USED_")
+        set_property(SOURCE "${folder}/autostart.c" TARGET_DIRECTORY ${target} APPEND PROPERTY
+                     COMPILE_DEFINITIONS ${used})
+    endforeach()
+
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL "STATIC_LIBRARY")
+        # Nothing calls it, so the linker would leave it in the library.
+        target_link_options(${target} INTERFACE "LINKER:--undefined=fwprof_autostart_status")
+    elseif(type STREQUAL "EXECUTABLE" AND CMAKE_OBJDUMP AND home STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+        add_custom_command(TARGET ${target} POST_BUILD VERBATIM
+                           COMMAND "${CMAKE_COMMAND}" "-DOBJDUMP=${CMAKE_OBJDUMP}"
+                                   "-DELF=$<TARGET_FILE:${target}>" -P "${folder}/check.cmake")
+    endif()
+endfunction()
+
 function(fwprof_add_runtime target)
     cmake_parse_arguments(PARSE_ARGV 1 given "AUTOSTART" "PORT" "")
     set(root "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
@@ -60,6 +86,7 @@ function(fwprof_add_runtime target)
     file(GLOB sources "${root}/core/*.c" "${root}/transport/*.c" "${root}/os/*.c" "${port}/*.c")
     if(given_AUTOSTART)
         list(APPEND sources "${root}/autostart/autostart.c")
+        _fwprof_add_autostart(${target})
     endif()
     # The C compiler assembles these, so that the project need not enable ASM or repeat its flags.
     file(GLOB assembly "${port}/*.S")
@@ -71,5 +98,5 @@ function(fwprof_add_runtime target)
     set_source_files_properties(${sources} ${assembly} TARGET_DIRECTORY ${target} PROPERTIES
                                 INCLUDE_DIRECTORIES "${port}")
     target_sources(${target} PRIVATE ${sources} ${assembly})
-    target_include_directories(${target} PRIVATE "${root}/include")
+    target_include_directories(${target} PRIVATE "${root}/include" "${root}/timers")
 endfunction()

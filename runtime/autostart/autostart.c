@@ -2,21 +2,23 @@
  * Profiles a program with no change to its source: linked in, this starts the profiler from a
  * constructor and stops it at exit. Each of these may be given on the compiler's command line:
  *
- *   FWPROF_CLOCK_HZ     the timer's clock; CMSIS's SystemCoreClock, as it stands before main
  *   FWPROF_RATE_HZ      1000
  *   FWPROF_MEMORY_SIZE  2048
  *   FWPROF_TRANSPORT    fwprof_rtt
- *   FWPROF_TIMER        a struct fwprof_timer of your own; SysTick, or the CPU's own timer
- *   FWPROF_TIMER_VECTOR on Cortex-M, the name of that timer's interrupt handler
  *   FWPROF_STACK_BYTES  how much of the stack to send; none
  *   FWPROF_RTOS         fwprof_freertos; none
+ *   FWPROF_ALARM        with the pico-sdk, the number of the alarm to use; 1
+ *   FWPROF_TIM          with STM32CubeMX, the number of the TIM to use; a spare one
+ *   FWPROF_TIMER        a struct fwprof_timer of your own; elsewhere SysTick, or the CPU's own
+ * timer FWPROF_TIMER_VECTOR on Cortex-M, the name of that timer's interrupt handler FWPROF_CLOCK_HZ
+ * that timer's clock; CMSIS's SystemCoreClock, as it stands before main
  */
 #include "../include/fwprof.h"
 
-#ifndef FWPROF_CLOCK_HZ
-extern uint32_t SystemCoreClock;
-#define FWPROF_CLOCK_HZ SystemCoreClock
+#ifdef __ZEPHYR__
+#error "Zephyr would not run fwprof's AUTOSTART; add fwprof as a module, and set CONFIG_FWPROF=y"
 #endif
+
 #ifndef FWPROF_RATE_HZ
 #define FWPROF_RATE_HZ 1000
 #endif
@@ -35,11 +37,24 @@ extern const struct fwprof_timer FWPROF_TIMER;
 #ifdef FWPROF_TIMER_VECTOR
 FWPROF_TIMER_HANDLER(FWPROF_TIMER_VECTOR)
 #endif
+#elif defined(PICO_ON_DEVICE)
+#include "pico_sdk.h"
+#elif defined(USE_HAL_DRIVER) || defined(USE_FULL_LL_DRIVER)
+#include "cube.h"
 #elif defined(FWPROF_SYSTICK_HANDLER)
 #define FWPROF_TIMER fwprof_systick
 FWPROF_SYSTICK_HANDLER(SysTick_Handler)
 #else
 #define FWPROF_TIMER fwprof_cpu_timer
+#endif
+
+#ifndef FWPROF_TIMER
+#define FWPROF_TIMER fwprof_autostart_timer
+#undef FWPROF_CLOCK_HZ
+#define FWPROF_CLOCK_HZ fwprof_autostart_timer_hz
+#elif !defined(FWPROF_CLOCK_HZ)
+extern uint32_t SystemCoreClock;
+#define FWPROF_CLOCK_HZ SystemCoreClock
 #endif
 
 /* What fwprof_start gave, for a debugger to show. */
@@ -69,6 +84,9 @@ FWPROF_NO_HOOKS __attribute__((constructor)) static void start(void)
 #endif
 #ifdef FWPROF_RTOS
     config.rtos = &FWPROF_RTOS;
+#endif
+#ifdef FWPROF_CLAIM_TIMER
+    FWPROF_CLAIM_TIMER();
 #endif
     fwprof_autostart_status = fwprof_start(&config);
     if (atexit)

@@ -9,10 +9,14 @@ def install_packages(_):
     subprocess.run(["npm", "ci", "--no-audit", "--no-fund"], cwd=ROOT, check=True)
 
 
+def need_package(name):
+    if not (ROOT / "node_modules" / name).exists():
+        cached("node_modules", digest(ROOT / "package-lock.json"), install_packages)
+
+
 def run_in_browser(script):
     """Gives what the script prints."""
-    if not (ROOT / "node_modules" / ".package-lock.json").exists():
-        cached("node_modules", digest(ROOT / "package-lock.json"), install_packages)
+    need_package(".package-lock.json")
     result = subprocess.run(["node", ROOT / "tests" / "browser" / script], capture_output=True,
                             text=True)
     assert result.returncode == 0, result.stdout + result.stderr

@@ -1,0 +1,29 @@
+// Runs firmware on rp2040js until it reaches an address, and saves a range of its memory.
+// usage: node rp2040.mjs IMAGE END ADDRESS SIZE OUTPUT
+// The image is of the flash, and begins with its vector table, since the model has no boot ROM.
+// It prints the emulated seconds.
+import { readFileSync, writeFileSync } from "node:fs";
+import { ConsoleLogger, LogLevel, Simulator } from "rp2040js";
+
+const FLASH = 0x10000000;
+const CYCLE_NANOSECONDS = 8;
+const LIMIT_NANOSECONDS = 5e9;
+
+const [image, ...rest] = process.argv.slice(2);
+const [end, address, size] = rest.map(Number);
+const { rp2040, clock } = new Simulator();
+const { core } = rp2040;
+rp2040.logger = new ConsoleLogger(LogLevel.Error);
+rp2040.flash.set(readFileSync(image));
+core.VTOR = FLASH;
+core.reset();
+
+while (core.PC !== end && clock.nanos < LIMIT_NANOSECONDS) {
+  if (core.waiting) {
+    clock.tick(clock.nanosToNextAlarm || LIMIT_NANOSECONDS);
+  } else {
+    clock.tick(core.executeInstruction() * CYCLE_NANOSECONDS);
+  }
+}
+writeFileSync(rest[3], Uint8Array.from({ length: size }, (_, i) => rp2040.readUint8(address + i)));
+console.log(clock.nanos / 1e9);

@@ -1,0 +1,16 @@
+if(NOT CONFIG_FWPROF)
+    return()
+endif()
+if(NOT CONFIG_CPU_CORTEX_M OR NOT CONFIG_MULTITHREADING)
+    message(FATAL_ERROR "CONFIG_FWPROF needs a Cortex-M, and threads. `fwprof record --method halt` "
+                        "and `fwprof run --exact` profile this firmware as it is.")
+endif()
+
+set(runtime "${CMAKE_CURRENT_LIST_DIR}/../runtime")
+file(GLOB sources "${runtime}/core/*.c" "${runtime}/transport/*.c" "${runtime}/port/cortex-m/*.[cS]")
+
+zephyr_include_directories(include "${runtime}/include" "${runtime}/timers")
+zephyr_library_named(fwprof)
+zephyr_library_sources(${sources} start.c threads.c)
+zephyr_library_sources_ifdef(CONFIG_FWPROF_UART uart.c)
+zephyr_library_include_directories("${runtime}/port/cortex-m")

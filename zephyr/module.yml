@@ -1,0 +1,4 @@
+name: fwprof
+build:
+  cmake: zephyr
+  kconfig: zephyr/Kconfig
