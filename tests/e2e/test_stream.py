@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import struct
 from collections import Counter
 from pathlib import Path
 
@@ -152,6 +153,19 @@ def test_version_2_weighs_by_step_and_lateness_and_counts_the_pauses():
     assert result["total"] == 1 + 17 + 3 * 17 and column(result)["[masked]"] == 3 * 17
     assert result["seconds"] == pytest.approx(0.069 + 0.004)
     assert result["overhead"] == pytest.approx((4000 + 35 * (1.5 * 10 + 5)) / 73000)
+
+
+def test_the_duration_covers_downsampled_stacks_that_rest_on_a_lost_frame():
+    # Its four sizes, two literals of 0, and a PC. Each later sample is the same, and so is empty.
+    fields = bytes([3, 7, 4, 9, 0x40, 0, 0x40, 0, 0x74, *BASE.to_bytes(4, "big"), 0, 0, 0])
+    whole = long_record(0, struct.unpack("<4I", fields), argument=0x85)
+    series = [whole, *[long_record(0, [], argument=0x80)] * 199]
+    frames = encode(series * 2, RUNTIME, frame_words=40, format=0x10000402)
+    for frame in frames[1:-1]:
+        frame.step = 9
+    imported(join(frames[:2] + frames[3:]))
+    result = report()
+    assert result["total"] == 17 * (36 + 200) and result["seconds"] == pytest.approx(17 * 0.4)
 
 
 def test_unknown_frames_and_records_are_skipped():

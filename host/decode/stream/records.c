@@ -44,11 +44,16 @@ static bool is_sample(uint32_t head)
     return (head & 3) != FWPROF_RECORD_LONG || (head >> 2 & 0x3f) == FWPROF_RECORD_SAMPLE;
 }
 
+static void count_broken(struct stream_records *records, uint64_t samples)
+{
+    records->broken += samples;
+    records->broken_skipped += samples * (records->weight - 1);
+}
+
 void stream_records_break(struct stream_records *records)
 {
-    if (records->partial.count && is_sample(records->partial.items[0]))
-        records->broken++;
-    records->broken += stream_stacks_break(&records->stacks);
+    count_broken(records, records->partial.count && is_sample(records->partial.items[0]));
+    count_broken(records, stream_stacks_break(&records->stacks));
     records->partial.count = 0;
     records->late_count = 0;
     records->cost.has_gap = true;
@@ -199,8 +204,9 @@ static enum status tally_run(struct stream_records *records, const struct frame 
 static enum status read_packed_stack(struct stream_records *records, const uint32_t *record,
                                      struct error *err)
 {
-    enum unpack_result result =
-        stream_stacks_take_packed(&records->stacks, record, &records->broken);
+    uint64_t lost = 0;
+    enum unpack_result result = stream_stacks_take_packed(&records->stacks, record, &lost);
+    count_broken(records, lost);
     if (result == UNPACK_UNUSABLE) {
         records->late_count = 0;
         records->cost.has_gap = true;

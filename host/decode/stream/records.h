@@ -33,9 +33,10 @@ struct stream_records {
     bool has_stacks;
     double scale; /* The sink's rate over this run's. */
 
-    uint64_t skip;   /* Words that were recorded long before the host joined. */
-    uint32_t begun;  /* Samples, counted as the target counts those that it sends. */
-    uint64_t broken; /* Samples that began, and did not end. */
+    uint64_t skip;           /* Words that were recorded long before the host joined. */
+    uint32_t begun;          /* Samples, counted as the target counts those that it sends. */
+    uint64_t broken;         /* Samples that began, and did not end. */
+    uint64_t broken_skipped; /* The skipped samples that those stood for. */
     uint64_t kept;
     uint64_t extra_squares; /* The sum of weight * (weight - 1), from downsampling. */
     bool mismatch;

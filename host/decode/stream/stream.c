@@ -327,7 +327,7 @@ static enum status update_sink(struct stream_decoder *decoder, struct error *err
     decoder->told_dropped = dropped;
     decoder->told_gaps = gaps;
     if (meta->unit == UNIT_SAMPLES && meta->rate > 0)
-        set_times(decoder, missing + decoder->lost_skipped);
+        set_times(decoder, missing + decoder->lost_skipped + decoder->records.broken_skipped);
     if (decoder->records.extra_squares) {
         double weight = (double)(decoder->records.kept + decoder->skipped);
         meta->sample_weight = 1 + (double)decoder->records.extra_squares / weight;
