@@ -52,7 +52,7 @@ FWPROF_NO_HOOKS static size_t put_record(struct fwprof_snapshot *snapshot, uintp
 
     for (uint32_t i = 0; i <= length; i++)
         snapshot->check = fwprof_wire_check(snapshot->check, words[i]);
-    snapshot->offset += length * sizeof(uint32_t);
+    snapshot->offset += (uint32_t)(length * sizeof(uint32_t));
     snapshot->records++;
     return 1 + length;
 }

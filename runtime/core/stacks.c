@@ -12,7 +12,7 @@
 #define DEFAULT_STACK_BYTES 0x10000u
 #define ANY_DEPTH_BYTES 2048u
 /* Below this, the ring needs nearly all of it. */
-#define SMALL_BLOCK_BYTES 1024u
+#define SMALL_BLOCK_BYTES (256u * WORD_BYTES)
 #define FEWEST_SLOTS 4u
 /* Transports count on so many. */
 #define FEWEST_WORDS_LEFT 62u
@@ -428,8 +428,11 @@ FWPROF_NO_HOOKS static void record_stack(const struct fwprof_event *event)
         if (in_handler)
             put_handler(&stack, &registers);
         else
-#endif
             put_blocks(&stack);
+#else
+        (void)in_handler;
+        put_blocks(&stack);
+#endif
     }
     uint32_t words = end_record(packer.scan.out, packer.head);
     /* Toward the next code word, a sample counts as one word, whatever its size. */

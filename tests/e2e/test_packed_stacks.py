@@ -184,6 +184,14 @@ def test_a_shallow_stack_needs_a_small_block(transport):
     assert result["total"] > 100 and commonest_stack()[-3:] == ("main", "descend", "major")
 
 
+@pytest.mark.parametrize("board, least", [("mps2-an385", 32), ("virt-rv64", 160)])
+def test_blocks_that_held_a_whole_copy_are_accepted(board, least):
+    elf = build_firmware("stacks/blocks.c", board=board, options=["--runtime"],
+                         flags=[f"-DLEAST_STACK_BYTES={least}"])
+    subprocess.run(qemu_command(board, elf, "null"), stdin=subprocess.DEVNULL, check=True,
+                   timeout=300)
+
+
 def test_a_top_that_is_far_away_is_another_stacks():
     result = deep("-DTRANSPORT=fwprof_semihosting", "-DSTACK_TOP=0x30000000")
     assert re.search(r"no known top, and (\d+ of them )?end in descend: give stack_top",

@@ -49,6 +49,16 @@ def test_no_warnings_and_no_library_from_cpp(compiler, board, flags):
     assert_profiles("app.elf", board)
 
 
+@pytest.mark.parametrize("port, compiler", [
+    ("riscv", "riscv64-unknown-elf-gcc -march=rv64imac_zicsr -mabi=lp64"),
+    ("arm", f"{GCC} -mcpu=arm926ej-s")], ids=["riscv", "arm"])
+def test_no_warnings_on_other_ports(port, compiler):
+    quietly(*compiler.split(), "-ffreestanding", "-fsyntax-only", *WARNINGS, *C_WARNINGS,
+            f"-I{RUNTIME}/include", f"-I{RUNTIME}/port/{port}",
+            *(source for folder in ["core", "transport", "os", f"port/{port}"]
+              for source in sorted((RUNTIME / folder).glob("*.c"))))
+
+
 def test_a_copied_folder_and_its_makefile_fragment_need_no_source_change():
     shutil.copytree(RUNTIME, "vendor/fwprof")
     Path("Makefile").write_text(f"""
