@@ -20,8 +20,7 @@
 /* With samples this large, a ring that is nearly full is usual, and less alarming. */
 #define LARGE_RISE 16
 #define LARGE_ALARM_SHIFT 12
-/* The integral heeds a correction up to this, and gains half of it for each ring that is written.
- */
+/* The integral heeds a correction up to this, and gains half of it for each ring written. */
 #define LARGEST_PUSH (10 * FULL)
 #define PUSH_SHIFT 9
 /* While steady, the integral falls faster by its first speed this many times a second. */

@@ -1,5 +1,6 @@
 """The runtime's adapters for FreeRTOS and ThreadX, on a stand-in kernel."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,21 @@ def test_a_task_that_changes_at_each_sample_costs_no_bytes():
     profile(TICK_HZ=10000, TICKS=10000)
     assert Path("saved").stat().st_size / report()["total"] < 4.6
     assert shares(report())["major"] > 0.9
+
+
+@pytest.mark.parametrize("compiler, port", [
+    ("arm-none-eabi-gcc -mcpu=cortex-m0", "cortex-m"),
+    ("clang --target=riscv64", "riscv"),
+], ids=["cortex-m0", "rv64"])
+@pytest.mark.parametrize("adapter", ["freertos", "threadx"])
+def test_an_adapter_calls_nothing_but_the_runtime(adapter, compiler, port):
+    subprocess.run([*compiler.split(), "-std=c99", "-O2", "-ffreestanding", "-Wall", "-Wextra",
+                    "-Wconversion", "-Wcast-align", "-Werror", "-DconfigUSE_TRACE_FACILITY=0",
+                    f"-I{FIRMWARE}/adapters", f"-I{ROOT}/runtime/port/{port}", "-c",
+                    ROOT / f"runtime/os/{adapter}.c"], check=True)
+    needed = subprocess.check_output(["nm", "-uj", f"{adapter}.o"], text=True).split()
+    assert [name for name in needed if not name.startswith("fwprof_")] == [
+        {"freertos": "pxCurrentTCB", "threadx": "_tx_thread_current_ptr"}[adapter]]
 
 
 def test_a_late_join_learns_every_name():
