@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.emulation import fwprof_in_background, run
-from support.fwprof import FWPROF, build_firmware, fwprof, report, wait_until, warnings
+from support.fwprof import FIXTURES, FWPROF, build_firmware, fwprof, report, wait_until, warnings
 from support.image import symbol_address
 from support.sim import workload
 from support.swo import pc_packet
@@ -191,3 +191,11 @@ def test_a_capture_that_is_deleted_while_it_runs_is_written_again(replaced):
     path = "profile.fwprof.1" if replaced else "profile.fwprof"
     assert f"wrote {path} (" in message and total(path) == 25 and not complaints(path)
     assert total() == (1 if replaced else 25)
+
+
+def test_the_input_is_not_lost_as_the_old_output():
+    data = (FIXTURES / "stream-v1.bin").read_bytes()
+    Path("out.old").write_bytes(data)
+    Path("out").write_text("earlier")
+    refusal = fwprof("import", FIXTURES / "stream-v1.elf", "out.old", "-o", "out", status=2)
+    assert "out.old" in refusal.stderr and Path("out.old").read_bytes() == data

@@ -52,9 +52,10 @@ def through_terminal(data, input_flags):
 @pytest.mark.parametrize("frame_words", [10, 13, 255])
 @pytest.mark.parametrize("translate, words", [
     (lambda data: data.replace(b"\n", b"\r\n"), "turns LF into CR LF"),
+    (lambda data: data.replace(b"\n", b"\r\r\n"), "twice over"),
     (lambda data: data.replace(b"\r", b"\r\n"), "turns CR into CR LF"),
     (lambda data: data.replace(b"\xff", b"\xff\xff").replace(b"\r", b"\r\0"), "telnet"),
-], ids=["lf", "cr", "telnet"])
+], ids=["lf", "twice", "cr", "telnet"])
 def test_added_bytes_are_taken_out_again(translate, words, frame_words):
     data, counts = run_in(0x02, 0x0A, 0x0D, 0xFF, frame_words=frame_words)
     imported(translate(data))
@@ -90,6 +91,16 @@ def test_a_frame_that_lost_one_byte_is_mended(frame_words):
     pieces[hit] = pieces[hit].translate(None, b"\x11\x13")
     imported(b"".join(pieces))
     assert by_address() == {0x08000200: frame_words * 60}
+
+
+def test_damage_of_no_known_kind_is_called_biased():
+    imported(run_in(0x02, 0x1A, 0x04)[0].replace(b"\x1a", b"^Z"))
+    assert "the shares are biased" in warnings(report())["damaged-stream"]
+
+
+def test_headers_that_die_by_their_content_are_not_called_absent():
+    data = run_in(0x02, 0x03)[0].replace((1000000).to_bytes(4, "little"), b"    ")
+    assert "none of the stream's headers came whole" in imported(data, status=1).stderr
 
 
 def test_stripped_zeros_are_named():

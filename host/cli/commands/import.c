@@ -85,8 +85,16 @@ static enum status import_file(struct capture *capture, const struct arguments *
                                struct error *err)
 {
     const char *path = arguments->operands.items[1];
-    if (file_is_same(path, capture->settings.output) && file_info_of(path).regular)
+    const char *output = capture->settings.output;
+    struct error old;
+    error_write(&old, "%s.old", output);
+    if (file_is_same(path, output) && file_info_of(path).regular)
         return error_usage(err, "%s is both the input and the output; name another with -o", path);
+    if (file_is_same(path, old.text) && file_exists(output))
+        return error_usage(
+            err,
+            "%s is the input, and the earlier %s would replace it; name another output with -o",
+            path, output);
 
     struct importing importing = {capture, arguments_real(arguments, "rate", 0)};
     struct input input;

@@ -90,8 +90,8 @@ static enum verdict undo_expansion(enum translation translation, const uint8_t *
     *span = translation_undo(translation, data, size, restored, &count);
     if (count == 4 && (count = frame_size_at(restored)) > 0)
         *span = translation_undo(translation, data, size, restored, &count);
-    /* The last byte may be the first of a pair. */
-    if (*span == size && !last)
+    /* The last bytes may be the start of an expansion. */
+    if (*span + TRANSLATION_MOST_BYTES - 1 > size && !last)
         return UNFINISHED;
     size_t ignored;
     return parse_frame(restored, count, frame, &ignored) == WHOLE ? WHOLE : NOT_A_FRAME;

@@ -10,8 +10,8 @@
 
 enum {
     FRAME_MAX_BYTES = 4 * (FWPROF_FRAME_MAX_PAYLOAD + FWPROF_FRAME_OVERHEAD_WORDS),
-    /* On the wire, where a translation may have doubled every byte, and one to look ahead. */
-    FRAME_MAX_SPAN = 2 * FRAME_MAX_BYTES + 1,
+    /* On the wire, where a translation may have expanded every byte, with room to look ahead. */
+    FRAME_MAX_SPAN = TRANSLATION_MOST_BYTES * (FRAME_MAX_BYTES + 1),
     FRAME_SEQUENCE_MASK = 0xffffff,
     /* Among damaged bytes, only so many printable ones in a row count as log text. */
     FRAME_TEXT_RUN = 8,

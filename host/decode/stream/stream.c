@@ -11,6 +11,7 @@
 enum {
     /* After a longer gap the target may have been reset, which only a header can tell. */
     LONGEST_SAFE_GAP = 64,
+    FRAMES_PER_NOTABLE_LOSS = 20,
     HELD_FRAMES = 32,
 };
 
@@ -275,11 +276,16 @@ static enum status warn(const struct stream_decoder *decoder, struct error *err)
     struct sink *sink = decoder->sink;
     enum status status = warn_of_drops(decoder, err);
     if (status == STATUS_OK && decoder->breaks)
-        status = sink_warn(sink, err, "damaged-stream",
-                           "the stream was damaged in %" PRIu64 " place%s, and the frames "
-                           "there were left out; check the cable and the baud rate, and that "
-                           "log text goes out only between frames",
-                           decoder->breaks, decoder->breaks == 1 ? "" : "s");
+        status =
+            sink_warn(sink, err, "damaged-stream",
+                      "the stream was damaged in %" PRIu64 " place%s, and the frames "
+                      "there were left out; check the cable and the baud rate, and that "
+                      "log text goes out only between frames%s",
+                      decoder->breaks, decoder->breaks == 1 ? "" : "s",
+                      decoder->lost_frames * FRAMES_PER_NOTABLE_LOSS > decoder->progress.frames
+                          ? ". If something on the way changes certain bytes, the loss depends on "
+                            "the code's address, and the shares are biased"
+                          : "");
     if (status == STATUS_OK && decoder->resets)
         status = sink_warn(sink, err, "target-reset",
                            "the target restarted %" PRIu64 " time%s, and what it had not yet "
@@ -396,6 +402,10 @@ static enum status explain_no_header(const struct stream_decoder *decoder, struc
     if (progress->frames && finder->damaged_frames &&
         translation_explain(&finder->translations, finder->damaged_frames, &cause))
         return error_set(err, "none of the stream's headers came whole: %s", cause.text);
+    /* A late join cuts one frame, and the end another. */
+    if (progress->frames && finder->damaged_frames > 2)
+        return error_set(err, "none of the stream's headers came whole, though other frames did; "
+                              "something on the way changes certain bytes, so make the path raw");
     if (progress->frames)
         return error_set(err,
                          "the stream has %" PRIu64 " frames, but none of its headers, which "

@@ -1,9 +1,13 @@
 #include "decode/stream/translation.h"
 
 #include "base/text.h"
+#include "base/vector.h"
+
+#include <string.h>
 
 enum {
     NUL = 0x00,
+    BACKSPACE = 0x08,
     LF = 0x0a,
     CR = 0x0d,
     XON = 0x11,
@@ -18,38 +22,53 @@ static const struct {
     struct byte_loss loss;
 } translations[TRANSLATION_COUNT] = {
     [TRANSLATION_LF_TO_CRLF] = {"turns LF into CR LF"},
+    [TRANSLATION_LF_TO_CRCRLF] = {"turns LF into CR LF, twice over"},
     [TRANSLATION_CR_TO_CRLF] = {"turns CR into CR LF"},
     [TRANSLATION_TELNET] = {"escapes bytes as telnet does"},
     [TRANSLATION_CR_TO_LF] = {"turns CR into LF", {{CR}, 1, LF}},
     [TRANSLATION_LF_TO_CR] = {"turns LF into CR", {{LF}, 1, CR}},
     [TRANSLATION_CR_STRIPPED] = {"strips CR", {{CR}, 1, -1}},
     [TRANSLATION_FLOW_CONTROL] = {"strips XON and XOFF (0x11 and 0x13)", {{XON, XOFF}, 2, -1}},
+    [TRANSLATION_LINE_EDITING] = {"strips backspaces (0x08)", {{BACKSPACE}, 1, -1}},
+};
+
+static const struct {
+    enum translation translation;
+    uint8_t byte;
+    uint8_t becomes[TRANSLATION_MOST_BYTES];
+    size_t size;
+} expansions[] = {
+    {TRANSLATION_LF_TO_CRLF, LF, {CR, LF}, 2},
+    {TRANSLATION_LF_TO_CRCRLF, LF, {CR, CR, LF}, 3},
+    {TRANSLATION_CR_TO_CRLF, CR, {CR, LF}, 2},
+    {TRANSLATION_TELNET, CR, {CR, NUL}, 2},
+    {TRANSLATION_TELNET, TELNET_IAC, {TELNET_IAC, TELNET_IAC}, 2},
 };
 
 static const char remedy[] = "make the path raw: no newline translation and no software flow "
                              "control, in the firmware's driver or in the terminal";
 
-/* The byte that two stand for, or -1. */
-static int expanded_byte(enum translation translation, uint8_t first, uint8_t second)
+/* Gives how many of the bytes stand for one, and that in `*byte`. */
+static size_t take_byte(enum translation translation, const uint8_t *data, size_t size,
+                        uint8_t *byte)
 {
-    if (translation == TRANSLATION_TELNET)
-        return (first == TELNET_IAC && second == first) || (first == CR && second == NUL) ? first
-                                                                                          : -1;
-    if (first != CR || second != LF)
-        return -1;
-    return translation == TRANSLATION_LF_TO_CRLF ? LF : CR;
+    for (size_t i = 0; i < ARRAY_COUNT(expansions); i++) {
+        if (expansions[i].translation == translation && expansions[i].size <= size &&
+            memcmp(data, expansions[i].becomes, expansions[i].size) == 0) {
+            *byte = expansions[i].byte;
+            return expansions[i].size;
+        }
+    }
+    *byte = data[0];
+    return 1;
 }
 
 size_t translation_undo(enum translation translation, const uint8_t *data, size_t data_size,
                         uint8_t *restored, size_t *size)
 {
     size_t used = 0, made = 0;
-    for (; made < *size && used < data_size; made++) {
-        int byte =
-            used + 1 < data_size ? expanded_byte(translation, data[used], data[used + 1]) : -1;
-        restored[made] = byte < 0 ? data[used] : (uint8_t)byte;
-        used += byte < 0 ? 1 : 2;
-    }
+    while (made < *size && used < data_size)
+        used += take_byte(translation, data + used, data_size - used, &restored[made++]);
     *size = made;
     return used;
 }

@@ -14,6 +14,7 @@
 enum translation {
     /* These add bytes, and can always be undone. */
     TRANSLATION_LF_TO_CRLF,
+    TRANSLATION_LF_TO_CRCRLF,
     TRANSLATION_CR_TO_CRLF,
     TRANSLATION_TELNET,
     /* These lose information, and can be undone only in a frame that had one such byte. */
@@ -21,8 +22,13 @@ enum translation {
     TRANSLATION_LF_TO_CR,
     TRANSLATION_CR_STRIPPED,
     TRANSLATION_FLOW_CONTROL,
+    TRANSLATION_LINE_EDITING,
     TRANSLATION_COUNT,
     TRANSLATION_FIRST_LOSSY = TRANSLATION_CR_TO_LF,
+};
+
+enum {
+    TRANSLATION_MOST_BYTES = 3 /* That one byte becomes. */
 };
 
 /* What a stream has shown of translations. All zeros is nothing. */
