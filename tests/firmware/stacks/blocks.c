@@ -1,6 +1,9 @@
 /* Exits with 0 if a block of twice `stack_bytes` and 512 bytes more is accepted, on each wire. */
 #include "fwprof.h"
 
+#ifndef LEAST_STACK_BYTES
+#define LEAST_STACK_BYTES 32
+#endif
 #ifdef FWPROF_SYSTICK_HANDLER
 #define TIMER fwprof_systick
 #else
