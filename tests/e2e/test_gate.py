@@ -139,6 +139,13 @@ def test_one_task_of_a_fixed_time_is_judged_only_if_the_core_was_ever_idle(flags
     assert ("never idle" in verdict) == bool(status)
 
 
+def test_a_growth_that_shows_without_idle_time_is_a_regression():
+    Capture(ending=3).sample("work", 3000).sample("rest", 7000).save("old")
+    Capture(ending=3).sample("work", 6000).sample("rest", 4000).save("new")
+    gate("--function", "work", status=3)
+    assert "never idle" in gate("--function", "rest", status=1)
+
+
 def program(**metadata):
     return Capture(**metadata).sample(["main", "work"], 10**6).sample("idle", 100, flags=ASLEEP)
 

@@ -82,19 +82,12 @@ static enum status check_faults(const struct gate *gate, struct error *err)
                      side_names[side], name);
 }
 
-/* A fixed time holds fixed work only where a clock sets the work, and the rest is idle. */
 static enum status check_timed_run(const struct gate *gate, int side, struct error *err)
 {
     const struct profile *profile = profile_of(gate, side);
     if (profile_warning(profile, WARNING_SLEEP_NOT_TIMED) ||
         profile_warning(profile, WARNING_HOST_BUSY) || profile->meta.rate == 0)
         return error_set(err, "the %s capture's duration is not the firmware's true time; %s",
-                         side_names[side], FIXED_WORK);
-    uint64_t busy = profile->total - profile_idle_weight(profile) + profile->meta.unselected_work;
-    if ((double)busy / profile->meta.rate >= always_busy * profile_seconds(profile))
-        return error_set(err,
-                         "the %s capture is of a fixed time in which the firmware was never idle, "
-                         "so slower code would cost no more; %s",
                          side_names[side], FIXED_WORK);
     return STATUS_OK;
 }
@@ -216,9 +209,32 @@ static enum status check_busy_waiting(const struct gate *gate, struct error *err
                      shrank->row->name);
 }
 
+/*
+ * A fixed time holds fixed work only where a clock sets the work, and the rest is idle. Without
+ * idle time a growth reads too low, so one that shows is real, but a pass proves nothing.
+ */
+static enum status check_idle_time(const struct gate *gate, struct error *err)
+{
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        const struct profile *profile = profile_of(gate, side);
+        uint64_t busy =
+            profile->total - profile_idle_weight(profile) + profile->meta.unselected_work;
+        if (ended_by_time(profile) &&
+            (double)busy / profile->meta.rate >= always_busy * profile_seconds(profile))
+            return error_set(
+                err,
+                "the %s capture is of a fixed time in which the firmware was never idle, "
+                "so slower code would cost no more; %s",
+                side_names[side], FIXED_WORK);
+    }
+    return STATUS_OK;
+}
+
 enum status gate_check_pass(const struct gate *gate, struct error *err)
 {
-    enum status status = check_losses(gate, err);
+    enum status status = check_idle_time(gate, err);
+    if (status == STATUS_OK)
+        status = check_losses(gate, err);
     if (status != STATUS_OK)
         return status;
     return gate->names_functions ? check_stacks(gate, err) : check_busy_waiting(gate, err);
