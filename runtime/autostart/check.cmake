@@ -12,7 +12,8 @@ string(SUBSTRING "${listing}" ${table} -1 symbols)
 # Those of files and of sections.
 string(REGEX REPLACE "\n[0-9a-f]+ l    d[^\n]*" "" symbols "${symbols}")
 
-if(NOT symbols MATCHES "fwprof_[a-z_]+_handler\n")
+# Behind a dispatcher, the program calls fwprof_sample itself.
+if(NOT symbols MATCHES "fwprof_([a-z_]+_handler|sample)\n")
     message(FATAL_ERROR "fwprof's AUTOSTART would take no sample: the vector table does not name its "
                         "interrupt handler, which is SysTick_Handler on a Cortex-M. Give the name "
                         "that it has there, as in -DFWPROF_TIMER=fwprof_systick "

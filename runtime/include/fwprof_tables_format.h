@@ -68,6 +68,8 @@ struct fwprof_code_check {
     uint32_t address_high;
     uint32_t code;
 };
+/* Another name for it. */
+#define fwprof_witness fwprof_code_check
 
 struct fwprof_tables_header {
     uint32_t magic;
@@ -86,7 +88,10 @@ struct fwprof_tables_header {
     uint32_t snapshots;
     /* A HyperLogLog sketch of the pairs that found no room. */
     uint8_t sketch[FWPROF_SKETCH_REGISTERS];
-    struct fwprof_code_check runtime; /* In the runtime. */
+    __extension__ union {
+        struct fwprof_code_check runtime; /* In the runtime. */
+        struct fwprof_code_check anchor;  /* Another name for it. */
+    };
     struct fwprof_code_check highest; /* Of the addresses counted. */
 };
 

@@ -59,6 +59,20 @@ def test_no_warnings_on_other_ports(port, compiler):
               for source in sorted((RUNTIME / folder).glob("*.c"))))
 
 
+def test_the_tables_header_keeps_its_earlier_names():
+    Path("names.c").write_text(
+        '#include "fwprof.h"\n#include "fwprof_tables_format.h"\n'
+        "struct fwprof_witness *check = &((struct fwprof_tables_header *)0)->anchor;\n")
+    quietly(GCC, "-fsyntax-only", *WARNINGS, *C_WARNINGS, f"-I{RUNTIME}/include", "names.c")
+
+
+def test_autostart_may_be_served_by_a_dispatcher_and_no_handler():
+    Path("app.c").write_text("int fwprof_autostart_status;\nvoid fwprof_sample(void) {}\n")
+    quietly(GCC, "-c", "app.c")
+    quietly("cmake", "-DOBJDUMP=arm-none-eabi-objdump", "-DELF=app.o", "-P",
+            RUNTIME / "autostart" / "check.cmake")
+
+
 def test_a_copied_folder_and_its_makefile_fragment_need_no_source_change():
     shutil.copytree(RUNTIME, "vendor/fwprof")
     Path("Makefile").write_text(f"""
