@@ -5,13 +5,13 @@
  *   FWPROF_RATE_HZ      1000
  *   FWPROF_MEMORY_SIZE  2048
  *   FWPROF_TRANSPORT    fwprof_rtt
- *   FWPROF_STACK_BYTES  how much of the stack to send; none
+ *   FWPROF_STACK_BYTES  for call stacks, the most of a stack to read; none
  *   FWPROF_RTOS         fwprof_freertos; none
  *   FWPROF_ALARM        with the pico-sdk, the number of the alarm to use; 1
  *   FWPROF_TIM          with STM32CubeMX, the number of the TIM to use; a spare one
- *   FWPROF_TIMER        a struct fwprof_timer of your own; elsewhere SysTick, or the CPU's own
- * timer FWPROF_TIMER_VECTOR on Cortex-M, the name of that timer's interrupt handler FWPROF_CLOCK_HZ
- * that timer's clock; CMSIS's SystemCoreClock, as it stands before main
+ *   FWPROF_TIMER        a struct fwprof_timer of your own; elsewhere SysTick, or the CPU's
+ *   FWPROF_TIMER_VECTOR on Cortex-M, the name of that timer's interrupt handler
+ *   FWPROF_CLOCK_HZ     that timer's clock; CMSIS's SystemCoreClock, as it stands before main
  */
 #include "../include/fwprof.h"
 
