@@ -18,7 +18,7 @@ SDKS = FIRMWARE / "sdks"
 BARE = FIRMWARE / "bare"
 PULL = "-DFWPROF_TRANSPORT=fwprof_pull"
 CUBE = f"-mcpu=cortex-m4 -DUSE_HAL_DRIVER -I{SDKS}/cube {PULL}"
-WORK_TURNS = 200 * 20000
+WORK_TURNS = 300 * 20000
 
 
 def attempt(*command):
@@ -104,7 +104,7 @@ fwprof_add_runtime(app AUTOSTART)""")
 def test_the_rate_holds_when_main_changes_the_clocks():
     assert cube_makefile()[0] == 0
     elf = Path("app.elf").resolve()
-    imported(elf, on_renode("stm32f4", elf, seconds=0.3))
+    imported(elf, on_renode("stm32f4", elf, seconds=0.45))
     assert_true_profile(62.5)
 
 

@@ -4,7 +4,7 @@
 
 #include "../timers/chip.h"
 
-#define ROUNDS 200
+#define ROUNDS 300
 #define TURNS 5000
 #define UNLESS_DEFINED __attribute__((weak, alias("unexpected")))
 #define VECTORS(...)                                                 \
