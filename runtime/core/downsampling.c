@@ -17,7 +17,7 @@
 /* Past this level come further steps, by a cube law. */
 #define ALARMING_LEVEL 96
 #define ALARM_SHIFT 10
-/* With samples this large, a ring that is nearly full is usual, and less alarming. */
+/* With samples this large, or with stacks, a ring that is nearly full is usual: less alarming. */
 #define LARGE_RISE 16
 #define LARGE_ALARM_SHIFT 12
 /* The integral heeds a correction up to this, and gains half of it for each ring written. */
@@ -84,9 +84,9 @@ FWPROF_INLINE unsigned choose_step(const struct fwprof_sampler *sampler)
 
     int32_t correction = (control.peak / FULL - STEADY_LEVEL) * STEPS_PER_RING;
     int32_t alarm = level / FULL - ALARMING_LEVEL;
+    bool is_large = rise > LARGE_RISE * FULL || sampler->config->stacks;
     if (alarm > 0)
-        correction +=
-            alarm * alarm * alarm >> (rise > LARGE_RISE * FULL ? LARGE_ALARM_SHIFT : ALARM_SHIFT);
+        correction += alarm * alarm * alarm >> (is_large ? LARGE_ALARM_SHIFT : ALARM_SHIFT);
     if (correction > 0) {
         control.steady = 0;
         if (time < FINE / 4 && control.step < FWPROF_MAX_DOWNSAMPLING)
