@@ -43,6 +43,8 @@ struct stream_decoder {
     uint64_t lost_skipped; /* The skipped samples that those stood for, roughly. */
     uint64_t skipped;
     uint64_t overflowed;
+    uint64_t record_words;
+    uint32_t greatest_backlog;
     uint64_t told_dropped;
     uint64_t told_gaps;
 };
@@ -62,8 +64,10 @@ static enum status read_frame(struct stream_decoder *decoder, const struct frame
     }
     decoder->next_sequence = (frame->sequence + 1) & FRAME_SEQUENCE_MASK;
     if (decoder->records.version == 1 ? frame->kind == FWPROF_FRAME_RECORDS
-                                      : frame->kind >= FWPROF_FRAME_STEPPED_RECORDS)
+                                      : frame->kind >= FWPROF_FRAME_STEPPED_RECORDS) {
+        decoder->record_words += frame->count;
         return stream_records_read(&decoder->records, frame, err);
+    }
     if (frame->kind != FWPROF_FRAME_TABLES)
         return STATUS_OK;
     uint8_t bytes[sizeof frame->words];
@@ -171,6 +175,8 @@ static void count_losses(struct stream_decoder *decoder, const uint32_t *words, 
         decoder->lost_skipped += (uint64_t)missing * (decoder->records.weight - 1);
     }
     decoder->records.begun = words[FWPROF_HEADER_SENT];
+    if (words[FWPROF_HEADER_BACKLOG] > decoder->greatest_backlog)
+        decoder->greatest_backlog = words[FWPROF_HEADER_BACKLOG];
     if (!decoder->catching_up) {
         decoder->skipped += words[FWPROF_HEADER_SKIPPED] - decoder->header[FWPROF_HEADER_SKIPPED];
         decoder->overflowed +=
@@ -234,6 +240,9 @@ static uint64_t rate_that_fits(const struct stream_decoder *decoder)
 {
     double kept = (double)(decoder->records.kept + decoder->lost);
     double share = kept / (kept + (double)(decoder->skipped + decoder->overflowed));
+    /* What had piled up, and went out after the sampling ended, flatters a short run. */
+    double emptied = decoder->greatest_backlog - decoder->header[FWPROF_HEADER_BACKLOG];
+    share *= 1 - fmin(emptied / fmax((double)decoder->record_words, 1), 0.5);
     return two_leading_digits((uint64_t)(0.9 * share * decoder->sink->meta->rate));
 }
 
