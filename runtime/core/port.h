@@ -23,8 +23,6 @@
  *   FWPROF_PORT_SAMPLES_TASKS    where it has the fwprof_kernel_sample of core/tasks.h.
  *   FWPROF_PORT_PASSES_LATENESS  where the fast handlers call fwprof_sample_slowly themselves.
  *   FWPROF_PORT_COPIES_RUNS      where fwprof_cpu_encoder.h has the inner loop of core/encoder.c.
- *   FWPROF_PORT_ACKNOWLEDGES_FREELY  where no interrupt controller needs a timer's `acknowledge`
- *                                to be called just once.
  *   FWPROF_PORT_PROCESS_STACK    where `process_sp` tells a task's stack from the main one.
  *   FWPROF_PORT_IS_RETURN_ADDRESS(word)  where not just any even word could be one.
  *   FWPROF_PORT_LOWEST_RETURN_ADDRESS()  where a call may lie in the first 64 bytes of memory.

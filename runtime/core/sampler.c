@@ -209,13 +209,10 @@ FWPROF_STEP uint32_t catch_up(struct fwprof_sampler *sampler, struct slow_sample
     return period < sampler->base >> 3 ? sampler->base >> 3 : period;
 }
 
+/* Never by `acknowledge`, which may count on being called once for each interrupt. */
 FWPROF_STEP uint32_t read_timer(const struct fwprof_timer *timer)
 {
-#ifdef FWPROF_PORT_ACKNOWLEDGES_FREELY
-    return (timer->elapsed ? timer->elapsed : timer->acknowledge)();
-#else
     return timer->elapsed ? timer->elapsed() : 0;
-#endif
 }
 
 FWPROF_STEP void take_sample(struct fwprof_sampler *sampler, struct slow_sample *sample)

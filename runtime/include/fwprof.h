@@ -78,7 +78,7 @@ struct fwprof_timer {
     uint32_t slip;
     /*
      * Optional. What `acknowledge` would give, clearing nothing; the profiler measures its own cost
-     * by it. Without it, Cortex-M calls `acknowledge` again, and other CPUs measure nothing.
+     * by it, and without it measures nothing.
      */
     uint32_t (*elapsed)(void);
     /* With FWPROF_COMPARE_TIMER. */

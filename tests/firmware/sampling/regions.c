@@ -115,6 +115,8 @@ int main(void)
 {
     counting_timer = board_timer;
     counting_timer.acknowledge = count_and_acknowledge;
+    /* Without it, the runtime must not fall back on acknowledging again. */
+    counting_timer.elapsed = NULL;
     SCENARIO();
     while (take_bytes(256))
         continue;
