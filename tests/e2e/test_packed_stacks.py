@@ -89,6 +89,19 @@ def test_the_same_through_nested_exceptions_and_tasks(board, flags):
                for stack in stacks("profile.fwprof"))
 
 
+def test_the_same_in_a_ring_that_wraps_under_downsampling():
+    elf = build_firmware(
+        "stacks/maze.c", "stacks/whole_copy.c", "stacks/slow_uart.c", profile="stacks",
+        options=["--transport", "pull", "--memory", 8192],
+        flags=[*sent_twice("mps2-an385"), *SMALL, "-DTASKS=3", "-DBYTES_PER_SECOND=90000",
+               "-DROUNDS=60000"])
+    data = stream_of(elf)
+    samples, dropped_by_target = samples_in(elf, data)
+    packed = samples[1::2]
+    assert len(data) > 50 * 4096 and len(packed) > 500 and dropped_by_target > 0
+    assert packed == samples[::2][:len(packed)]
+
+
 def test_the_same_on_a_real_program():
     oracle = ROOT / "tests" / "firmware" / "stacks" / "whole_copy.c"
     elf = duktape(2, profile="stacks", options=["--rate", 5000, "--memory", 131072],

@@ -2,7 +2,9 @@
 #include "../sampling/work.h"
 #include "fwprof.h"
 
+#ifndef BYTES_PER_SECOND
 #define BYTES_PER_SECOND 11520
+#endif
 #define VISITS_PER_SECOND 360
 
 void BOARD_TIMER0_HANDLER(void)
