@@ -1,5 +1,5 @@
-#include "cli/console.h"
 #include "cli/help.h"
+#include "cli/console.h"
 #include "cli/manual.h"
 
 static const struct {
