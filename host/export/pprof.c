@@ -76,6 +76,7 @@ struct pprof {
     struct map functions;             /* By name and file. */
     struct map locations;             /* By address, special name and depth. */
     VECTOR(uint32_t) frame_locations; /* By frame; 0 until it is needed. */
+    struct buffer stack;              /* The locations of one sample. */
     bool has_cores;
 
     struct buffer *out;
@@ -88,11 +89,16 @@ static void put_number(struct buffer *message, unsigned field, uint64_t value)
     buffer_varint(message, value);
 }
 
+static void put_head(struct buffer *message, unsigned field, size_t size)
+{
+    buffer_varint(message, field << WIRE_TYPE_BITS | WIRE_BYTES);
+    buffer_varint(message, size);
+}
+
 /* Frees `content`. */
 static void put_bytes(struct buffer *message, unsigned field, struct buffer *content)
 {
-    buffer_varint(message, field << WIRE_TYPE_BITS | WIRE_BYTES);
-    buffer_varint(message, content->size);
+    put_head(message, field, content->size);
     buffer_append(message, buffer_text(content), content->size);
     message->failed = message->failed || content->failed;
     buffer_free(content);
@@ -275,13 +281,19 @@ static void put_locations(struct pprof *pprof, struct buffer *locations, struct 
 
 static void put_sample(struct pprof *pprof, const struct sample *sample)
 {
-    struct buffer message = {0};
-    struct buffer locations = {0};
-    put_locations(pprof, &locations, stack_walk_start(pprof->profile, sample));
-    put_bytes(&message, SAMPLE_LOCATIONS, &locations);
-    put_values(pprof, &message, sample->weight, 0);
-    put_labels(pprof, &message, sample->context);
-    put_bytes(&pprof->message, PROFILE_SAMPLE, &message);
+    struct buffer *stack = &pprof->stack;
+    struct buffer fields = {0};
+    buffer_truncate(stack, 0);
+    put_locations(pprof, stack, stack_walk_start(pprof->profile, sample));
+    put_values(pprof, &fields, sample->weight, 0);
+    put_labels(pprof, &fields, sample->context);
+    /* The stack goes last, so that it is copied only once. */
+    put_head(&fields, SAMPLE_LOCATIONS, stack->size);
+    put_head(&pprof->message, PROFILE_SAMPLE, fields.size + stack->size);
+    buffer_append(&pprof->message, buffer_text(&fields), fields.size);
+    buffer_append(&pprof->message, buffer_text(stack), stack->size);
+    pprof->message.failed |= fields.failed || stack->failed;
+    buffer_free(&fields);
 }
 
 /* A stack of two frames, with no weight. */
@@ -363,6 +375,7 @@ static enum status write_pprof(struct buffer *out, const struct export_request *
                                 "--range or --task");
     deflateEnd(&pprof.gzip);
     vector_free(&pprof.frame_locations);
+    buffer_free(&pprof.stack);
     buffer_free(&pprof.message);
     strings_free(&pprof.strings);
     map_free(&pprof.functions);

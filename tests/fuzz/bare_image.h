@@ -24,6 +24,7 @@ static inline struct image *image_of(const struct cpu *cpu, unsigned flags, stru
     struct module *module = must(calloc(1, sizeof *module));
     module->info = (struct image_info){"fuzz", cpu, cpu->name, flags & 1, cpu->address_size};
     module->code_big_endian = flags & 1;
+    module->strings = &image->strings;
     module->code_mask = cpu->code_mask;
     module->debug = must(calloc(1, sizeof *module->debug));
 

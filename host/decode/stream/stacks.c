@@ -214,8 +214,9 @@ static enum status append_cause(struct error *note, const struct stream_stacks *
                              "configRECORD_STACK_HIGH_ADDRESS to 1)"},
         [CUT_PAST_TOP] = {"lead past the top of their stack",
                           "check stack_top, and the size given for each task's stack"},
-        [CUT_NO_RULE] = {"lead into code that is outside the ELF or cannot be unwound",
-                         "name a ROM with --extra-elf, or give that code -g or .cfi directives"},
+        [CUT_NO_RULE] =
+            {"lead into code that is outside the ELF, is overlaid, or cannot be unwound",
+             "name a ROM with --extra-elf, or describe assembly with .cfi directives"},
         [CUT_NO_REGISTER] = {"need a register that a sample lacks",
                              "if they are many, describe that code with .cfi directives"},
         [CUT_CORRUPT] = {"are corrupt",
