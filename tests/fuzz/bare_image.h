@@ -19,7 +19,6 @@ static inline void *must(void *memory)
 /* Bit 0 of `flags` makes it big-endian, and bit 1 Thumb. */
 static inline struct image *image_of(const struct cpu *cpu, unsigned flags, struct cursor code)
 {
-    static const struct symbol symbol = {.name = "function"};
     struct image *image = must(calloc(1, sizeof *image));
     struct module *module = must(calloc(1, sizeof *module));
     module->info = (struct image_info){"fuzz", cpu, cpu->name, flags & 1, cpu->address_size};
@@ -33,8 +32,10 @@ static inline struct image *image_of(const struct cpu *cpu, unsigned flags, stru
     bool fits = vector_resize(&image->modules, 1);
     *(struct module **)must(image->modules.items) = module;
     fits = fits && vector_push(&module->sections, section) && vector_push(&module->marks, mark);
+    struct symbol symbol = {.name = "function", .section = module->sections.items};
+    fits = fits && vector_push(&module->symbols, symbol);
     for (uint64_t start = CODE; fits && start < section.end; start += FUNCTION_SIZE) {
-        struct module_function function = {start, start + FUNCTION_SIZE, &symbol};
+        struct module_function function = {start, start + FUNCTION_SIZE, module->symbols.items};
         struct span span = {start, function.end, (uint32_t)module->functions.count};
         fits = vector_push(&module->functions, function) &&
                vector_push(&module->function_spans.list, span);
