@@ -119,6 +119,11 @@ struct link_operations {
     enum status (*sample_window)(struct link *link, uint32_t low, uint32_t high, bool may_be_long,
                                  link_count_sink *sink, void *context, uint64_t *taken,
                                  struct error *err);
+    /*
+     * Makes all later operations those of another core, below `core_count`, and sets
+     * `settings.core`. It may be called before each sample, and never while a core is held.
+     */
+    enum status (*select_core)(struct link *link, unsigned core, struct error *err);
     /* Stops the core for good, in a way that the server and its other clients know of. */
     enum status (*park)(struct link *link, struct error *err);
     /*
@@ -138,6 +143,7 @@ struct link {
     const struct link_operations *operations;
     struct link_settings settings;
     char name[320];           /* For messages: "OpenOCD at localhost:6666". */
+    unsigned core_count;      /* That it can reach, as --core numbers them; 0 if unknown. */
     bool reads_while_running; /* Memory can be read and written without stopping the core. */
     bool has_swo;             /* The probe has an SWO input. */
     bool halts_are_biased;    /* An emulator that stops only between blocks of instructions. */
