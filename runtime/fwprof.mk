@@ -1,6 +1,9 @@
 # Include this from a Makefile. Then build $(FWPROF_SOURCES), which are C and assembly (.S), with
-# your own flags and $(FWPROF_CFLAGS). Add $(FWPROF_AUTOSTART) to profile with no source change.
-# FWPROF_PORT, set beforehand, names a folder of port/.
+# your own flags and $(FWPROF_CFLAGS). FWPROF_PORT, set beforehand, names a folder of port/.
+#
+# To profile with no source change, add $(FWPROF_AUTOSTART), and end the recipe that links with the
+# line $(FWPROF_CHECK). That fails if the firmware would take no sample. It asks $(CC) for its
+# objdump, unless FWPROF_OBJDUMP names one.
 #
 # A Makefile that puts all its objects in one folder, as STM32CubeMX's does, would confuse our
 # tasks.c with its own. It links $(FWPROF_OBJECTS) instead, and $(FWPROF_AUTOSTART_OBJECT) if
@@ -19,7 +22,7 @@ FWPROF_FOLDERS := $(addprefix $(FWPROF_RUNTIME)/,core transport os port/$(FWPROF
 FWPROF_C_SOURCES := $(sort $(wildcard $(addsuffix /*.c,$(FWPROF_FOLDERS))))
 FWPROF_ASM_SOURCES := $(sort $(wildcard $(addsuffix /*.S,$(FWPROF_FOLDERS))))
 FWPROF_SOURCES := $(FWPROF_C_SOURCES) $(FWPROF_ASM_SOURCES)
-FWPROF_AUTOSTART := $(FWPROF_RUNTIME)/autostart/autostart.c
+FWPROF_AUTOSTART = $(FWPROF_RUNTIME)/autostart/autostart.c$(FWPROF_ASK_FOR_CHECK)
 # The port is searched last, so that its timer.h or layout.h hides no header of the project's.
 FWPROF_CFLAGS := -I$(FWPROF_RUNTIME)/include -I$(FWPROF_RUNTIME)/timers \
     -idirafter $(FWPROF_RUNTIME)/port/$(FWPROF_PORT)
@@ -30,7 +33,16 @@ FWPROF_CFLAGS += $(strip $(foreach tim,TIM2 TIM3 TIM4 TIM5 TIM7 TIM14, \
     $(if $(findstring =$(tim),$(FWPROF_IOC_TEXT)),-DFWPROF_USED_$(tim))))
 
 FWPROF_OBJECTS := $(FWPROF_SOURCES:$(FWPROF_RUNTIME)/%=$(FWPROF_BUILD)/%.o)
-FWPROF_AUTOSTART_OBJECT := $(FWPROF_BUILD)/autostart/autostart.c.o
+FWPROF_AUTOSTART_OBJECT = $(FWPROF_BUILD)/autostart/autostart.c.o$(FWPROF_ASK_FOR_CHECK)
+
+FWPROF_OBJDUMP ?= $(shell $(CC) -print-prog-name=objdump)
+FWPROF_CHECK = @sh $(FWPROF_RUNTIME)/autostart/check.sh "$(FWPROF_OBJDUMP)" "$@"
+
+# Make cannot add a step to a recipe that it does not know, so this asks for it, once. CubeMX's
+# start-up code runs constructors and names every handler, and needs no check.
+FWPROF_ASK_FOR_CHECK = $(eval FWPROF_ASK_FOR_CHECK :=)$(if $(FWPROF_IOC_TEXT)$(findstring \
+    FWPROF_CHECK,$(shell cat $(filter-out %fwprof.mk,$(MAKEFILE_LIST)))),,$(info fwprof: \
+    nothing checks that AUTOSTART will run; end the recipe that links with $$(FWPROF_CHECK)))
 
 # The project's own Makefile holds their options.
 FWPROF_INPUTS := $(wildcard $(firstword $(MAKEFILE_LIST))) \

@@ -32,10 +32,15 @@
 #define FWPROF_TRANSPORT fwprof_rtt
 #endif
 
+/* Defines a handler, with a second name by which the check of the link looks for it. */
+#define CHECKED_HANDLER(define, name) \
+    define(name) void fwprof_autostart_vector(void) __attribute__((alias(QUOTED(name))));
+#define QUOTED(name) #name
+
 #if defined(FWPROF_TIMER)
 extern const struct fwprof_timer FWPROF_TIMER;
 #ifdef FWPROF_TIMER_VECTOR
-FWPROF_TIMER_HANDLER(FWPROF_TIMER_VECTOR)
+CHECKED_HANDLER(FWPROF_TIMER_HANDLER, FWPROF_TIMER_VECTOR)
 #endif
 #elif defined(PICO_ON_DEVICE)
 #include "pico_sdk.h"
@@ -43,7 +48,7 @@ FWPROF_TIMER_HANDLER(FWPROF_TIMER_VECTOR)
 #include "cube.h"
 #elif defined(FWPROF_SYSTICK_HANDLER)
 #define FWPROF_TIMER fwprof_systick
-FWPROF_SYSTICK_HANDLER(SysTick_Handler)
+CHECKED_HANDLER(FWPROF_SYSTICK_HANDLER, SysTick_Handler)
 #else
 #define FWPROF_TIMER fwprof_cpu_timer
 #endif

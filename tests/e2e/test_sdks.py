@@ -129,13 +129,18 @@ def test_autostart_refuses_what_it_cannot_serve(flags, reason):
     assert status and reason in printed
 
 
-def test_a_link_that_would_take_no_sample_fails_and_a_library_is_not_left_out():
+def bare_sources():
     startup = (BARE / "startup.c").read_text()
     Path("renamed.c").write_text(startup.replace("SysTick_Handler}", "reset}"))
     Path("plain.c").write_text(re.sub(r"    for \(function.*\n.*\n", "", startup))
     Path("whole.c").write_text(startup + "#pragma weak SysTick_Handler\n")
     script = (BARE / "link.ld").read_text()
     Path("link.ld").write_text(re.sub(r"(\w+structors\w*) = \.;", r"PROVIDE(\1 = .);", script))
+    Path("short.ld").write_text(re.sub(r"    \.init_array.*?FLASH\n", "", script, flags=re.S))
+
+
+def test_autostart_in_a_cmake_library_is_not_left_out():
+    bare_sources()
     status, printed = cmake_project("-mcpu=cortex-m3", "link.ld", f"""
 add_executable(app whole.c {BARE}/unaware.c)
 add_library(profiler STATIC)
@@ -144,16 +149,49 @@ target_link_libraries(app profiler)""")
     assert status == 0, printed
     assert "fwprof_autostart_status" in [name for name, _, _ in symbols("build/app")]
 
-    def check(source):
-        output_of(GCC, "-mcpu=cortex-m3", "-nostdlib", "-Wl,--gc-sections", "-Tlink.ld", source,
-                  "-ufwprof_autostart_status", BARE / "unaware.c", "build/libprofiler.a")
-        return attempt("cmake", "-DOBJDUMP=arm-none-eabi-objdump", "-DELF=a.out", "-P",
-                       RUNTIME / "autostart" / "check.cmake")
 
-    assert check("whole.c") == (0, "")
-    for source, reason in {"renamed.c": "does not name its", "plain.c": "no constructors"}.items():
-        status, printed = check(source)
-        assert status and reason in printed
+def bare_makefile(source, flags, last_line):
+    Path("Makefile").write_text(f"""
+include {RUNTIME}/fwprof.mk
+CC = {GCC}
+app.elf: {source} {BARE}/unaware.c $(FWPROF_AUTOSTART)
+\t@$(CC) -mcpu=cortex-m3 -O2 -ffunction-sections -nostdlib {flags} -o $@ $^ \\
+\t    {runtime_library("cortex-m3")}
+\t{last_line}
+""")
+    return attempt("make", "--no-print-directory")
+
+
+GC = "-Wl,--gc-sections "
+
+
+@pytest.mark.parametrize("source, flags, reason", [
+    ("whole.c", GC + "-Tlink.ld", None),
+    ("whole.c", "-flto -Tlink.ld", None),
+    ("whole.c", "-s -Tlink.ld", None),
+    ("renamed.c", GC + "-Tlink.ld", "does not name its"),
+    ("renamed.c", "-Tlink.ld", "does not name its"),
+    ("whole.c", "-Tlink.ld -DFWPROF_TIMER=fwprof_systick -DFWPROF_TIMER_VECTOR=misspelt",
+     "does not name its"),
+    ("plain.c", GC + "-Tlink.ld", "no constructors"),
+    ("plain.c", "-Tshort.ld", "no constructors"),
+    ("plain.c", GC + "-Tshort.ld", "KEEP .init_array|no constructors"),
+], ids=str)
+def test_a_link_that_would_take_no_sample_fails_with_make_and_cmake(source, flags, reason):
+    bare_sources()
+    by_make = bare_makefile(source, flags, "@cp $@ copy.elf\n\t$(FWPROF_CHECK)")
+    by_cmake = attempt("cmake", "-DOBJDUMP=arm-none-eabi-objdump", "-DELF=copy.elf", "-P",
+                       RUNTIME / "autostart" / "check.cmake")
+    for status, printed in [by_make, by_cmake]:
+        assert status and re.search(reason, printed) if reason else (status, printed) == (0, "")
+    # Or the next `make` would pass.
+    assert Path("app.elf").exists() == (reason is None)
+
+
+def test_a_makefile_that_checks_nothing_is_asked_to():
+    bare_sources()
+    status, printed = bare_makefile("plain.c", "-Tlink.ld", "")
+    assert status == 0 and printed.count("end the recipe that links with $(FWPROF_CHECK)") == 1
 
 
 def zephyr(*flags):
