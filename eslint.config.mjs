@@ -21,7 +21,7 @@ export default [
     rules: { "no-var": "off" },
   },
   {
-    files: ["host/view/html/web/*.js"],
+    files: ["host/view/html/web/**/*.js"],
     languageOptions: { sourceType: "script" },
     rules: {
       // The scripts share one scope, whose names tsc checks.

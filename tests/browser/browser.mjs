@@ -40,8 +40,10 @@ export class Tab {
     return tab;
   }
 
-  async open(file) {
-    await this.page.goto(pathToFileURL(file).href);
+  async open(file, hash = "") {
+    // A change of the hash alone would not load the page again.
+    if (hash) await this.page.goto("about:blank");
+    await this.page.goto(pathToFileURL(file).href + hash);
     await this.settle();
   }
 
@@ -52,6 +54,10 @@ export class Tab {
 
   assertNoProblems() {
     assert.deepEqual(this.problems.splice(0), []);
+  }
+
+  hash() {
+    return this.page.evaluate("location.hash");
   }
 
   text(selector) {
@@ -70,6 +76,17 @@ export class Tab {
 
   async press(...keys) {
     for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  /** Between two points of an element, each as fractions of its width and height. */
+  async drag(selector, from, to) {
+    const { mouse } = this.page;
+    const { x, y, width, height } = await this.page.locator(selector).boundingBox();
+    await mouse.move(x + from[0] * width, y + from[1] * height);
+    await mouse.down();
+    await mouse.move(x + to[0] * width, y + to[1] * height, { steps: 3 });
+    await mouse.up();
+    await this.settle();
   }
 
   /** Moves the mouse to a row of the flame graph, a fraction of the way across. */

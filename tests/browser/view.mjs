@@ -54,14 +54,110 @@ test("inverted, and by task", async () => {
 test("search marks frames, narrows the table, and counts each stack once", async () => {
   await tab.open("small.html");
   await page.fill("#search", "CRC");
-  assert.equal(await tab.text("#matches"), "1 function, 70.0%");
+  assert.equal(await tab.text("#matches"), "1 function, on the stack in 70.0% of all samples");
   assert.equal((await tab.colourAt(3, 0.5))[3], 255);
   assert.ok((await tab.colourAt(2, 0.5))[3] < 128);
   await page.fill("#search", "^(crc|send)$");
-  assert.equal(await tab.text("#matches"), "2 functions, 80.0%");
+  assert.equal(await tab.text("#matches"), "2 functions, on the stack in 80.0% of all samples");
   assert.deepEqual(await names(), ["crc", "send"]);
-  await page.fill("#search", "(");
-  assert.deepEqual(await names(), []);
+});
+
+test("search ignores stray spaces, reports a broken pattern, and / selects its text", async () => {
+  await tab.open("small.html");
+  for (const [text, found] of [[" crc  ", ["crc"]], ["crc | send ", ["crc", "send"]]]) {
+    await page.fill("#search", text);
+    assert.deepEqual(await names(), found);
+  }
+  await page.fill("#search", "(crc");
+  assert.equal(await tab.text("#matches"), "Broken pattern: unterminated group");
+  assert.equal((await names()).length, 4);
+  await page.fill("#search", "nothing");
+  assert.equal(await tab.text("#matches"), "No function matches");
+  await tab.press("Enter", "/", "m", "a");
+  assert.deepEqual(await names(), ["main"]);
+});
+
+test("search lights up frames that are far narrower than a pixel", async () => {
+  await tab.open("needle.html");
+  assert.match(await tab.point(4, 0.999), /^Click a frame/);
+  await page.fill("#search", "needle");
+  assert.match(await tab.point(4, 0.998), /^needle <0.01%/);
+  assert.equal((await tab.colourAt(4, 0.998))[3], 255);
+  await page.fill("#search", "rare$");
+  await page.click("#inverted");
+  assert.match(await tab.point(3, 0.998), /^rare <0.01%/);
+});
+
+test("Back, Forward, reload and a link restore the view", async () => {
+  const seen = async () => [await tab.point(2, 0.1), await tab.text("#selected-name"),
+    await page.inputValue("#search"), await names(), await tab.text("#status")];
+  await tab.open("small.html");
+  const views = [await seen()];
+  for (const step of [
+    () => tab.click(2, 0.8),
+    () => page.click("#inverted"),
+    () => page.click("th:has-text('Function')"),
+    () => tab.press("/", "s", "e", "Tab"),
+  ]) {
+    await step();
+    views.push(await seen());
+    assert.notDeepEqual(views.at(-1), views.at(-2));
+  }
+  await page.waitForURL(/search=se/);
+  await page.reload();
+  await tab.settle();
+  assert.deepEqual(await seen(), views.at(-1));
+  for (const view of views.slice(0, -1).reverse()) {
+    await page.goBack();
+    await tab.settle();
+    assert.deepEqual(await seen(), view);
+  }
+  await page.goForward();
+  assert.match(await tab.hash(), /^#function=steer&zoom=main\/steer$/);
+  await tab.open("small.html", await tab.hash());
+  assert.deepEqual(await seen(), views[1]);
+
+  await tab.open("small.html", "#function=gone&zoom=main/%&sort=?&oldWidths=1&what=ever");
+  assert.deepEqual(await seen(), views[0]);
+});
+
+test("namesakes, and names with the signs of a path, keep apart in a link", async () => {
+  await tab.open("namesakes.html");
+  await tab.click(2, 0.9);
+  await tab.open("namesakes.html", await tab.hash());
+  assert.equal(await tab.text("#selected-place"), "b.c:1");
+  assert.match(await tab.point(2, 0.1), /^init 25.0%/);
+});
+
+test("names are whole and no column goes, at any width", async () => {
+  await tab.open("long-names.html");
+  for (const width of [1920, 1300, 1000, 830, 420]) {
+    await page.setViewportSize({ width, height: 850 });
+    await tab.settle();
+    const heads = await page.locator("#functions th:visible").allTextContents();
+    assert.deepEqual(heads, ["Change", "By", "Self", "Time", "Total", "Function"]);
+    const hidden = await page.$$eval("#functions td", (cells) => cells.filter((cell) => {
+      const text = cell.ownerDocument.createRange();
+      text.selectNode(cell.firstChild ?? cell);
+      const edges = [cell, cell.closest("#functions")].map((box) => box.getBoundingClientRect());
+      return edges.some(({ right }) => text.getBoundingClientRect().right > right);
+    }).map((cell) => cell.textContent));
+    assert.deepEqual(hidden, [], `at ${width}`);
+  }
+  await page.setViewportSize({ width: 1300, height: 850 });
+});
+
+test("dividers move by mouse and by key", async () => {
+  await tab.open("small.html");
+  const size = async () => [(await page.locator("#table-panel").boundingBox()).width,
+    (await page.locator("#flame canvas").boundingBox()).height].map(Math.round);
+  const [width, height] = await size();
+  await tab.drag("[aria-controls=table-panel]", [0.5, 0.5], [10.5, 0.5]);
+  await page.press("[aria-label^='Height of the']:visible", "ArrowDown");
+  await tab.settle();
+  assert.deepEqual(await size(), [width + 100, height + 24]);
+  await page.dblclick("[aria-controls=table-panel]");
+  assert.equal((await size())[0], width);
 });
 
 test("the table sorts, and leads to callers, callees and source", async () => {
@@ -106,7 +202,7 @@ test("everything works by keyboard", async () => {
   await tab.press("Escape");
   assert.equal((await names()).length, 4);
 
-  await tab.press("Home", "Tab", "Tab", "Tab", "Tab", "Tab", "Tab", "ArrowDown", "Enter");
+  await tab.press("Home", ...Array(7).fill("Tab"), "ArrowDown", "Enter");
   assert.equal(await tab.text("#selected-name"), "steer");
 });
 

@@ -62,7 +62,16 @@ def test_in_the_browser():
     hottest = report("large.fwprof")["rows"][0]
     Path("large.json").write_text(json.dumps({"hottest": hottest["name"],
                                               "count": f"{hottest['self']:,}"}))
-    for name in ["small", "calls", "timed", "template", "large", "sleepy"]:
+    needle = Capture().sample(["main", "work"], 999_999)
+    needle.sample(["main", "rare", "rarer", "needle"], 1).save("needle.fwprof")
+    namesakes = Capture()
+    divide = namesakes.place(("operator/(a*2, b%2f)", "a.c", 1, 2))
+    namesakes.sample([divide, "init@a.c"], 3).sample([divide, "init@b.c"], 1)
+    namesakes.save("namesakes.fwprof")
+    for name, weight in [("short", 1234), ("long", 123_456)]:
+        Capture().sample(["main", "HAL_RCCEx_PeriphCLKConfig"], weight).save(f"{name}.fwprof")
+    fwprof("export", "long.fwprof", "--base", "short.fwprof", "-o", "long-names.html")
+    for name in ["small", "calls", "timed", "template", "large", "sleepy", "needle", "namesakes"]:
         fwprof("export", f"{name}.fwprof", "-o", f"{name}.html")
     fwprof("export", "small.fwprof", "--base", "old.fwprof", "-o", "change.html")
     fwprof("export", "small.fwprof", "--base", "flat.fwprof", "-o", "from-flat.html")

@@ -1,4 +1,4 @@
-file(GLOB assets CONFIGURE_DEPENDS *.html *.css *.js)
+file(GLOB_RECURSE assets CONFIGURE_DEPENDS *.html *.css *.js)
 add_custom_command(OUTPUT html_page.c
     COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/html_page.c"
         -P "${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake"

@@ -1,5 +1,5 @@
 // Making and finding elements. Text only ever enters the page as text nodes.
-/* exported find, make, setBar, groupBy */
+/* exported find, make, setBar, groupBy, clamp, onKeys, followDrag */
 "use strict";
 
 /**
@@ -49,4 +49,46 @@ function groupBy(items, keyOf) {
     else groups.set(key, [item]);
   }
   return groups;
+}
+
+/**
+ * Where the limits cross, `least` wins.
+ * @param {number} value
+ * @param {number} least
+ * @param {number} most
+ */
+function clamp(value, least, most) {
+  return Math.max(least, Math.min(most, value));
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {Record<string, ((event: KeyboardEvent) => void) | undefined>} actions By key.
+ */
+function onKeys(element, actions) {
+  element.addEventListener("keydown", (event) => {
+    if (event.altKey || event.ctrlKey || event.metaKey || !actions[event.key]) return;
+    event.preventDefault();
+    actions[event.key]?.(event);
+  });
+}
+
+/**
+ * Reports each move of a pointer that has gone down on an element, until it comes up.
+ * @param {HTMLElement} element
+ * @param {PointerEvent} down
+ * @param {(event: PointerEvent) => void} onMove
+ * @param {(event: PointerEvent) => void} [onEnd]
+ */
+function followDrag(element, down, onMove, onEnd) {
+  const drag = new AbortController();
+  const { signal } = drag;
+  element.setPointerCapture(down.pointerId);
+  element.addEventListener("pointermove", onMove, { signal });
+  for (const ending of /** @type {const} */ (["pointerup", "pointercancel"])) {
+    element.addEventListener(ending, (event) => {
+      drag.abort();
+      onEnd?.(event);
+    }, { signal });
+  }
 }

@@ -4,7 +4,6 @@
 
 const ZOOM_MILLISECONDS = 180;
 const CALLERS_IN_SIGHT = 3;
-const TOOLTIP_GAP = 14;
 
 /**
  * @param {Frame} frame
@@ -23,19 +22,24 @@ function describeFrame(frame) {
   return lines;
 }
 
+/** @param {Frame | null} frame */
+function pathOf(frame) {
+  const keys = [];
+  for (let at = frame; at?.parent; at = at.parent) keys.push(routineKey(at.routine));
+  return keys.reverse().join("/");
+}
+
 class Flame {
   /**
    * @param {Stacks} stacks
-   * @param {Shape} shape
-   * @param {(routine: number) => void} onSelect
+   * @param {Go} go
    */
-  constructor(stacks, shape, onSelect) {
+  constructor(stacks, go) {
     this.stacks = stacks;
-    this.onSelect = onSelect;
+    this.go = go;
     this.element = find("#flame");
-    this.tooltip = find("#tooltip");
     this.painter = new Painter(/** @type {HTMLCanvasElement} */ (find("#flame canvas")));
-    this.tree = new FrameTree(stacks, shape);
+    this.tree = new FrameTree(stacks, { inverted: false, byTask: false, oldWidths: false });
     /** @type {Marks} */
     this.marks = { zoom: this.tree.root, cursor: null, selected: NO_ROUTINE - 1, matches: null };
     /** @type {Span} */
@@ -52,9 +56,18 @@ class Flame {
     const { element } = this;
     const { canvas } = this.painter;
     element.addEventListener("scroll", () => this.paint());
-    element.addEventListener("keydown", (event) => this.onKey(event));
+    const here = () => this.marks.cursor ?? this.marks.zoom;
+    onKeys(element, {
+      ArrowUp: () => this.moveTo(here().parent),
+      ArrowDown: () => this.moveTo(this.below(here())),
+      ArrowLeft: () => this.moveTo(this.beside(here(), -1)),
+      ArrowRight: () => this.moveTo(this.beside(here(), 1)),
+      Home: () => this.moveTo(this.tree.root),
+      Enter: () => this.choose(here()),
+      Backspace: () => this.go({ zoom: pathOf(this.marks.zoom.parent) }),
+    });
     element.addEventListener("focus", () => {
-      if (element.matches(":focus-visible")) this.setCursor(this.marks.cursor ?? this.marks.zoom);
+      if (element.matches(":focus-visible")) this.setCursor(here());
     });
     element.addEventListener("blur", () => this.setCursor(null));
     canvas.addEventListener("mousemove", (event) => this.hover(event));
@@ -62,7 +75,7 @@ class Flame {
     canvas.addEventListener("click", (event) => {
       const frame = this.frameUnder(event);
       if (frame) this.choose(frame);
-      this.tooltip.hidden = true;
+      hideTooltip();
     });
   }
 
@@ -73,12 +86,22 @@ class Flame {
     this.show(this.span);
   }
 
-  /** @param {Shape} shape */
+  /**
+   * Nothing new is drawn until zoomTo.
+   * @param {Shape} shape
+   */
   reshape(shape) {
     this.tree = new FrameTree(this.stacks, shape);
+    this.tree.search(this.marks.matches);
     this.span = this.tree.root;
     this.setCursor(null);
-    this.zoomTo(this.tree.root);
+  }
+
+  /** @param {boolean[] | null} matches By routine. */
+  search(matches) {
+    this.marks.matches = matches;
+    this.tree.search(matches);
+    this.show(this.span);
   }
 
   /** @param {Partial<Marks>} marks */
@@ -99,13 +122,23 @@ class Flame {
     this.painter.paint(this.element.scrollTop, this.marks);
   }
 
-  /** @param {Frame} frame */
-  zoomTo(frame) {
+  /**
+   * Follows the path as far as the graph has it.
+   * @param {string} path
+   * @param {boolean} mayGlide
+   */
+  zoomTo(path, mayGlide) {
+    let frame = this.tree.root;
+    for (const key of path.split("/")) {
+      const child = this.tree.childrenOf(frame).find(({ routine }) => routineKey(routine) === key);
+      if (!child) break;
+      frame = child;
+    }
     const from = this.span;
     const fromTop = this.element.scrollTop;
     const top = this.scrollFor(frame);
     const began = performance.now();
-    const glides = from !== frame && !matchMedia("(prefers-reduced-motion: reduce)").matches;
+    const glides = mayGlide && !matchMedia("(prefers-reduced-motion: reduce)").matches;
     const step = () => {
       const left = glides ? 1 - (performance.now() - began) / ZOOM_MILLISECONDS : 0;
       const rest = Math.max(0, left) ** 3;
@@ -133,21 +166,15 @@ class Flame {
     return staysPut ? scrollTop : Math.max(0, frame.depth - CALLERS_IN_SIGHT) * ROW_HEIGHT;
   }
 
-  reset() {
-    this.zoomTo(this.tree.root);
-  }
-
   /** @param {Frame} frame */
   choose(frame) {
-    this.zoomTo(frame);
-    if (frame.parent && profile.routines[frame.routine].kind !== "task") {
-      this.onSelect(frame.routine);
-    }
+    const isFunction = frame.parent && profile.routines[frame.routine].kind !== "task";
+    this.go({ zoom: pathOf(frame), ...(isFunction && { function: routineKey(frame.routine) }) });
   }
 
   /** @param {Frame | null} frame */
   setCursor(frame) {
-    this.tooltip.hidden = true;
+    hideTooltip();
     const status = find("#status");
     if (frame) {
       status.replaceChildren(make("b", "name", briefName(frameName(frame))), " ",
@@ -172,35 +199,8 @@ class Flame {
     if (frame !== this.marks.cursor) this.setCursor(frame);
     this.painter.canvas.style.cursor = frame ? "pointer" : "";
     if (!frame) return;
-
-    const { tooltip } = this;
     const place = frame.parent ? formatPlace(profile.routines[frame.routine]) : "";
-    tooltip.replaceChildren(make("b", "name", frameName(frame)), make("p", "quiet", place),
-      ...describeFrame(frame).map((line) => make("p", "", line)));
-    tooltip.hidden = false;
-    const rightmost = innerWidth - tooltip.offsetWidth - TOOLTIP_GAP;
-    const left = Math.min(event.clientX + TOOLTIP_GAP, rightmost);
-    const top = Math.min(event.clientY + TOOLTIP_GAP, innerHeight - tooltip.offsetHeight);
-    tooltip.style.translate = `${Math.max(0, left)}px ${Math.max(0, top)}px`;
-  }
-
-  /** @param {KeyboardEvent} event */
-  onKey(event) {
-    if (event.altKey || event.ctrlKey || event.metaKey) return;
-    const frame = this.marks.cursor ?? this.marks.zoom;
-    /** @type {Record<string, (() => void) | undefined>} */
-    const actions = {
-      ArrowUp: () => this.moveTo(frame.parent),
-      ArrowDown: () => this.moveTo(this.below(frame)),
-      ArrowLeft: () => this.moveTo(this.beside(frame, -1)),
-      ArrowRight: () => this.moveTo(this.beside(frame, 1)),
-      Home: () => this.moveTo(this.tree.root),
-      Enter: () => this.choose(frame),
-      Backspace: () => this.zoomTo(this.marks.zoom.parent ?? this.tree.root),
-    };
-    if (!actions[event.key]) return;
-    event.preventDefault();
-    actions[event.key]?.();
+    showTooltip(event, frameName(frame), place, describeFrame(frame));
   }
 
   /**
@@ -228,7 +228,8 @@ class Flame {
   /** @param {Frame | null | undefined} frame */
   moveTo(frame) {
     if (!frame) return;
-    if (!this.painter.rows[frame.depth]?.some((box) => box.frame === frame)) this.zoomTo(frame);
+    const isInSight = this.painter.rows[frame.depth]?.some((box) => box.frame === frame);
+    if (!isInSight) this.go({ zoom: pathOf(frame) }, "flame keys");
     const { element } = this;
     const top = frame.depth * ROW_HEIGHT;
     const lowest = top + ROW_HEIGHT - element.clientHeight;

@@ -1,117 +1,81 @@
-// Fills in the header, and joins the panels to each other and to the controls.
+// Joins the panels. Each asks the address for a change of view, and the page shows it in all.
 "use strict";
 
-function showFacts() {
-  document.title = `${profile.title}${profile.selection ? " (filtered)" : ""} · fwprof`;
-  if (profile.selection) find("#notes").append(make("li", "", `Only ${profile.selection}.`));
-  if (profile.isFlattened) {
-    const without = profile.hasStacks ? "older" : "newer";
-    find("#notes").append(make("li", "",
-      `The ${without} capture has no call stacks, so the graph compares functions' own costs.`));
-  }
-  find("#title").textContent = profile.title;
-  const date = new Date(1000 * profile.date).toLocaleString();
-  const taken = profile.date ? [{ label: "Taken", text: date, headline: false }] : [];
-  for (const { label, text, headline } of [...taken, ...profile.facts]) {
-    const list = find(headline ? "#headline" : "#facts");
-    list.append(make("span", "", make("i", "", label), " ", text));
-  }
-  if (profile.old) {
-    const { awakeBefore, awakeNow, withinNoise } = profile.old;
-    const tone = toneOfChange({ self: awakeNow, oldSelf: awakeBefore, withinNoise });
-    const change = make("span", "", make("i", "", "Change"), " ",
-      make("b", tone, formatChange(awakeBefore, awakeNow)),
-      withinNoise && awakeBefore !== awakeNow ? " (within noise)" : "");
-    change.title = "In the cost of everything but sleep";
-    find("#headline").append(change);
-  }
-  const oldWarnings = profile.oldWarnings.map((text) => `in the older capture, ${text}`);
-  for (const text of [...profile.warnings, ...oldWarnings]) {
-    find("#warnings").append(make("li", "", text));
-  }
-  find("#show-facts").addEventListener("click", () => {
-    const isHidden = find("#facts").toggleAttribute("hidden");
-    find("#show-facts").setAttribute("aria-expanded", String(!isHidden));
-  });
-}
+/** @typedef {(changes: Partial<View>, gesture?: string) => void} Go As Address.go. */
 
-/** @param {boolean} dark */
-function setTheme(dark) {
-  document.documentElement.dataset.theme = dark ? "dark" : "light";
-  find("#theme").textContent = dark ? "Light" : "Dark";
-}
-
-/**
- * Which routines hold the text, or match it as a regular expression. Null for no text.
- * @param {string} text
- */
-function matchRoutines(text) {
-  if (!text) return null;
-  const lower = text.toLowerCase();
-  const literal = profile.routines.map(({ name }) => name.toLowerCase().includes(lower));
-  if (literal.includes(true)) return literal;
-  try {
-    const pattern = new RegExp(text, "i");
-    return profile.routines.map(({ name }) => pattern.test(name));
-  } catch {
-    return literal;
-  }
-}
+/** @type {[selector: string, setting: keyof Shape, applies: boolean][]} */
+const TOGGLES = [
+  ["#inverted", "inverted", profile.hasStacks && !profile.isFlattened],
+  ["#by-task", "byTask", profile.routines.some(({ kind }) => kind === "task")],
+  ["#old-widths", "oldWidths", Boolean(profile.old)],
+];
 
 class Page {
   constructor() {
-    const select = (/** @type {number} */ routine) => this.select(routine);
-    /** @type {Shape} */
-    this.shape = { inverted: false, byTask: false, oldWidths: false };
+    followTheme(() => this.flame.refresh());
+    showFacts();
+    addDividers();
+    this.address = new Address((view, before) => this.show(view, before));
+    /** @type {Go} */
+    this.go = (changes, gesture) => this.address.go(changes, gesture);
     this.stacks = new Stacks();
-    this.flame = new Flame(this.stacks, this.shape, select);
-    this.table = new FunctionTable(select);
-    this.neighbours = new Neighbours(select);
+    this.flame = new Flame(this.stacks, this.go);
+    this.table = new FunctionTable(this.go);
+    this.neighbours = new Neighbours((routine) => this.go({ function: routineKey(routine) }));
     this.source = new SourceView();
     this.searchBox = /** @type {HTMLInputElement} */ (find("#search"));
 
-    this.addToggle("#inverted", "inverted", profile.hasStacks && !profile.isFlattened);
-    this.addToggle("#by-task", "byTask", profile.routines.some(({ kind }) => kind === "task"));
-    this.addToggle("#old-widths", "oldWidths", Boolean(profile.old));
     find("#legend").hidden = !profile.old;
     if (!profile.total) {
       find("#flame").hidden = find("#reset").hidden = true;
       find("#status").textContent = "This capture has call counts, and no times to draw.";
     }
     this.listen();
+    this.show(this.address.view, null);
   }
 
   listen() {
-    find("#reset").addEventListener("click", () => this.flame.reset());
-    this.searchBox.addEventListener("input", () => this.search());
+    for (const [selector, setting, applies] of TOGGLES) {
+      find(selector).hidden = !applies;
+      find(selector).addEventListener("click", () =>
+        this.go({ [setting]: this.address.view[setting] ? "" : "1", zoom: "" }));
+    }
+    find("#reset").addEventListener("click", () => this.go({ zoom: "" }));
+    this.searchBox.addEventListener("input", () =>
+      this.go({ search: this.searchBox.value }, "search"));
     document.addEventListener("keydown", (event) => this.onKey(event));
-    const changeTheme = (/** @type {boolean} */ dark) => {
-      setTheme(dark);
-      this.flame.refresh();
-    };
-    PREFERS_DARK.addEventListener("change", (event) => changeTheme(event.matches));
-    find("#theme").addEventListener("click", () =>
-      changeTheme(document.documentElement.dataset.theme !== "dark"));
   }
 
   /**
-   * @param {string} selector
-   * @param {keyof Shape} setting
-   * @param {boolean} applies
+   * @param {View} view
+   * @param {View | null} before
    */
-  addToggle(selector, setting, applies) {
-    const button = find(selector);
-    button.hidden = !applies;
-    button.addEventListener("click", () => {
-      this.shape[setting] = !this.shape[setting];
-      button.setAttribute("aria-pressed", String(this.shape[setting]));
-      this.flame.reshape(this.shape);
-    });
+  show(view, before) {
+    const differs = (/** @type {(keyof View)[]} */ ...parts) =>
+      parts.some((part) => view[part] !== before?.[part]);
+    const reshaped = differs("inverted", "byTask", "oldWidths");
+    if (reshaped) this.reshape(view);
+    if (differs("sort")) this.table.sortBy(view.sort);
+    if (differs("search")) this.search(view.search);
+    if (reshaped || differs("zoom")) this.flame.zoomTo(view.zoom, !reshaped);
+    if (differs("function")) this.select(routineOfKey(view.function));
   }
 
-  /** @param {number} index */
-  select(index) {
+  /** @param {View} view */
+  reshape(view) {
+    const shape = { inverted: false, byTask: false, oldWidths: false };
+    for (const [selector, setting, applies] of TOGGLES) {
+      shape[setting] = applies && Boolean(view[setting]);
+      find(selector).setAttribute("aria-pressed", String(shape[setting]));
+    }
+    this.flame.reshape(shape);
+  }
+
+  /** @param {number} chosen Or NO_ROUTINE, for the table's first. */
+  select(chosen) {
+    const index = chosen === NO_ROUTINE ? this.table.sorted[0] : chosen;
     const routine = profile.routines[index];
+    if (!routine) return;
     find("#selected-name").textContent = find("#selected-name").title = routine.name;
     find("#selected-doubt").hidden = !routine.tooShort;
     find("#selected-place").textContent = formatPlace(routine);
@@ -122,48 +86,46 @@ class Page {
     this.source.show(index);
   }
 
-  selectFirst() {
-    if (this.table.shown.length) this.select(this.table.shown[0]);
+  /** @param {string} text */
+  search(text) {
+    const { matches, fault } = searchRoutines(text);
+    if (this.searchBox.value !== text) this.searchBox.value = text;
+    this.searchBox.setAttribute("aria-invalid", String(Boolean(fault)));
+    this.flame.search(matches);
+    this.table.filter(matches);
+    find("#matches").className = fault ? "worse" : "quiet";
+    find("#matches").textContent = matches
+      ? describeSearch(this.table.shown.length, this.stacks.weightWithin(matches))
+      : fault;
   }
 
-  search() {
-    const matches = matchRoutines(this.searchBox.value);
-    this.flame.mark({ matches });
-    this.table.filter(matches);
-    const count = this.table.shown.length;
-    const parts = matches
-      ? [`${formatCount(count)} function${count === 1 ? "" : "s"}`,
-        formatShare(this.stacks.weightWithin(matches))]
-      : [];
-    find("#matches").textContent = parts.filter(Boolean).join(", ");
+  /** Undoes one thing, the narrowest first. */
+  escape() {
+    const isTyping = document.activeElement === this.searchBox;
+    this.searchBox.blur();
+    this.go(!isTyping && this.address.view.zoom ? { zoom: "" } : { search: "" });
   }
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
-    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.altKey || event.ctrlKey || event.metaKey || event.defaultPrevented) return;
     const isTyping = event.target === this.searchBox;
-    if (event.key === "Escape" && (isTyping || !this.flame.marks.zoom.parent)) {
-      this.searchBox.value = "";
-      this.searchBox.blur();
-      this.search();
-    } else if (event.key === "Escape") {
-      this.flame.reset();
+    if (event.key === "Escape") {
+      this.escape();
     } else if (isTyping && event.key === "Enter") {
-      this.selectFirst();
+      if (this.table.shown.length) this.go({ function: routineKey(this.table.shown[0]) });
       this.table.table.focus();
     } else if (!isTyping) {
       const selector = `[aria-keyshortcuts="${CSS.escape(event.key.toLowerCase())}"]:not([hidden])`;
       const control = document.querySelector(selector);
       if (!(control instanceof HTMLElement)) return;
       event.preventDefault();
-      if (control === this.searchBox) control.focus();
-      else control.click();
+      if (control !== this.searchBox) return control.click();
+      this.searchBox.focus();
+      this.searchBox.select();
     }
   }
 }
 
-const PREFERS_DARK = matchMedia("(prefers-color-scheme: dark)");
-setTheme(PREFERS_DARK.matches);
-showFacts();
+/* exported page */
 const page = new Page();
-page.selectFirst();

@@ -4,6 +4,7 @@
 
 const ROW_HEIGHT = 19;
 const NARROWEST_BOX = 2;
+const NARROWEST_MATCH = 4;
 const LABEL_PADDING = 4;
 const FEWEST_LETTERS = 3;
 const SHORTEST_FRAGMENT = 6;
@@ -83,6 +84,8 @@ class Painter {
       const right = Math.min(this.width, (end - span.start) * scale);
       if (right - left >= 0.5) row.push({ frame, x: left, width: right - left });
     };
+    /** @type {Frame[][]} */
+    const narrow = [];
     this.rows = [];
     /** @type {Box[]} */
     let row = [];
@@ -97,8 +100,35 @@ class Painter {
           const isWide = child.width * scale >= NARROWEST_BOX;
           const last = isWide ? child : children[children.length - 1];
           place(row, isWide ? child : null, child.start, last.start + last.width);
-          if (!isWide) break;
+          if (isWide) continue;
+          if (tree.matches) narrow.push(children.slice(children.indexOf(child)));
+          break;
         }
+      }
+    }
+    this.addNarrowMatches(tree, narrow.flat(), (frame) => (frame.start - span.start) * scale);
+  }
+
+  /**
+   * Gives a box to each match that is too narrow to have one, and to its path, one to a column.
+   * @param {FrameTree} tree
+   * @param {Frame[]} narrow
+   * @param {(frame: Frame) => number} xOf
+   */
+  addNarrowMatches(tree, narrow, xOf) {
+    const taken = new Set();
+    for (const top of narrow) {
+      const column = Math.floor(xOf(top) / NARROWEST_MATCH);
+      const isInSight = xOf(top) >= 0 && xOf(top) < this.width;
+      if (!isInSight || taken.has(column) || !tree.holdsMatch(top)) continue;
+      taken.add(column);
+      const x = Math.min(column * NARROWEST_MATCH, this.width - NARROWEST_MATCH);
+      /** @type {Frame | undefined} */
+      let frame = top;
+      while (frame) {
+        (this.rows[frame.depth] ??= []).push({ frame, x, width: NARROWEST_MATCH });
+        if (tree.matches?.[frame.routine]) break;
+        frame = tree.childrenOf(frame).find((child) => tree.holdsMatch(child));
       }
     }
   }
@@ -109,7 +139,7 @@ class Painter {
    */
   frameAt(x, y) {
     const row = this.rows[Math.floor(y / ROW_HEIGHT)];
-    return row?.find((box) => x >= box.x && x < box.x + box.width)?.frame ?? null;
+    return row?.findLast((box) => x >= box.x && x < box.x + box.width)?.frame ?? null;
   }
 
   /**

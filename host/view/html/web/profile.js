@@ -1,6 +1,6 @@
 // The data that view/html/html.c writes, and how its numbers read.
 /* exported profile, formatShare, formatCount, formatTime, formatCost, formatChange, formatPlace */
-/* exported briefName */
+/* exported briefName, formatAmount */
 "use strict";
 
 /**
@@ -100,6 +100,14 @@ function briefName(name, letters = LONGEST_LISTED_NAME) {
 /** @param {number} count */
 function formatCount(count) {
   return COUNT_FORMAT.format(count);
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun In the singular.
+ */
+function formatAmount(count, noun) {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** @param {number} weight */

@@ -109,6 +109,32 @@ class FrameTree {
     this.root.now = profile.total;
     this.root.old = profile.old?.total ?? 0;
     this.root.width = shape.oldWidths ? this.root.old : this.root.now;
+    /** @type {boolean[] | null} By routine. */
+    this.matches = null;
+    /** By node: whether the graph has a match at it or below it. */
+    this.leadsToMatch = new Uint8Array(0);
+  }
+
+  /** @param {boolean[] | null} matches By routine. */
+  search(matches) {
+    this.matches = matches;
+    if (!matches) return;
+    const { count, parent, routine, total, task } = this.stacks;
+    const leads = (this.leadsToMatch = new Uint8Array(count));
+    for (let node = 1; node < count; node++) {
+      if (total[node] && task[node] !== node && matches[routine[node]]) leads[node] = 1;
+      if (this.shape.inverted) leads[node] |= leads[parent[node]];
+    }
+    if (this.shape.inverted) return;
+    for (let node = count - 1; node > 0; node--) leads[parent[node]] |= leads[node];
+  }
+
+  /** @param {Frame} frame */
+  holdsMatch({ routine, nodes, origins }) {
+    if (!this.matches) return false;
+    const isTask = profile.routines[routine].kind === "task";
+    return this.matches[routine] ||
+      (isTask ? origins : nodes).some((node) => this.leadsToMatch[node]);
   }
 
   /**
@@ -125,7 +151,6 @@ class FrameTree {
       child.start = start;
       start += child.width;
     }
-    frame.nodes = frame.origins = [];
     return frame.children;
   }
 

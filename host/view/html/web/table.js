@@ -4,8 +4,11 @@
 
 const TABLE_ROW_HEIGHT = 24;
 const SPARE_ROWS = 8;
-const MEAN_COLUMN_WIDTH = 80;
-const NARROWEST_NAMES = 160;
+const STACKED_ROW_HEIGHT = 42;
+const CELL_PADDING = 18;
+// In letters: what names get unasked, and what they get at the least before rows take two lines.
+const ROOMY_NAMES = 44;
+const NARROWEST_NAMES = 28;
 
 /**
  * @typedef {object} Column
@@ -29,11 +32,11 @@ function changeColumns() {
   const signed = (/** @type {number} */ d) => (d < 0 ? "−" : "+") + formatTime(Math.abs(d));
   return [
     { title: "Change", hint: "In its own cost; ~ marks a change within sampling noise",
-      style: "number wide", tone: toneOfChange,
+      style: "number", tone: toneOfChange,
       // The clear changes come first, whichever way they go.
       value: (r) => Math.abs(difference(r)) * (r.withinNoise ? Number.EPSILON : 1),
       text: (r) => (difference(r) ? (r.withinNoise ? "~ " : "") + signed(difference(r)) : "") },
-    { title: "By", hint: "The change, against its own cost before", style: "number wide",
+    { title: "By", hint: "The change, against its own cost before", style: "number",
       value: (r) => difference(r) / Math.max(r.oldSelf ?? 0, Number.EPSILON), tone: toneOfChange,
       text: (r) => (difference(r) ? formatChange(r.oldSelf ?? 0, r.self) : "") },
   ];
@@ -42,7 +45,6 @@ function changeColumns() {
 /** @returns {Column[]} */
 function tableColumns() {
   const estimated = profile.totals === "estimated";
-  const secondary = profile.old ? " secondary" : "";
   /** @type {[unknown, ...Column[]][]} Each group follows the condition for showing it. */
   const groups = [
     [profile.old, ...changeColumns()],
@@ -50,23 +52,22 @@ function tableColumns() {
       { title: "Self", hint: "The share spent in its own code", style: "number bar",
         value: (r) => r.self, text: (r) => (r.self ? formatShare(r.self) : "") }],
     [profile.total && profile.sampleWeight && !profile.old,
-      { title: "±", hint: "The 95% margin of error of Self", style: "number short quiet optional",
+      { title: "±", hint: "The 95% margin of error of Self", style: "number quiet",
         value: (r) => r.margin,
         text: (r) => (r.self ? ((100 * r.margin) / profile.total).toFixed(2) : "") }],
     [profile.total,
-      { title: profile.rate ? "Time" : "Count", hint: "Spent in its own code",
-        style: "number wide optional",
+      { title: profile.rate ? "Time" : "Count", hint: "Spent in its own code", style: "number",
         value: (r) => r.self, text: (r) => (r.self ? formatTime(r.self) : "") }],
     [profile.total && profile.totals !== "unknown",
-      { title: "Total", style: `number bar${secondary}`,
+      { title: "Total", style: "number bar",
         hint: estimated ? "With its callees, estimated from call counts" : "With its callees",
         value: (r) => r.total,
         text: (r) => (r.total ? (estimated ? "~" : "") + formatShare(r.total) : "") }],
     [profile.hasCalls,
-      { title: "Calls", hint: "How often it was called", style: `number wide${secondary}`,
+      { title: "Calls", hint: "How often it was called", style: "number",
         value: (r) => r.calls, text: (r) => (r.calls ? formatCount(r.calls) : "") }],
     [profile.hasCallTimes,
-      { title: "Longest", hint: "Its longest call", style: "number wide optional",
+      { title: "Longest", hint: "Its longest call", style: "number",
         value: (r) => r.longest, text: (r) => (r.longest ? formatTime(r.longest) : "") }],
     [true,
       { title: "Function", hint: "", style: "text name", value: (r) => r.name,
@@ -76,9 +77,9 @@ function tableColumns() {
 }
 
 class FunctionTable {
-  /** @param {(routine: number) => void} onSelect */
-  constructor(onSelect) {
-    this.onSelect = onSelect;
+  /** @param {Go} go */
+  constructor(go) {
+    this.go = go;
     this.scroller = find("#functions");
     this.table = find("#functions table");
     this.columns = tableColumns();
@@ -93,39 +94,76 @@ class FunctionTable {
     /** @type {boolean[] | null} */
     this.matches = null;
     this.selected = NO_ROUTINE;
-    this.sortColumn = -1;
-    this.ascending = false;
+    this.order = "";
+    this.rowHeight = TABLE_ROW_HEIGHT;
+    /** Below this width, each name has a line of its own above its figures. */
+    this.narrowest = 0;
 
-    this.heads = this.columns.map((column, index) => this.makeHead(column, index));
+    this.heads = this.columns.map((column) => this.makeHead(column));
     find("#functions thead tr").append(...this.heads);
-    this.table.addEventListener("keydown", (event) => this.onKey(event));
+    this.measure();
+    const page = () => Math.floor(this.scroller.clientHeight / this.rowHeight) - 2;
+    onKeys(this.table, {
+      ArrowUp: () => this.step(-1),
+      ArrowDown: () => this.step(1),
+      PageUp: () => this.step(-page()),
+      PageDown: () => this.step(page()),
+      Home: () => this.step(-Infinity),
+      End: () => this.step(Infinity),
+    });
     this.scroller.addEventListener("scroll", () => this.render());
     new ResizeObserver(() => this.fit()).observe(this.scroller);
-    this.sortBy(0);
   }
 
-  /**
-   * @param {Column} column
-   * @param {number} index
-   */
-  makeHead({ title, hint, style }, index) {
+  /** @param {Column} column */
+  makeHead({ title, hint, style }) {
     const button = make("button", "", title);
     button.title = hint;
-    button.addEventListener("click", () => this.sortBy(index));
+    button.addEventListener("click", () => this.go({
+      sort: this.order === title ? `-${title}` : title, function: routineKey(this.selected) ?? "",
+    }));
     return make("th", style, button);
   }
 
-  /** @param {number} index */
-  sortBy(index) {
-    const { value, style } = this.columns[index];
-    this.ascending = index === this.sortColumn ? !this.ascending : style.includes("text");
-    this.sortColumn = index;
-    const sign = this.ascending ? 1 : -1;
+  /** Figures get the width that they need, names the rest, and the panel asks for enough. */
+  measure() {
+    const ruler = /** @type {CanvasRenderingContext2D} */ (make("canvas", "").getContext("2d"));
+    const style = getComputedStyle(this.table);
+    const widthOf = (/** @type {string} */ text, /** @type {string} */ font) => {
+      ruler.font = font;
+      return Math.ceil(ruler.measureText(text).width);
+    };
+    const longest = this.columns.map(({ text }) => this.sorted.reduce((best, routine) => {
+      const cell = text(profile.routines[routine]);
+      return cell.length > best.length ? cell : best;
+    }, ""));
+    const widths = this.columns.slice(0, -1).map(({ title }, index) => CELL_PADDING + Math.max(
+      widthOf(longest[index], `13px ${style.fontFamily}`),
+      widthOf(`${title}▾`, `600 13px ${style.fontFamily}`)));
+    const figures = widths.reduce((sum, width) => sum + width, 2 * CELL_PADDING);
+    const names = (/** @type {number} */ letters) =>
+      widthOf("m".repeat(Math.min(letters, longest[widths.length].length)),
+        `12px ${style.getPropertyValue("--mono")}`);
+    this.narrowest = figures + names(NARROWEST_NAMES);
+    const panel = find("#table-panel").style;
+    panel.setProperty("--figures", widths.map((width) => `${width}px`).join(" "));
+    panel.setProperty("--wanted", `${figures + names(ROOMY_NAMES)}px`);
+  }
+
+  /** @param {string} order As in a View. */
+  sortBy(order) {
+    const index = Math.max(0, this.columns.findIndex(({ title }) => order.endsWith(title)));
+    const { title, value, style } = this.columns[index];
+    const isReversed = order === `-${title}`;
+    const ascending = style.includes("text") !== isReversed;
+    this.order = isReversed ? order : title;
+    const sign = ascending ? 1 : -1;
     const values = profile.routines.map(value);
     this.sorted.sort((a, b) =>
-      sign * (Number(values[a] > values[b]) - Number(values[a] < values[b])));
+      sign * (Number(values[a] > values[b]) - Number(values[a] < values[b])) ||
+      profile.routines[b].self - profile.routines[a].self || a - b);
     for (const head of this.heads) head.removeAttribute("aria-sort");
-    this.heads[index].setAttribute("aria-sort", this.ascending ? "ascending" : "descending");
+    this.heads[index].setAttribute("aria-sort", ascending ? "ascending" : "descending");
     this.filter(this.matches);
   }
 
@@ -142,32 +180,27 @@ class FunctionTable {
   select(routine) {
     this.selected = routine;
     const { scroller } = this;
-    const top = this.shown.indexOf(routine) * TABLE_ROW_HEIGHT;
-    const lowest = top + 3 * TABLE_ROW_HEIGHT - scroller.clientHeight;
+    const top = this.shown.indexOf(routine) * this.rowHeight;
+    const lowest = top + 3 * this.rowHeight - scroller.clientHeight;
     if (top >= 0) scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, lowest));
     this.render();
   }
 
-  /** Where room is short, optional columns go, then secondary ones, and then the table scrolls. */
   fit() {
-    const widthOf = (/** @type {Column[]} */ columns) =>
-      (columns.length - 1) * MEAN_COLUMN_WIDTH + NARROWEST_NAMES;
-    const wanted = this.columns.filter(({ style }) => !style.includes("optional"));
-    const needed = wanted.filter(({ style }) => !style.includes("secondary"));
-    this.table.classList.toggle("cramped", this.scroller.offsetWidth < widthOf(this.columns));
-    this.table.classList.toggle("squeezed", this.scroller.offsetWidth < widthOf(wanted));
-    this.table.style.minWidth = `${widthOf(needed)}px`;
-    this.render();
+    const isStacked = this.scroller.offsetWidth < this.narrowest && this.columns.length > 1;
+    this.table.classList.toggle("stacked", isStacked);
+    this.rowHeight = isStacked ? STACKED_ROW_HEIGHT : TABLE_ROW_HEIGHT;
+    this.select(this.selected);
   }
 
   render() {
     const { scrollTop, clientHeight } = this.scroller;
-    const first = Math.max(0, Math.floor(scrollTop / TABLE_ROW_HEIGHT) - SPARE_ROWS);
-    const count = Math.ceil(clientHeight / TABLE_ROW_HEIGHT) + 2 * SPARE_ROWS;
+    const first = Math.max(0, Math.floor(scrollTop / this.rowHeight) - SPARE_ROWS);
+    const count = Math.ceil(clientHeight / this.rowHeight) + 2 * SPARE_ROWS;
     const routines = this.shown.slice(first, first + count);
     const spacer = (/** @type {number} */ rows) => {
       const row = make("tr", "spacer");
-      row.style.height = `${rows * TABLE_ROW_HEIGHT}px`;
+      row.style.height = `${rows * this.rowHeight}px`;
       row.setAttribute("aria-hidden", "true");
       return row;
     };
@@ -200,24 +233,16 @@ class FunctionTable {
 
     const row = make("tr", "", ...cells);
     row.id = `routine-${index}`;
-    row.style.height = `${TABLE_ROW_HEIGHT}px`;
+    row.style.height = `${this.rowHeight}px`;
     row.setAttribute("aria-rowindex", String(position + 2));
     row.setAttribute("aria-selected", String(index === this.selected));
-    row.addEventListener("click", () => this.onSelect(index));
+    row.addEventListener("click", () => this.go({ function: routineKey(index) }));
     return row;
   }
 
-  /** @param {KeyboardEvent} event */
-  onKey(event) {
-    const page = Math.floor(this.scroller.clientHeight / TABLE_ROW_HEIGHT) - 2;
-    /** @type {Record<string, number | undefined>} */
-    const steps = {
-      ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity,
-    };
-    const step = steps[event.key];
-    if (!step || !this.shown.length) return;
-    event.preventDefault();
-    const position = this.shown.indexOf(this.selected) + step;
-    this.onSelect(this.shown[Math.max(0, Math.min(this.shown.length - 1, position))]);
+  /** @param {number} rows */
+  step(rows) {
+    const position = clamp(this.shown.indexOf(this.selected) + rows, 0, this.shown.length - 1);
+    if (this.shown.length) this.go({ function: routineKey(this.shown[position]) }, "table keys");
   }
 }
