@@ -40,6 +40,8 @@ static const char *unmet_need(const struct given_option *given)
         return to_real(text, &real) ? NULL : "a number, 0 or more";
     case OPTION_AMOUNT:
         return to_real(text, &real) && real > 0 ? NULL : "a number above 0";
+    case OPTION_TIME:
+        return text_to_seconds(text, &real) ? NULL : "a time, such as 1.5, 10ms or 250us";
     case OPTION_RANGE:
         return text_to_uint(text, &integer) && text_to_uint(given->values[1], &end) && integer < end
                    ? NULL
@@ -114,6 +116,12 @@ double arguments_real(const struct arguments *arguments, const char *name, doubl
 {
     double value;
     return to_real(arguments_text(arguments, name, ""), &value) ? value : fallback;
+}
+
+double arguments_seconds(const struct arguments *arguments, const char *name, double fallback)
+{
+    double value;
+    return text_to_seconds(arguments_text(arguments, name, ""), &value) ? value : fallback;
 }
 
 size_t arguments_choice(const struct arguments *arguments, const char *name, size_t fallback)

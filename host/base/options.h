@@ -19,6 +19,7 @@ enum option_kind {
     OPTION_COUNT,   /* The same, above zero. */
     OPTION_REAL,    /* A finite number, zero or more. */
     OPTION_AMOUNT,  /* The same, above zero. */
+    OPTION_TIME,    /* Seconds, zero or more, or a number with a unit: 10ms. */
     OPTION_RANGE,   /* Two addresses, the first the lower. */
 };
 
@@ -59,6 +60,7 @@ const char *arguments_text(const struct arguments *arguments, const char *name,
                            const char *fallback);
 uint64_t arguments_integer(const struct arguments *arguments, const char *name, uint64_t fallback);
 double arguments_real(const struct arguments *arguments, const char *name, double fallback);
+double arguments_seconds(const struct arguments *arguments, const char *name, double fallback);
 /* The index of the choice. */
 size_t arguments_choice(const struct arguments *arguments, const char *name, size_t fallback);
 /* The value of a repeating option; null past the last. */

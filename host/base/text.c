@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -172,6 +173,16 @@ struct short_text text_seconds(double seconds)
     return result;
 }
 
+struct short_text text_moment(double seconds)
+{
+    struct short_text result;
+    int length = snprintf(result.text, sizeof result.text - 2, "%.6f", fmin(seconds, 1e20));
+    while (result.text[length - 1] == '0')
+        length--;
+    memcpy(result.text + length - (result.text[length - 1] == '.'), " s", sizeof " s");
+    return result;
+}
+
 bool text_to_uint(const char *text, uint64_t *value)
 {
     if (!isdigit((uint8_t)text[0]))
@@ -180,6 +191,25 @@ bool text_to_uint(const char *text, uint64_t *value)
     errno = 0;
     *value = strtoull(text, &end, tolower((uint8_t)text[1]) == 'x' ? 16 : 10);
     return errno == 0 && *end == '\0';
+}
+
+bool text_to_seconds(const char *text, double *seconds)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+        double parts;
+    } units[] = {{"", 1, 1},     {"s", 1, 1},           {"ms", 1, 1e3},
+                 {"us", 1, 1e6}, {"\xc2\xb5s", 1, 1e6}, {"ns", 1, 1e9},
+                 {"min", 60, 1}, {"h", 3600, 1}};
+    char *end;
+    double number = strtod(text, &end);
+    for (size_t i = 0; end != text && i < sizeof units / sizeof *units; i++) {
+        *seconds = number * units[i].seconds / units[i].parts;
+        if (strcmp(end + (*end == ' '), units[i].name) == 0)
+            return isfinite(*seconds) && *seconds >= 0;
+    }
+    return false;
 }
 
 size_t text_distance(const char *one, const char *other)

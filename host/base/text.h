@@ -32,9 +32,13 @@ struct short_text {
 struct short_text text_count(uint64_t count);
 /* Three digits and a unit: 1.20 s, 340 ms, 12.5 us. */
 struct short_text text_seconds(double seconds);
+/* A point in time, to the microsecond, as --from takes it: 12.003417 s. */
+struct short_text text_moment(double seconds);
 
 /* The whole text as a number, in decimal or with 0x. */
 bool text_to_uint(const char *text, uint64_t *value);
+/* The whole text as a time, zero or more: seconds, or a number with ns, us, ms, s, min or h. */
+bool text_to_seconds(const char *text, double *seconds);
 /* The edits that turn one text into the other, ignoring case and all past 255 bytes. */
 size_t text_distance(const char *one, const char *other);
 /* The greatest distance at which a word is taken for a slip of another. */

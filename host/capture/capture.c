@@ -30,7 +30,11 @@ enum status capture_open(struct capture *capture, struct image *image,
     if (file_is_same(settings->output, image_info(image)->path))
         return error_usage(err, "%s is the ELF itself; name another file with -o",
                            settings->output);
-    return profile_writer_open(settings->output, &capture->writer, err);
+    status = profile_writer_open(settings->output, &capture->writer, err);
+    if (status == STATUS_OK && !settings->without_times)
+        capture->sink.consumers[capture->sink.consumer_count++] =
+            profile_writer_consumer(capture->writer);
+    return status;
 }
 
 enum status capture_begin(struct capture *capture, const char *method, const char *source,

@@ -26,6 +26,7 @@ struct capture_settings {
     double duration;       /* Seconds on the host from capture_begin; 0 for no limit. */
     uint64_t sample_limit; /* 0 for no limit. */
     bool force;            /* Go on though the firmware is not the ELF's. */
+    bool without_times;    /* The file keeps only sums, and so does not grow with the run. */
     /* Nothing is written before capture_finish, and the caller keeps nothing after a failure. */
     bool whole_or_nothing;
     struct capture_observer observer;

@@ -15,6 +15,7 @@ const struct option output_options[] = {
     {"output", OPTION_PATH, "FILE",
      "Write the capture to FILE instead of " DEFAULT_PROFILE ". An earlier FILE becomes FILE.old.",
      .letter = 'o'},
+    {"no-times", OPTION_FLAG, NULL, "Store only sums, so that the file stays small on a long run."},
     {0},
 };
 
@@ -81,6 +82,7 @@ struct capture_settings capturing_settings(const struct arguments *arguments)
         .duration = arguments_real(arguments, "duration", 0),
         .sample_limit = arguments_integer(arguments, "samples", 0),
         .force = arguments_has(arguments, "force"),
+        .without_times = arguments_has(arguments, "no-times"),
     };
 }
 
@@ -102,6 +104,8 @@ static void say_what_was_written(const struct capture *capture)
     error_write(&amount, "%s %.*s", text_count(profile->total).text, length, unit);
     if (profile->meta.has_calls && profile->meta.unit != UNIT_INSTRUCTIONS)
         error_append(&amount, " and %s calls", text_count(profile_call_count(profile)).text);
+    if (profile->trace_events)
+        error_append(&amount, " and %s events", text_count(profile->trace_events).text);
     if (profile_seconds(profile) > 0)
         error_append(&amount, " over %s", text_seconds(profile_seconds(profile)).text);
     if (!file) {

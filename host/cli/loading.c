@@ -1,12 +1,15 @@
 #include "cli/loading.h"
 
+#include "base/text.h"
 #include "profile/diagnosis/diagnose.h"
 #include "profile/diagnosis/overhead.h"
 #include "profile/file/file.h"
+#include "profile/file/replay.h"
 #include "profile/filter.h"
 #include "profile/merge.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     TASKS_LISTED = 20
@@ -18,8 +21,43 @@ const struct option filter_options[] = {
     {0},
 };
 
-static enum status read_and_merge(const char *const *paths, size_t count, struct profile **profile,
-                                  struct error *err)
+const struct option time_options[] = {
+    {"from", OPTION_TIME, "SECONDS", "Leave out what came before this time, such as 1.5 or 20ms."},
+    {"to", OPTION_TIME, "SECONDS", "Leave out what came from this time on."},
+    {0},
+};
+
+static enum status keep_time(const struct arguments *arguments, struct profile *profile,
+                             const char *path, struct error *err)
+{
+    if (!arguments_has(arguments, "from") && !arguments_has(arguments, "to"))
+        return STATUS_OK;
+    struct time_range range = {arguments_seconds(arguments, "from", 0),
+                               arguments_seconds(arguments, "to", INFINITY)};
+    if (range.from >= range.to)
+        return error_usage(err, "--to must be later than --from");
+    struct error cause;
+    if (replay_check(profile, &cause) != STATUS_OK)
+        return error_set(err, "--from and --to cannot cut %s: %s", path, cause.text);
+    struct timed_contents contents = replay_contents(profile);
+    if (range.from >= contents.end)
+        return error_set(err, "%s ends at %s, before --from", path, text_moment(contents.end).text);
+    uint64_t whole = profile->total;
+    enum status status = profile_keep_time(profile, range, err);
+    if (status == STATUS_OK && contents.weight < whole)
+        status = profile_warn(profile, err, "untimed-samples",
+                              "%s of the capture's %s have no time, and are left out",
+                              text_count(whole - contents.weight).text,
+                              profile_unit_name(profile->meta.unit));
+    if (status == STATUS_OK && profile_is_empty(profile))
+        return error_set(
+            err, "%s has no samples from %s to %s; `fwprof timeline` shows where they are", path,
+            text_moment(range.from).text, text_moment(replay_extent(profile).to).text);
+    return status;
+}
+
+static enum status read_and_merge(const struct arguments *arguments, const char *const *paths,
+                                  size_t count, struct profile **profile, struct error *err)
 {
     if (count == 0 && !file_exists(DEFAULT_PROFILE))
         return error_set(err, "there is no " DEFAULT_PROFILE " here; name a capture file, or make "
@@ -32,6 +70,8 @@ static enum status read_and_merge(const char *const *paths, size_t count, struct
     for (size_t i = 0; i < count && status == STATUS_OK; i++) {
         struct profile *part;
         status = profile_load(paths[i], &part, err);
+        if (status == STATUS_OK)
+            status = keep_time(arguments, part, paths[i], err);
         if (status == STATUS_OK)
             status = merger_add(merger, part, paths[i], err);
         profile_free(part);
@@ -63,7 +103,7 @@ static enum status apply_filters(const struct arguments *arguments, struct profi
     if (task) {
         error_write(&kept, "task %s", task);
         profile_keep_task(profile, task);
-        if (profile_is_empty(profile))
+        if (profile->total == 0)
             return no_such_task(profile, task, err);
     }
     uint64_t start;
@@ -71,7 +111,7 @@ static enum status apply_filters(const struct arguments *arguments, struct profi
     if (arguments_range(arguments, "range", &start, &end)) {
         error_append(&kept, "%s0x%" PRIx64 " <= pc < 0x%" PRIx64, task ? " and " : "", start, end);
         profile_keep_range(profile, start, end);
-        if (profile_is_empty(profile))
+        if (profile->total == 0 && profile_call_count(profile) == 0)
             return error_set(err,
                              "no samples are in the range 0x%" PRIx64 " to 0x%" PRIx64
                              "; `fwprof report --by address` shows where they are",
@@ -90,13 +130,15 @@ enum status loading_read(const struct arguments *arguments, const char *const *p
                          struct profile **profile, struct error *err)
 {
     *profile = NULL;
-    enum status status = read_and_merge(paths, count, profile, err);
+    enum status status = read_and_merge(arguments, paths, count, profile, err);
     /* Before the filters: a narrow range is no sign of a stuck core. */
     if (status == STATUS_OK)
         status = profile_diagnose(*profile, err);
     if (status == STATUS_OK && profile_is_empty(*profile))
         status = profile_warn(*profile, err, "no-samples", "%s holds no samples and no calls",
                               count ? paths[0] : DEFAULT_PROFILE);
+    if (status == STATUS_OK && count <= 1)
+        status = keep_time(arguments, *profile, count ? paths[0] : DEFAULT_PROFILE, err);
     if (status == STATUS_OK)
         status = apply_filters(arguments, *profile, err);
     if (status != STATUS_OK) {

@@ -8,11 +8,12 @@
 #define DEFAULT_PROFILE "profile.fwprof"
 
 extern const struct option filter_options[]; /* --range, --task */
+extern const struct option time_options[];   /* --from, --to */
 
 /*
  * Reads and merges the files, or DEFAULT_PROFILE if there are none, applies any of
- * `filter_options`, and adds the warnings that the data itself calls for. A filter that leaves
- * nothing is an error that says so.
+ * `time_options` and `filter_options`, and adds the warnings that the data itself calls for. A
+ * filter that leaves nothing is an error that says so.
  */
 enum status loading_read(const struct arguments *arguments, const char *const *paths, size_t count,
                          struct profile **profile, struct error *err);

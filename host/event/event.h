@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "event/trace.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -113,12 +114,14 @@ struct event {
         EVENT_SAMPLE,
         EVENT_CALL,
         EVENT_LOSS,
+        EVENT_TRACE,
     } kind;
     struct event_stamp stamp;
     union {
         struct sample sample;
         struct call call;
         struct loss loss;
+        struct trace_event trace;
     };
 };
 

@@ -39,6 +39,7 @@ struct capture_metadata {
     uint64_t gaps;          /* Losses of unknown size. */
     uint64_t invalid_reads; /* Reads of the PC that gave no address, and so no sample. */
 
+    double time_error;    /* Seconds that a sample's time may be off; 0 if 10 ms or two periods. */
     double stopped_share; /* Of the time, that a debugger held the core; 0 to 1. */
     /* Of the time, that the profiler took where no sample could see it; with `has_overhead`. */
     double unseen_overhead;

@@ -91,6 +91,19 @@ enum status sink_loss(struct sink *sink, struct event_stamp stamp, enum loss_kin
     return deliver(sink, &(struct event){EVENT_LOSS, stamp, .loss = {kind, count}}, err);
 }
 
+enum status sink_trace(struct sink *sink, struct event_stamp stamp, const struct trace_event *trace,
+                       struct error *err)
+{
+    sink->trace_events += !trace_is_gap(trace->kind);
+    return deliver(sink, &(struct event){EVENT_TRACE, stamp, .trace = *trace}, err);
+}
+
+enum status sink_add_label(struct sink *sink, const char *name, uint32_t *label, struct error *err)
+{
+    *label = strings_add(sink->labels, name);
+    return *label == MAP_NONE ? error_no_memory(err) : STATUS_OK;
+}
+
 enum status sink_add_task(struct sink *sink, const char *name, uint32_t *task, struct error *err)
 {
     *task = (uint32_t)sink->tasks->count;
@@ -150,7 +163,7 @@ uint64_t sink_room(const struct sink *sink)
 
 bool sink_is_empty(const struct sink *sink)
 {
-    return sink->weight == 0 && sink->calls == 0;
+    return sink->weight == 0 && sink->calls == 0 && sink->trace_events == 0;
 }
 
 double sink_seconds(const struct sink *sink)

@@ -40,6 +40,7 @@ struct sink {
     struct stack_tree *stacks;
     struct task_names *tasks;
     struct task_details_list *task_details;
+    struct strings *labels;
     struct warnings *warnings;
     struct strings *strings;
 
@@ -49,6 +50,7 @@ struct sink {
     /* Sums since the start, whatever a consumer forgets. */
     uint64_t weight;
     uint64_t calls;
+    uint64_t trace_events;
     uint64_t lost[LOSS_KIND_COUNT];
     bool discard; /* Set by a source that finds what it has sent to be wrong. Nothing is kept. */
 };
@@ -84,6 +86,12 @@ enum status sink_call(struct sink *sink, struct event_stamp stamp, const struct 
 enum status sink_loss(struct sink *sink, struct event_stamp stamp, enum loss_kind kind,
                       uint64_t count, struct error *err);
 
+/* The stamp must have a time, and those of one core must come in the order of their times. */
+enum status sink_trace(struct sink *sink, struct event_stamp stamp, const struct trace_event *trace,
+                       struct error *err);
+
+/* The number of a span's, a value's, a mark's or a kernel object's name. Equal names share one. */
+enum status sink_add_label(struct sink *sink, const char *name, uint32_t *label, struct error *err);
 /* Always a new task. Both copy the name. */
 enum status sink_add_task(struct sink *sink, const char *name, uint32_t *task, struct error *err);
 enum status sink_rename_task(struct sink *sink, uint32_t task, const char *name, struct error *err);
@@ -99,7 +107,7 @@ void sink_end(struct sink *sink, enum ending ending);
 
 /* The weight that the limit still allows; UINT64_MAX where there is none. */
 uint64_t sink_room(const struct sink *sink);
-/* Whether neither a sample nor a call has come. */
+/* Whether no sample, call or trace event has come. */
 bool sink_is_empty(const struct sink *sink);
 /* The target's time that the events cover, or 0 where it is unknown. */
 double sink_seconds(const struct sink *sink);

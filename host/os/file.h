@@ -10,12 +10,15 @@
 struct input {
     const char *name; /* For messages. */
     int descriptor;
-    bool owned;          /* Closing the input closes the descriptor. */
+    bool owned; /* Closing the input closes the descriptor. */
+    bool in_memory;
     bool has_more;       /* The descriptor has not come to its end. */
     struct buffer ahead; /* Fetched, and from `ahead_used` on not yet read. */
     size_t ahead_used;
-    bool live;    /* A pipe or a terminal: it may be slow, and cannot be read again. */
-    bool stopped; /* `poll` has ended it early. */
+    bool live;         /* A pipe or a terminal: it may be slow, and cannot be read again. */
+    bool stopped;      /* `poll` has ended it early. */
+    bool has_position; /* It reads at `position`, and leaves the descriptor's own alone. */
+    uint64_t position;
 
     /*
      * May be set. It is called before each block is fetched, and ten times a second while none
@@ -30,6 +33,10 @@ enum status input_open(struct input *input, const char *path, struct error *err)
 /* An input over a copy of some bytes. */
 enum status input_open_memory(struct input *input, const char *name, const void *data, size_t size,
                               struct error *err);
+/* Reads another input's file or memory again, from `offset`. That one must stay open, and not be
+ * live. */
+enum status input_open_again(struct input *input, const struct input *other, uint64_t offset,
+                             struct error *err);
 void input_close(struct input *input);
 /* Shows the next `wanted` bytes, or fewer at the end, and leaves them to be read. */
 enum status input_peek(struct input *input, size_t wanted, const uint8_t **data, size_t *size,

@@ -33,9 +33,23 @@ enum status input_open(struct input *input, const char *path, struct error *err)
 enum status input_open_memory(struct input *input, const char *name, const void *data, size_t size,
                               struct error *err)
 {
-    *input = (struct input){.name = name};
+    *input = (struct input){.name = name, .in_memory = true};
     buffer_append(&input->ahead, data, size);
     return buffer_status(&input->ahead, err);
+}
+
+enum status input_open_again(struct input *input, const struct input *other, uint64_t offset,
+                             struct error *err)
+{
+    if (other->in_memory)
+        return input_open_memory(input, other->name, buffer_text(&other->ahead) + offset,
+                                 other->ahead.size - (size_t)offset, err);
+    *input = (struct input){.name = other->name,
+                            .descriptor = other->descriptor,
+                            .has_more = true,
+                            .has_position = true,
+                            .position = offset};
+    return STATUS_OK;
 }
 
 void input_close(struct input *input)
@@ -56,8 +70,10 @@ static enum status fetch_chunk(struct input *input, struct error *err)
     if (!room.base)
         return error_no_memory(err);
     uv_fs_t request;
+    int64_t at = input->has_position ? (int64_t)input->position : -1;
     int got =
-        file_finish(&request, uv_fs_read(NULL, &request, input->descriptor, &room, 1, -1, NULL));
+        file_finish(&request, uv_fs_read(NULL, &request, input->descriptor, &room, 1, at, NULL));
+    input->position += got > 0 ? (uint64_t)got : 0;
     buffer_truncate(ahead, had + (got > 0 ? (size_t)got : 0));
     input->has_more = got != 0;
     /* A terminal that has been closed gives EIO. */

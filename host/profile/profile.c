@@ -1,6 +1,9 @@
 #include "profile/profile.h"
 
 #include "base/numbers.h"
+#include "profile/file/timed_index.h"
+
+#include <math.h>
 
 enum status profile_create(struct profile **profile, struct error *err)
 {
@@ -15,8 +18,10 @@ enum status profile_create(struct profile **profile, struct error *err)
                                            .source = "",
                                            .until = "",
                                            .address_size = 4};
+    made->range.to = INFINITY;
     made->frames_resolved = STACK_FIRST;
-    if (!stack_tree_start(&made->frames) || !vector_push(&made->tasks, "")) {
+    if (!stack_tree_start(&made->frames) || !vector_push(&made->tasks, "") ||
+        strings_add(&made->labels, "") == MAP_NONE) {
         profile_free(made);
         return error_no_memory(err);
     }
@@ -34,6 +39,9 @@ void profile_free(struct profile *profile)
     vector_free(&profile->tasks);
     vector_free(&profile->task_details);
     vector_free(&profile->handlers);
+    strings_free(&profile->labels);
+    vector_free(&profile->traced_interrupts);
+    timed_index_free(profile->timed);
     vector_free(&profile->functions);
     vector_free(&profile->lines);
     vector_free(&profile->places);
@@ -291,7 +299,7 @@ uint64_t profile_call_count(const struct profile *profile)
 
 bool profile_is_empty(const struct profile *profile)
 {
-    return profile->total == 0 && profile_call_count(profile) == 0;
+    return profile->total == 0 && profile_call_count(profile) == 0 && profile->trace_events == 0;
 }
 
 const char *profile_unit_name(enum weight_unit unit)

@@ -34,6 +34,12 @@ struct interrupt_handler {
     const char *name; /* Of its function; "" where the ELF does not tell. */
 };
 
+/* Seconds from the start of a capture. `to` is exclusive, and may be infinite. */
+struct time_range {
+    double from;
+    double to;
+};
+
 struct profile {
     struct capture_metadata meta;
     struct stack_tree frames;
@@ -42,11 +48,18 @@ struct profile {
     struct task_names tasks;
     struct task_details_list task_details;
     VECTOR(struct interrupt_handler) handlers;
+    struct strings labels; /* Number 0 is "". */
     VECTOR(struct function) functions;
     VECTOR(struct source_line) lines;
     VECTOR(struct place) places;
     struct warnings warnings;
     uint64_t total; /* The weight of all samples. */
+
+    uint64_t trace_events; /* How many there are, gaps apart. They themselves stay in the file. */
+    /* The way to a file's timed samples and trace events; null where it has none. See
+     * file/replay.h. */
+    struct timed_index *timed;
+    struct time_range range; /* What --from and --to have kept; else all time. */
 
     struct strings strings;
     VECTOR(uint32_t) first_samples; /* For each stack, its first sample plus 1, or 0. */
@@ -57,6 +70,7 @@ struct profile {
     size_t frames_resolved;
     size_t calls_resolved;
     size_t samples_resolved;
+    VECTOR(bool) traced_interrupts; /* By number; their handlers need names too. */
 };
 
 enum status profile_create(struct profile **profile, struct error *err);
@@ -124,7 +138,7 @@ uint64_t profile_idle_weight(const struct profile *profile);
 /* Of the time, from 0 to 1; negative where it is unknown. */
 double profile_idle_share(const struct profile *profile);
 uint64_t profile_call_count(const struct profile *profile);
-/* Whether there is neither a sample nor a call. */
+/* Whether there is no sample, call or trace event. */
 bool profile_is_empty(const struct profile *profile);
 const char *profile_unit_name(enum weight_unit unit);
 

@@ -76,19 +76,29 @@ static enum status resolve_address(struct resolver *resolver, uint64_t address, 
                                : status;
 }
 
+static enum status resolve_handler(struct profile *profile, struct image *image, uint16_t interrupt,
+                                   struct error *err)
+{
+    if (!interrupt || profile_handler_name(profile, interrupt))
+        return STATUS_OK;
+    uint64_t address = interrupt_handler_of(image, interrupt);
+    struct image_place place = {0};
+    if (address && image_resolve(image, address, &place, err) != STATUS_OK)
+        return STATUS_FAILED;
+    const char *name = place.depth ? place.levels[place.depth - 1].name : "";
+    return profile_add_handler(profile, (struct interrupt_handler){interrupt, name}, err);
+}
+
 static enum status resolve_handlers(struct profile *profile, struct image *image, struct error *err)
 {
     for (; profile->samples_resolved < profile->samples.count; profile->samples_resolved++) {
         uint16_t interrupt = profile->samples.items[profile->samples_resolved].context.interrupt;
-        if (!interrupt || profile_handler_name(profile, interrupt))
-            continue;
-        uint64_t address = interrupt_handler_of(image, interrupt);
-        struct image_place place = {0};
-        if (address && image_resolve(image, address, &place, err) != STATUS_OK)
+        if (resolve_handler(profile, image, interrupt, err) != STATUS_OK)
             return STATUS_FAILED;
-        const char *name = place.depth ? place.levels[place.depth - 1].name : "";
-        if (profile_add_handler(profile, (struct interrupt_handler){interrupt, name}, err) !=
-            STATUS_OK)
+    }
+    for (size_t i = 0; i < profile->traced_interrupts.count; i++) {
+        if (profile->traced_interrupts.items[i] &&
+            resolve_handler(profile, image, (uint16_t)i, err) != STATUS_OK)
             return STATUS_FAILED;
     }
     return STATUS_OK;

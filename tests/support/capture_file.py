@@ -7,6 +7,10 @@ from pathlib import Path
 SIGNATURE = b"\x89FWPROF\n"
 HEADER_SIZE = 18
 METADATA, FILES, FUNCTIONS, PLACES, FRAMES, TASKS, SAMPLES, CALLS, WARNINGS, END = range(1, 11)
+TASK_DETAILS, HANDLERS, DELAYS, LABELS, TIMED_SAMPLES, TRACE = range(11, 17)
+TRACE_KINDS = ["switch", "enter", "exit", "begin", "end", "value", "mark", "ready", "block", "call",
+               "return", "trigger", "gap", "reset"]
+BLOCK_REASONS = ["other", "mutex", "semaphore", "queue", "delay", "notification", "suspended"]
 ASLEEP, MASKED = 1, 2
 UNITS = {"samples": 0, "instructions": 1, "ticks": 2}
 TAGS = {"cpu": 2, "firmware": 3, "identity": 4, "method": 5, "source": 6, "big_endian": 7,
@@ -52,7 +56,8 @@ class Capture:
     def __init__(self, unit="samples", rate=1000, **metadata):
         self.metadata = {"cpu": "cortex-m", "firmware": "/src/app.elf", "identity": "1234",
                          "method": "stream", "unit": UNITS[unit], "rate": float(rate), **metadata}
-        self.entries = {kind: [] for kind in range(FILES, END)}
+        self.entries = {kind: [] for kind in range(FILES, TIMED_SAMPLES) if kind != END}
+        self.tracks = {}
         self.numbers = {kind: {} for kind in self.entries}
 
     def _number(self, kind, key, first, fields):
@@ -84,7 +89,36 @@ class Capture:
         return self.place(*((name, path.replace("|", "/") or "app.c", 1, None)
                             for name, _, path in functions))
 
-    def sample(self, stack, weight, cut=False, task=None, interrupt=0, flags=0):
+    def _task(self, task):
+        return self._number(TASKS, task, 1, lambda: [task.partition("#")[0]]) if task else 0
+
+    def _label(self, label):
+        return self._number(LABELS, label, 1, lambda: [label]) if label else 0
+
+    def task(self, task, priority=None, idle=False):
+        flags = int(idle) | 2 * (priority is not None)
+        self.entries[TASK_DETAILS].append(encode(self._task(task), flags, priority or 0, 0, 0))
+        return self
+
+    def handler(self, interrupt, name):
+        self.entries[HANDLERS].append(encode(interrupt, name))
+        return self
+
+    def event(self, at, kind, what=None, value=0, reason="other", on=None, holder=None, core=0):
+        """One of TRACE_KINDS at `at` seconds. `what` is its task, interrupt, label or function."""
+        if kind == "call":
+            key = (0, self.address(what))
+            what = self._number(FRAMES, key, 2, lambda: key)
+        elif kind not in ("enter", "exit"):
+            what = (self._task if kind in ("switch", "ready", "block") else self._label)(what)
+        fields = [what or 0, 2 * value if value >= 0 else -2 * value - 1,
+                  BLOCK_REASONS.index(reason), self._label(on), self._task(holder)]
+        self.tracks.setdefault((TRACE, core), []).append(
+            (round(at * 1e9), TRACE_KINDS.index(kind), fields, kind not in ("gap", "reset")))
+        return self
+
+    def sample(self, stack, weight, cut=False, task=None, interrupt=0, flags=0, at=None, core=0,
+               delay=0):
         """`stack` is a list from the outermost frame, or one place. A task may be "name#n"."""
         if isinstance(stack, list) and len(stack) > 1:
             self.metadata.setdefault("has_stacks", True)
@@ -92,8 +126,12 @@ class Capture:
         for place in stack if isinstance(stack, list) else [stack]:
             key = (frame, self.address(place))
             frame = self._number(FRAMES, key, 2, lambda: key)
-        number = self._number(TASKS, task, 1, lambda: [task.partition("#")[0]]) if task else 0
-        self.entries[SAMPLES].append(encode(frame, number, interrupt, 0, flags, weight))
+        number = self._task(task)
+        self.entries[SAMPLES].append(encode(frame, number, interrupt, core, flags, weight))
+        if at is not None:
+            fields = [frame, number, weight - 1, flags, interrupt, round(delay * 1e9)]
+            self.tracks.setdefault((TIMED_SAMPLES, core), []).append(
+                (round(at * 1e9), 0, fields, weight))
         return self
 
     def call(self, caller, callee, count, own=0, total=0, longest=0, flags=0):
@@ -113,11 +151,25 @@ class Capture:
                 value = struct.pack("<d" if isinstance(value, float) else "<Q", value)
             yield encode(TAGS[name], value)
 
+    def _timed_records(self, size):
+        for (kind, core), track in self.tracks.items():
+            track = sorted(track, key=lambda entry: entry[0])
+            for sequence, start in enumerate(range(0, len(track), size)):
+                entries = track[start:start + size]
+                times = [entry[0] for entry in entries]
+                header = encode(core, sequence, times[0], times[-1] - times[0],
+                                sum(entry[3] for entry in entries),
+                                sum({1 << entry[1] for entry in entries}))
+                yield record(kind, header + b"".join(
+                    bytes([tag | len(fields) << 5]) + encode(time - before, *fields)
+                    for before, (time, tag, fields, _) in zip(times[:1] + times, entries)))
+
     def data(self, entries_per_record=1000):
         metadata = record(METADATA, b"".join(self._fields()))
         body = [record(kind, b"".join(entries[start:start + entries_per_record]))
                 for kind, entries in self.entries.items()
                 for start in range(0, len(entries), entries_per_record)]
+        body += self._timed_records(entries_per_record)
         return b"".join([SIGNATURE, metadata, *body, metadata, record(END, b"")])
 
     def save(self, path="profile.fwprof"):

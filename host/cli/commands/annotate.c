@@ -212,7 +212,7 @@ const struct command command_annotate = {
                    "functions. Every function that fits is shown, the costliest first.",
     .min_operands = 1,
     .max_operands = 2,
-    .options = {options, filter_options, firmware_options},
+    .options = {options, time_options, filter_options, firmware_options},
     .examples =
         (const struct example[]){
             {"Find the hot lines of crc32 in the last capture.", "fwprof annotate crc32"},

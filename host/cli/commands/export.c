@@ -167,7 +167,7 @@ const struct command command_export = {
         "Several files are merged, and the default is " DEFAULT_PROFILE ". OUTPUT "
         "appears whole or not at all.",
     .max_operands = SIZE_MAX,
-    .options = {options, filter_options},
+    .options = {options, time_options, filter_options},
     .examples = examples,
     .run = run,
 };

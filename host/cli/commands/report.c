@@ -156,7 +156,7 @@ const struct command command_report = {
         "Self is the time in a row's own code, with its 95% margin of error in points. Total "
         "includes what it calls, and counts recursion once.",
     .max_operands = SIZE_MAX,
-    .options = {options, filter_options},
+    .options = {options, time_options, filter_options},
     .examples =
         (const struct example[]){
             {"List the functions by their own time.", "fwprof report"},

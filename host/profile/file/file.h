@@ -17,6 +17,8 @@ enum status profile_writer_open(const char *path, struct profile_writer **writer
  */
 enum status profile_writer_flush(struct profile_writer *writer, const struct profile *profile,
                                  bool last, struct error *err);
+/* Stores each timed sample and trace event as it comes. A file that has any is never compacted. */
+struct event_consumer profile_writer_consumer(struct profile_writer *writer);
 /* Whether a flush has given the file its name. */
 bool profile_writer_published(const struct profile_writer *writer);
 /* Where it is, which output_publish may have changed. Null for a pipe or a device. */
@@ -26,7 +28,10 @@ void profile_writer_close(struct profile_writer *writer);
 /* All three steps at once. */
 enum status profile_save(const struct profile *profile, const char *path, struct error *err);
 
-/* Reads every whole record. What was cut off or damaged becomes a warning in the profile. */
+/*
+ * Reads every whole record. What was cut off or damaged becomes a warning in the profile. One that
+ * has times takes the input over, to replay them, and so its name must outlive the profile.
+ */
 enum status profile_read(struct input *input, struct profile **profile, struct error *err);
 enum status profile_load(const char *path, struct profile **profile, struct error *err);
 

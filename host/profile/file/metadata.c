@@ -54,6 +54,7 @@ static const struct field fields[] = {
     {23, FIELD_TEXT, AT(until)},
     {30, FIELD_FLAG, AT(has_overhead)},
     {31, FIELD_REAL, AT(unseen_overhead)},
+    {40, FIELD_REAL, AT(time_error)},
 };
 
 static void put_number(struct buffer *payload, unsigned tag, uint64_t value)

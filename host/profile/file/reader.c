@@ -5,7 +5,7 @@
 #include "profile/file/file.h"
 
 #include "base/text.h"
-#include "profile/file/record.h"
+#include "profile/file/timed_index.h"
 
 enum {
     MAX_INLINE_DEPTH = 1024,
@@ -124,6 +124,16 @@ static enum status read_task(struct reader *reader, struct cursor *payload, stru
     return status == STATUS_OK ? remember(reader, RECORD_TASKS, number, task, err) : status;
 }
 
+static enum status read_label(struct reader *reader, struct cursor *payload, struct error *err)
+{
+    uint64_t number = cursor_varint(payload);
+    const char *name = record_take_text(payload, reader->profile);
+    if (payload->failed)
+        return STATUS_OK;
+    uint32_t label = name ? strings_add(&reader->profile->labels, name) : MAP_NONE;
+    return remember(reader, RECORD_LABELS, number, label, err);
+}
+
 static enum status read_task_details(struct reader *reader, struct cursor *payload,
                                      struct error *err)
 {
@@ -209,6 +219,7 @@ static enum status read_record(struct reader *reader, unsigned kind, struct curs
         [RECORD_SAMPLES] = read_sample,     [RECORD_CALLS] = read_call,
         [RECORD_WARNINGS] = read_warning,   [RECORD_TASK_DETAILS] = read_task_details,
         [RECORD_HANDLERS] = read_handler,   [RECORD_DELAYS] = read_delay,
+        [RECORD_LABELS] = read_label,
     };
     reader->ended |= kind == RECORD_END;
     enum status status = STATUS_OK;
@@ -218,6 +229,34 @@ static enum status read_record(struct reader *reader, unsigned kind, struct curs
         status = readers[kind](reader, payload, err);
     reader->malformed += payload->failed;
     return status;
+}
+
+/* Its entries stay in the file, for a replay. */
+static enum status note_timed_record(struct reader *reader, enum record_kind kind,
+                                     struct cursor *payload, uint64_t offset, struct error *err)
+{
+    struct profile *profile = reader->profile;
+    struct timed_header header = timed_header_take(payload);
+    reader->malformed += payload->failed;
+    if (payload->failed)
+        return STATUS_OK;
+    if (kind == RECORD_TRACE)
+        profile->trace_events = saturating_add(profile->trace_events, header.amount);
+    return timed_index_add(&profile->timed, kind, &header, offset) ? STATUS_OK
+                                                                   : error_no_memory(err);
+}
+
+static void keep_for_replay(struct reader *reader, struct input *input)
+{
+    struct timed_index *timed = reader->profile->timed;
+    timed->seconds = reader->profile->meta.seconds;
+    timed->numbers = reader->numbers;
+    reader->numbers = (struct map){0};
+    timed->is_lost = input->live;
+    if (!timed->is_lost) {
+        timed->input = *input;
+        *input = (struct input){.name = input->name};
+    }
 }
 
 static enum status judge_file(const struct reader *reader, const struct record_reader *records,
@@ -258,11 +297,16 @@ enum status profile_read(struct input *input, struct profile **profile, struct e
         unsigned kind;
         struct cursor payload;
         status = record_next(&records, &kind, &payload, err);
-        if (status == STATUS_OK)
+        if (status == STATUS_OK && (kind == RECORD_TIMED_SAMPLES || kind == RECORD_TRACE))
+            status =
+                note_timed_record(&reader, (enum record_kind)kind, &payload, records.offset, err);
+        else if (status == STATUS_OK)
             status = read_record(&reader, kind, &payload, err);
     }
     if (status == STATUS_END)
         status = judge_file(&reader, &records, err);
+    if (status == STATUS_OK && reader.profile->timed)
+        keep_for_replay(&reader, input);
 
     record_reader_free(&records);
     map_free(&reader.numbers);

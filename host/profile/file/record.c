@@ -62,6 +62,7 @@ static enum status need(struct record_reader *reader, size_t size, struct error 
     struct buffer *window = &reader->window;
     while (window->size - reader->used < size) {
         buffer_drop_front(window, reader->used);
+        reader->window_offset += reader->used;
         reader->used = 0;
         size_t had = window->size;
         size_t got;
@@ -131,6 +132,7 @@ enum status record_next(struct record_reader *reader, unsigned *kind, struct cur
             return status;
 
         header = reader->window.data + reader->used;
+        reader->offset = reader->window_offset + reader->used;
         reader->used += HEADER_SIZE + size;
         *kind = header[KIND_AT];
         *payload = cursor_over(header + HEADER_SIZE, size, false);

@@ -29,6 +29,9 @@ enum record_kind {
     RECORD_TASK_DETAILS = 11,
     RECORD_HANDLERS = 12,
     RECORD_DELAYS = 13,
+    RECORD_LABELS = 14,
+    RECORD_TIMED_SAMPLES = 15,
+    RECORD_TRACE = 16,
 };
 
 /* The flags of RECORD_TASK_DETAILS. */
@@ -50,7 +53,10 @@ struct record_reader {
     uint64_t damaged; /* Stretches that held no whole record. */
     bool cut;         /* The file ended inside a record. */
 
+    uint64_t offset; /* In the input, of the record that was given last. */
+
     struct buffer window;
+    uint64_t window_offset;
     size_t used;
     bool started;
     bool searching;

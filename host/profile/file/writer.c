@@ -2,7 +2,7 @@
 #include "profile/file/file.h"
 
 #include "os/clock.h"
-#include "profile/file/record.h"
+#include "profile/file/timed_record.h"
 
 #include <string.h>
 
@@ -29,6 +29,7 @@ struct profile_writer {
     struct buffer pending; /* Whole records. */
     struct buffer payload; /* Of the record being made. */
     enum record_kind kind;
+    struct timed_encoder timed;
 
     /* What the file holds so far. */
     struct map file_numbers;
@@ -37,6 +38,7 @@ struct profile_writer {
     size_t frames;
     size_t task_details;
     size_t handlers;
+    size_t labels;
     VECTOR(const char *) task_names;
     VECTOR(uint64_t) weights;
     VECTOR(struct call) calls;
@@ -135,6 +137,15 @@ static void put_tasks(struct profile_writer *writer, const struct profile *profi
         struct buffer *payload = entry(writer, RECORD_TASKS);
         buffer_varint(payload, i);
         record_put_text(payload, profile->tasks.items[i]);
+    }
+}
+
+static void put_labels(struct profile_writer *writer, const struct profile *profile)
+{
+    for (; writer->labels < profile->labels.texts.count; writer->labels++) {
+        struct buffer *payload = entry(writer, RECORD_LABELS);
+        buffer_varint(payload, writer->labels);
+        record_put_text(payload, profile->labels.texts.items[writer->labels]);
     }
 }
 
@@ -243,10 +254,12 @@ static void put_changes(struct profile_writer *writer, const struct profile *pro
     put_warnings(writer, profile);
     put_symbols(writer, profile);
     put_tasks(writer, profile);
+    put_labels(writer, profile);
     put_contexts(writer, profile);
     put_samples(writer, profile);
     put_calls(writer, profile);
     end_record(writer);
+    timed_encoder_flush(&writer->timed, &writer->pending);
     if (last) {
         /* A second copy, so that no one damaged record takes the unit and the rate with it. */
         put_metadata(writer, profile);
@@ -260,6 +273,7 @@ enum status profile_writer_open(const char *path, struct profile_writer **writer
     if (!*writer)
         return error_no_memory(err);
     (*writer)->frames = STACK_FIRST;
+    (*writer)->labels = 1;
     buffer_string(&(*writer)->pending, FILE_SIGNATURE);
     enum status status = output_open(&(*writer)->output, path, err);
     /* Writing the signature now finds a full disk before the capture starts. */
@@ -313,13 +327,29 @@ static bool compact(struct profile_writer *writer, const struct profile *profile
 enum status profile_writer_flush(struct profile_writer *writer, const struct profile *profile,
                                  bool last, struct error *err)
 {
-    bool bloated = writer->status == STATUS_OK && writer->published &&
+    bool bloated = writer->status == STATUS_OK && writer->published && !writer->timed.used &&
                    writer->size > GROWTH_TO_COMPACT * writer->compact_size + COMPACTION_SLACK;
     if (bloated && compact(writer, profile, last))
         return STATUS_OK;
     if (append(writer, profile, last, true) != STATUS_OK)
         *err = writer->failure;
     return writer->status;
+}
+
+static enum status take_event(void *context, const struct event *event, struct error *err)
+{
+    struct profile_writer *writer = context;
+    timed_encoder_add(&writer->timed, event, &writer->pending);
+    if (writer->pending.size >= FULL_PENDING || writer->pending.failed)
+        write_pending(writer);
+    if (writer->status != STATUS_OK)
+        *err = writer->failure;
+    return writer->status;
+}
+
+struct event_consumer profile_writer_consumer(struct profile_writer *writer)
+{
+    return (struct event_consumer){writer, take_event};
 }
 
 bool profile_writer_published(const struct profile_writer *writer)
@@ -339,6 +369,7 @@ void profile_writer_close(struct profile_writer *writer)
     output_close(&writer->output);
     buffer_free(&writer->pending);
     buffer_free(&writer->payload);
+    timed_encoder_free(&writer->timed);
     map_free(&writer->file_numbers);
     for (size_t i = 0; i < writer->warnings.count; i++)
         buffer_free(&writer->warnings.items[i]);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "os/file.h"
 #include "profile/diagnosis/overhead.h"
+#include "profile/file/replay.h"
 
 #include <string.h>
 
@@ -64,6 +65,8 @@ static void append_amounts(struct buffer *out, const struct profile *profile)
         buffer_printf(out, " at %.3g Hz", meta->rate);
     if (meta->has_calls)
         buffer_printf(out, " and %s calls", text_count(profile_call_count(profile)).text);
+    if (profile->trace_events && !profile_is_cut(profile))
+        buffer_printf(out, " and %s events", text_count(profile->trace_events).text);
     if (profile_seconds(profile) > 0)
         buffer_printf(out, " over %s", text_seconds(profile_seconds(profile)).text);
     /* Samples show it as a row. */
@@ -86,6 +89,10 @@ void report_heading(struct buffer *out, const struct profile *profile,
                     meta->cpu, method_in_words(meta));
     table_paragraph(out, terminal, COLOUR_PLAIN, "Method %s%s%s", meta->method,
                     *meta->source ? ", from " : "", meta->source);
+    if (profile_is_cut(profile))
+        table_paragraph(out, terminal, COLOUR_PLAIN, "Only from %s to %s",
+                        text_moment(replay_extent(profile).from).text,
+                        text_moment(replay_extent(profile).to).text);
     if (meta->selection)
         table_paragraph(out, terminal, COLOUR_PLAIN, "Only %s", meta->selection);
     if (ending_is_bad(meta->ending))
