@@ -1,8 +1,7 @@
-find_package(Iconv REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
-    expat libelf libserialport libusb-1.0 libuv>=1.41 ncursesw)
+    expat libserialport libusb-1.0 libutf8proc libuv>=1.41 libzstd ncursesw)
 pkg_search_module(HIDAPI REQUIRED IMPORTED_TARGET hidapi-hidraw hidapi)
 # Debian 12's libdwarf and libiberty come without pkg-config files.
 find_path(LIBDWARF_INCLUDE_DIR libdwarf.h PATH_SUFFIXES libdwarf-2 libdwarf-0 libdwarf REQUIRED)
@@ -34,7 +33,7 @@ target_include_directories(fwprof_host SYSTEM
 target_compile_definitions(fwprof_host PUBLIC FWPROF_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(fwprof_host PUBLIC
     "${LIBDWARF_LIBRARY}" "${LIBIBERTY_LIBRARY}" PkgConfig::PACKAGES PkgConfig::HIDAPI
-    Iconv::Iconv Threads::Threads ZLIB::ZLIB m)
+    Threads::Threads ZLIB::ZLIB m)
 
 if(FWPROF_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

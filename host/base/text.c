@@ -1,16 +1,13 @@
 #include "base/text.h"
 
-#include "base/cursor.h"
-
 #include <ctype.h>
 #include <errno.h>
-#include <iconv.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
+#include <utf8proc.h>
 
 enum {
     LONGEST_COMPARED = 255,
@@ -23,22 +20,16 @@ static const char ellipsis[] = "...";
 /* Decodes one UTF-8 character and steps over it, or over one bad byte. */
 static uint32_t next_character(const char **text)
 {
-    /* It has no state, and is kept because opening one is slow. */
-    static iconv_t decoder;
-    char *from = (char *)(*text)++;
+    const char *from = (*text)++;
     if ((uint8_t)*from < 0x80)
         return (uint8_t)*from;
-    if (!decoder)
-        decoder = iconv_open("UTF-32LE", "UTF-8");
-    uint8_t character[4];
-    size_t room = sizeof character;
-    if ((intptr_t)decoder != -1)
-        iconv(decoder, &from, &(size_t){strnlen(from, LONGEST_CHARACTER)},
-              &(char *){(char *)character}, &room);
-    if (room > 0)
+    int32_t character;
+    utf8proc_ssize_t size = utf8proc_iterate(
+        (const uint8_t *)from, (utf8proc_ssize_t)strnlen(from, LONGEST_CHARACTER), &character);
+    if (size < 0)
         return BAD_BYTE;
-    *text = from;
-    return (uint32_t)bytes_load(character, sizeof character, false);
+    *text = from + size;
+    return (uint32_t)character;
 }
 
 /* Controls, line separators, and the marks that reverse the text around them. */
@@ -62,8 +53,7 @@ static size_t show_next(struct buffer *out, const char **text)
     }
     if (out)
         buffer_append(out, start, size);
-    int columns = size == 1 ? 1 : wcwidth((wchar_t)character);
-    return columns < 0 ? 1 : (size_t)columns;
+    return size == 1 ? 1 : (size_t)utf8proc_charwidth((int32_t)character);
 }
 
 static size_t show_until(struct buffer *out, const char *text, const char *end)

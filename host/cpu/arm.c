@@ -2,8 +2,8 @@
 #include "cpu/arm.h"
 
 #include "base/vector.h"
+#include "cpu/elf_machines.h"
 
-#include <elf.h>
 #include <stdio.h>
 
 enum {

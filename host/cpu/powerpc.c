@@ -3,8 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/vector.h"
-
-#include <elf.h>
+#include "cpu/elf_machines.h"
 
 enum {
     SP = 1,

@@ -3,9 +3,8 @@
 
 #include "base/cursor.h"
 #include "base/vector.h"
+#include "cpu/elf_machines.h"
 #include "cpu/instruction.h"
-
-#include <elf.h>
 
 enum {
     PRESERVED = 0x0ffc0300, /* s0 to s11 */

@@ -1,11 +1,11 @@
 #include "emulator/qemu.h"
 
 #include "base/vector.h"
+#include "cpu/elf_machines.h"
 #include "fwprof_wire.h"
 #include "image/image.h"
 #include "os/file.h"
 
-#include <elf.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -45,7 +45,8 @@ enum status module_follow_debug_link(struct module *module, struct error *err)
     module->debug_link = name;
     struct buffer path = {0};
     enum status status = STATUS_OK;
-    for (size_t i = 0; status == STATUS_OK && !module->debug_file.elf && i < ARRAY_COUNT(folders);
+    for (size_t i = 0;
+         status == STATUS_OK && module->debug_file.state != ELF_USABLE && i < ARRAY_COUNT(folders);
          i++) {
         module_path_beside(module, folders[i], &path);
         buffer_string(&path, name);

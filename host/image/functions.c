@@ -156,7 +156,7 @@ enum status module_find_functions(struct module *module, struct error *err)
     find_overlays(module);
     if (!find_functions(module) || !index_functions(module) || !join_clones_to_globals(module))
         return error_no_memory(err);
-    if (!module->functions.count && module->debug_link && !module->debug_file.elf)
+    if (!module->functions.count && module->debug_link && module->debug_file.state != ELF_USABLE)
         return error_set(err,
                          "%s has been stripped, and its symbols were moved to %s, which is %s; put "
                          "this build's beside it",

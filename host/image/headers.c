@@ -2,8 +2,8 @@
 #include "image/loader.h"
 
 #include "base/cursor.h"
+#include "cpu/elf_machines.h"
 
-#include <gelf.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -14,6 +14,10 @@ enum {
     ARM_TAG_CPU_NAME = 5,
     ARM_TAG_CPU_ARCH_PROFILE = 7,
     ARM_TAG_CONFORMANCE = 67,
+};
+
+enum {
+    EF_ARM_BE8 = 0x00800000 /* Data is big-endian, and code is not. */
 };
 
 static const struct {
@@ -52,48 +56,26 @@ static enum status truncated(const struct module *module, struct error *err)
                      module->info.path, module->file.content.size);
 }
 
-static enum status damaged(const struct module *module, struct error *err)
+static enum status check_header(const struct module *module, struct error *err)
 {
-    return error_set(err, "cannot read %s as an ELF file: %s; copy or build it again",
-                     module->info.path, elf_errmsg(-1));
-}
-
-static bool file_holds(const struct module *module, uint64_t offset, uint64_t size)
-{
-    return offset <= module->file.content.size && size <= module->file.content.size - offset;
-}
-
-static enum status read_header(struct module *module, GElf_Ehdr *header, struct error *err)
-{
+    const struct elf_file *file = &module->file;
     const char *path = module->info.path;
-    if (module->file.content.size < SELFMAG ||
-        memcmp(module->file.content.data, ELFMAG, SELFMAG) != 0)
+    if (file->state == ELF_FOREIGN)
         return error_set(err, "%s is not an ELF file%s; give the file that the linker wrote", path,
-                         guess_other_kind(&module->file.content));
-    if (module->file.content.size < sizeof(Elf64_Ehdr))
+                         guess_other_kind(&file->content));
+    if (file->state == ELF_TRUNCATED)
         return truncated(module, err);
-
-    if (!module->file.elf || !gelf_getehdr(module->file.elf, header))
-        return damaged(module, err);
-    if (!file_holds(module, header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize))
-        return truncated(module, err);
-    if (header->e_type == ET_REL)
+    if (file->state == ELF_DAMAGED)
+        return error_set(
+            err, "cannot read %s as an ELF file: its header is damaged; copy or build it again",
+            path);
+    if (file->type == ET_REL)
         return error_set(
             err, "%s is an object file, with no addresses yet; give the linked program", path);
-    if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
+    if (file->type != ET_EXEC && file->type != ET_DYN)
         return error_set(err, "%s is not a program (its ELF type is %u); give the linked program",
-                         path, header->e_type);
+                         path, file->type);
     return STATUS_OK;
-}
-
-/* Whether start-up code has to copy the section to where it runs. */
-static bool loaded_elsewhere(const struct module *module, const GElf_Shdr *section)
-{
-    GElf_Phdr segment;
-    for (int i = 0; i < PN_XNUM && gelf_getphdr(module->file.elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && section->sh_addr - segment.p_vaddr < segment.p_memsz)
-            return segment.p_paddr != segment.p_vaddr;
-    return false;
 }
 
 static int compare_sections(const void *one, const void *other)
@@ -107,23 +89,21 @@ static int compare_sections(const void *one, const void *other)
 
 static enum status read_sections(struct module *module, struct error *err)
 {
-    for (Elf_Scn *at = NULL; (at = elf_nextscn(module->file.elf, at));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(at, &header))
-            return damaged(module, err);
-        bool stored = header.sh_type != SHT_NOBITS;
-        if (stored && !file_holds(module, header.sh_offset, header.sh_size))
+    for (size_t i = 1; i < module->file.sections.count; i++) {
+        const struct elf_section_header *header = &module->file.sections.items[i];
+        if (header->stored.failed)
             return truncated(module, err);
-        if (!(header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) || header.sh_flags & SHF_TLS ||
-            header.sh_addr + header.sh_size <= header.sh_addr)
+        if (!(header->flags & (SHF_ALLOC | SHF_EXECINSTR)) || header->flags & SHF_TLS ||
+            header->address + header->size <= header->address)
             continue;
         struct section section = {
-            .start = header.sh_addr,
-            .end = header.sh_addr + header.sh_size,
-            .bytes = stored ? module->file.content.data + header.sh_offset : NULL,
-            .number = elf_ndxscn(at),
-            .code = header.sh_flags & SHF_EXECINSTR,
-            .writable = header.sh_flags & SHF_WRITE || loaded_elsewhere(module, &header),
+            .start = header->address,
+            .end = header->address + header->size,
+            .bytes = header->stored.left ? header->stored.data : NULL,
+            .number = i,
+            .code = header->flags & SHF_EXECINSTR,
+            .writable = header->flags & SHF_WRITE ||
+                        elf_file_loads_elsewhere(&module->file, header->address),
         };
         if (!vector_push(&module->sections, section))
             return error_no_memory(err);
@@ -167,32 +147,32 @@ static const char *name_machine(struct module *module, unsigned machine)
     return strings_keep(module->strings, name);
 }
 
-static enum status choose_cpu(struct module *module, const GElf_Ehdr *header, struct error *err)
+static enum status choose_cpu(struct module *module, struct error *err)
 {
+    const struct elf_file *file = &module->file;
     struct image_info *info = &module->info;
-    info->big_endian = module->file.big_endian;
-    info->address_size = module->file.address_size;
+    info->big_endian = file->big_endian;
+    info->address_size = file->address_size;
 
-    bool arm = header->e_machine == EM_ARM;
+    bool arm = file->machine == EM_ARM;
     int profile = arm ? arm_profile(module) : 0;
-    bool m_profile = profile == 'M' || (profile < 0 && header->e_entry & 1);
-    info->cpu = cpu_for_elf(header->e_machine, info->address_size, m_profile);
-    info->cpu_name = info->cpu ? info->cpu->name : name_machine(module, header->e_machine);
+    bool m_profile = profile == 'M' || (profile < 0 && file->entry & 1);
+    info->cpu = cpu_for_elf(file->machine, info->address_size, m_profile);
+    info->cpu_name = info->cpu ? info->cpu->name : name_machine(module, file->machine);
 
     module->code_mask = info->cpu ? info->cpu->code_mask : UINT64_MAX;
-    module->code_big_endian = info->big_endian && !(arm && header->e_flags & EF_ARM_BE8);
-    module->counts_words = header->e_machine == EM_TI_C2000 || header->e_machine == EM_DSPIC30F;
-    info->entry = header->e_entry & module->code_mask;
+    module->code_big_endian = info->big_endian && !(arm && file->flags & EF_ARM_BE8);
+    module->counts_words = file->machine == EM_TI_C2000 || file->machine == EM_DSPIC30F;
+    info->entry = file->entry & module->code_mask;
     return info->cpu_name ? STATUS_OK : error_no_memory(err);
 }
 
 enum status module_read_headers(struct module *module, struct error *err)
 {
-    GElf_Ehdr header;
-    enum status status = read_header(module, &header, err);
+    enum status status = check_header(module, err);
     if (status == STATUS_OK)
         status = read_sections(module, err);
-    return status == STATUS_OK ? choose_cpu(module, &header, err) : status;
+    return status == STATUS_OK ? choose_cpu(module, err) : status;
 }
 
 const struct section *module_section_at(const struct module *module, uint64_t address)

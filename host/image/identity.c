@@ -4,7 +4,6 @@
 #include "base/cursor.h"
 #include "cpu/exceptions.h"
 
-#include <gelf.h>
 #include <inttypes.h>
 #include <string.h>
 #include <zlib.h>
@@ -13,6 +12,12 @@ enum {
     MAX_BUILD_ID_SIZE = 64
 };
 
+enum {
+    NT_GNU_BUILD_ID = 3
+};
+
+static const char note_owner[] = "GNU";
+
 static const uint8_t *take_padded(struct cursor *cursor, size_t size)
 {
     const uint8_t *start = cursor_take(cursor, size);
@@ -20,24 +25,24 @@ static const uint8_t *take_padded(struct cursor *cursor, size_t size)
     return start;
 }
 
-static void read_notes(struct module *module, const GElf_Shdr *section)
+static void read_notes(struct module *module, const struct elf_section_header *section)
 {
     struct image_info *info = &module->info;
-    const uint8_t *start = module->file.content.data + section->sh_offset;
-    struct cursor cursor = cursor_over(start, section->sh_size, info->big_endian);
+    const uint8_t *start = section->stored.data;
+    struct cursor cursor = section->stored;
     while (cursor.left && !cursor.failed) {
         uint32_t name_size = cursor_u32(&cursor);
         uint32_t size = cursor_u32(&cursor);
         uint32_t type = cursor_u32(&cursor);
         const uint8_t *name = take_padded(&cursor, name_size);
         const uint8_t *content = take_padded(&cursor, size);
-        if (cursor.failed || type != NT_GNU_BUILD_ID || name_size != sizeof ELF_NOTE_GNU ||
-            memcmp(name, ELF_NOTE_GNU, name_size) != 0 || !size || size > MAX_BUILD_ID_SIZE)
+        if (cursor.failed || type != NT_GNU_BUILD_ID || name_size != sizeof note_owner ||
+            memcmp(name, note_owner, name_size) != 0 || !size || size > MAX_BUILD_ID_SIZE)
             continue;
         info->build_id = content;
         info->build_id_size = size;
-        info->build_id_loaded = section->sh_flags & SHF_ALLOC;
-        info->build_id_address = section->sh_addr + (uint64_t)(content - start);
+        info->build_id_loaded = section->flags & SHF_ALLOC;
+        info->build_id_address = section->address + (uint64_t)(content - start);
     }
 }
 
@@ -94,10 +99,9 @@ static void find_vector_table(struct module *module)
 enum status module_identify(struct module *module, struct error *err)
 {
     struct image_info *info = &module->info;
-    GElf_Shdr header;
-    for (Elf_Scn *at = NULL; (at = elf_nextscn(module->file.elf, at)) && gelf_getshdr(at, &header);)
-        if (header.sh_type == SHT_NOTE)
-            read_notes(module, &header);
+    for (size_t i = 0; i < module->file.sections.count; i++)
+        if (module->file.sections.items[i].type == SHT_NOTE)
+            read_notes(module, &module->file.sections.items[i]);
     module->reset_handler = info->entry;
     if (info->cpu && info->cpu->vector_table)
         find_vector_table(module);

@@ -1,9 +1,25 @@
 /* Reads the symbol table. */
 #include "image/loader.h"
 
-#include <gelf.h>
-#include <limits.h>
 #include <string.h>
+
+enum {
+    STT_NOTYPE = 0,
+    STT_FUNC = 2,
+    STT_FILE = 4,
+    STB_LOCAL = 0,
+    STB_WEAK = 2,
+    SHN_UNDEF = 0,
+    SHN_ABS = 0xfff1,
+};
+
+struct elf_symbol {
+    uint32_t name;
+    uint8_t info; /* The binding in the high half, and the type in the low. */
+    uint16_t section;
+    uint64_t value;
+    uint64_t size;
+};
 
 struct symbol_reader {
     struct module *module;
@@ -31,16 +47,16 @@ static bool add_mark(struct module *module, const struct section *section, uint6
     return vector_push(&module->marks, ((struct code_mark){address, kind, section}));
 }
 
-static struct symbol describe(const struct symbol_reader *reader, const GElf_Sym *entry,
+static struct symbol describe(const struct symbol_reader *reader, const struct elf_symbol *entry,
                               const char *name, const struct section *section)
 {
     const struct module *module = reader->module;
     const struct cpu *cpu = module->info.cpu;
-    int type = GELF_ST_TYPE(entry->st_info);
-    int binding = GELF_ST_BIND(entry->st_info);
+    int type = entry->info & 0xf;
+    int binding = entry->info >> 4;
     struct symbol symbol = {
-        .address = entry->st_value,
-        .size = entry->st_size,
+        .address = entry->value,
+        .size = entry->size,
         .name = name + (cpu && cpu->symbol_prefix && name[0] == cpu->symbol_prefix && name[1]),
         .file = binding == STB_LOCAL ? reader->file : NULL,
         .section = section,
@@ -58,21 +74,22 @@ static struct symbol describe(const struct symbol_reader *reader, const GElf_Sym
     return symbol;
 }
 
-static bool add_symbol(struct symbol_reader *reader, const GElf_Sym *entry, const char *name)
+static bool add_symbol(struct symbol_reader *reader, const struct elf_symbol *entry,
+                       const char *name)
 {
     struct module *module = reader->module;
-    int type = GELF_ST_TYPE(entry->st_info);
+    int type = entry->info & 0xf;
     if (type == STT_FILE)
         reader->file = name[0] ? name : NULL;
-    if (type > STT_FUNC || !name[0] || entry->st_shndx == SHN_UNDEF || is_compiler_label(name))
+    if (type > STT_FUNC || !name[0] || entry->section == SHN_UNDEF || is_compiler_label(name))
         return true;
 
-    uint32_t place = map_get(&reader->sections, entry->st_shndx, 0);
+    uint32_t place = map_get(&reader->sections, entry->section, 0);
     struct section *section = place == MAP_NONE ? NULL : &module->sections.items[place];
-    if (!section && entry->st_shndx != SHN_ABS)
+    if (!section && entry->section != SHN_ABS)
         return true;
     if (is_mapping_symbol(name))
-        return add_mark(module, section, entry->st_value,
+        return add_mark(module, section, entry->value,
                         name[1] == 'd'   ? MARK_DATA
                         : name[1] == 't' ? MARK_ODD_CODE
                                          : MARK_CODE);
@@ -80,47 +97,63 @@ static bool add_symbol(struct symbol_reader *reader, const GElf_Sym *entry, cons
     if (type == STT_FUNC && section) {
         /* Code that is to run from RAM is often put in a section that is marked as data. */
         section->code = true;
-        uint64_t address = entry->st_value & module->code_mask;
+        uint64_t address = entry->value & module->code_mask;
         if (!add_mark(module, section, address,
-                      address != entry->st_value ? MARK_ODD_CODE : MARK_CODE))
+                      address != entry->value ? MARK_ODD_CODE : MARK_CODE))
             return false;
     }
     return vector_push(&module->symbols, describe(reader, entry, name, section));
 }
 
 /* strip may renumber the sections, so those of a separate file are known by their addresses. */
-static bool number_sections(struct symbol_reader *reader, Elf *elf)
+static bool number_sections(struct symbol_reader *reader, const struct elf_file *file)
 {
     const struct module *module = reader->module;
-    for (size_t i = 0; elf == module->file.elf && i < module->sections.count; i++)
+    for (size_t i = 0; file == &module->file && i < module->sections.count; i++)
         if (!map_put(&reader->sections, module->sections.items[i].number, 0, (uint32_t)i))
             return false;
-    GElf_Shdr header;
-    for (Elf_Scn *at = NULL;
-         elf != module->file.elf && (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);) {
-        for (size_t i = vector_count_up_to(&module->sections, header.sh_addr);
-             header.sh_flags & SHF_ALLOC && i-- > 0 &&
-             module->sections.items[i].start == header.sh_addr;)
-            if (module->sections.items[i].end == header.sh_addr + header.sh_size &&
-                !map_put(&reader->sections, elf_ndxscn(at), 0, (uint32_t)i))
+    for (size_t number = 1; file != &module->file && number < file->sections.count; number++) {
+        const struct elf_section_header *header = &file->sections.items[number];
+        for (size_t i = vector_count_up_to(&module->sections, header->address);
+             header->flags & SHF_ALLOC && i-- > 0 &&
+             module->sections.items[i].start == header->address;)
+            if (module->sections.items[i].end == header->address + header->size &&
+                !map_put(&reader->sections, number, 0, (uint32_t)i))
                 return false;
     }
     return true;
 }
 
-static enum status read_table(struct module *module, Elf *elf, Elf_Scn *table, size_t names,
-                              struct error *err)
+/* False at the end of the table. */
+static bool take_symbol(struct cursor *table, unsigned address_size, struct elf_symbol *entry)
 {
-    Elf_Data *data = elf_getdata(table, NULL);
-    if (!data)
-        return error_set(err, "cannot read the symbols of %s: %s", module->info.path,
-                         elf_errmsg(-1));
+    entry->name = cursor_u32(table);
+    if (address_size == sizeof(uint32_t)) {
+        entry->value = cursor_u32(table);
+        entry->size = cursor_u32(table);
+    }
+    entry->info = cursor_u8(table);
+    cursor_u8(table); /* The visibility. */
+    entry->section = cursor_u16(table);
+    if (address_size != sizeof(uint32_t)) {
+        entry->value = cursor_uint(table, address_size);
+        entry->size = cursor_uint(table, address_size);
+    }
+    return !table->failed;
+}
+
+static enum status read_table(struct module *module, const struct elf_file *file,
+                              const struct elf_section_header *header, struct error *err)
+{
+    struct cursor table = header->stored;
+    if (table.failed)
+        return error_set(err, "cannot read the symbols of %s: their file is truncated",
+                         module->info.path);
 
     struct symbol_reader reader = {.module = module};
-    bool fits = number_sections(&reader, elf);
-    GElf_Sym entry;
-    for (int i = 1; fits && i < INT_MAX && gelf_getsym(data, i, &entry); i++) {
-        const char *name = elf_strptr(elf, names, entry.st_name);
+    bool fits = number_sections(&reader, file);
+    for (struct elf_symbol entry; fits && take_symbol(&table, file->address_size, &entry);) {
+        const char *name = elf_file_string(file, header->link, entry.name);
         fits = !name || add_symbol(&reader, &entry, name);
     }
     map_free(&reader.sections);
@@ -164,20 +197,20 @@ const struct code_mark *module_mark_at(const struct module *module, const struct
     return NULL;
 }
 
-static enum status read_symbols_of(struct module *module, Elf *elf, struct error *err)
+static enum status read_symbols_of(struct module *module, const struct elf_file *file,
+                                   struct error *err)
 {
-    GElf_Shdr header;
-    for (Elf_Scn *at = NULL; elf && (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);)
-        if (header.sh_type == SHT_SYMTAB)
-            return read_table(module, elf, at, header.sh_link, err);
+    for (size_t i = 0; i < file->sections.count; i++)
+        if (file->sections.items[i].type == SHT_SYMTAB)
+            return read_table(module, file, &file->sections.items[i], err);
     return STATUS_OK;
 }
 
 enum status module_read_symbols(struct module *module, struct error *err)
 {
-    enum status status = read_symbols_of(module, module->debug_file.elf, err);
+    enum status status = read_symbols_of(module, &module->debug_file, err);
     if (status == STATUS_OK && !module->symbols.count)
-        status = read_symbols_of(module, module->file.elf, err);
+        status = read_symbols_of(module, &module->file, err);
     if (status != STATUS_OK)
         return status;
     vector_sort(&module->symbols, compare_symbols);

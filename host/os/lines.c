@@ -1,15 +1,19 @@
 #include "os/lines.h"
 
-#include "base/text.h"
+#include "base/cursor.h"
 
-#include <errno.h>
 #include <string.h>
+#include <utf8proc.h>
 
 enum {
     ESCAPE = 0x1b,
     BELL = 0x07,
     TELLING_SIZE = 12,     /* So many bytes of ASCII text tell how they were saved. */
     LONGEST_CHARACTER = 4, /* In either encoding. */
+    FIRST_SURROGATE = 0xd800,
+    SECOND_SURROGATE = 0xdc00,
+    SURROGATE_BITS = 0x3ff,
+    REPLACEMENT_CHARACTER = 0xfffd,
 };
 
 static const char utf8_mark[] = "\xef\xbb\xbf";
@@ -27,22 +31,22 @@ static bool is_ascii(const uint8_t *bytes, size_t width, size_t place)
 }
 
 /*
- * A byte-order mark decides, or else the first run of ASCII. Null for bytes. UTF-16 that is too
+ * A byte-order mark decides, or else the first run of ASCII. UTF-16 that is too
  * short to tell reads well as bytes, because zeros are left out.
  */
-static const char *utf16_kind(const uint8_t *bytes, size_t size)
+static enum lines_encoding encoding_of(const uint8_t *bytes, size_t size)
 {
     if (size >= 2 && memcmp(bytes, "\xff\xfe", 2) == 0)
-        return "UTF-16LE";
+        return LINES_UTF16_LITTLE;
     if (size >= 2 && memcmp(bytes, "\xfe\xff", 2) == 0)
-        return "UTF-16BE";
+        return LINES_UTF16_BIG;
     for (size_t at = 0; at + TELLING_SIZE <= size && !is_ascii(bytes + at, 1, 0); at++) {
         if (at % 2 == 0 && is_ascii(bytes + at, 2, 0))
-            return "UTF-16LE";
+            return LINES_UTF16_LITTLE;
         if (at % 2 == 0 && is_ascii(bytes + at, 2, 1))
-            return "UTF-16BE";
+            return LINES_UTF16_BIG;
     }
-    return NULL;
+    return LINES_BYTES;
 }
 
 static enum status start(struct lines *lines, struct error *err)
@@ -50,31 +54,33 @@ static enum status start(struct lines *lines, struct error *err)
     const uint8_t *bytes;
     size_t size;
     enum status status = input_peek_available(lines->input, TELLING_SIZE, &bytes, &size, err);
-    const char *kind = utf16_kind(bytes, size);
+    lines->encoding = encoding_of(bytes, size);
     lines->started = true;
-    if (status != STATUS_OK || !kind)
-        return status;
-    iconv_t converter = iconv_open("UTF-8", kind);
-    if ((intptr_t)converter == -1)
-        return error_system(err, errno, "cannot read %s as %s", lines->input->name, kind);
-    lines->from_utf16 = converter;
-    return STATUS_OK;
+    return status;
 }
 
-/* Gives the bytes used. */
+/* From UTF-16. Gives the bytes used, which are some unless there are none. */
 static size_t convert(struct lines *lines, const uint8_t *bytes, size_t size)
 {
-    char *from = (char *)bytes;
-    char *to = lines->chunk;
-    size_t left = size;
-    iconv(lines->from_utf16, &from, &left, &to, &(size_t){sizeof lines->chunk});
-    lines->chunk_size = (size_t)(to - lines->chunk);
-    if (left < size || size < LONGEST_CHARACTER)
-        return left < size ? size - left : size;
-    /* Half of a surrogate pair. */
-    lines->chunk_size = strlen(TEXT_REPLACEMENT);
-    memcpy(lines->chunk, TEXT_REPLACEMENT, lines->chunk_size);
-    return 2;
+    struct cursor units = cursor_over(bytes, size, lines->encoding == LINES_UTF16_BIG);
+    while (units.left >= 2 && lines->chunk_size + LONGEST_CHARACTER <= sizeof lines->chunk) {
+        struct cursor after = units;
+        int32_t character = cursor_u16(&after);
+        int32_t second = cursor_u16(&after);
+        bool begins_pair = (character & ~SURROGATE_BITS) == FIRST_SURROGATE;
+        /* Its second half may be yet to come. */
+        if (begins_pair && after.failed && units.left < size)
+            break;
+        cursor_u16(&units);
+        if (begins_pair && (second & ~SURROGATE_BITS) == SECOND_SURROGATE) {
+            character = 0x10000 + ((character & SURROGATE_BITS) << 10 | (second & SURROGATE_BITS));
+            units = after;
+        }
+        lines->chunk_size += (size_t)utf8proc_encode_char(
+            utf8proc_codepoint_valid(character) ? character : REPLACEMENT_CHARACTER,
+            (uint8_t *)lines->chunk + lines->chunk_size);
+    }
+    return size < LONGEST_CHARACTER ? size : size - units.left;
 }
 
 /* Leaves the chunk empty only at the end. */
@@ -84,10 +90,10 @@ static enum status next_chunk(struct lines *lines, struct error *err)
     size_t size;
     lines->chunk_size = lines->chunk_used = 0;
     enum status status = input_peek_available(
-        lines->input, lines->from_utf16 ? LONGEST_CHARACTER : 1, &bytes, &size, err);
+        lines->input, lines->encoding != LINES_BYTES ? LONGEST_CHARACTER : 1, &bytes, &size, err);
     if (status != STATUS_OK)
         return status;
-    if (lines->from_utf16) {
+    if (lines->encoding != LINES_BYTES) {
         size = convert(lines, bytes, size);
     } else {
         size = lines->chunk_size = size < sizeof lines->chunk ? size : sizeof lines->chunk;
@@ -206,8 +212,5 @@ enum status lines_wait(struct lines *lines, double deadline, bool *ready, struct
 
 void lines_free(struct lines *lines)
 {
-    if (lines->from_utf16)
-        iconv_close(lines->from_utf16);
-    lines->from_utf16 = NULL;
     buffer_free(&lines->text);
 }

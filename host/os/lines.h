@@ -4,10 +4,14 @@
 
 #include "os/file.h"
 
-#include <iconv.h>
-
 enum {
     LINES_MAX_LENGTH = 64 * 1024
+};
+
+enum lines_encoding {
+    LINES_BYTES,
+    LINES_UTF16_LITTLE,
+    LINES_UTF16_BIG,
 };
 
 /*
@@ -22,7 +26,7 @@ struct lines {
     struct buffer text; /* That line. */
 
     bool started;
-    iconv_t from_utf16; /* Null for bytes. */
+    enum lines_encoding encoding;
     bool after_return;
     size_t chunk_size;
     size_t chunk_used;

@@ -1,5 +1,6 @@
 """Debug information is found wherever toolchains put it, or a warning gives the true cause."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -93,11 +94,18 @@ def test_compressed(method):
     addresses, known = reference("gcc", "-g")
     output_of("objcopy", f"--compress-debug-sections={method}", ELF, "app.elf")
     assert Path("app.elf").stat().st_size < ELF.stat().st_size
-    # libelf expands zstd from release 0.189.
-    if method == "zstd" and ask("app.elf", ["problem"]) != [""]:
-        assert "compressed with zstd" in warning_of("app.elf", "no-debug-info")
-        output_of("objcopy", "--decompress-debug-sections", "app.elf")
     assert all_about("app.elf", addresses) == known
+
+
+@pytest.mark.parametrize("method", ["zlib", "zstd"])
+def test_a_damaged_compressed_section_is_named(method):
+    reference("gcc", "-g")
+    output_of("objcopy", f"--compress-debug-sections={method}", ELF, "app.elf")
+    offset = re.search(r"\.debug_info +PROGBITS +\w+ (\w+)", output_of("readelf", "-SW", "app.elf"))
+    with open("app.elf", "r+b") as elf:
+        elf.seek(int(offset[1], 16) + 12)
+        elf.write(bytes(8))
+    assert f"compressed with {method}, and is damaged" in ask("app.elf", ["problem"])[0]
 
 
 def separate(how):

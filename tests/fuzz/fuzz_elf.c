@@ -9,8 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct module module = {.info.path = "fuzz", .strings = &strings};
     struct error err;
     buffer_append(&module.file.content, data, size);
-    elf_file_parse(&module.file);
-    if (module_read_headers(&module, &err) == STATUS_OK &&
+    if (elf_file_parse(&module.file, &err) == STATUS_OK &&
+        module_read_headers(&module, &err) == STATUS_OK &&
         module_read_symbols(&module, &err) == STATUS_OK &&
         module_find_functions(&module, &err) == STATUS_OK &&
         module_identify(&module, &err) == STATUS_OK &&

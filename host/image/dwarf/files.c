@@ -100,8 +100,8 @@ static enum status open_supplement(struct dwarf_files *files, const struct modul
                                    struct error *err)
 {
     const char *name;
-    struct cursor checksum =
-        supplement_link(module->debug_file.elf ? &module->debug_file : &module->file, &name);
+    struct cursor checksum = supplement_link(
+        module->debug_file.state == ELF_USABLE ? &module->debug_file : &module->file, &name);
     struct dwarf_file *file = NULL;
     struct buffer path = {0};
     bool stale = false;

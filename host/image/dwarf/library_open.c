@@ -1,7 +1,6 @@
 /* Gives libdwarf its sections from memory, where it would read the file again, piece by piece. */
 #include "image/dwarf/library.h"
 
-#include <elf.h>
 #include <stdlib.h>
 
 #ifdef DW_LIBDWARF_VERSION_MAJOR

@@ -32,10 +32,10 @@ static bool explain_unread(const struct module *module, struct error *why)
     bool has_lines = module->info.has_dwarf;
     if (files->failed_compression)
         error_write(why,
-                    "its debug information is compressed with %s, and this system's libelf "
-                    "cannot expand it; run objcopy --decompress-debug-sections on it",
+                    "its debug information is compressed with %s, and is damaged or too large "
+                    "to expand; copy or build it again",
                     files->failed_compression);
-    else if (!has_lines && module->debug_link && !module->debug_file.elf)
+    else if (!has_lines && module->debug_link && module->debug_file.state != ELF_USABLE)
         error_write(
             why, "its debug information was moved to %s, %s; put this build's beside the ELF",
             module->debug_link,

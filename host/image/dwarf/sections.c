@@ -25,7 +25,7 @@ const char *dwarf_section_name(const struct dwarf_sections *sections, enum dwarf
 
 void dwarf_sections_add(struct dwarf_sections *sections, const struct elf_file *file)
 {
-    if (!file->elf)
+    if (file->state != ELF_USABLE)
         return;
     sections->big_endian = file->big_endian;
     sections->address_size = file->address_size;
