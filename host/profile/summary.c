@@ -96,7 +96,7 @@ static bool descend_sample(struct builder *builder, uint32_t *node, const struct
 static bool build_tree(struct summary *summary, struct tree *tree, const uint32_t *callers)
 {
     struct builder builder = {summary, tree, callers};
-    bool fits = true;
+    bool fits = vector_resize(&summary->leaves, summary->profile->samples.count);
     for (size_t i = 0; fits && i < summary->profile->samples.count; i++) {
         const struct sample *sample = &summary->profile->samples.items[i];
         uint32_t node = 0;
@@ -105,6 +105,8 @@ static bool build_tree(struct summary *summary, struct tree *tree, const uint32_
         fits = descend_sample(&builder, &node, sample);
         if (fits)
             tree->nodes.items[node].self += sample->weight;
+        if (tree == &summary->tree)
+            summary->leaves.items[i] = node;
     }
     map_free(&builder.nodes);
     vector_free(&builder.pending);
@@ -180,6 +182,7 @@ void summary_free(struct summary *summary)
 {
     vector_free(&summary->rows);
     vector_free(&summary->order);
+    vector_free(&summary->leaves);
     vector_free(&summary->edges);
     vector_free(&summary->cycles);
     tree_free(&summary->tree);

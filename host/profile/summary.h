@@ -80,6 +80,7 @@ struct summary {
     VECTOR(struct row) rows;   /* In no order. */
     VECTOR(uint32_t) order;    /* The rows, the greatest `self` first. */
     struct tree tree;          /* From the outermost caller down. */
+    VECTOR(uint32_t) leaves;   /* For each of the profile's samples, its node in `tree`, or 0. */
     VECTOR(struct edge) edges; /* Sorted by edge_compare. */
     VECTOR(uint32_t) cycles;   /* For each row, its cycle of recursion, from 1; or 0. */
 
