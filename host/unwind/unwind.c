@@ -8,8 +8,6 @@
 #include "unwind/task_roots.h"
 
 enum {
-    /* What start-up code may leave unused at the top of a stack, for alignment or arguments. */
-    TOP_SLACK = 32,
     MAX_HANDLERS = 32,
 };
 
@@ -228,7 +226,7 @@ static const struct site_facts *facts_at(struct walk *walk, struct code_site sit
 static bool near_top(const struct walk *walk, uint64_t sp)
 {
     /* A handler has a caller even at the top of the main stack: the task that it interrupted. */
-    return !walk->in_handler && walk->stack_top && sp + TOP_SLACK >= walk->stack_top &&
+    return !walk->in_handler && walk->stack_top && sp + UNWIND_TOP_SLACK >= walk->stack_top &&
            sp <= walk->stack_top + walk->info->address_size;
 }
 

@@ -5,7 +5,9 @@
 #include "image/image.h"
 
 enum {
-    UNWIND_MAX_DEPTH = 1024
+    UNWIND_MAX_DEPTH = 1024,
+    /* What start-up code may leave unused at the top of a stack, for alignment or arguments. */
+    UNWIND_TOP_SLACK = 32,
 };
 
 /* Reads come a word at a time, mostly at rising addresses: fetch blocks, and serve from them. */

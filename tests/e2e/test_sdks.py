@@ -210,11 +210,12 @@ def test_the_zephyr_module_names_threads_and_sends_their_stacks():
     assert imported("zephyr.elf", on_qemu("mps2-an385", "zephyr.elf"))[0] == 0
     result = report("--by", "task")
     threads = column(result)
-    for name, share in {"sensor": 2 / 3, "early": 1 / 6, "later": 1 / 6}.items():
+    for name, share in {"sensor": 0.4, "early": 0.2, "later": 0.2, "[interrupts]": 0.2}.items():
         assert threads[name] / result["total"] == pytest.approx(
             share, abs=share_margin(share, result["total"]))
-    found = {stack[-2:] for stack in stacks("profile.fwprof") if stack[-1] in ("major", "minor")}
-    assert found == {("heavy", "major"), ("light", "minor")}
+    found = {stack for stack in stacks("profile.fwprof") if stack[-1] in ("major", "minor")}
+    assert found == {("heavy", "major"), ("light", "ask", "minor"),
+                     ("light", "ask", "service", "minor")}
 
 
 def test_the_zephyr_module_says_when_it_has_no_timer():

@@ -72,7 +72,7 @@ static enum status add_hints(const struct arguments *arguments, struct profile *
     if (by == BY_TASK && profile->tasks.count == 1)
         return profile_warn(profile, err, "no-tasks",
                             "the capture knows no tasks; link the runtime's RTOS adapter or call "
-                            "its task hook, or sample FreeRTOS with --method halt");
+                            "its task hook, or use --method halt or `run --exact`");
     return STATUS_OK;
 }
 

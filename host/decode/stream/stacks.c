@@ -97,6 +97,13 @@ static bool lacks_task_stack(const struct stream_stacks *stacks)
            stacks->result.missing_address < FRAME_REACH;
 }
 
+/* Zephyr's main thread is entered by a call, from a frame that was on another stack. */
+static bool ends_at_task_top(const struct stream_stacks *stacks)
+{
+    return stacks->result.end == UNWIND_NO_MEMORY && stacks->memory.count > 1 &&
+           stacks->result.missing_address - stacks->memory.pieces[1].top < UNWIND_TOP_SLACK;
+}
+
 static enum cut_cause cause_of_missing_word(const struct stream_stacks *stacks, bool in_task,
                                             uint64_t *wanted_bytes)
 {
@@ -175,7 +182,7 @@ enum status stream_stacks_unwind(struct stream_stacks *stacks, uint64_t pc, unsi
         STATUS_OK)
         return STATUS_FAILED;
     /* Between two tasks, a handler has no caller. */
-    if (memory->switching && lacks_task_stack(stacks))
+    if ((memory->switching && lacks_task_stack(stacks)) || ends_at_task_top(stacks))
         result->end = UNWIND_COMPLETE;
     return result->end == UNWIND_COMPLETE ? STATUS_OK : count_cut(stacks, in_task, err);
 }
@@ -197,6 +204,18 @@ static enum status append_place(struct error *note, struct image *image,
     return STATUS_OK;
 }
 
+/* Null where the firmware has no kernel's adapter. */
+static const char *remedy_for_task_top(const struct image *image)
+{
+    struct image_symbol symbol;
+    if (image_find_symbol(image, "fwprof_zephyr_threads", &symbol) ||
+        image_find_symbol(image, "fwprof_threadx", &symbol))
+        return "a few are normal, from the middle of a task switch";
+    if (image_find_symbol(image, "fwprof_freertos", &symbol))
+        return "if they are many, set configRECORD_STACK_HIGH_ADDRESS to 1";
+    return NULL;
+}
+
 static enum status append_cause(struct error *note, const struct stream_stacks *stacks,
                                 enum cut_cause cause, struct error *err)
 {
@@ -210,8 +229,7 @@ static enum status append_cause(struct error *note, const struct stream_stacks *
                         "give stack_top, or for a task's stack set .rtos or call "
                         "fwprof_task_switch"},
         [CUT_NO_TASK_TOP] = {"were on a task's stack with no known top",
-                             "give each task's stack to fwprof_task_switch (with FreeRTOS, set "
-                             "configRECORD_STACK_HIGH_ADDRESS to 1)"},
+                             "give each task's stack to fwprof_task_switch"},
         [CUT_PAST_TOP] = {"lead past the top of their stack",
                           "check stack_top, and the size given for each task's stack"},
         [CUT_NO_RULE] =
@@ -227,7 +245,8 @@ static enum status append_cause(struct error *note, const struct stream_stacks *
     error_append(note, "; %" PRIu64 " %s", cut->count, texts[cause].what);
     if (append_place(note, stacks->image, cut, err) != STATUS_OK)
         return STATUS_FAILED;
-    error_append(note, ": %s", texts[cause].remedy);
+    const char *remedy = cause == CUT_NO_TASK_TOP ? remedy_for_task_top(stacks->image) : NULL;
+    error_append(note, ": %s", remedy ? remedy : texts[cause].remedy);
     if (cause == CUT_PAST_LIMIT || cause == CUT_NO_ROOM)
         error_append(note, " = %" PRIu64 " would do", cut->wanted_bytes);
     return STATUS_OK;

@@ -10,12 +10,14 @@
 #include "../../timers/chip.h"
 
 #define VECTOR_TABLE_OFFSET (*(volatile uintptr_t *)0xe000ed08)
+#define SERVICE_PRIORITY (*(volatile uint8_t *)0xe000ed1f)
+#define SERVICE_CALL 11
 #define FIFO_BYTES 5
 #define ROUNDS 150
 #define TURNS 15000
 
 struct kernel _kernel;
-char z_interrupt_stacks[1][CONFIG_ISR_STACK_SIZE];
+__attribute__((aligned(8))) char z_interrupt_stacks[1][CONFIG_ISR_STACK_SIZE];
 __attribute__((aligned(256))) void (*direct_handlers[64])(void);
 
 static struct k_timer *ticker;
@@ -105,10 +107,23 @@ static void heavy(void)
     leave();
 }
 
-static void light(void)
+static void service(void)
 {
     minor(TURNS);
+    __asm__ volatile("");
+}
+
+__attribute__((used)) static void ask(void)
+{
+    minor(2 * TURNS);
+    __asm__ volatile("svc 0");
     leave();
+}
+
+/* As the main thread is, it is called from a frame that is not on its stack. */
+__attribute__((naked)) static void light(void)
+{
+    __asm__ volatile(".cfi_def_cfa_offset 8\n .cfi_offset lr, -4\n bl ask");
 }
 
 static void run(struct k_thread *thread, const char *name, void (*entry)(void))
@@ -131,6 +146,8 @@ void reset(void)
     static struct k_thread threads[2];
     set_up_memory();
     VECTOR_TABLE_OFFSET = (uintptr_t)direct_handlers;
+    SERVICE_PRIORITY = 0x80;
+    direct_handlers[SERVICE_CALL] = service;
     run(NULL, NULL, NULL);
     system_init();
     for (unsigned i = 0; i < ROUNDS; i++) {
@@ -145,6 +162,6 @@ void reset(void)
 }
 
 __attribute__((used, section(".vectors"))) static const struct {
-    uint32_t *stack;
+    void *stack;
     void (*reset)(void);
-} vectors = {stack_top, reset};
+} vectors = {z_interrupt_stacks + 1, reset};
