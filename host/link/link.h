@@ -59,6 +59,15 @@ struct link_access {
     uint32_t mask;
 };
 
+/* What lies between us and the core. No text holds a path, and each is empty where unknown. */
+struct link_setup {
+    char probe[160];  /* "st-link by swd" */
+    char server[160]; /* With its version. */
+    unsigned clock_khz;
+    const char *slowness;    /* Why it is needlessly slow, with the remedy; or null. */
+    const char *side_effect; /* What connecting may have done to the target; or null. */
+};
+
 /* Receives the samples that a server counted at one address. */
 typedef enum status link_count_sink(void *context, uint64_t address, uint64_t count,
                                     struct error *err);
@@ -111,12 +120,12 @@ struct link_operations {
     enum status (*transfer)(struct link *link, struct link_access *accesses, size_t count,
                             size_t *done, struct error *err);
     /*
-     * Has the server read one batch of the Cortex-M PC sample register. It tells only of the
-     * samples in [low, high), a span of at most LINK_WINDOW_SIZE; `*taken` counts all of them,
-     * or is 0 where the core was stopped for some. With `may_be_long`, a fast server may make the
-     * batch many times as long, up to a quarter of a second.
+     * Has the server read one short batch of the Cortex-M PC sample register, whose order is lost.
+     * It tells only of the samples in [low, high), a span of at most LINK_WINDOW_SIZE; or of all,
+     * once it has set `needs_no_windows`. `*taken` counts all of them, or is 0 where the core was
+     * stopped for some.
      */
-    enum status (*sample_window)(struct link *link, uint32_t low, uint32_t high, bool may_be_long,
+    enum status (*sample_window)(struct link *link, uint32_t low, uint32_t high,
                                  link_count_sink *sink, void *context, uint64_t *taken,
                                  struct error *err);
     /*
@@ -124,6 +133,8 @@ struct link_operations {
      * `settings.core`. It may be called before each sample, and never while a core is held.
      */
     enum status (*select_core)(struct link *link, unsigned core, struct error *err);
+    /* Fills in what it knows of a zeroed `setup`. */
+    enum status (*describe)(struct link *link, struct link_setup *setup, struct error *err);
     /* Stops the core for good, in a way that the server and its other clients know of. */
     enum status (*park)(struct link *link, struct error *err);
     /*
@@ -153,6 +164,10 @@ struct link {
     uint32_t old_causes;      /* The bits of a Cortex-M's DFSR that were set before we came. */
     size_t cheap_read;        /* The bytes that cost about one round trip to read; 0 if unknown. */
     size_t repeated_batch;    /* The count at which `read_repeated` is at its best. */
+
+    bool needs_no_windows; /* See `sample_window`. */
+    /* Bit N: of `core_count`, that one is a bus, a core of another kind, or out of reach. */
+    uint64_t absent_cores;
 
     bool broken;
     bool held;       /* The core is in CORE_HELD. */

@@ -232,7 +232,7 @@ def test_the_users_gdb_sees_only_its_own_breakpoint(method):
                                *(word for line in commands for word in ("-ex", line))],
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as gdb:
             try:
-                wait_until(lambda: "Breakpoint" in openocd.tcl("bp") and not chip.stats()["halted"],
+                wait_until(lambda: "0x" in openocd.tcl("bp") and not chip.stats()["halted"],
                            "GDB to continue")
                 with Recording(chip.elf, *link(openocd), *method) as recording:
                     chip.write_word("command", SPIN)

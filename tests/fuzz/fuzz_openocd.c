@@ -12,8 +12,10 @@ enum {
 
 static enum status check_count(void *context, uint64_t address, uint64_t count, struct error *err)
 {
-    (void)context, (void)err;
-    if (address < WINDOW_LOW || address >= WINDOW_HIGH || count == 0)
+    (void)err;
+    const struct link *link = context;
+    bool outside = address < WINDOW_LOW || address >= WINDOW_HIGH;
+    if ((outside && !link->needs_no_windows) || count == 0)
         abort();
     return STATUS_OK;
 }
@@ -24,12 +26,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct scripted_server server = scripted_server(data, size, 0x1a);
     struct link *link;
     struct error err;
-    if (size == 0 || openocd_open_over(&server.link, &settings, &link, &err) != STATUS_OK)
+    if (size == 0 || openocd_open_over(&server.link, false, &settings, &link, &err) != STATUS_OK)
         return 0;
     uint64_t value;
     enum core_state state;
-    link->operations->sample_window(link, WINDOW_LOW, WINDOW_HIGH, true, check_count, NULL, &value,
-                                    &err);
+    link->operations->sample_window(link, WINDOW_LOW, WINDOW_HIGH, check_count, link, &value, &err);
     link->operations->sample_pc(link, &value, &state, &err);
     scripted_take_sample(link);
     link->operations->close(link);

@@ -17,6 +17,7 @@ from support.fwprof import BUILD, FIRMWARE, cached, digest, free_port, shares, w
 from support.image import symbol_address
 from support.process import Process
 
+OPENOCD = os.environ.get("FWPROF_TEST_OPENOCD", "openocd")
 WORKLOAD_SHARES = {"sixty": 0.6, "thirty": 0.3, "ten": 0.1}
 # Values for the workload's variable `command`.
 BREAKPOINT, FAULT, SPIN = 1, 2, 3
@@ -138,7 +139,7 @@ class OpenOcd(Process):
                   "target create sim.cpu cortex_m -dap sim.dap",
                   "cortex_m reset_config sysresetreq", *setup, "init", *commands]
         probes = [] if driver == "bitbang" else [chip.usb(driver)]
-        super().__init__("openocd", *(word for line in script for word in ("-c", line)),
+        super().__init__(OPENOCD, *(word for line in script for word in ("-c", line)),
                          logged=True, env=usb_environment(*probes))
         try:
             wait_until(self._listens, "OpenOCD to listen")

@@ -6,12 +6,12 @@
 #include "link/cortex_m.h"
 
 #define PCSR_ABSENT UINT32_C(0)
-#define PCSR_NO_ADDRESS UINT32_MAX
 
 /* Under a lower cap on the rate, whole batches would bunch the samples together. */
 #define LOWEST_RATE_FOR_BATCHES 10000.0
 /* A core that gives no address for this long, from the start, never will. */
 #define PATIENCE 3.0
+#define USUAL_TIME_ERROR 0.01
 
 enum {
     DEFAULT_BATCH = 8,
@@ -22,6 +22,7 @@ struct reading {
     struct pcsr_windows windows;
     struct pcsr_values values;
     struct correlation correlation;
+    double round_seconds; /* The sum so far. */
     bool gave_address;
 };
 
@@ -72,12 +73,15 @@ static enum status read_values(struct link *link, uint64_t limit, struct pcsr_va
     return link_read_repeated(link, CORTEX_M_DWT_PCSR, values->words.items, count, err);
 }
 
-/* A round comes sorted by address, so the part of it that is kept must be drawn at random. */
-static void downsample(struct pcsr_values *values, uint64_t limit, struct random *random)
+/* A round comes sorted by address, which must decide neither what is kept nor its time. */
+static void shuffle(struct pcsr_values *values, struct random *random)
 {
-    while (values->words.count > limit) {
-        size_t dropped = (size_t)random_below(random, values->words.count);
-        values->words.items[dropped] = values->words.items[--values->words.count];
+    uint32_t *words = values->words.items;
+    for (size_t left = values->words.count; left > 1; left--) {
+        size_t other = (size_t)random_below(random, left);
+        uint32_t last = words[left - 1];
+        words[left - 1] = words[other];
+        words[other] = last;
     }
 }
 
@@ -95,18 +99,36 @@ static enum status add_value(struct sampling *sampling, struct event_stamp stamp
     return sink_pc(sampling->sink, stamp, pc, 1, err);
 }
 
+/* A sample may be from anywhere in its round. The mean passes over a busy host's hiccups. */
+static void note_round(struct sampling *sampling, double span)
+{
+    struct reading *reading = sampling->state;
+    reading->round_seconds += span;
+    double mean = reading->round_seconds / (double)reading->windows.rounds;
+    sampling->sink->meta->time_error = mean > USUAL_TIME_ERROR ? mean : 0;
+}
+
 static enum status take(struct sampling *sampling, uint64_t limit, struct error *err)
 {
     struct reading *reading = sampling->state;
     struct pcsr_values *values = &reading->values;
     values->words.count = 0;
     bool in_rounds = reading->windows.count > 0;
+    struct event_stamp stamp = sampling_stamp(sampling);
+    double began = stamp.time;
     enum status status = in_rounds ? pcsr_windows_take(&reading->windows, sampling, values, err)
                                    : read_values(sampling->target->link, limit, values, err);
-    downsample(values, in_rounds ? sink_room(sampling->sink) : limit, &sampling->random);
-    struct event_stamp stamp = sampling_stamp(sampling);
-    for (size_t i = 0; status == STATUS_OK && i < values->words.count; i++)
+    double span = sampling_stamp(sampling).time - began;
+    if (in_rounds && status == STATUS_OK) {
+        shuffle(values, &sampling->random);
+        limit = sink_room(sampling->sink);
+        note_round(sampling, span);
+    }
+    size_t count = values->words.count < limit ? values->words.count : (size_t)limit;
+    for (size_t i = 0; status == STATUS_OK && i < count; i++) {
+        stamp.time = began + span * ((double)i + 0.5) / (double)count;
         status = add_value(sampling, stamp, values->words.items[i], err);
+    }
     sampling->sink->meta->sample_weight = correlation_end_burst(&reading->correlation);
 
     if (status == STATUS_OK && !reading->gave_address &&

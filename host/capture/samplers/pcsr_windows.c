@@ -44,7 +44,8 @@ void pcsr_windows_plan(struct pcsr_windows *windows, const struct image *image)
         high = code_until(image, low + LINK_WINDOW_SIZE);
         high += -high % ALIGNMENT;
         if (windows->count == PCSR_MAX_WINDOWS || high > UINT32_MAX || high <= low) {
-            windows->count = 0;
+            windows->count = 1;
+            windows->incomplete = true;
             return;
         }
         windows->windows[windows->count++] = (struct pcsr_window){(uint32_t)low, (uint32_t)high};
@@ -103,26 +104,43 @@ static void shuffle(struct pcsr_windows *windows, struct random *random)
     }
 }
 
+static enum status take_round(struct pcsr_windows *windows, struct link *link,
+                              struct pcsr_values *values, uint64_t *batch, struct error *err)
+{
+    enum status status = STATUS_OK;
+    bool whole = true;
+    for (size_t i = 0; status == STATUS_OK && i < windows->count; i++) {
+        const struct pcsr_window *window = &windows->windows[i];
+        status = link->operations->sample_window(link, window->low, window->high, add_copies,
+                                                 values, batch, err);
+        whole = whole && *batch > 0;
+        if (link->needs_no_windows) {
+            windows->count = 1;
+            windows->incomplete = false;
+        }
+    }
+    if (!whole)
+        *batch = 0;
+    return status;
+}
+
 enum status pcsr_windows_take(struct pcsr_windows *windows, struct sampling *sampling,
                               struct pcsr_values *values, struct error *err)
 {
     struct link *link = sampling->target->link;
     size_t before = values->words.count;
     uint64_t batch = 0;
-    bool whole = true;
-    /* Several windows must take turns often, to see the same work. */
-    bool may_be_long = windows->count == 1 && sampling->settings->rate == 0;
     shuffle(windows, &sampling->random);
-    for (size_t i = 0; i < windows->count; i++) {
-        const struct pcsr_window *window = &windows->windows[i];
-        enum status status = link->operations->sample_window(
-            link, window->low, window->high, may_be_long, add_copies, values, &batch, err);
-        if (status != STATUS_OK)
-            return status;
-        whole = whole && batch > 0;
-    }
+    enum status status = take_round(windows, link, values, &batch, err);
+    if (status != STATUS_OK)
+        return status;
     windows->rounds++;
-    if (!whole) {
+    if (windows->incomplete || (batch > 0 && batch < SMALLEST_USEFUL_BATCH)) {
+        values->words.count = before;
+        windows->count = 0;
+        return STATUS_OK;
+    }
+    if (batch == 0) {
         /* It would favour the windows whose turn came while the core ran. */
         if (windows->count > 1)
             values->words.count = before;
@@ -131,11 +149,9 @@ enum status pcsr_windows_take(struct pcsr_windows *windows, struct sampling *sam
         sampling->look_now = true;
         return STATUS_OK;
     }
-    if (batch < SMALLEST_USEFUL_BATCH) {
-        windows->count = 0;
-        return STATUS_OK;
-    }
     uint64_t seen = values->words.count - before;
+    if (link->needs_no_windows)
+        return add_copies(values, PCSR_NO_ADDRESS, batch - seen, err);
     if (windows->count == 1 && seen == batch)
         return STATUS_OK;
     if (windows->count == 1)

@@ -172,11 +172,10 @@ static enum status read_state(struct link *link, enum core_state *state, struct 
     if (link->held)
         return STATUS_OK;
     for (double deadline = clock_now() + RECOVERY_TIME;; clock_sleep(RECOVERY_PAUSE)) {
-        enum status status =
-            openocd_call(openocd, err, "%s[target current] curstate",
-                         openocd->polls ? "" : "catch {[target current] arp_poll}; ");
+        enum status status = openocd_call(openocd, err, "fwprof_state");
         if (status != STATUS_OK)
             return status;
+        link->reset_seen |= strcmp(openocd->result, "reset") == 0;
         *state = strcmp(openocd->result, "halted") == 0 ? CORE_STOPPED : CORE_RUNNING;
         if (*state == CORE_STOPPED || strstr(openocd->result, "running"))
             return STATUS_OK;
@@ -292,19 +291,48 @@ static enum status ask_number(struct openocd_link *openocd, const char *script, 
 }
 
 /* The current target belongs to each connection, so other clients keep theirs. */
+static enum status select_core(struct link *link, unsigned core, struct error *err)
+{
+    (void)err;
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    openocd->must_select |= core != link->settings.core;
+    link->settings.core = core;
+    link->old_causes = openocd->old_causes[core];
+    return STATUS_OK;
+}
+
+static enum status list_targets(struct openocd_link *openocd, uint64_t *current, struct error *err)
+{
+    struct link *link = &openocd->link;
+    uint64_t count = 0;
+    enum status status = ask_number(openocd, "fwprof_targets", &count, err);
+    if (status != STATUS_OK || count == 0)
+        return status;
+    link->core_count = count < OPENOCD_MAX_TARGETS ? (unsigned)count : OPENOCD_MAX_TARGETS;
+    status = openocd_take_number(openocd, current, err);
+    for (unsigned i = 0; status == STATUS_OK && i < link->core_count; i++) {
+        uint64_t usable = 0;
+        status = openocd_take_number(openocd, &usable, err);
+        link->absent_cores |= (uint64_t)!usable << i;
+    }
+    return status;
+}
+
 static enum status pick_target(struct openocd_link *openocd, struct error *err)
 {
-    const struct link *link = &openocd->link;
-    uint64_t count;
-    enum status status = ask_number(openocd, "llength [target names]", &count, err);
+    struct link *link = &openocd->link;
+    uint64_t core = 0;
+    enum status status = list_targets(openocd, &core, err);
     if (status != STATUS_OK)
         return status;
-    if (link->settings.core >= count)
-        return error_set(err, "%s has no target number %u; its `targets` command lists %" PRIu64,
-                         link->name, link->settings.core, count);
-    if (!link->settings.core_given)
-        return STATUS_OK;
-    return openocd_call(openocd, err, "targets [lindex [target names] %u]", link->settings.core);
+    if (link->settings.core_given)
+        core = link->settings.core;
+    if (core >= link->core_count)
+        return error_set(err, "%s has no target number %" PRIu64 "; its `targets` command lists %u",
+                         link->name, core, link->core_count);
+    link->settings.core = (unsigned)core;
+    openocd->must_select = true;
+    return STATUS_OK;
 }
 
 static enum status set_up_cortex_m(struct openocd_link *openocd, struct error *err)
@@ -313,11 +341,17 @@ static enum status set_up_cortex_m(struct openocd_link *openocd, struct error *e
     uint64_t high_level = 0;
     enum status status = ask_number(openocd, OPENOCD_IS_HIGH_LEVEL, &high_level, err);
     link->rewrites_demcr = high_level != 0;
-    if (status != STATUS_OK)
-        return status;
-    /* Of a target that is out of reach, the first look at its state tells more. */
-    status = link_read_word(link, CORTEX_M_DFSR, &link->old_causes, err);
-    return link->broken ? status : STATUS_OK;
+    unsigned chosen = link->settings.core;
+    for (unsigned core = 0; status == STATUS_OK && core < link->core_count; core++) {
+        if (core != chosen && link->absent_cores >> core & 1)
+            continue;
+        select_core(link, core, err);
+        /* Of a target that is out of reach, the first look at its state tells more. */
+        status = link_read_word(link, CORTEX_M_DFSR, &openocd->old_causes[core], err);
+        status = link->broken ? status : STATUS_OK;
+    }
+    select_core(link, chosen, err);
+    return status;
 }
 
 /* How each kind of debug unit is driven. */
@@ -335,6 +369,7 @@ static const struct driver {
             .resume = resume_by_command,
             .read_registers = read_named_registers,
             .park = park,
+            .select_core = select_core,
         },
     [DEBUG_UNIT_CORTEX_M].operations =
         {
@@ -351,6 +386,7 @@ static const struct driver {
             .transfer = transfer,
             .sample_window = openocd_sample_window,
             .park = park,
+            .select_core = select_core,
         },
     [DEBUG_UNIT_CORTEX_M].set_up = set_up_cortex_m,
 };
@@ -389,8 +425,9 @@ static enum status set_up(struct openocd_link *openocd, struct error *err)
     return status;
 }
 
-enum status openocd_open_over(struct byte_link *bytes, const struct link_settings *settings,
-                              struct link **link, struct error *err)
+enum status openocd_open_over(struct byte_link *bytes, bool mutes_log,
+                              const struct link_settings *settings, struct link **link,
+                              struct error *err)
 {
     struct openocd_link *openocd = calloc(1, sizeof *openocd);
     if (!openocd) {
@@ -398,6 +435,7 @@ enum status openocd_open_over(struct byte_link *bytes, const struct link_setting
         return error_no_memory(err);
     }
     openocd->bytes = bytes;
+    openocd->mutes_log = mutes_log;
     openocd->link = (struct link){.settings = *settings, .shared = true};
     const struct cpu_debug *debug = cpu_debug_of(settings->cpu);
     const struct driver *driver = &drivers[debug->unit];
@@ -415,6 +453,19 @@ enum status openocd_open_over(struct byte_link *bytes, const struct link_setting
     return status;
 }
 
+enum status openocd_open(const char *address, const struct link_settings *settings,
+                         struct link **link, struct error *err)
+{
+    enum status status = STATUS_END;
+    for (int mutes_log = 0; status == STATUS_END && mutes_log <= 1; mutes_log++) {
+        struct byte_link *bytes;
+        status = tcp_open(address, &bytes, err);
+        if (status == STATUS_OK)
+            status = openocd_open_over(bytes, mutes_log, settings, link, err);
+    }
+    return status;
+}
+
 static const struct option options[] = {
     {"openocd", OPTION_TEXT, "HOST:PORT",
      "Use OpenOCD's Tcl port, usually :6666. Your own GDB can stay connected."},
@@ -425,9 +476,7 @@ static enum status open_link(const struct arguments *arguments,
                              const struct link_settings *settings, struct link **link,
                              struct error *err)
 {
-    struct byte_link *bytes;
-    enum status status = tcp_open(arguments_text(arguments, "openocd", ""), &bytes, err);
-    return status == STATUS_OK ? openocd_open_over(bytes, settings, link, err) : status;
+    return openocd_open(arguments_text(arguments, "openocd", ""), settings, link, err);
 }
 
 const struct link_kind link_openocd = {.options = options, .open_debugger = open_link};

@@ -20,18 +20,52 @@ static const char *const procedures[] = {
     /*
      * Gives "fwprof FAILED WAS-RESET SIZE\nRESULT", because a bare result cannot be told from an
      * error, and may hold the byte that ends a message. `capture` holds polling off, and restores
-     * it whatever happens. With any other code than `exit`, OpenOCD copies each result to its log
-     * and to the user's GDB.
+     * it whatever happens.
      */
-    "proc fwprof_call {script} {\n"
+    "proc fwprof_reply {target script} {\n"
     "  set state {}\n"
     "  set log [capture {\n"
+    "    if {$target ne {}} {targets [lindex [target names] $target]}\n"
     "    catch {set state [[target current] curstate]}\n"
     "    set failed [catch $script result]\n"
+    "    list\n"
     "  }]\n"
     "  if {$failed} {set result [string trim \"$result $log\"]}\n"
     "  set size [string bytelength $result]\n"
-    "  return -code exit \"" REPLY_TAG "$failed [string equal $state reset] $size\\n$result\"\n"
+    "  return \"" REPLY_TAG "$failed [string equal $state reset] $size\\n$result\"\n"
+    "}",
+
+    /*
+     * OpenOCD copies each result to its log and to the user's GDB, unless the code is `exit`. Where
+     * that code ends the connection, the log is muted instead, until the reply has left.
+     */
+    "proc fwprof_exiting {target script} {return -code exit [fwprof_reply $target $script]}\n"
+    "proc fwprof_unmute {} {\n"
+    "  after cancel fwprof_unmute\n"
+    "  if {[info exists ::fwprof_level]} {debug_level $::fwprof_level; unset ::fwprof_level}\n"
+    "}\n"
+    "proc fwprof_muted {target script} {\n"
+    "  fwprof_unmute\n"
+    "  set reply [fwprof_reply $target $script]\n"
+    "  set ::fwprof_level [lindex [debug_level] end]\n"
+    "  after 0 fwprof_unmute\n"
+    "  debug_level -2\n"
+    "  return $reply\n"
+    "}",
+
+    /* Only 0.12 polls before each command. Busy with ours, a later one might never get to it. */
+    "proc fwprof_state {} {\n"
+    "  catch {[target current] arp_poll}\n"
+    "  [target current] curstate\n"
+    "}",
+
+    /* Gives their number, the current one's index, and for each whether it is a core in reach. */
+    "proc fwprof_targets {} {\n"
+    "  set names [target names]\n"
+    "  if {$names eq {}} {return 0}\n"
+    "  concat [llength $names] [lsearch -exact $names [target current]] [lmap name $names {\n"
+    "    expr {[$name cget -type] ne {mem_ap} && [$name was_examined]}\n"
+    "  }]\n"
     "}",
 
     /* Gives the number of steps made, and the words read. */
@@ -86,7 +120,7 @@ static const char *const procedures[] = {
     "  set pc [lindex [get_reg pc] 1]\n"
     "  if {![catch {bp $pc 2 hw}] || ![catch {bp $pc 2}]} {set ::fwprof_pinned $pc}\n"
     "}\n"
-    "proc fwprof_profile {seconds path low high} {\n"
+    "proc fwprof_profile {path range} {\n"
     "  set target [target current]\n"
     "  set hooks {halted {catch fwprof_pin} resume-start {set ::fwprof_whole 0}}\n"
     "  lassign {1 0} ::fwprof_whole ::fwprof_stopped ::fwprof_pinned\n"
@@ -94,7 +128,7 @@ static const char *const procedures[] = {
     "    set old($event) [$target cget -event $event]\n"
     "    $target configure -event $event \"$hook\\n$old($event)\"\n"
     "  }\n"
-    "  set failed [catch {profile $seconds $path $low $high} message]\n"
+    "  set failed [catch {profile 0 $path {*}$range} message]\n"
     "  foreach {event hook} $hooks {$target configure -event $event $old($event)}\n"
     "  if {$::fwprof_stopped} {\n"
     "    set ::fwprof_whole 0\n"
@@ -106,15 +140,16 @@ static const char *const procedures[] = {
     /*
      * Gives "SAMPLES GMON-FILE". Where the register reads 0, `profile` would halt the core instead.
      * Only the log tells how many samples a batch has; once that is known, the log is kept quiet.
+     * A batch of 0 seconds is one block of reads, and so cannot fill a bin of 16 bits.
      */
-    "proc fwprof_window {seconds low high count} {\n"
+    "proc fwprof_batch {count args} {\n"
     "  if {[[target current] curstate] ne {running}} {return 0}\n"
     "  if {[read_memory 0xe000101c 32 1] == 0} {return 0}\n"
     "  set path [file tempfile]\n"
     "  set level [lindex [debug_level] end]\n"
     "  debug_level [expr {$count ? 1 : 2}]\n"
     "  set log [capture {set failed [catch {\n"
-    "    fwprof_profile $seconds $path $low $high\n"
+    "    fwprof_profile $path $args\n"
     "    set file [open $path rb]; set data [$file read]; $file close\n"
     "  } message]}]\n"
     "  debug_level $level\n"
@@ -184,8 +219,8 @@ static bool take_number(const char **text, uint64_t *value)
 }
 
 /*
- * The GDB port greets with a plus, and halts the core for its new client. So we end the packet that
- * it took our script for, and have it continue.
+ * The GDB port halts the core for its new client. So we end the packet that it took our script for,
+ * and have it continue.
  */
 static enum status leave_gdb_port(struct openocd_link *openocd, double deadline, struct error *err)
 {
@@ -214,8 +249,10 @@ static enum status receive_header(struct openocd_link *openocd, double deadline,
         enum status status = receive_more(openocd, deadline, err);
         if (status != STATUS_OK)
             return status;
-        if (input->data[0] == '+')
+        if (input->data[0] == '+' || input->data[0] == '-')
             return leave_gdb_port(openocd, deadline, err);
+        if (input->data[0] == END_OF_MESSAGE && !openocd->mutes_log)
+            return error_status(err, STATUS_END, "%s closed the connection", openocd->link.name);
     }
     const char *text = buffer_text(input);
     if (strncmp(text, REPLY_TAG, strlen(REPLY_TAG)) != 0)
@@ -252,7 +289,12 @@ static enum status exchange(struct openocd_link *openocd, struct error *err)
 {
     if (openocd->link.broken)
         return error_set(err, "the link to %s is broken", openocd->link.name);
-    buffer_printf(&openocd->request, "fwprof_call {%s%s}", openocd->leased ? "fwprof_renew; " : "",
+    struct buffer *request = &openocd->request;
+    buffer_string(request, openocd->mutes_log ? "fwprof_muted {" : "fwprof_exiting {");
+    if (openocd->must_select)
+        buffer_printf(request, "%u", openocd->link.settings.core);
+    openocd->must_select = false;
+    buffer_printf(request, "} {%s%s}", openocd->leased ? "fwprof_renew; " : "",
                   buffer_text(&openocd->script));
     struct header header = {0};
     enum status status = buffer_status(&openocd->script, err);
@@ -287,6 +329,8 @@ enum status openocd_call(struct openocd_link *openocd, struct error *err, const 
 
 enum status openocd_prepare(struct openocd_link *openocd, struct error *err)
 {
+    /* To a GDB port, this comment is a damaged packet, which it answers with a minus. */
+    buffer_string(&openocd->request, "# $#ff\n");
     for (size_t i = 0; i < ARRAY_COUNT(procedures); i++)
         buffer_printf(&openocd->request, "%s\n", procedures[i]);
     return openocd_run(openocd, err);

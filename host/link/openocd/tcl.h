@@ -6,16 +6,19 @@
 #include "link/bytes/bytes.h"
 #include "link/link.h"
 
+enum {
+    OPENOCD_MAX_TARGETS = 64
+};
+
 struct openocd_link {
     struct link link;
     struct byte_link *bytes;
-    bool polls;  /* OpenOCD was found polling its targets, as it does by default. */
-    bool leased; /* We hold the core, and OpenOCD resumes it unless it hears from us. */
-
-    /* `profile 0` takes a short batch, and `profile 1` a long one. Sizes are 0 until known. */
-    uint64_t batch_sizes[2];
-    unsigned short_batches;
-    bool long_batches_pay;
+    bool polls;          /* OpenOCD was found polling its targets, as it does by default. */
+    bool leased;         /* We hold the core, and OpenOCD resumes it unless it hears from us. */
+    bool mutes_log;      /* This OpenOCD ends the connection on a reply with the code `exit`. */
+    bool must_select;    /* The next script is the first for `settings.core`. */
+    uint64_t batch_size; /* Of `profile`; 0 until known. */
+    uint32_t old_causes[OPENOCD_MAX_TARGETS];
 
     struct buffer script; /* For the caller to fill before openocd_run. */
     struct buffer request;
@@ -25,11 +28,11 @@ struct openocd_link {
     size_t result_size;
 };
 
-/* Defines the procedures that the scripts call. */
+/* Defines the procedures that the scripts call. Gives STATUS_END where `mutes_log` is needed. */
 enum status openocd_prepare(struct openocd_link *openocd, struct error *err);
 /* For a link that broke while it held the core. It needs no memory, and awaits no answer. */
 void openocd_abandon_lease(struct openocd_link *openocd);
-/* Runs and empties `script`. OpenOCD looks at its targets just before, and not during it. */
+/* Runs and empties `script`. OpenOCD does not poll its targets during it. */
 enum status openocd_run(struct openocd_link *openocd, struct error *err);
 /* Appends to `script`, and runs it. */
 enum status openocd_call(struct openocd_link *openocd, struct error *err, const char *format, ...)
@@ -37,7 +40,7 @@ enum status openocd_call(struct openocd_link *openocd, struct error *err, const 
 /* Takes the next number from `result`. Anything else there breaks the link. */
 enum status openocd_take_number(struct openocd_link *openocd, uint64_t *value, struct error *err);
 
-enum status openocd_sample_window(struct link *link, uint32_t low, uint32_t high, bool may_be_long,
+enum status openocd_sample_window(struct link *link, uint32_t low, uint32_t high,
                                   link_count_sink *sink, void *context, uint64_t *taken,
                                   struct error *err);
 

@@ -1,17 +1,14 @@
 /* One batch of OpenOCD's `profile` command, which hands its samples over as a gmon.out. */
 #include "base/cursor.h"
 #include "link/openocd/tcl.h"
-#include "os/clock.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#define LONGEST_BATCH 0.25
-#define LONG_BATCH_TIMEOUT 1.0
+/* No code can be here, and the register never reads so. */
+#define EMPTY_RANGE "0xffffff00 0xffffff04"
 
 enum {
-    LONG_BATCH_SIZE = 10000, /* In OpenOCD 0.12. */
-    TRIAL_BATCHES = 4,
     GMON_HEADER_SIZE = 20,
     GMON_TAG_HISTOGRAM = 0,
     GMON_RATE_AND_UNIT_SIZE = 20,
@@ -42,20 +39,22 @@ static enum status take_histogram(struct link *link, struct cursor *file, struct
     uint64_t bin_count = cursor_u32(file);
     cursor_take(file, GMON_RATE_AND_UNIT_SIZE);
     const uint8_t *bins = cursor_take(file, (size_t)bin_count * BIN_SIZE);
-    if (!bins || tag != GMON_TAG_HISTOGRAM || low < window->low || high > window->high ||
-        high < low || high - low != bin_count * BYTES_A_BIN)
+    /* The histogram of the reads that gave no address wraps around. */
+    bool inside =
+        link->needs_no_windows || (window->low <= low && low <= high && high <= window->high);
+    if (!bins || tag != GMON_TAG_HISTOGRAM || !inside || high - low != bin_count * BYTES_A_BIN)
         return unusable(link, err);
 
     enum status status = STATUS_OK;
     for (size_t i = 0; status == STATUS_OK && i < bin_count; i++) {
-        /* OpenOCD 0.12 writes bins in this order whatever the target's. */
+        /* OpenOCD writes bins in this order whatever the target's. */
         uint64_t count = bytes_load(bins + i * BIN_SIZE, BIN_SIZE, false);
         if (count == 0)
             continue;
         window->seen += count;
         status = window->seen > MAX_BATCH
                      ? unusable(link, err)
-                     : window->sink(window->context, low + i * BYTES_A_BIN, count, err);
+                     : window->sink(window->context, (uint32_t)(low + i * BYTES_A_BIN), count, err);
     }
     return status;
 }
@@ -67,7 +66,9 @@ static enum status take_file(struct openocd_link *openocd, struct window *window
         cursor_over(openocd->result, openocd->result_size, link->settings.big_endian);
     cursor_u8(&file); /* The space after the count. */
     const uint8_t *header = cursor_take(&file, GMON_HEADER_SIZE);
-    if (!header || memcmp(header, "gmon", 4) != 0)
+    if (!header)
+        return error_set(err, "%s could not write a temporary file; check its disk", link->name);
+    if (memcmp(header, "gmon", 4) != 0)
         return unusable(link, err);
     enum status status = STATUS_OK;
     while (status == STATUS_OK && file.left)
@@ -76,46 +77,46 @@ static enum status take_file(struct openocd_link *openocd, struct window *window
 }
 
 /*
- * Each call costs some round trips to the probe, which on a fast one is much of a short batch. The
- * choice is made early and kept, because a rate that changes would weigh times unequally.
+ * An OpenOCD that writes one histogram for the whole range does so even for a range with no
+ * samples. One that writes none there has a histogram for each cluster of addresses, and is exact
+ * with no range.
  */
-static void learn_from_batch(struct openocd_link *openocd, bool is_long, double seconds,
-                             uint64_t *taken)
+static enum status try_batch(struct openocd_link *openocd, struct error *err)
 {
-    if (is_long && seconds >= LONG_BATCH_TIMEOUT) {
-        /* It may have been ended by the clock, and so be smaller than the size that we assumed. */
-        openocd->long_batches_pay = false;
-        if (openocd->batch_sizes[is_long])
-            *taken = 0;
-        return;
-    }
-    openocd->batch_sizes[is_long] = *taken;
-    if (!is_long && openocd->short_batches < TRIAL_BATCHES) {
-        openocd->short_batches++;
-        openocd->long_batches_pay |= seconds * LONG_BATCH_SIZE < LONGEST_BATCH * (double)*taken;
-    }
+    enum status status = openocd_call(openocd, err, "fwprof_batch 0 " EMPTY_RANGE);
+    if (status == STATUS_OK)
+        status = openocd_take_number(openocd, &openocd->batch_size, err);
+    if (status != STATUS_OK || openocd->batch_size == 0)
+        return status;
+    openocd->link.needs_no_windows = openocd->result_size <= 1 + GMON_HEADER_SIZE;
+    return openocd->batch_size > MAX_BATCH ? unusable(&openocd->link, err) : STATUS_OK;
 }
 
-enum status openocd_sample_window(struct link *link, uint32_t low, uint32_t high, bool may_be_long,
+enum status openocd_sample_window(struct link *link, uint32_t low, uint32_t high,
                                   link_count_sink *sink, void *context, uint64_t *taken,
                                   struct error *err)
 {
     struct openocd_link *openocd = (struct openocd_link *)link;
-    bool is_long = may_be_long && openocd->long_batches_pay;
-    double began = clock_now();
-    enum status status =
-        openocd_call(openocd, err, "fwprof_window %d 0x%" PRIx32 " 0x%" PRIx32 " %" PRIu64, is_long,
-                     low, high, openocd->batch_sizes[is_long]);
-    if (status == STATUS_OK)
-        status = openocd_take_number(openocd, taken, err);
-    if (status != STATUS_OK || (*taken == 0 && openocd->result_size <= 1))
+    *taken = 0;
+    enum status status = openocd->batch_size ? STATUS_OK : try_batch(openocd, err);
+    uint64_t size = openocd->batch_size;
+    if (status != STATUS_OK || size == 0)
         return status;
-    if (*taken)
-        learn_from_batch(openocd, is_long, clock_now() - began, taken);
+
+    buffer_printf(&openocd->script, "fwprof_batch %" PRIu64, size);
+    if (!link->needs_no_windows)
+        buffer_printf(&openocd->script, " 0x%" PRIx32 " 0x%" PRIx32, low, high);
+    status = openocd_run(openocd, err);
+    uint64_t whole = 0;
+    if (status == STATUS_OK)
+        status = openocd_take_number(openocd, &whole, err);
+    if (status != STATUS_OK || (!whole && openocd->result_size <= 1))
+        return status;
 
     struct window window = {.low = low, .high = high, .sink = sink, .context = context};
     status = take_file(openocd, &window, err);
-    if (status == STATUS_OK && *taken && (window.seen > *taken || *taken > MAX_BATCH))
-        return unusable(link, err);
+    /* Newer ones go on to the next tick of a millisecond clock, which may be a block later. */
+    if (whole)
+        *taken = window.seen > size ? window.seen + (size - window.seen % size) % size : size;
     return status;
 }
