@@ -1,6 +1,6 @@
 # QEMU loads this, so it is never built with the sanitizers, and QEMU supplies the missing symbols.
 add_library(fwprof_qemu MODULE
-    plugin.c counter.c memory.c rtt.c sleep.c task.c trace.c ../host/base/map.c)
+    plugin.c counter.c memory.c rtt.c sleep.c task.c trace.c turns.c ../host/base/map.c)
 set_target_properties(fwprof_qemu PROPERTIES
     PREFIX "" OUTPUT_NAME fwprof-qemu SUFFIX .so C_VISIBILITY_PRESET hidden)
 target_include_directories(fwprof_qemu PRIVATE ../host ../runtime/include)

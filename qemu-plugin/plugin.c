@@ -12,6 +12,7 @@
 #include "sleep.h"
 #include "task.h"
 #include "trace.h"
+#include "turns.h"
 
 #include "base/map.h"
 
@@ -22,7 +23,8 @@
 #include <unistd.h>
 
 enum {
-    BLOCKS_BETWEEN_CLOCKS = 8192
+    BLOCKS_BETWEEN_CLOCKS = 8192,
+    MAX_CORES = 256,
 };
 
 /* Never freed: translated code points at it for as long as QEMU runs. */
@@ -43,7 +45,9 @@ static const struct block before_start;
 static const struct block *running = &before_start;
 static unsigned running_core;
 static uint64_t count_at_start;
-static bool is_looping; /* Back to the start of the function whose entries are counted. */
+/* Of each core. */
+static const struct block *left_at[MAX_CORES];
+static bool is_looping[MAX_CORES]; /* Back to the start of the function whose entries count. */
 static const void *last_accessor;
 static bool task_may_differ;
 
@@ -86,7 +90,7 @@ static inline void end_block(uint64_t count)
 static void count_entry(const struct block *previous)
 {
     uint32_t size = map_get(&watched, running->address, PLUGIN_WATCH_ENTRY);
-    if (is_looping || previous->address - running->address < size ||
+    if (is_looping[running_core % MAX_CORES] || previous->address - running->address < size ||
         guest_clock.entries == settings.last_entry || ++guest_clock.entries < settings.last_entry)
         return;
     put_clock(PLUGIN_AWAKE, guest_clock);
@@ -96,17 +100,19 @@ static void count_entry(const struct block *previous)
     }
 }
 
-static void cross_watches(const struct block *previous)
+/* `earlier` ran before on this core, and `previous` on any. */
+static void cross_watches(const struct block *previous, const struct block *earlier)
 {
+    bool *loops = &is_looping[running_core % MAX_CORES];
     if (has_watch(previous, PLUGIN_WATCH_SLEEP)) {
         sleep_end();
         put_clock(PLUGIN_AWAKE, guest_clock);
     }
     if (has_watch(running, PLUGIN_WATCH_ENTRY))
-        count_entry(previous);
+        count_entry(earlier);
     if (has_watch(running, PLUGIN_WATCH_ENTRY) || has_watch(running, PLUGIN_WATCH_AFTER_LOOP))
-        is_looping = false;
-    is_looping |= has_watch(running, PLUGIN_WATCH_LOOP);
+        *loops = false;
+    *loops |= has_watch(running, PLUGIN_WATCH_LOOP);
     if (has_watch(running, PLUGIN_WATCH_MARK))
         put_clock(PLUGIN_AT_MARK, guest_clock);
     if (has_watch(running, PLUGIN_WATCH_SLEEP)) {
@@ -115,10 +121,23 @@ static void cross_watches(const struct block *previous)
     }
 }
 
+/* Gives the block that the core ran last. */
+static const struct block *switch_core(unsigned core)
+{
+    const struct block *earlier = left_at[core % MAX_CORES];
+    left_at[running_core % MAX_CORES] = running;
+    running_core = core;
+    turns_begin(guest_clock.instructions);
+    if (settings.reports_blocks || !earlier)
+        trace_record(PLUGIN_CORE, core);
+    return earlier ? earlier : &before_start;
+}
+
 static void begin_block(unsigned core, void *data)
 {
     const struct block *block = data;
     const struct block *previous = running;
+    const struct block *earlier = running;
     uint64_t count = counter_read(running_core);
     end_block(count);
     if (task_may_differ) {
@@ -126,10 +145,10 @@ static void begin_block(unsigned core, void *data)
         task_report(&settings, running_core);
     }
     if (core != running_core) {
-        running_core = core;
+        earlier = switch_core(core);
         count = counter_read(core);
-        if (settings.reports_blocks)
-            trace_record(PLUGIN_CORE, core);
+    } else if (guest_clock.instructions >= turn_ends_at) {
+        turns_end(core, guest_clock.instructions);
     }
     if (block->address != previous->address)
         guest_clock.in_same_block = 0;
@@ -139,7 +158,7 @@ static void begin_block(unsigned core, void *data)
     if (--blocks_until_clock == 0)
         put_clock(PLUGIN_AWAKE, guest_clock);
     if (block->watches | previous->watches)
-        cross_watches(previous);
+        cross_watches(previous, earlier);
     if (settings.reports_blocks)
         trace_record(PLUGIN_RUN, block->number);
 }

@@ -26,7 +26,7 @@ enum plugin_record {
                       for the size of each. */
     PLUGIN_STORE,  /* A watched instruction wrote to the address whose low half follows. */
     PLUGIN_LOAD,
-    PLUGIN_CORE,      /* The blocks that follow run on this core. */
+    PLUGIN_CORE,      /* The blocks that follow run on this core. Its first are always told of. */
     PLUGIN_CLOCK,     /* The value is a plugin_state. A plugin_clock follows. */
     PLUGIN_HELLO,     /* Comes first. The value is PLUGIN_VERSION. */
     PLUGIN_ABILITIES, /* Comes second. The value has the bits of plugin_ability. */

@@ -110,6 +110,7 @@ static enum status take_record(struct plugin_reader *reader, enum plugin_record 
         flow_load(reader->flow, word_at(data));
         return STATUS_OK;
     case PLUGIN_CORE:
+        reader->progress.has_cores |= value != 0;
         return flow_switch_core(reader->flow, value, err);
     case PLUGIN_CLOCK:
         return take_clock(reader, (enum plugin_state)value, data);

@@ -13,6 +13,7 @@ struct plugin_progress {
     bool reached_last_entry;
     bool profiler_started;
     bool reads_rtt;
+    bool has_cores; /* More than one has run. */
     struct plugin_clock clock;
     /* Seconds for which the runtime had been sampling at the last entry. */
     double profiled;

@@ -10,6 +10,7 @@
 /* The codes that the gate acts on, of those that the emulator gives. */
 #define WARNING_SLEEP_NOT_TIMED "sleep-not-timed"
 #define WARNING_HOST_BUSY "busy-host"
+#define WARNING_SHARED_CLOCK "shared-clock"
 
 struct warning {
     const char *code; /* Stable, in lower case with hyphens. Borrowed. */

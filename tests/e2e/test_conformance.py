@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from support import emulation
-from support.boards import (BOARDS, SIMULATED, TESTED_BOARDS, board_settings, gdb_stub,
-                            host_output, run_alone)
+from support.boards import (BOARDS, SIMULATED, TESTED_BOARDS, TWO_CORE_BOARDS, board_settings,
+                            gdb_stub, host_output, run_alone)
 from support.consumers import gprof
 from support.fwprof import (ROOT, build_firmware, column, fwprof, report, shares, wait_until,
                             warnings)
@@ -287,7 +287,7 @@ def test_annotate_spreads_the_samples_over_the_loop(target):
 
 
 def test_the_table_is_whole():
-    assert {target.board for target in TABLE} == set(BOARDS)
+    assert {target.board for target in TABLE} == set(BOARDS) - set(TWO_CORE_BOARDS)
     for target, cells in TABLE.items():
         assert set(cells) == TESTED_COLUMNS
         lacking = {feature for feature, cell in cells.items() if cell != "yes"}

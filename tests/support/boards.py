@@ -11,8 +11,10 @@ from support.process import Process
 BOARDS = sorted(path.parent.name for path in (ROOT / "boards").glob("*/board.ini"))
 # QEMU has no Blackfin. tools/test-blackfin sets the variable, and then no other board is tested.
 SIMULATED = "bfin-sim"
-TESTED_BOARDS = [board for board in BOARDS
-                 if (board == SIMULATED) == ("FWPROF_TEST_BLACKFIN" in os.environ)]
+# Their CPUs are those of other boards, so only the tests of several cores use them.
+TWO_CORE_BOARDS = ["mps2-an521", "virt-rv32-smp"]
+TESTED_BOARDS = [board for board in BOARDS if board not in TWO_CORE_BOARDS
+                 and (board == SIMULATED) == ("FWPROF_TEST_BLACKFIN" in os.environ)]
 
 
 def board_settings(board):

@@ -3,6 +3,7 @@
 #define MTVEC_VECTORED 1
 #define MACHINE_TIMER_CAUSE 7
 #define CAUSES 16
+#define SOFTWARE_INTERRUPT 8
 
     .cfi_sections .debug_frame
     .section .vectors, "ax"
@@ -15,9 +16,24 @@ board_reset:
     la sp, board_stack_top
     la t0, board_vectors + MTVEC_VECTORED
     csrw mtvec, t0
+#ifdef BOARD_CORES
+    csrr t0, mhartid
+    bnez t0, 2f
+#endif
     csrsi mstatus, MSTATUS_MIE
     call board_start
 1:  j 1b
+#ifdef BOARD_CORES
+2:  csrwi mie, SOFTWARE_INTERRUPT   /* it ends the wait, and is never taken */
+    wfi
+    csrr t0, mip
+    andi t0, t0, SOFTWARE_INTERRUPT
+    beqz t0, 2b
+    csrwi mie, 0
+    lw sp, board_core_stack_top
+    csrsi mstatus, MSTATUS_MIE
+    call board_core_main
+#endif
     .cfi_endproc
     .size board_reset, . - board_reset
 
