@@ -63,6 +63,12 @@ bool capture_continues(const struct capture *capture)
            (duration == 0 || capture_elapsed(capture) < duration);
 }
 
+static enum status bring_up_to_date(struct capture *capture, struct error *err)
+{
+    enum status status = cores_gather(&capture->sink, err);
+    return status == STATUS_OK ? profile_resolve(capture->profile, capture->image, err) : status;
+}
+
 enum status capture_poll(struct capture *capture, struct error *err)
 {
     const struct capture_observer *observer = &capture->settings.observer;
@@ -71,7 +77,7 @@ enum status capture_poll(struct capture *capture, struct error *err)
         return STATUS_OK;
     capture->observed_at = now;
 
-    enum status status = profile_resolve(capture->profile, capture->image, err);
+    enum status status = bring_up_to_date(capture, err);
     if (status == STATUS_OK && capture->writer && !capture->settings.whole_or_nothing &&
         now - capture->flushed_at >= flush_interval && !profile_is_empty(capture->profile)) {
         capture->flushed_at = now;
@@ -144,7 +150,7 @@ enum status capture_finish(struct capture *capture, struct error *err)
         return error_set(err, "the capture has no samples and no calls, so no file was written; "
                               "check that the firmware runs, and capture for longer");
     sink_end(&capture->sink, ordinary_ending(capture));
-    enum status status = profile_resolve(capture->profile, capture->image, err);
+    enum status status = bring_up_to_date(capture, err);
     if (status == STATUS_OK && capture->writer)
         status = profile_writer_flush(capture->writer, capture->profile, true, err);
     capture->finished = status == STATUS_OK;

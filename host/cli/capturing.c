@@ -6,9 +6,11 @@
 #include "cli/progress.h"
 #include "image/image.h"
 #include "os/signals.h"
+#include "profile/cores.h"
 #include "profile/diagnosis/diagnose.h"
 #include "profile/file/file.h"
 
+#include <ctype.h>
 #include <string.h>
 
 const struct option output_options[] = {
@@ -26,6 +28,17 @@ const struct option firmware_options[] = {
     {"force", OPTION_FLAG, NULL, "Go on even if the firmware is not the one in ELF."},
     {0},
 };
+
+const struct option *capturing_core_options(size_t index)
+{
+    static const struct option options[] = {
+        {"core-elf", OPTION_TEXT, "N=FILE",
+         "Core N runs the firmware in FILE, and the others that in ELF. It implies --core all.",
+         .repeats = true},
+        {0},
+    };
+    return index == 0 ? options : NULL;
+}
 
 const struct option limit_options[] = {
     {"duration", OPTION_AMOUNT, "SECONDS", "Stop after this long."},
@@ -75,6 +88,32 @@ enum status capturing_open_image(const struct arguments *arguments, struct image
     return capturing_open_elf(arguments, arguments->operands.items[0], image, err);
 }
 
+enum status capturing_add_core_elfs(struct capture *capture, const struct arguments *arguments,
+                                    struct error *err)
+{
+    bool named[UINT8_MAX + 1] = {0};
+    const char *argument;
+    for (size_t i = 0; (argument = arguments_nth(arguments, "core-elf", i)); i++) {
+        char *end;
+        unsigned long core = strtoul(argument, &end, 10);
+        if (!isdigit((unsigned char)*argument) || core > UINT8_MAX || *end != '=' || !end[1])
+            return error_usage(
+                err, "--core-elf takes a core and a file, such as 1=net.elf, not '%s'", argument);
+        if (named[core])
+            return error_usage(err, "--core-elf names core %lu twice", core);
+        named[core] = true;
+        if (capture->settings.output && file_is_same(capture->settings.output, end + 1))
+            return error_usage(err, "%s is the ELF itself; name another file with -o", end + 1);
+        struct image *image;
+        enum status status = capturing_open_elf(arguments, end + 1, &image, err);
+        if (status == STATUS_OK)
+            status = cores_give_image(&capture->sink, (uint8_t)core, image, err);
+        if (status != STATUS_OK)
+            return status;
+    }
+    return STATUS_OK;
+}
+
 struct capture_settings capturing_settings(const struct arguments *arguments)
 {
     return (struct capture_settings){
@@ -106,6 +145,8 @@ static void say_what_was_written(const struct capture *capture)
         error_append(&amount, " and %s calls", text_count(profile_call_count(profile)).text);
     if (profile->trace_events)
         error_append(&amount, " and %s events", text_count(profile->trace_events).text);
+    if (profile_core_count(profile) > 1)
+        error_append(&amount, " of %u cores", profile_core_count(profile));
     if (profile_seconds(profile) > 0)
         error_append(&amount, " over %s", text_seconds(profile_seconds(profile)).text);
     if (!file) {

@@ -8,6 +8,8 @@
 extern const struct option output_options[];   /* -o */
 extern const struct option firmware_options[]; /* --extra-elf, --force */
 extern const struct option limit_options[];    /* --duration on the host's clock, --samples */
+/* --core-elf, for an option's `lists`. */
+const struct option *capturing_core_options(size_t index);
 
 /* Opens an ELF, and each --extra-elf. */
 enum status capturing_open_elf(const struct arguments *arguments, const char *path,
@@ -15,6 +17,9 @@ enum status capturing_open_elf(const struct arguments *arguments, const char *pa
 /* The same for the ELF that the first operand names. */
 enum status capturing_open_image(const struct arguments *arguments, struct image **image,
                                  struct error *err);
+/* Opens each --core-elf, and gives it to its core. */
+enum status capturing_add_core_elfs(struct capture *capture, const struct arguments *arguments,
+                                    struct error *err);
 /* The settings that the three option lists give, with no observer. */
 struct capture_settings capturing_settings(const struct arguments *arguments);
 

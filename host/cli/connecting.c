@@ -1,11 +1,13 @@
 #include "cli/connecting.h"
 
+#include "base/text.h"
 #include "cli/console.h"
 #include "event/identity.h"
 #include "link/bytes/bytes.h"
 #include "target/identity.h"
 
 #include <limits.h>
+#include <string.h>
 
 enum leaving {
     LEAVE_AS_FOUND,
@@ -27,7 +29,8 @@ static const struct option *options_of_debugger(size_t index)
 
 const struct option debugger_options[] = {
     {"", .lists = options_of_debugger},
-    {"core", OPTION_INTEGER, "N", "Of several cores, the one to use, counted from 0.",
+    {"core", OPTION_TEXT, "N|all",
+     "Of several cores, the one to use, counted from 0. A capture can take all at once.",
      .most = UINT8_MAX},
     {"baud", OPTION_COUNT, "N", "The speed of a serial port, or of SWO. The default is 115200.",
      .most = INT_MAX},
@@ -65,6 +68,23 @@ void connecting_append_links(struct error *err, bool with_wires)
                      link_kind_at(i)->options->name);
 }
 
+bool connecting_wants_all_cores(const struct arguments *arguments)
+{
+    return strcmp(arguments_text(arguments, "core", ""), "all") == 0;
+}
+
+static enum status check_cores(const struct arguments *arguments, const struct link_kind *kind,
+                               bool takes_several, struct error *err)
+{
+    const char *core = arguments_text(arguments, "core", "0");
+    uint64_t number;
+    if (!connecting_wants_all_cores(arguments) && !text_to_uint(core, &number))
+        return error_usage(err, "--core takes a whole number or all, not '%s'", core);
+    if (!takes_several && arguments_nth(arguments, kind->options->name, 1))
+        return error_usage(err, "--%s is given twice", kind->options->name);
+    return STATUS_OK;
+}
+
 enum status connecting_choose_link(const struct arguments *arguments, bool takes_wires,
                                    const struct link_kind **kind, struct error *err)
 {
@@ -75,8 +95,10 @@ enum status connecting_choose_link(const struct arguments *arguments, bool takes
             given++;
         }
     }
-    if (given == 1)
-        return check_own_options(arguments, *kind, err);
+    if (given == 1) {
+        enum status status = check_cores(arguments, *kind, takes_wires, err);
+        return status == STATUS_OK ? check_own_options(arguments, *kind, err) : status;
+    }
     error_write(err, "name %s link to the target", given ? "only one" : "a");
     connecting_append_links(err, takes_wires);
     return STATUS_USAGE;
@@ -89,7 +111,7 @@ struct link_settings connecting_settings(const struct arguments *arguments,
         .cpu = image_info(image)->cpu,
         .big_endian = image_info(image)->big_endian,
         .core = (unsigned)arguments_integer(arguments, "core", 0),
-        .core_given = arguments_has(arguments, "core"),
+        .core_given = arguments_has(arguments, "core") && !connecting_wants_all_cores(arguments),
         .baud = (unsigned)arguments_integer(arguments, "baud", BYTE_LINK_DEFAULT_BAUD),
     };
 }
@@ -107,6 +129,13 @@ enum status connecting_check_firmware(const struct arguments *arguments, struct 
     return status;
 }
 
+void connecting_set_leaving(const struct arguments *arguments, struct target *target)
+{
+    size_t leaving = arguments_choice(arguments, "leave", LEAVE_AS_FOUND);
+    if (leaving != LEAVE_AS_FOUND)
+        target->leave_stopped = leaving == LEAVE_HALTED;
+}
+
 enum status connecting_open(const struct arguments *arguments, const struct link_kind *kind,
                             const struct link_settings *settings, struct image *image,
                             struct target *target, struct error *err)
@@ -115,12 +144,9 @@ enum status connecting_open(const struct arguments *arguments, const struct link
     enum status status = kind->open_debugger(arguments, settings, &link, err);
     if (status == STATUS_OK)
         status = target_open(target, link, image, err);
-    if (status != STATUS_OK)
-        return status;
-    size_t leaving = arguments_choice(arguments, "leave", LEAVE_AS_FOUND);
-    if (leaving != LEAVE_AS_FOUND)
-        target->leave_stopped = leaving == LEAVE_HALTED;
-    return STATUS_OK;
+    if (status == STATUS_OK)
+        connecting_set_leaving(arguments, target);
+    return status;
 }
 
 static void log_to_console(void *context, const uint8_t *data, size_t size)
@@ -142,6 +168,8 @@ enum status connecting_open_checked(const struct arguments *arguments, struct im
     enum status status = connecting_choose_link(arguments, false, &kind, err);
     if (status != STATUS_OK)
         return status;
+    if (connecting_wants_all_cores(arguments))
+        return error_usage(err, "tables are one core's; name it with --core N");
     struct link_settings settings = connecting_settings(arguments, image);
     settings.log = log_to_console;
     struct error doubt = {""};

@@ -13,6 +13,7 @@ enum status connecting_choose_link(const struct arguments *arguments, bool takes
                                    const struct link_kind **kind, struct error *err);
 /* Appends ": --gdb, --openocd or --dap", or with the wires too. */
 void connecting_append_links(struct error *err, bool with_wires);
+bool connecting_wants_all_cores(const struct arguments *arguments);
 /* With no log. */
 struct link_settings connecting_settings(const struct arguments *arguments,
                                          const struct image *image);
@@ -20,6 +21,8 @@ struct link_settings connecting_settings(const struct arguments *arguments,
 enum status connecting_open(const struct arguments *arguments, const struct link_kind *kind,
                             const struct link_settings *settings, struct image *image,
                             struct target *target, struct error *err);
+/* Follows --leave, as connecting_open does. */
+void connecting_set_leaving(const struct arguments *arguments, struct target *target);
 /*
  * Fails unless the target runs its image. With --force, `doubt` gets the reason to warn instead;
  * otherwise it is left empty.

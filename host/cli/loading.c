@@ -1,6 +1,7 @@
 #include "cli/loading.h"
 
 #include "base/text.h"
+#include "profile/cores.h"
 #include "profile/diagnosis/diagnose.h"
 #include "profile/diagnosis/overhead.h"
 #include "profile/file/file.h"
@@ -18,6 +19,8 @@ enum {
 const struct option filter_options[] = {
     {"range", OPTION_RANGE, "START END", "Keep only the samples with START <= pc < END."},
     {"task", OPTION_TEXT, "NAME", "Keep only the samples of this RTOS task."},
+    {"core", OPTION_INTEGER, "N", "Keep only this core, as if it had been captured alone.",
+     .most = UINT8_MAX},
     {0},
 };
 
@@ -56,24 +59,52 @@ static enum status keep_time(const struct arguments *arguments, struct profile *
     return status;
 }
 
+/* A capture that lacks the core is an error, which the caller may pass over by `*lacks_core`. */
+static enum status read_one(const struct arguments *arguments, const char *path,
+                            struct profile **profile, bool *lacks_core, struct error *err)
+{
+    enum status status = profile_load(path, profile, err);
+    *lacks_core = false;
+    if (status != STATUS_OK || !arguments_has(arguments, "core"))
+        return status;
+    uint8_t core = (uint8_t)arguments_integer(arguments, "core", 0);
+    struct profile_cores cores;
+    profile_find_cores(*profile, &cores);
+    bool may_have_events = (*profile)->trace_events && core < replay_contents(*profile).cores;
+    if (cores.weights[core] || may_have_events || (cores.count == 0 && core == 0))
+        return profile_keep_core(*profile, core, err);
+    *lacks_core = true;
+    error_write(err, "%s has nothing of core %u", path, core);
+    for (unsigned i = 0; i < cores.count; i++)
+        error_append(err, "%s %u",
+                     i                 ? ","
+                     : cores.count > 1 ? "; it has cores"
+                                       : "; it has core",
+                     cores.numbers[i]);
+    return STATUS_FAILED;
+}
+
 static enum status read_and_merge(const struct arguments *arguments, const char *const *paths,
                                   size_t count, struct profile **profile, struct error *err)
 {
     if (count == 0 && !file_exists(DEFAULT_PROFILE))
         return error_set(err, "there is no " DEFAULT_PROFILE " here; name a capture file, or make "
                               "one with `fwprof record` or `fwprof run`");
+    bool lacks_core;
     if (count <= 1)
-        return profile_load(count ? paths[0] : DEFAULT_PROFILE, profile, err);
+        return read_one(arguments, count ? paths[0] : DEFAULT_PROFILE, profile, &lacks_core, err);
 
     struct merger *merger;
     enum status status = merger_create(&merger, err);
-    for (size_t i = 0; i < count && status == STATUS_OK; i++) {
+    for (size_t i = 0, lacking = 0; i < count && status == STATUS_OK; i++) {
         struct profile *part;
-        status = profile_load(paths[i], &part, err);
+        status = read_one(arguments, paths[i], &part, &lacks_core, err);
         if (status == STATUS_OK)
             status = keep_time(arguments, part, paths[i], err);
         if (status == STATUS_OK)
             status = merger_add(merger, part, paths[i], err);
+        if (lacks_core && ++lacking < count)
+            status = STATUS_OK;
         profile_free(part);
     }
     if (status == STATUS_OK)

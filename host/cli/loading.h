@@ -7,7 +7,7 @@
 
 #define DEFAULT_PROFILE "profile.fwprof"
 
-extern const struct option filter_options[]; /* --range, --task */
+extern const struct option filter_options[]; /* --range, --task, --core */
 extern const struct option time_options[];   /* --from, --to */
 
 /*

@@ -3,11 +3,18 @@
 #include "capture/samplers/sampler.h"
 #include "capture/samplers/swo.h"
 #include "capture/stream.h"
+#include "cli/capturing.h"
+#include "event/cores.h"
+#include "image/image.h"
 #include "os/signals.h"
 
 #include <string.h>
 
 #define DEFAULT_MAX_STOPPED 10.0
+
+enum {
+    MOST_CORES = UINT8_MAX + 1
+};
 
 static const char *method_name(size_t index)
 {
@@ -27,6 +34,7 @@ static const struct option *options_of_wire(size_t index)
 
 const struct option recording_options[] = {
     {"", .lists = options_of_wire},
+    {"", .lists = capturing_core_options},
     {"method", OPTION_CHOICE, "METHOD",
      "How to sample. The default takes the least intrusive way that works, and names it.",
      .choices = method_name},
@@ -60,28 +68,180 @@ static void log_to_sink(void *context, const uint8_t *data, size_t size)
     sink_log(context, data, size);
 }
 
+/* The cores that are being recorded. One that borrows a link comes after its owner. */
+struct targets {
+    struct target *items;
+    size_t count;
+};
+
+/* A link's option may be given once for each core. Free `one` after a failure too. */
+static enum status keep_nth_link(const struct arguments *arguments, const struct link_kind *kind,
+                                 size_t index, struct arguments *one, struct error *err)
+{
+    *one = (struct arguments){0};
+    size_t seen = 0;
+    for (size_t i = 0; i < arguments->options.count; i++) {
+        struct given_option given = arguments->options.items[i];
+        if ((given.option != kind->options || seen++ == index) &&
+            !vector_push(&one->options, given))
+            return error_no_memory(err);
+    }
+    return STATUS_OK;
+}
+
+static enum status connect_to(struct capture *capture, const struct arguments *arguments,
+                              const struct link_kind *kind, struct image *image,
+                              struct target *target, struct error *err)
+{
+    struct link_settings settings = connecting_settings(arguments, image);
+    settings.log = log_to_sink;
+    settings.log_context = &capture->sink;
+    enum status status = connecting_open(arguments, kind, &settings, image, target, err);
+    /* Connecting may have stopped the core, and the check is long enough for a watchdog to bite. */
+    return status == STATUS_OK && target->link->reads_while_running ? target_release(target, err)
+                                                                    : status;
+}
+
+static enum status connect_to_each(struct capture *capture, const struct arguments *arguments,
+                                   const struct link_kind *kind, struct targets *targets,
+                                   struct error *err)
+{
+    enum status status = STATUS_OK;
+    for (size_t i = 0; status == STATUS_OK && arguments_nth(arguments, kind->options->name, i);
+         i++) {
+        struct arguments one;
+        struct target *target = &targets->items[targets->count++];
+        status = keep_nth_link(arguments, kind, i, &one, err);
+        if (status == STATUS_OK)
+            status = connect_to(capture, &one, kind, cores_image(&capture->sink, (uint8_t)i),
+                                target, err);
+        target->core = (uint8_t)i;
+        arguments_free(&one);
+    }
+    return status;
+}
+
+static bool link_has_core(const struct link *link, unsigned core)
+{
+    return core < link->core_count && link->operations->select_core;
+}
+
+static enum status add_other_cores(struct capture *capture, const struct arguments *arguments,
+                                   struct targets *targets, struct error *err)
+{
+    struct target *first = targets->items;
+    first->image = cores_image(&capture->sink, first->core);
+    enum status status = STATUS_OK;
+    for (unsigned core = 0; status == STATUS_OK && core < MOST_CORES; core++) {
+        if (core == first->core || !link_has_core(first->link, core))
+            continue;
+        struct target *target = &targets->items[targets->count++];
+        status = target_open_core(target, first, (uint8_t)core,
+                                  cores_image(&capture->sink, (uint8_t)core), err);
+        if (status == STATUS_OK)
+            connecting_set_leaving(arguments, target);
+        else
+            error_prefix(err, "core %u", core);
+    }
+    if (status == STATUS_OK && targets->count == 1)
+        sink_notice(&capture->sink,
+                    "%s shows only one core; if it has a port for each, give --gdb for each",
+                    first->link->name);
+    return status;
+}
+
+static void say_which_core(struct sink *sink, const struct link *link)
+{
+    unsigned count = 0;
+    for (unsigned core = 0; core < link->core_count; core++)
+        count += link_has_core(link, core);
+    if (count > 1)
+        sink_notice(sink, "taking core %u of the %u that are there; --core all takes each",
+                    link->settings.core, count);
+}
+
+static enum status check_core_elfs(const struct sink *sink, const struct targets *targets,
+                                   struct error *err)
+{
+    for (unsigned i = 0; i < sink->meta->other_count; i++) {
+        const struct core_firmware *other = &sink->meta->others[i];
+        const struct target *target = targets->items;
+        while (target < targets->items + targets->count && target->core != other->core)
+            target++;
+        if (target == targets->items + targets->count || targets->count == 1)
+            return error_set(err, "--core-elf names core %u, and %s has %s", other->core,
+                             targets->items->link->name,
+                             targets->count == 1 ? "only one" : "no such core");
+        if (image_info(target->image)->cpu != target->link->settings.cpu)
+            return error_set(err,
+                             "%s is for %s, and one connection serves one kind of CPU; give --gdb "
+                             "for each core, or record each by itself and merge the captures",
+                             other->path, other->cpu);
+    }
+    return STATUS_OK;
+}
+
+static enum status check_firmware(struct capture *capture, const struct arguments *arguments,
+                                  struct target *target, bool is_alone, struct error *err)
+{
+    struct error doubt = {""};
+    struct sink *sink = &capture->sink;
+    enum status status = is_alone ? STATUS_OK : cores_sink(sink, target->core, &sink, err);
+    if (status == STATUS_OK)
+        status = target_select(target, err);
+    if (status == STATUS_OK)
+        status = connecting_check_firmware(arguments, target, &doubt, err);
+    if (status == STATUS_OK && doubt.text[0])
+        return sink_warn(sink, err, "firmware-mismatch", "%s", doubt.text);
+    if (status != STATUS_OK && !is_alone) {
+        error_prefix(err, "core %u", target->core);
+        if (!target->link->broken && target->image == capture->image)
+            error_append(err, "; if it has a program of its own, name that with --core-elf %u=FILE",
+                         target->core);
+    }
+    return status;
+}
+
+static enum status open_targets(struct capture *capture, const struct arguments *arguments,
+                                const struct link_kind *kind, struct targets *targets,
+                                struct error *err)
+{
+    if (arguments_nth(arguments, kind->options->name, 1))
+        return connect_to_each(capture, arguments, kind, targets, err);
+    struct target *first = &targets->items[targets->count++];
+    enum status status = connect_to(capture, arguments, kind, capture->image, first, err);
+    if (status != STATUS_OK)
+        return status;
+    if (connecting_wants_all_cores(arguments) || arguments_has(arguments, "core-elf"))
+        return add_other_cores(capture, arguments, targets, err);
+    if (!arguments_has(arguments, "core"))
+        say_which_core(&capture->sink, first->link);
+    return STATUS_OK;
+}
+
 static enum status record_by_debugger(struct capture *capture, const struct arguments *arguments,
                                       const struct link_kind *kind, struct error *err)
 {
-    struct link_settings settings = connecting_settings(arguments, capture->image);
-    settings.log = log_to_sink;
-    settings.log_context = &capture->sink;
-    struct target target = {0};
-    struct error doubt = {""};
+    struct targets targets = {calloc(MOST_CORES, sizeof *targets.items)};
+    if (!targets.items)
+        return error_no_memory(err);
     signals_block_suspend();
-    enum status status = connecting_open(arguments, kind, &settings, capture->image, &target, err);
-    /* Connecting may have stopped the core, and the check is long enough for a watchdog to bite. */
-    if (status == STATUS_OK && target.link->reads_while_running)
-        status = target_release(&target, err);
+    enum status status = open_targets(capture, arguments, kind, &targets, err);
     if (status == STATUS_OK)
-        status = connecting_check_firmware(arguments, &target, &doubt, err);
-    if (status == STATUS_OK && doubt.text[0])
-        status = sink_warn(&capture->sink, err, "firmware-mismatch", "%s", doubt.text);
-    struct sampling_settings sampling = sampling_of(arguments, settings.baud);
+        status = check_core_elfs(&capture->sink, &targets, err);
+    for (size_t i = 0; status == STATUS_OK && i < targets.count; i++)
+        status = check_firmware(capture, arguments, &targets.items[i], targets.count == 1, err);
+    struct sampling_settings sampling =
+        sampling_of(arguments, connecting_settings(arguments, capture->image).baud);
+    if (status == STATUS_OK && targets.count > 1 && sampling.method &&
+        strcmp(sampling.method, sampler_swo.name) == 0)
+        status = error_usage(err, "SWO is taken from one core at a time; choose it with --core N");
     if (status == STATUS_OK)
-        status = sampling_run(capture, &target, &sampling, err);
-    status = target_close(&target, status, err);
+        status = sampling_run(capture, targets.items, targets.count, &sampling, err);
+    while (targets.count > 0)
+        status = target_close(&targets.items[--targets.count], status, err);
     signals_allow_suspend();
+    free(targets.items);
     return status;
 }
 
@@ -116,6 +276,13 @@ static enum status check_options(const struct arguments *arguments, const struct
                                "settings decide what is sampled",
                                need_debugger[i]);
     }
+    const char *link = kind->options->name;
+    if (arguments_has(arguments, "core") && !connecting_wants_all_cores(arguments) &&
+        (arguments_has(arguments, "core-elf") || arguments_nth(arguments, link, 1)))
+        return error_usage(err,
+                           "--core N takes one core, so name only its own ELF and its own link");
+    if (arguments_nth(arguments, link, MOST_CORES))
+        return error_usage(err, "give --%s at most %d times", link, MOST_CORES);
     if (arguments_real(arguments, "max-stopped", 0) > 100)
         return error_usage(err, "--max-stopped is a percentage, at most 100");
     return STATUS_OK;
@@ -128,6 +295,8 @@ enum status recording_run(struct capture *capture, const struct arguments *argum
     enum status status = connecting_choose_link(arguments, true, &kind, err);
     if (status == STATUS_OK)
         status = check_options(arguments, kind, err);
+    if (status == STATUS_OK)
+        status = capturing_add_core_elfs(capture, arguments, err);
     if (status != STATUS_OK)
         return status;
     return kind->open_debugger ? record_by_debugger(capture, arguments, kind, err)

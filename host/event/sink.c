@@ -98,6 +98,22 @@ enum status sink_trace(struct sink *sink, struct event_stamp stamp, const struct
     return deliver(sink, &(struct event){EVENT_TRACE, stamp, .trace = *trace}, err);
 }
 
+enum status sink_forward(struct sink *whole, const struct event *event, struct error *err)
+{
+    switch (event->kind) {
+    case EVENT_CALL:
+        return sink_call(whole, event->stamp, &event->call, err);
+    case EVENT_LOSS:
+        return sink_loss(whole, event->stamp, event->loss.kind, event->loss.count, err);
+    case EVENT_TRACE:
+        return sink_trace(whole, event->stamp, &event->trace, err);
+    case EVENT_SAMPLE:
+        whole->weight = saturating_add(whole->weight, event->sample.weight);
+        break;
+    }
+    return deliver(whole, event, err);
+}
+
 enum status sink_add_label(struct sink *sink, const char *name, uint32_t *label, struct error *err)
 {
     *label = strings_add(sink->labels, name);
@@ -149,6 +165,8 @@ void sink_log(struct sink *sink, const uint8_t *data, size_t size)
 
 void sink_end(struct sink *sink, enum ending ending)
 {
+    if (sink->whole)
+        sink = sink->whole;
     enum ending known = sink->meta->ending;
     if (known == ENDING_UNKNOWN || (!ending_is_bad(known) && ending_is_bad(ending)))
         sink->meta->ending = ending;
@@ -156,6 +174,8 @@ void sink_end(struct sink *sink, enum ending ending)
 
 uint64_t sink_room(const struct sink *sink)
 {
+    if (sink->whole)
+        sink = sink->whole;
     if (sink->weight_limit == 0)
         return UINT64_MAX;
     return sink->weight < sink->weight_limit ? sink->weight_limit - sink->weight : 0;

@@ -6,6 +6,7 @@
 #define EVENT_SINK_H
 
 #include "base/strings.h"
+#include "event/cores.h"
 #include "event/event.h"
 #include "event/metadata.h"
 #include "event/stack_tree.h"
@@ -33,6 +34,9 @@ struct sink {
     bool force;            /* Another firmware's data gives a warning, and not an error. */
     uint64_t weight_limit; /* Sources stop when `weight` reaches it; 0 for no limit. */
     struct sink_console console;
+    /* The sink of one core among several has the first, and the capture's has the second. */
+    struct sink *whole;
+    struct core_sinks *cores;
 
     /* What events refer to, and all consumers share. Sources keep `meta` true, but for its losses.
      */
@@ -89,6 +93,9 @@ enum status sink_loss(struct sink *sink, struct event_stamp stamp, enum loss_kin
 /* The stamp must have a time, and those of one core must come in the order of their times. */
 enum status sink_trace(struct sink *sink, struct event_stamp stamp, const struct trace_event *trace,
                        struct error *err);
+
+/* Takes an event that the sink of one core has made. */
+enum status sink_forward(struct sink *whole, const struct event *event, struct error *err);
 
 /* The number of a span's, a value's, a mark's or a kernel object's name. Equal names share one. */
 enum status sink_add_label(struct sink *sink, const char *name, uint32_t *label, struct error *err);

@@ -301,5 +301,5 @@ static enum status write_callgrind(struct buffer *out, const struct export_reque
 }
 
 const struct exporter exporter_callgrind = {
-    "callgrind", {"callgrind.out", ".callgrind"}, 0, false, write_callgrind,
+    "callgrind", {"callgrind.out", ".callgrind"}, EXPORT_ONE_ELF, false, write_callgrind,
 };

@@ -14,6 +14,7 @@ enum export_feature {
     EXPORT_SPLIT_TASKS = 4,
     EXPORT_BASE = 8,
     EXPORT_SOURCE = 16,
+    EXPORT_ONE_ELF = 256, /* No option: its addresses must all be of one firmware. */
 };
 
 /* Everything is borrowed. */

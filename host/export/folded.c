@@ -59,7 +59,9 @@ static enum status write_folded(struct buffer *out, const struct export_request 
         return error_set(err, "the capture has call counts only, and folded stacks cannot hold "
                               "those; export to gmon, pprof, callgrind, csv or html instead");
     struct summary summary;
-    enum status status = summary_build(&summary, request->profile, request->view, err);
+    struct summary_options view = request->view;
+    view.core_roots = profile_core_count(request->profile) > 1;
+    enum status status = summary_build(&summary, request->profile, view, err);
     if (status == STATUS_OK)
         status = write_lines(out, &summary, err);
     summary_free(&summary);

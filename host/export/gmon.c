@@ -217,4 +217,5 @@ static enum status write_gmon(struct buffer *out, const struct export_request *r
     return gmon_write(out, request->profile, err);
 }
 
-const struct exporter exporter_gmon = {"gmon", {"gmon.out", ".gmon"}, 0, true, write_gmon};
+const struct exporter exporter_gmon = {
+    "gmon", {"gmon.out", ".gmon"}, EXPORT_ONE_ELF, true, write_gmon};

@@ -60,7 +60,7 @@ enum {
     WIRE_VARINT = 0,
     WIRE_BYTES = 2,
     WIRE_TYPE_BITS = 3,
-    ONLY_MAPPING = 1,
+    FIRST_MAPPING = 1,
     GZIP_WINDOW_BITS = MAX_WBITS + 16,
     ZLIB_MEMORY_LEVEL = 8,
     GZIP_BLOCK = 64 * 1024,
@@ -168,8 +168,9 @@ static uint32_t location_id(struct pprof *pprof, const struct stack_step *step)
 
     struct buffer location = {0};
     put_number(&location, LOCATION_ID, id);
-    put_number(&location, LOCATION_MAPPING, ONLY_MAPPING);
-    put_number(&location, LOCATION_ADDRESS, step->address);
+    const struct capture_metadata *meta = &pprof->profile->meta;
+    put_number(&location, LOCATION_MAPPING, FIRST_MAPPING + metadata_space_of(meta, step->address));
+    put_number(&location, LOCATION_ADDRESS, metadata_own_address(meta, step->address));
     if (step->special)
         put_line(pprof, &location, &(struct function){step->special}, NULL, 0);
     for (const struct source_line *line = step->lines; line && line < step->lines + step->depth;
@@ -317,19 +318,30 @@ static void put_call(struct pprof *pprof, const struct call *call)
 }
 
 /* It spans all memory, and tells pprof not to look for the ELF. */
-static void put_mapping(struct pprof *pprof)
+static void put_mapping(struct pprof *pprof, struct core_firmware firmware)
 {
-    const struct capture_metadata *meta = &pprof->profile->meta;
     struct buffer mapping = {0};
-    put_number(&mapping, MAPPING_ID, ONLY_MAPPING);
+    put_number(&mapping, MAPPING_ID, FIRST_MAPPING + firmware.space);
     put_number(&mapping, MAPPING_LIMIT, UINT64_MAX);
-    put_number(&mapping, MAPPING_FILE, string_index(pprof, meta->firmware));
-    put_number(&mapping, MAPPING_BUILD_ID, string_index(pprof, meta->identity));
+    put_number(&mapping, MAPPING_FILE, string_index(pprof, firmware.path));
+    put_number(&mapping, MAPPING_BUILD_ID, string_index(pprof, firmware.identity));
     put_number(&mapping, MAPPING_HAS_FUNCTIONS, true);
     put_number(&mapping, MAPPING_HAS_FILES, true);
     put_number(&mapping, MAPPING_HAS_LINES, true);
     put_number(&mapping, MAPPING_HAS_INLINING, true);
     put_bytes(&pprof->message, PROFILE_MAPPING, &mapping);
+}
+
+static void put_mappings(struct pprof *pprof)
+{
+    const struct capture_metadata *meta = &pprof->profile->meta;
+    put_mapping(pprof, (struct core_firmware){.path = meta->firmware, .identity = meta->identity});
+    for (unsigned i = 0, spaces = 0; i < meta->other_count; i++) {
+        if (meta->others[i].space > spaces) {
+            spaces = meta->others[i].space;
+            put_mapping(pprof, meta->others[i]);
+        }
+    }
 }
 
 static void put_profile(struct pprof *pprof)
@@ -338,7 +350,7 @@ static void put_profile(struct pprof *pprof)
     pprof->message.failed = !vector_resize(&pprof->frame_locations, profile->frames.count);
     string_index(pprof, "");
     put_sample_types(pprof);
-    put_mapping(pprof);
+    put_mappings(pprof);
     put_number(&pprof->message, PROFILE_TIME,
                within_int64(saturating_round(profile->meta.date * nanoseconds)));
     put_number(&pprof->message, PROFILE_DURATION,

@@ -48,6 +48,7 @@ struct sink profile_sink(struct profile *profile, struct image *image)
 {
     return (struct sink){
         .image = image,
+        .cores = &profile->core_sinks,
         .meta = &profile->meta,
         .stacks = &profile->frames,
         .tasks = &profile->tasks,

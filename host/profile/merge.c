@@ -1,9 +1,14 @@
 #include "profile/merge.h"
 
 #include "base/numbers.h"
+#include "profile/cores.h"
 
 #include <math.h>
 #include <string.h>
+
+enum {
+    UNUSED_SPACE = UINT8_MAX
+};
 
 struct scaled_times {
     double self;
@@ -24,30 +29,85 @@ struct merger {
     struct map known_tasks;
     VECTOR(double) scaled_weights;
     VECTOR(struct scaled_times) scaled_calls;
+    double summed_seconds;
+    struct {
+        const char *name; /* Of the first part that had this core. */
+        double seconds;
+    } cores[PROFILE_MAX_CORES];
 
     /* Of the part that is being added. */
     const struct profile *part;
     double scale;
+    uint8_t spaces[UINT8_MAX + 1]; /* What its address spaces become. */
     VECTOR(uint32_t) stacks;
     VECTOR(uint32_t) tasks;
     VECTOR(struct source_line) lines;
 };
 
-static enum status check_agreement(const struct capture_metadata *first, const char *first_name,
-                                   const struct capture_metadata *other, const char *other_name,
-                                   struct error *err)
+static enum status check_unit(const struct merger *merger, const char *name, struct error *err)
 {
-    if (first->unit != other->unit)
-        return error_set(err, "cannot merge %s, which counts %s, with %s, which counts %s",
-                         first_name, profile_unit_name(first->unit), other_name,
-                         profile_unit_name(other->unit));
-    if (strcmp(first->identity, other->identity) != 0)
+    enum weight_unit first = merger->into->meta.unit, other = merger->part->meta.unit;
+    if (first == other)
+        return STATUS_OK;
+    return error_set(err, "cannot merge %s, which counts %s, with %s, which counts %s",
+                     merger->first_name, profile_unit_name(first), name, profile_unit_name(other));
+}
+
+static enum status merge_core(struct merger *merger, uint8_t core, const char *name,
+                              struct error *err)
+{
+    struct profile *into = merger->into;
+    struct core_firmware known = metadata_firmware_of(&into->meta, core);
+    struct core_firmware found = metadata_firmware_of(&merger->part->meta, core);
+    uint8_t *space = &merger->spaces[found.space];
+    merger->cores[core].seconds += profile_seconds(merger->part);
+    into->meta.seconds = fmax(into->meta.seconds, merger->cores[core].seconds);
+    if (merger->cores[core].name) {
+        *space = known.space;
+        if (strcmp(known.identity, found.identity) == 0)
+            return STATUS_OK;
         return error_set(err,
                          "cannot merge captures of different firmware: %s is of %s (%s), and %s is "
                          "of %s (%s); `fwprof diff` compares them",
-                         first_name, first->firmware, first->identity, other_name, other->firmware,
-                         other->identity);
+                         merger->cores[core].name, known.path, known.identity, name, found.path,
+                         found.identity);
+    }
+    merger->cores[core].name = name;
+    if (profile_set_text(into, &found.cpu, found.cpu, err) != STATUS_OK ||
+        profile_set_text(into, &found.path, found.path, err) != STATUS_OK ||
+        profile_set_text(into, &found.identity, found.identity, err) != STATUS_OK ||
+        metadata_add_firmware(&into->meta, &found, err) != STATUS_OK)
+        return STATUS_FAILED;
+    *space = found.space;
     return STATUS_OK;
+}
+
+static enum status merge_cores(struct merger *merger, const char *name, struct error *err)
+{
+    const struct capture_metadata *meta = &merger->part->meta;
+    struct profile_cores cores;
+    profile_find_cores(merger->part, &cores);
+    /* What no core ran, or a filter has left out, must take no other code's names. */
+    memset(merger->spaces, UNUSED_SPACE, sizeof merger->spaces);
+    if (cores.count == 0)
+        cores.numbers[cores.count++] = meta->chosen_core;
+    for (unsigned i = 0; i < meta->other_count; i++) {
+        uint8_t core = meta->others[i].core;
+        if (!memchr(cores.numbers, core, cores.count))
+            cores.numbers[cores.count++] = core;
+    }
+    enum status status = STATUS_OK;
+    for (unsigned i = 0; status == STATUS_OK && i < cores.count; i++)
+        status = merge_core(merger, cores.numbers[i], name, err);
+    return status;
+}
+
+static uint64_t merged_address(const struct merger *merger, uint64_t address)
+{
+    const struct capture_metadata *meta = &merger->part->meta;
+    if (!meta->other_count && merger->spaces[0] == 0)
+        return address;
+    return address_in_space(address, merger->spaces[metadata_space_of(meta, address)]);
 }
 
 static enum status merge_places(struct merger *merger, struct error *err)
@@ -67,8 +127,8 @@ static enum status merge_places(struct merger *merger, struct error *err)
                                           &line->function, err);
         }
         if (status == STATUS_OK)
-            status = profile_add_place(merger->into, place->address, merger->lines.items,
-                                       place->depth, err);
+            status = profile_add_place(merger->into, merged_address(merger, place->address),
+                                       merger->lines.items, place->depth, err);
     }
     return status;
 }
@@ -93,8 +153,11 @@ static enum status merge_tasks(struct merger *merger, struct error *err)
         if (fits && task_details_are_known(details))
             fits = task_details_set(&merger->into->task_details, *task, details);
     }
-    for (size_t i = 0; fits && i < part->handlers.count; i++)
-        fits = profile_add_handler(merger->into, part->handlers.items[i], err) == STATUS_OK;
+    for (size_t i = 0; fits && i < part->handlers.count; i++) {
+        struct interrupt_handler handler = part->handlers.items[i];
+        handler.space = merger->spaces[handler.space];
+        fits = profile_add_handler(merger->into, handler, err) == STATUS_OK;
+    }
     map_free(&seen);
     return fits ? STATUS_OK : error_no_memory(err);
 }
@@ -117,9 +180,12 @@ static enum status merge_sample(struct merger *merger, struct sample sample, str
     return STATUS_OK;
 }
 
-static enum status merge_call(struct merger *merger, const struct call *call, struct error *err)
+static enum status merge_call(struct merger *merger, struct call moved, struct error *err)
 {
     struct profile *into = merger->into;
+    const struct call *call = &moved;
+    moved.site = moved.site ? merged_address(merger, moved.site) : 0;
+    moved.callee = merged_address(merger, moved.callee);
     if (merger->scale == 1)
         return profile_add_call(into, call, err);
     struct call counts = {call->site, call->callee, call->count, .flags = call->flags};
@@ -144,13 +210,13 @@ static enum status merge_samples(struct merger *merger, struct error *err)
     enum status status = STATUS_OK;
     for (size_t i = STACK_FIRST; i < part->frames.count && status == STATUS_OK; i++) {
         const struct stack_frame *frame = &part->frames.items[i];
-        status =
-            profile_add_frame(merger->into, stacks[frame->parent], frame->address, &stacks[i], err);
+        status = profile_add_frame(merger->into, stacks[frame->parent],
+                                   merged_address(merger, frame->address), &stacks[i], err);
     }
     for (size_t i = 0; i < part->samples.count && status == STATUS_OK; i++)
         status = merge_sample(merger, part->samples.items[i], err);
     for (size_t i = 0; i < part->calls.count && status == STATUS_OK; i++)
-        status = merge_call(merger, &part->calls.items[i], err);
+        status = merge_call(merger, part->calls.items[i], err);
     return status;
 }
 
@@ -162,7 +228,7 @@ static enum status merge_text(struct profile *into, const char **field, const ch
                             err);
 }
 
-static enum status merge_metadata(const struct merger *merger, const char *name, struct error *err)
+static enum status merge_metadata(struct merger *merger, const char *name, struct error *err)
 {
     struct profile *into = merger->into;
     struct capture_metadata *sum = &into->meta;
@@ -172,11 +238,11 @@ static enum status merge_metadata(const struct merger *merger, const char *name,
     double seconds = profile_seconds(merger->part);
     sum->stopped_share += meta->stopped_share * seconds;
     sum->unseen_overhead += meta->unseen_overhead * seconds;
-    sum->has_overhead = meta->has_overhead && (sum->has_overhead || sum->seconds == 0);
+    sum->has_overhead = meta->has_overhead && (sum->has_overhead || merger->summed_seconds == 0);
     sum->sample_weight +=
         (double)merger->part->total * merger->scale * merger->scale * fmax(meta->sample_weight, 1);
 
-    sum->seconds += seconds;
+    merger->summed_seconds += seconds;
     sum->dropped_samples = saturating_add(sum->dropped_samples, meta->dropped_samples);
     sum->dropped_calls = saturating_add(sum->dropped_calls, meta->dropped_calls);
     sum->gaps = saturating_add(sum->gaps, meta->gaps);
@@ -211,6 +277,8 @@ static enum status adopt_first(struct merger *merger, const char *name, struct e
     meta->address_size = first->address_size;
     meta->unit = first->unit;
     meta->date = first->date;
+    meta->core_chosen = first->core_chosen;
+    meta->chosen_core = first->chosen_core;
     if (profile_set_text(into, &meta->cpu, first->cpu, err) != STATUS_OK ||
         profile_set_text(into, &meta->firmware, first->firmware, err) != STATUS_OK)
         return STATUS_FAILED;
@@ -241,9 +309,9 @@ enum status merger_add(struct merger *merger, const struct profile *part, const 
 {
     merger->part = part;
     enum status status =
-        merger->first_name
-            ? check_agreement(&merger->into->meta, merger->first_name, &part->meta, name, err)
-            : adopt_first(merger, name, err);
+        merger->first_name ? check_unit(merger, name, err) : adopt_first(merger, name, err);
+    if (status == STATUS_OK)
+        status = merge_cores(merger, name, err);
     if (status == STATUS_OK && part->meta.has_stacks != merger->first_has_stacks)
         status = profile_warn(merger->into, err, "mixed-stacks",
                               "only one of %s and %s has call stacks, so totals are too low",
@@ -296,8 +364,9 @@ enum status merger_finish(struct merger *merger, struct profile **merged, struct
         rescale(merger, merger->highest_rate / meta->rate, err) != STATUS_OK)
         return STATUS_FAILED;
     meta->rate = merger->highest_rate;
-    meta->stopped_share = meta->seconds > 0 ? meta->stopped_share / meta->seconds : 0;
-    meta->unseen_overhead = meta->seconds > 0 ? meta->unseen_overhead / meta->seconds : 0;
+    double seconds = merger->summed_seconds;
+    meta->stopped_share = seconds > 0 ? meta->stopped_share / seconds : 0;
+    meta->unseen_overhead = seconds > 0 ? meta->unseen_overhead / seconds : 0;
     meta->sample_weight /= fmax((double)merger->into->total, 1);
     *merged = merger->into;
     merger->into = NULL;

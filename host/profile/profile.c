@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "base/numbers.h"
+#include "profile/cores.h"
 #include "profile/file/timed_index.h"
 
 #include <math.h>
@@ -33,6 +34,7 @@ void profile_free(struct profile *profile)
 {
     if (!profile)
         return;
+    core_sinks_free(&profile->core_sinks);
     stack_tree_free(&profile->frames);
     vector_free(&profile->samples);
     vector_free(&profile->calls);
@@ -160,18 +162,25 @@ enum status profile_add_call(struct profile *profile, const struct call *call, s
     return STATUS_OK;
 }
 
-const char *profile_handler_name(const struct profile *profile, uint16_t interrupt)
+static const char *find_handler(const struct profile *profile, uint8_t space, uint16_t interrupt)
 {
-    for (size_t i = 0; i < profile->handlers.count; i++)
-        if (profile->handlers.items[i].interrupt == interrupt)
-            return profile->handlers.items[i].name;
+    for (size_t i = 0; i < profile->handlers.count; i++) {
+        const struct interrupt_handler *handler = &profile->handlers.items[i];
+        if (handler->interrupt == interrupt && handler->space == space)
+            return handler->name;
+    }
     return NULL;
+}
+
+const char *profile_handler_name(const struct profile *profile, uint8_t core, uint16_t interrupt)
+{
+    return find_handler(profile, metadata_firmware_of(&profile->meta, core).space, interrupt);
 }
 
 enum status profile_add_handler(struct profile *profile, struct interrupt_handler handler,
                                 struct error *err)
 {
-    if (profile_handler_name(profile, handler.interrupt))
+    if (find_handler(profile, handler.space, handler.interrupt))
         return STATUS_OK;
     handler.name = strings_keep(&profile->strings, handler.name);
     return handler.name && vector_push(&profile->handlers, handler) ? STATUS_OK
@@ -258,16 +267,22 @@ const struct source_line *profile_lines_at(const struct profile *profile, uint64
 
 double profile_seconds(const struct profile *profile)
 {
-    return metadata_seconds(&profile->meta, profile->total);
+    /* An emulator gives its cores turns on one clock; any others run side by side. */
+    if (profile->meta.seconds > 0 || profile->meta.unit == UNIT_INSTRUCTIONS)
+        return metadata_seconds(&profile->meta, profile->total);
+    struct profile_cores cores;
+    uint64_t heaviest = 0;
+    profile_find_cores(profile, &cores);
+    for (size_t core = 0; core < PROFILE_MAX_CORES; core++)
+        heaviest = cores.weights[core] > heaviest ? cores.weights[core] : heaviest;
+    return metadata_seconds(&profile->meta, heaviest);
 }
 
 uint64_t profile_idle_weight(const struct profile *profile)
 {
     uint64_t weight = 0;
     for (size_t i = 0; i < profile->samples.count; i++) {
-        struct sample_context context = profile->samples.items[i].context;
-        if (context.flags & SAMPLE_ASLEEP ||
-            (!context.interrupt && task_details_of(&profile->task_details, context.task).is_idle))
+        if (profile_is_idle(profile, profile->samples.items[i].context))
             weight += profile->samples.items[i].weight;
     }
     return weight;
@@ -282,7 +297,8 @@ double profile_idle_share(const struct profile *profile)
     if (meta->unit == UNIT_SAMPLES)
         return 1 - busy / (double)profile->total;
     /* Sleep takes no instructions, and shows only in the duration. */
-    if (meta->rate == 0 || profile_warning(profile, WARNING_SLEEP_NOT_TIMED))
+    if (meta->rate == 0 || profile_warning(profile, WARNING_SLEEP_NOT_TIMED) ||
+        (meta->core_chosen && profile_warning(profile, WARNING_SHARED_CLOCK)))
         return -1;
     double busy_seconds = busy / meta->rate;
     return busy_seconds < profile_seconds(profile) ? 1 - busy_seconds / profile_seconds(profile)

@@ -32,6 +32,7 @@ struct place {
 struct interrupt_handler {
     uint16_t interrupt;
     const char *name; /* Of its function; "" where the ELF does not tell. */
+    uint8_t space;    /* Of that ELF. */
 };
 
 /* Seconds from the start of a capture. `to` is exclusive, and may be infinite. */
@@ -61,6 +62,7 @@ struct profile {
     struct timed_index *timed;
     struct time_range range; /* What --from and --to have kept; else all time. */
 
+    struct core_sinks core_sinks; /* While it is being captured. */
     struct strings strings;
     VECTOR(uint32_t) first_samples; /* For each stack, its first sample plus 1, or 0. */
     struct map sample_index;        /* The others. */
@@ -102,7 +104,7 @@ enum status profile_add_call(struct profile *profile, const struct call *call, s
 enum status profile_add_task(struct profile *profile, const char *name, uint32_t *task,
                              struct error *err);
 /* Null where the profile has no entry for the interrupt. */
-const char *profile_handler_name(const struct profile *profile, uint16_t interrupt);
+const char *profile_handler_name(const struct profile *profile, uint8_t core, uint16_t interrupt);
 /* Copies the name. An earlier entry for the interrupt stays. */
 enum status profile_add_handler(struct profile *profile, struct interrupt_handler handler,
                                 struct error *err);
@@ -131,11 +133,17 @@ static inline uint32_t profile_shown_stack(const struct profile *profile,
                                                                                  : STACK_ROOT;
 }
 
-/* The time that the capture covers, or 0 where it is unknown. */
+/* Whether the core is asleep, or in its kernel's idle task. */
+static inline bool profile_is_idle(const struct profile *profile, struct sample_context context)
+{
+    return context.flags & SAMPLE_ASLEEP ||
+           (!context.interrupt && task_details_of(&profile->task_details, context.task).is_idle);
+}
+
+/* The time that the capture covers, on however many cores; 0 where it is unknown. */
 double profile_seconds(const struct profile *profile);
-/* The weight of the samples that found the core asleep, or in its kernel's idle task. */
 uint64_t profile_idle_weight(const struct profile *profile);
-/* Of the time, from 0 to 1; negative where it is unknown. */
+/* Of all cores' time, from 0 to 1; negative where it is unknown. */
 double profile_idle_share(const struct profile *profile);
 uint64_t profile_call_count(const struct profile *profile);
 /* Whether there is no sample, call or trace event. */

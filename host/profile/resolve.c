@@ -29,6 +29,16 @@ enum status profile_set_firmware(struct profile *profile, const struct image *im
                         "%s", info->debug_problem);
 }
 
+/* Null for an address that is in no firmware's space. */
+static struct image *image_of_space(const struct profile *profile, struct image *image,
+                                    uint8_t space)
+{
+    const struct core_sinks *cores = &profile->core_sinks;
+    return space == 0                     ? image
+           : space <= cores->images.count ? cores->images.items[space - 1]
+                                          : NULL;
+}
+
 struct resolver {
     struct profile *profile;
     struct image *image;
@@ -57,7 +67,12 @@ static enum status resolve_address(struct resolver *resolver, uint64_t address, 
         return STATUS_OK;
     struct image_place place;
     struct source_line lines[ARRAY_COUNT(place.levels)];
-    enum status status = image_resolve(resolver->image, address, &place, err);
+    struct image *image =
+        image_of_space(profile, resolver->image, metadata_space_of(&profile->meta, address));
+    if (!image)
+        return profile_add_place(profile, address, NULL, 0, err);
+    enum status status =
+        image_resolve(image, metadata_own_address(&profile->meta, address), &place, err);
     if (status == STATUS_OK && place.overlaid && !resolver->met_overlay) {
         resolver->met_overlay = true;
         status = profile_warn(profile, err, "overlays",
@@ -76,30 +91,34 @@ static enum status resolve_address(struct resolver *resolver, uint64_t address, 
                                : status;
 }
 
-static enum status resolve_handler(struct profile *profile, struct image *image, uint16_t interrupt,
-                                   struct error *err)
+static enum status resolve_handler(struct profile *profile, struct image *image, uint8_t core,
+                                   uint16_t interrupt, struct error *err)
 {
-    if (!interrupt || profile_handler_name(profile, interrupt))
+    if (!interrupt || profile_handler_name(profile, core, interrupt))
         return STATUS_OK;
+    uint8_t space = metadata_firmware_of(&profile->meta, core).space;
+    image = image_of_space(profile, image, space);
     uint64_t address = interrupt_handler_of(image, interrupt);
     struct image_place place = {0};
     if (address && image_resolve(image, address, &place, err) != STATUS_OK)
         return STATUS_FAILED;
     const char *name = place.depth ? place.levels[place.depth - 1].name : "";
-    return profile_add_handler(profile, (struct interrupt_handler){interrupt, name}, err);
+    return profile_add_handler(profile, (struct interrupt_handler){interrupt, name, space}, err);
 }
 
 static enum status resolve_handlers(struct profile *profile, struct image *image, struct error *err)
 {
     for (; profile->samples_resolved < profile->samples.count; profile->samples_resolved++) {
-        uint16_t interrupt = profile->samples.items[profile->samples_resolved].context.interrupt;
-        if (resolve_handler(profile, image, interrupt, err) != STATUS_OK)
+        struct sample_context context = profile->samples.items[profile->samples_resolved].context;
+        if (resolve_handler(profile, image, context.core, context.interrupt, err) != STATUS_OK)
             return STATUS_FAILED;
     }
+    size_t highest = profile->meta.other_count ? UINT8_MAX : 0;
     for (size_t i = 0; i < profile->traced_interrupts.count; i++) {
-        if (profile->traced_interrupts.items[i] &&
-            resolve_handler(profile, image, (uint16_t)i, err) != STATUS_OK)
-            return STATUS_FAILED;
+        for (size_t core = 0; profile->traced_interrupts.items[i] && core <= highest; core++) {
+            if (resolve_handler(profile, image, (uint8_t)core, (uint16_t)i, err) != STATUS_OK)
+                return STATUS_FAILED;
+        }
     }
     return STATUS_OK;
 }

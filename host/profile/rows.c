@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "cpu/cpu.h"
+#include "os/file.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@ enum key_kind {
     KEY_TASK,
     KEY_TASK_NAME, /* Gives no row, but how many tasks have had that name. */
     KEY_CONTEXT,
+    KEY_CORE,
 };
 
 struct key {
@@ -82,12 +84,23 @@ const struct source_line *rows_lines_at(const struct summary *summary, uint64_t 
     return line;
 }
 
+static const char *address_name(struct summary *summary, uint64_t address)
+{
+    const struct capture_metadata *meta = &summary->profile->meta;
+    for (unsigned i = 0; i < meta->other_count; i++) {
+        if (meta->others[i].space == metadata_space_of(meta, address))
+            return make_name(summary, "0x%" PRIx64 " in %s", metadata_own_address(meta, address),
+                             path_base_name(meta->others[i].path));
+    }
+    return make_name(summary, "0x%" PRIx64, address);
+}
+
 static uint32_t address_row(struct summary *summary, uint64_t address)
 {
     struct key key = {address, KEY_ADDRESS, 0};
     if (find(summary, key) != MAP_NONE)
         return find(summary, key);
-    struct row row = {.name = make_name(summary, "0x%" PRIx64, address), .function = ROW_UNKNOWN};
+    struct row row = {.name = address_name(summary, address), .function = ROW_UNKNOWN};
     size_t depth;
     const struct source_line *lines = profile_lines_at(summary->profile, address, &depth);
     if (depth > 0) {
@@ -160,14 +173,27 @@ uint32_t rows_context(struct summary *summary, struct sample_context context)
     struct key key = {context.interrupt, KEY_CONTEXT, context.core};
     if (find(summary, key) != MAP_NONE)
         return find(summary, key);
+    const struct capture_metadata *meta = &summary->profile->meta;
     char text[64] = "thread";
     if (context.interrupt)
-        cpu_interrupt_name(cpu_find(summary->profile->meta.cpu), context.interrupt, text,
-                           sizeof text);
-    const char *name = context.core ? make_name(summary, "%s on core %u", text, context.core)
-                                    : strings_keep(&summary->names, text);
-    const char *handler = profile_handler_name(summary->profile, context.interrupt);
+        cpu_interrupt_name(cpu_find(metadata_firmware_of(meta, context.core).cpu),
+                           context.interrupt, text, sizeof text);
+    const char *name = (context.core && !meta->core_chosen) || summary->cores.count > 1
+                           ? make_name(summary, "%s on core %u", text, context.core)
+                           : strings_keep(&summary->names, text);
+    const char *handler = profile_handler_name(summary->profile, context.core, context.interrupt);
     return find_or_add(
         summary, key,
         (struct row){ROW_CONTEXT, name, .handler = handler && *handler ? handler : NULL});
+}
+
+uint32_t rows_core(struct summary *summary, uint8_t core)
+{
+    struct key key = {core, KEY_CORE, 0};
+    if (find(summary, key) != MAP_NONE)
+        return find(summary, key);
+    struct row row = {ROW_CONTEXT, make_name(summary, "core %u", core), .is_core = true,
+                      .core = core,
+                      .idle = profile_core_idle_share(summary->profile, &summary->cores, core)};
+    return find_or_add(summary, key, row);
 }

@@ -14,5 +14,6 @@ uint32_t rows_context(struct summary *summary, struct sample_context context);
 /* The source lines of an address that are frames under the summary's options, innermost first. */
 const struct source_line *rows_lines_at(const struct summary *summary, uint64_t address,
                                         size_t *depth);
+uint32_t rows_core(struct summary *summary, uint8_t core);
 
 #endif

@@ -18,7 +18,8 @@ struct builder {
 
 const char *grouping_name(size_t grouping)
 {
-    static const char *const names[] = {"function", "line", "file", "address", "task", "context"};
+    static const char *const names[] = {"function", "line",    "file", "address",
+                                        "task",     "context", "core"};
     return grouping < ARRAY_COUNT(names) ? names[grouping] : NULL;
 }
 
@@ -75,6 +76,11 @@ static bool descend_sample(struct builder *builder, uint32_t *node, const struct
     enum grouping by = summary->options.by;
     bool asleep = sample->context.flags & SAMPLE_ASLEEP;
     bool masked = !asleep && (sample->context.flags & SAMPLE_MASKED);
+    if ((by == BY_CORE || summary->options.core_roots) &&
+        !descend(builder, node, rows_core(summary, sample->context.core)))
+        return false;
+    if (by == BY_CORE)
+        return true;
     if (by == BY_TASK && !asleep)
         return descend(builder, node, rows_task(summary, sample->context));
     if (by == BY_CONTEXT && !asleep && !masked)
@@ -173,6 +179,7 @@ enum status summary_build(struct summary *summary, const struct profile *profile
                           struct summary_options options, struct error *err)
 {
     *summary = (struct summary){.profile = profile, .options = options};
+    profile_find_cores(profile, &summary->cores);
     if (!build_tree(summary, &summary->tree, NULL) || !build_graph(summary) || !sort_rows(summary))
         return error_no_memory(err);
     return STATUS_OK;

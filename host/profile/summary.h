@@ -5,7 +5,7 @@
 #ifndef PROFILE_SUMMARY_H
 #define PROFILE_SUMMARY_H
 
-#include "profile/profile.h"
+#include "profile/cores.h"
 #include "profile/tree.h"
 
 enum grouping {
@@ -15,6 +15,7 @@ enum grouping {
     BY_ADDRESS,
     BY_TASK,
     BY_CONTEXT,
+    BY_CORE,
     GROUPING_COUNT,
 };
 
@@ -25,12 +26,13 @@ struct summary_options {
     enum grouping by;
     bool inlined;    /* Inlined functions are frames, and rows, of their own. */
     bool task_roots; /* Each stack hangs below a row for its task. */
+    bool core_roots; /* And first, below one for its core. */
 };
 
 enum row_kind {
     ROW_CODE,
     ROW_SPECIAL, /* [unknown], [sleep], [masked], [cut short] */
-    ROW_CONTEXT, /* A task, or an interrupt. */
+    ROW_CONTEXT, /* A task, an interrupt or a core. */
 };
 
 #define ROW_UNKNOWN "[unknown]"
@@ -52,6 +54,9 @@ struct row {
     bool too_short;           /* To be timed well. */
     struct task_details task; /* Of a task. */
     const char *handler;      /* Of an interrupt, its function; else null. */
+    bool is_core;
+    uint8_t core;
+    double idle; /* Of a core, the share of its own time; negative where unknown. */
 };
 
 enum totals {
@@ -84,6 +89,7 @@ struct summary {
     VECTOR(struct edge) edges; /* Sorted by edge_compare. */
     VECTOR(uint32_t) cycles;   /* For each row, its cycle of recursion, from 1; or 0. */
 
+    struct profile_cores cores;
     struct strings names;
     struct map row_index;
 };

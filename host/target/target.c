@@ -9,17 +9,44 @@ void target_note_state(struct target *target, enum core_state state)
     target->leave_stopped |= target->stopped;
 }
 
+static enum status learn_state(struct target *target, struct error *err)
+{
+    enum core_state state;
+    enum status status = target->link->operations->state(target->link, &state, err);
+    if (status == STATUS_OK)
+        target_note_state(target, state);
+    target->link->reset_seen = false; /* That was before our time. */
+    return status;
+}
+
 enum status target_open(struct target *target, struct link *link, struct image *image,
                         struct error *err)
 {
-    *target = (struct target){.link = link, .image = image};
-    enum core_state state;
-    enum status status = link->operations->state(link, &state, err);
+    *target = (struct target){link, image, (uint8_t)link->settings.core, link->settings.core};
+    enum status status = learn_state(target, err);
+    return status == STATUS_OK ? status : target_close(target, status, err);
+}
+
+enum status target_open_core(struct target *target, struct target *first, uint8_t core,
+                             struct image *image, struct error *err)
+{
+    *target = (struct target){first->link, image, core, core, .borrows_link = true};
+    enum status status = target_select(target, err);
+    if (status == STATUS_OK)
+        status = learn_state(target, err);
     if (status != STATUS_OK)
-        return target_close(target, status, err);
-    target_note_state(target, state);
-    link->reset_seen = false; /* That was before our time. */
-    return STATUS_OK;
+        *target = (struct target){0};
+    return status;
+}
+
+enum status target_select(struct target *target, struct error *err)
+{
+    struct link *link = target->link;
+    if (link->settings.core == target->link_core)
+        return STATUS_OK;
+    enum status status = target_release(target, err);
+    return status == STATUS_OK ? link->operations->select_core(link, target->link_core, err)
+                               : status;
 }
 
 static enum status make_reachable(struct target *target, struct error *err)
@@ -93,7 +120,10 @@ static enum status put_back(struct target *target, struct error *err)
 {
     /* A register that cannot be restored must not leave the core stopped. */
     struct error later;
-    enum status status = undo_changes(target, err);
+    enum status status = target_select(target, err);
+    if (status != STATUS_OK)
+        return status;
+    status = undo_changes(target, err);
     enum status left = leave_core(target, status == STATUS_OK ? err : &later);
     return status == STATUS_OK ? left : status;
 }
@@ -109,7 +139,8 @@ enum status target_close(struct target *target, enum status status, struct error
         status = error_set(err, "cannot leave the target as it was found: %s", cause.text);
     if (status != STATUS_OK && link->held && !target->leave_stopped)
         error_append(err, "; the core may be left halted");
-    link->operations->close(link);
+    if (!target->borrows_link)
+        link->operations->close(link);
     *target = (struct target){0};
     return status;
 }

@@ -9,6 +9,9 @@ struct image;
 struct target {
     struct link *link;
     struct image *image; /* Borrowed. */
+    uint8_t core;        /* Its number in a capture. */
+    unsigned link_core;  /* Its number on the link. */
+    bool borrows_link;   /* From the target of another core. */
     bool leave_stopped;  /* It was found so, or has since stopped by itself. */
     bool stopped;        /* As far as we know, and not by `target_hold`. */
     bool exited;
@@ -26,6 +29,11 @@ struct target {
 /* Takes over the link, on failure too. The core may be held afterwards: some servers stop it. */
 enum status target_open(struct target *target, struct link *link, struct image *image,
                         struct error *err);
+/* Another core behind the same link. Close it before `first`, after a failure too. */
+enum status target_open_core(struct target *target, struct target *first, uint8_t core,
+                             struct image *image, struct error *err);
+/* Where cores share a link, call this on turning from one to another. It releases a held core. */
+enum status target_select(struct target *target, struct error *err);
 /*
  * Puts back what was changed, leaves the core running or stopped as it was found, and closes the
  * link. Gives `status`, and keeps `err`, unless that was STATUS_OK and this fails:

@@ -23,6 +23,8 @@ static void write_label(struct buffer *out, const struct row *row, enum grouping
         buffer_printf(out, "%s  %s  %s:%" PRIu32, row->name, row->function, file, row->line);
     else if (by == BY_ADDRESS && row->function)
         buffer_printf(out, "%s  %s", row->name, row->function);
+    else if (by == BY_CORE && row->idle >= 0)
+        buffer_printf(out, "%s  busy %.1f%% of its time", row->name, 100 * (1 - row->idle));
     else if (row->handler)
         buffer_printf(out, "%s  %s", row->name, row->handler);
     else if (by == BY_TASK && row->task.has_priority)

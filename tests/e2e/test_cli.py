@@ -23,7 +23,7 @@ def options_of(command):
     ("reprot", "did you mean 'report'?"),
     ("report --jsno", "did you mean --json?"),
     ("report --by", "--by needs"),
-    ("report --by colour", "one of function, line, file, address, task, context, not 'colour'"),
+    ("report --by colour", "one of function, line, file, address, task, context, core, not"),
     ("report --by=line --by file", "given twice"),
     ("report --json=yes", "takes no value"),
     ("report --range 0x20 0x10", "the lower first"),

@@ -17,7 +17,6 @@
 struct halting {
     struct halt_stop *stop;
     bool in_one_trip;
-    uint64_t halts;
     double pause; /* After finding the core stopped; it grows, to give the server time to notice. */
 };
 
@@ -93,11 +92,10 @@ static enum status take_in_steps(struct sampling *sampling, enum core_state *sta
  */
 static double time_to_run(struct sampling *sampling)
 {
-    const struct halting *halting = sampling->state;
     double mean = SHORTEST_RUN;
     if (sampling->settings->max_stopped < 1) {
         double share = sampling->settings->max_stopped * CAP_MARGIN;
-        double stop = sampling->stopped_seconds / (double)halting->halts;
+        double stop = sampling->stopped_seconds / (double)sampling->halts;
         double excess = sampling->stopped_seconds / share - capture_elapsed(sampling->capture);
         mean = fmax(mean, stop * (1 / share - 1) + REPAYMENT * fmax(excess - stop / share, 0));
     }
@@ -120,7 +118,7 @@ static enum status take(struct sampling *sampling, uint64_t limit, struct error 
         return status;
     }
     halting->pause = 0;
-    halting->halts++;
+    sampling->halts++;
     sampling->stopped_seconds += stopped;
     sampling->not_before = clock_now() + time_to_run(sampling);
     return status;

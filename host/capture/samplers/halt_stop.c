@@ -49,8 +49,7 @@ enum status halt_stop_open(struct sampling *sampling, struct halt_stop **out, st
     stop->sampling = sampling;
     stop->info = image_info(sampling->target->image);
     stop->debug = cpu_debug_of(stop->info->cpu);
-    enum status status =
-        tasks_open(sampling->sink, sampling->target->link->settings.core, &stop->tasks, err);
+    enum status status = tasks_open(sampling->sink, sampling->target->core, &stop->tasks, err);
     return status == STATUS_OK && sampling->settings->stacks ? warm_up(stop, err) : status;
 }
 

@@ -17,23 +17,25 @@ struct sampling_settings {
     uint64_t cpu_hz; /* 0 where not given. */
 };
 
-/* One capture in progress. */
+/* The sampling of one core. */
 struct sampling {
     struct capture *capture;
-    struct sink *sink; /* The capture's. */
+    struct sink *sink; /* The capture's, or with several cores, this one's. */
     struct target *target;
     const struct sampling_settings *settings;
-    void *state; /* The sampler's own. */
+    size_t core_count; /* That are being sampled. */
+    void *state;       /* The sampler's own. */
     struct random random;
 
     double patience; /* The longest that `take` should wait for the target, in seconds. */
 
     /* What `take` may tell the driver. */
     double not_before;      /* The time, as by clock_now, before which `take` must not run again. */
-    double stopped_seconds; /* The sum so far. */
-    bool ended;             /* No more samples will come. */
-    bool look_now;          /* The core may have stopped. */
-    unsigned fault;         /* The exception number of a fault handler that a sample was in. */
+    double stopped_seconds; /* The sum so far, over all cores, as is the next. */
+    uint64_t halts;
+    bool ended;     /* No more samples will come. */
+    bool look_now;  /* The core may have stopped. */
+    unsigned fault; /* The exception number of a fault handler that a sample was in. */
 };
 
 /*
@@ -63,8 +65,9 @@ const struct sampler *sampler_at(size_t index);
 /* The core that is sampled, and the time now. */
 struct event_stamp sampling_stamp(const struct sampling *sampling);
 
-/* Picks a sampler, and runs the whole capture. The caller closes the target. */
-enum status sampling_run(struct capture *capture, struct target *target,
+/* Picks a sampler that suits each core, and runs the whole capture. The caller closes the targets.
+ */
+enum status sampling_run(struct capture *capture, struct target *targets, size_t count,
                          const struct sampling_settings *settings, struct error *err);
 
 #endif

@@ -1,6 +1,11 @@
-/* Runs any sampler: chooses it, paces it, and looks after the target meanwhile. */
+/*
+ * Runs any sampler: chooses it, paces it, and looks after the target meanwhile. Several cores take
+ * turns, in a random order and at one pace. So while one is halted the others run, and whichever
+ * had to wait for it has got over that before its own turn comes.
+ */
 #include "base/text.h"
 #include "capture/samplers/sampler.h"
+#include "event/cores.h"
 #include "image/image.h"
 #include "os/clock.h"
 #include "os/signals.h"
@@ -14,33 +19,63 @@
 /* Under a cap on the rate, one `take` gets this many seconds' worth of samples, or one. */
 #define BURST_TIME 0.001
 
+struct sampled_core {
+    struct sampling sampling;
+    struct watch watch;
+    bool started;
+    bool told_of_fault;
+};
+
 struct driver {
     struct event_source source;
-    struct sampling sampling;
+    struct capture *capture;
+    const struct sampling_settings *settings;
+    struct sampled_core *cores;
+    size_t count;
     const struct sampler *sampler;
-    struct watch watch;
+    struct random random;
     double look_at;
     double slot_start; /* Under a cap on the rate, of the time that the next `take` stands for. */
     double slot_moment;
+    bool stopped; /* A core has, and that ends the capture. */
 
     unsigned resets;
     double reset_at;
-    bool told_of_fault;
 };
 
 struct event_stamp sampling_stamp(const struct sampling *sampling)
 {
-    return (struct event_stamp){capture_elapsed(sampling->capture), true,
-                                (uint8_t)sampling->target->link->settings.core};
+    return (struct event_stamp){capture_elapsed(sampling->capture), true, sampling->target->core};
 }
 
-static bool can_use(struct sampling *sampling, const struct sampler *sampler, struct error *why)
+static enum status of_core(const struct sampling *sampling, enum status status, struct error *err)
 {
-    if (sampling->settings->stacks && !sampler->takes_stacks) {
+    if (status != STATUS_OK && sampling->core_count > 1)
+        error_prefix(err, "core %u", sampling->target->core);
+    return status;
+}
+
+static bool any_link_is_broken(const struct driver *driver)
+{
+    bool broken = false;
+    for (size_t i = 0; i < driver->count; i++)
+        broken |= driver->cores[i].sampling.target->link->broken;
+    return broken;
+}
+
+static bool can_use(struct driver *driver, struct error *why)
+{
+    if (driver->settings->stacks && !driver->sampler->takes_stacks) {
         error_write(why, "--stacks needs --method halt");
         return false;
     }
-    return sampler->applies(sampling, why);
+    for (size_t i = 0; i < driver->count; i++) {
+        struct sampling *sampling = &driver->cores[i].sampling;
+        if (target_select(sampling->target, why) != STATUS_OK ||
+            !driver->sampler->applies(sampling, why))
+            return of_core(sampling, STATUS_FAILED, why) == STATUS_OK;
+    }
+    return true;
 }
 
 static enum status choose_named(struct driver *driver, const char *name, struct error *err)
@@ -48,7 +83,7 @@ static enum status choose_named(struct driver *driver, const char *name, struct 
     for (size_t i = 0; (driver->sampler = sampler_at(i)); i++) {
         if (strcmp(driver->sampler->name, name) != 0)
             continue;
-        if (can_use(&driver->sampling, driver->sampler, err))
+        if (can_use(driver, err))
             return STATUS_OK;
         error_prefix(err, "cannot use --method %s", name);
         return STATUS_FAILED;
@@ -62,7 +97,7 @@ static void warn_of_halting(const struct sampling *sampling, const char *reason)
     if (sampling->settings->max_stopped < 1)
         error_write(&cap, "; the core is stopped for at most %.3g%% of the time (--max-stopped)",
                     100 * sampling->settings->max_stopped);
-    sink_notice(sampling->sink,
+    sink_notice(&sampling->capture->sink,
                 "warning: sampling by halting the core, because %s. Halting can upset a motor, "
                 "a radio or a watchdog%s",
                 sampling->settings->stacks ? "stacks need that" : reason, cap.text);
@@ -70,13 +105,12 @@ static void warn_of_halting(const struct sampling *sampling, const char *reason)
 
 static enum status choose_best(struct driver *driver, struct error *err)
 {
-    struct sampling *sampling = &driver->sampling;
-    const struct link *link = sampling->target->link;
+    struct sampling *sampling = &driver->cores[0].sampling;
     struct error passed_over = {""};
     for (size_t i = 0; (driver->sampler = sampler_at(i)); i++) {
-        if (can_use(sampling, driver->sampler, err))
+        if (can_use(driver, err))
             break;
-        if (link->broken)
+        if (any_link_is_broken(driver))
             return STATUS_FAILED;
         passed_over = *err;
     }
@@ -85,8 +119,8 @@ static enum status choose_best(struct driver *driver, struct error *err)
     if (driver->sampler->stops_core)
         warn_of_halting(sampling, passed_over.text);
     else
-        sink_notice(sampling->sink, "sampling by %s, through %s", driver->sampler->name,
-                    link->name);
+        sink_notice(&driver->capture->sink, "sampling by %s, through %s", driver->sampler->name,
+                    sampling->target->link->name);
     return STATUS_OK;
 }
 
@@ -97,12 +131,11 @@ static const char *doubt_of_halt(const struct sampling *sampling)
                : "";
 }
 
-static enum status tell_of_stop(struct driver *driver, const struct watch_report *report,
+static enum status tell_of_stop(struct sampling *sampling, const struct watch_report *report,
                                 struct error *err)
 {
-    struct capture *capture = driver->sampling.capture;
+    struct capture *capture = sampling->capture;
     struct short_text when = text_seconds(capture_elapsed(capture));
-    driver->sampling.ended = true;
     sink_end(&capture->sink, report->state == CORE_EXITED      ? ENDING_EXITED
                              : report->state == CORE_LOCKED_UP ? ENDING_FAULT
                                                                : ENDING_HALTED);
@@ -111,25 +144,25 @@ static enum status tell_of_stop(struct driver *driver, const struct watch_report
         return STATUS_OK;
     }
     if (report->state == CORE_LOCKED_UP)
-        return sink_warn(&capture->sink, err, "target-locked-up",
+        return sink_warn(sampling->sink, err, "target-locked-up",
                          "the core locked up after %s, by a fault inside a fault handler; the "
                          "capture ended there, and the core was not resumed",
                          when.text);
     struct image_place place;
-    enum status status = image_resolve(capture->image, report->pc, &place, err);
+    enum status status = image_resolve(sampling->target->image, report->pc, &place, err);
     if (status != STATUS_OK)
         return status;
-    return sink_warn(&capture->sink, err, "target-stopped",
+    return sink_warn(sampling->sink, err, "target-stopped",
                      "the core stopped at 0x%08" PRIx64 " (%s) after %s, at a breakpoint, on a "
                      "fault or for another debugger; the capture ended there, and the core is "
                      "left halted%s",
                      report->pc, place.depth ? place.levels[place.depth - 1].name : "unknown code",
-                     when.text, doubt_of_halt(&driver->sampling));
+                     when.text, doubt_of_halt(sampling));
 }
 
 static enum status tell_of_reset(struct driver *driver, struct error *err)
 {
-    struct capture *capture = driver->sampling.capture;
+    struct capture *capture = driver->capture;
     double now = capture_elapsed(capture);
     /* One reset can show in several ways, a look or two apart. */
     if (driver->resets && now - driver->reset_at < 3 * LOOK_INTERVAL)
@@ -144,104 +177,214 @@ static enum status tell_of_reset(struct driver *driver, struct error *err)
                      driver->sampler->stops_core ? "; halting may have upset a watchdog" : "");
 }
 
-static enum status tell_of_fault(struct driver *driver, unsigned exception, struct error *err)
+static enum status tell_of_fault(struct sampled_core *core, unsigned exception, struct error *err)
 {
-    struct capture *capture = driver->sampling.capture;
+    struct capture *capture = core->sampling.capture;
+    struct sink *sink = core->sampling.sink;
     char name[40];
-    cpu_interrupt_name(image_info(capture->image)->cpu, exception, name, sizeof name);
-    driver->told_of_fault = true;
+    cpu_interrupt_name(image_info(sink->image)->cpu, exception, name, sizeof name);
+    core->told_of_fault = true;
     sink_end(&capture->sink, ENDING_FAULT);
-    sink_notice(&capture->sink, "the core is in its %s handler", name);
-    return sink_warn(&capture->sink, err, "target-fault",
+    sink_notice(sink, "the core is in its %s handler", name);
+    return sink_warn(sink, err, "target-fault",
                      "the core was in its %s handler after %s; the firmware has probably "
                      "crashed, so look at it in a debugger",
                      name, text_seconds(capture_elapsed(capture)).text);
 }
 
+static enum status look_at_core(struct driver *driver, struct sampled_core *core, bool *reset,
+                                struct error *err)
+{
+    struct sampling *sampling = &core->sampling;
+    struct watch_report report = {0};
+    enum status status = target_select(sampling->target, err);
+    if (status == STATUS_OK)
+        status = watch_poll(&core->watch, &report, err);
+    /* Semihosting calls come in runs, and the core stands still until each is served. */
+    if (report.served_call)
+        driver->look_at = clock_now() + BURST_TIME;
+    sampling->look_now = false;
+    *reset |= report.reset;
+    unsigned fault = report.fault ? report.fault : sampling->fault;
+    if (status == STATUS_OK && fault && !core->told_of_fault)
+        status = tell_of_fault(core, fault, err);
+    if (status != STATUS_OK || report.state == CORE_RUNNING)
+        return of_core(sampling, status, err);
+    driver->stopped = true;
+    return tell_of_stop(sampling, &report, err);
+}
+
+/* A link tells of a reset once, whichever core is being looked at. */
+static enum status renew_changes(struct driver *driver, struct error *err)
+{
+    enum status status = STATUS_OK;
+    for (size_t i = 0; status == STATUS_OK && driver->count > 1 && i < driver->count; i++) {
+        struct target *target = driver->cores[i].sampling.target;
+        status = target_select(target, err);
+        if (status == STATUS_OK)
+            status = target_renew_changes(target, err);
+    }
+    return status;
+}
+
 static enum status look(struct driver *driver, struct error *err)
 {
-    struct watch_report report;
-    enum status status = watch_poll(&driver->watch, &report, err);
-    /* Semihosting calls come in runs, and the core stands still until each is served. */
-    driver->look_at = clock_now() + (report.served_call ? BURST_TIME : LOOK_INTERVAL);
-    driver->sampling.look_now = false;
-    unsigned fault = report.fault ? report.fault : driver->sampling.fault;
-    if (status == STATUS_OK && report.reset)
-        status = tell_of_reset(driver, err);
-    if (status == STATUS_OK && fault && !driver->told_of_fault)
-        status = tell_of_fault(driver, fault, err);
-    if (status == STATUS_OK && report.state != CORE_RUNNING)
-        status = tell_of_stop(driver, &report, err);
-    return status;
+    bool reset = false;
+    enum status status = STATUS_OK;
+    driver->look_at = INFINITY;
+    for (size_t i = 0; status == STATUS_OK && i < driver->count; i++) {
+        if (!driver->cores[i].sampling.target->stopped)
+            status = look_at_core(driver, &driver->cores[i], &reset, err);
+    }
+    driver->look_at = fmin(driver->look_at, clock_now() + LOOK_INTERVAL);
+    if (status == STATUS_OK && reset)
+        status = renew_changes(driver, err);
+    return status == STATUS_OK && reset ? tell_of_reset(driver, err) : status;
 }
 
 static void measure(struct driver *driver)
 {
-    struct sink *sink = driver->sampling.sink;
-    double seconds = capture_elapsed(driver->sampling.capture);
+    struct capture_metadata *meta = driver->capture->sink.meta;
+    double seconds = capture_elapsed(driver->capture);
     if (driver->sampler->paced_by_target || seconds <= 0)
         return;
-    sink->meta->seconds = seconds;
-    sink->meta->rate = (double)sink->weight / seconds;
-    sink->meta->stopped_share = fmin(driver->sampling.stopped_seconds / seconds, 1);
-    sink->meta->unseen_overhead = sink->meta->stopped_share;
-    sink->meta->has_overhead = !driver->sampler->stops_core || sink->meta->stopped_share > 0;
+    /* Each core is read as often, but one may give no address for some of the time. */
+    uint64_t most = 0;
+    for (size_t i = 0; i < driver->count; i++) {
+        uint64_t weight = driver->cores[i].sampling.sink->weight;
+        most = weight > most ? weight : most;
+    }
+    meta->seconds = seconds;
+    meta->rate = (double)most / seconds;
+    meta->stopped_share = fmin(driver->cores[0].sampling.stopped_seconds / seconds, 1);
+    meta->unseen_overhead = meta->stopped_share;
+    meta->has_overhead = !driver->sampler->stops_core || meta->stopped_share > 0;
+}
+
+static uint64_t reads_of(const struct sampling *sampling)
+{
+    return sampling->sink->weight + sampling->sink->lost[LOSS_INVALID_READS];
+}
+
+/* The one that is furthest behind, or any of those; null when all have ended. */
+static struct sampling *next_core(struct driver *driver)
+{
+    struct sampling *next = NULL;
+    double least = INFINITY;
+    size_t tied = 0;
+    for (size_t i = 0; i < driver->count; i++) {
+        struct sampling *sampling = &driver->cores[i].sampling;
+        double progress =
+            driver->sampler->paced_by_target ? sampling->not_before : (double)reads_of(sampling);
+        if (sampling->ended || progress > least)
+            continue;
+        tied = progress < least ? 1 : tied + 1;
+        least = progress;
+        if (random_below(&driver->random, tied) == 0)
+            next = sampling;
+    }
+    return next;
+}
+
+static void share_pace(struct driver *driver, const struct sampling *last)
+{
+    for (size_t i = 0; i < driver->count; i++) {
+        struct sampling *sampling = &driver->cores[i].sampling;
+        sampling->not_before = last->not_before;
+        sampling->stopped_seconds = last->stopped_seconds;
+        sampling->halts = last->halts;
+    }
 }
 
 /* Each `take` has a slot of time, and a random moment in it, so that none locks to a period. */
-static enum status take_paced(struct driver *driver, struct error *err)
+static enum status take_in_slot(struct driver *driver, struct sampling *sampling, struct error *err)
 {
-    struct sampling *sampling = &driver->sampling;
-    const struct sink *sink = sampling->sink;
-    double rate = driver->sampler->paced_by_target ? 0 : sampling->settings->rate;
+    double rate = driver->settings->rate;
     uint64_t limit = sink_room(sampling->sink);
-    if (rate == 0)
-        return driver->sampler->take(sampling, limit, err);
-
     double burst = fmin(ceil(rate * BURST_TIME), UINT32_MAX);
-    uint64_t before = sink->weight + sink->lost[LOSS_INVALID_READS];
+    uint64_t before = reads_of(sampling);
     enum status status =
         driver->sampler->take(sampling, (double)limit < burst ? limit : (uint64_t)burst, err);
-    double span = (double)(sink->weight + sink->lost[LOSS_INVALID_READS] - before) / rate;
+    double span = (double)(reads_of(sampling) - before) / rate / (double)driver->count;
     driver->slot_start = fmax(driver->slot_start + span, clock_now() - LOOK_INTERVAL);
-    driver->slot_moment = driver->slot_start + span * random_fraction(&sampling->random);
+    driver->slot_moment = driver->slot_start + span * random_fraction(&driver->random);
     return status;
+}
+
+static enum status take(struct driver *driver, struct sampling *sampling, struct error *err)
+{
+    bool paced_by_target = driver->sampler->paced_by_target;
+    enum status status = target_select(sampling->target, err);
+    if (status != STATUS_OK)
+        return of_core(sampling, status, err);
+    /* One whose stream never pauses must not keep the others waiting. */
+    sampling->not_before = clock_now();
+    status = paced_by_target || driver->settings->rate == 0
+                 ? driver->sampler->take(sampling, sink_room(sampling->sink), err)
+                 : take_in_slot(driver, sampling, err);
+    if (!paced_by_target)
+        share_pace(driver, sampling);
+    if (sampling->look_now)
+        driver->look_at = 0;
+    return of_core(sampling, status, err);
 }
 
 static enum status step(struct event_source *source, double patience, struct error *err)
 {
     struct driver *driver = (struct driver *)source;
-    struct sampling *sampling = &driver->sampling;
+    struct sampling *next = next_core(driver);
     /* Between steps, the core runs. */
     signals_allow_suspend();
     signals_block_suspend();
-    sampling->patience = patience;
+    next->patience = patience;
     enum status status = STATUS_OK;
     double now = clock_now();
-    if (sampling->look_now || now >= driver->look_at)
+    if (now >= driver->look_at)
         status = look(driver, err);
-    else if (now >= fmax(sampling->not_before, driver->slot_moment))
-        status = take_paced(driver, err);
+    else if (now >= fmax(next->not_before, driver->slot_moment))
+        status = take(driver, next, err);
     if (status == STATUS_OK)
         measure(driver);
-    double due = fmin(fmax(sampling->not_before, driver->slot_moment), driver->look_at);
-    source->not_before = sampling->look_now ? 0 : due;
-    source->ended = sampling->ended;
+    next = next_core(driver);
+    source->ended = driver->stopped || !next;
+    if (next)
+        source->not_before = fmin(fmax(next->not_before, driver->slot_moment), driver->look_at);
     return status;
+}
+
+static enum status start_core(struct driver *driver, struct sampled_core *core, struct error *err)
+{
+    enum status status = target_select(core->sampling.target, err);
+    core->started = status == STATUS_OK;
+    if (status == STATUS_OK)
+        status = driver->sampler->start(&core->sampling, err);
+    if (status == STATUS_OK)
+        status = watch_start(&core->watch, core->sampling.target, err);
+    return of_core(&core->sampling, status, err);
+}
+
+static enum status resume_core(struct sampled_core *core, struct error *err)
+{
+    struct sampling *sampling = &core->sampling;
+    enum status status = target_select(sampling->target, err);
+    if (status == STATUS_OK)
+        status = watch_resume(&core->watch, err);
+    if (status == STATUS_OK && sampling->target->leave_stopped)
+        sink_notice(sampling->sink, "the core runs for the capture, and is halted again after it%s",
+                    doubt_of_halt(sampling));
+    return of_core(sampling, status, err);
 }
 
 static enum status begin(struct driver *driver, struct error *err)
 {
-    struct sampling *sampling = &driver->sampling;
-    struct target *target = sampling->target;
-    enum status status = watch_start(&driver->watch, target, err);
+    enum status status = STATUS_OK;
+    for (size_t i = 0; status == STATUS_OK && i < driver->count; i++)
+        status = start_core(driver, &driver->cores[i], err);
+    for (size_t i = 0; status == STATUS_OK && i < driver->count; i++)
+        status = resume_core(&driver->cores[i], err);
     if (status == STATUS_OK)
-        status = watch_resume(&driver->watch, err);
-    if (status == STATUS_OK && target->leave_stopped)
-        sink_notice(sampling->sink, "the core runs for the capture, and is halted again after it%s",
-                    doubt_of_halt(sampling));
-    if (status == STATUS_OK)
-        status = capture_begin(sampling->capture, driver->sampler->name, target->link->name, err);
+        status = capture_begin(driver->capture, driver->sampler->name,
+                               driver->cores[0].sampling.target->link->name, err);
     driver->slot_start = clock_now();
     driver->look_at = driver->slot_start + LOOK_INTERVAL;
     return status;
@@ -249,41 +392,69 @@ static enum status begin(struct driver *driver, struct error *err)
 
 static enum status drive(struct driver *driver, struct error *err)
 {
-    enum status status = driver->sampler->start(&driver->sampling, err);
-    if (status == STATUS_OK)
-        status = begin(driver, err);
+    enum status status = begin(driver, err);
     struct event_source *source = &driver->source;
     if (status == STATUS_OK)
-        status = capture_run(driver->sampling.capture, &source, 1, err);
+        status = capture_run(driver->capture, &source, 1, err);
     if (status == STATUS_OK)
         measure(driver);
     /* What befell the target since the last look decides how it is left. */
-    if (status == STATUS_OK && !driver->sampling.target->stopped)
-        status = look(driver, err);
-    return status;
+    return status == STATUS_OK ? look(driver, err) : status;
 }
 
-enum status sampling_run(struct capture *capture, struct target *target,
-                         const struct sampling_settings *settings, struct error *err)
+/* A core that is switched off, or has no profiler, does not spoil the capture of the others. */
+static enum status finish_core(struct driver *driver, struct sampling *sampling, struct error *err)
 {
-    struct driver driver = {
-        .source = {step},
-        .sampling = {.capture = capture,
-                     .sink = &capture->sink,
-                     .target = target,
-                     .settings = settings},
-    };
-    driver.sampling.random.state = (uint64_t)(clock_calendar() * 1e6);
-    enum status status =
-        settings->method ? choose_named(&driver, settings->method, err) : choose_best(&driver, err);
+    struct error cause;
+    enum status selected =
+        sampling->target->link->broken ? STATUS_OK : target_select(sampling->target, &cause);
+    enum status status = driver->sampler->finish(sampling, err);
+    if (selected != STATUS_OK) {
+        *err = cause;
+        return of_core(sampling, selected, err);
+    }
+    if (status == STATUS_OK || !sink_is_empty(sampling->sink) || sampling->sink->discard ||
+        sink_is_empty(&driver->capture->sink))
+        return of_core(sampling, status, err);
+    cause = *err;
+    return sink_warn(sampling->sink, err, "core-without-samples", "%s", cause.text);
+}
+
+static enum status run(struct driver *driver, struct error *err)
+{
+    const char *method = driver->settings->method;
+    enum status status = method ? choose_named(driver, method, err) : choose_best(driver, err);
     if (status != STATUS_OK)
         return status;
 
-    status = drive(&driver, err);
-    if (target->link->broken && status != STATUS_OK)
-        sink_end(&capture->sink, ENDING_LINK_LOST);
+    status = drive(driver, err);
+    if (any_link_is_broken(driver) && status != STATUS_OK)
+        sink_end(&driver->capture->sink, ENDING_LINK_LOST);
     struct error later;
-    enum status finished =
-        driver.sampler->finish(&driver.sampling, status == STATUS_OK ? err : &later);
-    return status == STATUS_OK ? finished : status;
+    for (size_t i = 0; i < driver->count && driver->cores[i].started; i++) {
+        enum status finished =
+            finish_core(driver, &driver->cores[i].sampling, status == STATUS_OK ? err : &later);
+        status = status == STATUS_OK ? finished : status;
+    }
+    enum status gathered = cores_gather(&driver->capture->sink, status == STATUS_OK ? err : &later);
+    return status == STATUS_OK ? gathered : status;
+}
+
+enum status sampling_run(struct capture *capture, struct target *targets, size_t count,
+                         const struct sampling_settings *settings, struct error *err)
+{
+    struct driver driver = {{step}, capture, settings, calloc(count, sizeof *driver.cores), count};
+    driver.random.state = (uint64_t)(clock_calendar() * 1e6);
+    enum status status = driver.cores ? STATUS_OK : error_no_memory(err);
+    for (size_t i = 0; status == STATUS_OK && i < count; i++) {
+        struct sampling *sampling = &driver.cores[i].sampling;
+        *sampling = (struct sampling){capture, &capture->sink, &targets[i], settings, count};
+        sampling->random.state = random_next(&driver.random);
+        if (count > 1)
+            status = cores_sink(&capture->sink, targets[i].core, &sampling->sink, err);
+    }
+    if (status == STATUS_OK)
+        status = run(&driver, err);
+    free(driver.cores);
+    return status;
 }

@@ -1,6 +1,7 @@
 #include "cli/capturing.h"
 #include "cli/console.h"
 #include "cli/loading.h"
+#include "profile/cores.h"
 
 #include "os/file.h"
 #include "view/function_search.h"
@@ -191,6 +192,8 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     if (status == STATUS_OK)
         status = loading_read(arguments, arguments->operands.items + 1,
                               arguments->operands.count - 1, &profile, err);
+    if (status == STATUS_OK)
+        status = profile_need_one_firmware(profile, "annotate", err);
     if (status == STATUS_OK)
         status = annotate(arguments, profile, &view, err);
     sources_free(&view.sources);

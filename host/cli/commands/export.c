@@ -113,6 +113,8 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
                               &profile, err);
     if (status == STATUS_OK && file_is_same(path, profile->meta.firmware))
         status = error_usage(err, "%s is the firmware; name another output with -o", path);
+    if (status == STATUS_OK && exporter->features & EXPORT_ONE_ELF)
+        status = profile_need_one_firmware(profile, exporter->name, err);
     if (status == STATUS_OK && base_path)
         status = loading_read(arguments, &base_path, 1, &base, err);
     if (status == STATUS_OK) {

@@ -37,14 +37,15 @@ static bool wants_tree(const struct arguments *arguments)
     return arguments_has(arguments, "tree") || arguments_has(arguments, "bottom-up");
 }
 
-/* A tree by task is the tree of functions below each. */
+/* A tree by task or core is the tree of functions below each. */
 static struct summary_options summary_options_of(const struct arguments *arguments)
 {
     struct summary_options wanted = {.inlined = arguments_has(arguments, "inline")};
     wanted.by = (enum grouping)arguments_choice(arguments, "by", BY_FUNCTION);
-    if (wanted.by == BY_TASK && wants_tree(arguments)) {
+    if ((wanted.by == BY_TASK || wanted.by == BY_CORE) && wants_tree(arguments)) {
+        wanted.task_roots = wanted.by == BY_TASK;
+        wanted.core_roots = wanted.by == BY_CORE;
         wanted.by = BY_FUNCTION;
-        wanted.task_roots = true;
     }
     return wanted;
 }
@@ -59,12 +60,12 @@ static enum status add_hints(const struct arguments *arguments, struct profile *
         return profile_warn(profile, err, "no-calls",
                             "the capture has no calls and no stacks; build the firmware with -pg "
                             "or -finstrument-functions, or record with --stacks");
-    if (wants_tree(arguments) && !meta->has_stacks)
+    size_t by = arguments_choice(arguments, "by", BY_FUNCTION);
+    if (wants_tree(arguments) && !meta->has_stacks && by != BY_CORE)
         return profile_warn(profile, err, "no-stacks",
                             "the capture has no call stacks, so its tree is flat; record with "
                             "--stacks, or let the runtime copy stacks%s",
                             meta->has_calls ? "; --calls shows the calls that it counted" : "");
-    size_t by = arguments_choice(arguments, "by", BY_FUNCTION);
     if ((by == BY_LINE || by == BY_ADDRESS) && meta->unit == UNIT_TICKS)
         return profile_warn(profile, err, "no-lines",
                             "this capture timed whole calls, so each row is a whole function; for "

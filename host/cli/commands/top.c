@@ -235,7 +235,8 @@ const struct command command_top = {
         "Samples as `fwprof record` does, over any of its links, and shows the hottest rows as "
         "they come, with the rate, the losses and the idle share.\n"
         "Keys: p pauses the picture, while sampling goes on; r forgets the samples so far; g "
-        "regroups by function, line, file, address, task or context; i shows inlined functions; "
+        "regroups by function, line, file, address, task, context or core; i shows inlined "
+        "functions; "
         "t sorts by total; s saves a capture file; q quits. Into a pipe, it prints one picture "
         "after another.",
     .min_operands = 1,

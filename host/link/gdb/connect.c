@@ -286,7 +286,9 @@ enum status gdb_open_over(struct byte_link *bytes, const struct gdb_settings *op
 
 static const struct option options[] = {
     {"gdb", OPTION_TEXT, "HOST:PORT|DEVICE",
-     "Use a GDB server: QEMU, OpenOCD, J-Link, pyOCD, or a Black Magic Probe's serial port."},
+     "Use a GDB server: QEMU, OpenOCD, J-Link, pyOCD, or a Black Magic Probe's serial port. "
+     "Where each core has a port, a capture takes it once for each.",
+     .repeats = true},
     {"monitor", OPTION_TEXT, "COMMAND", "With --gdb, send this monitor command first.",
      .repeats = true},
     {"attach", OPTION_COUNT, "ID", "With --gdb, attach to the server's target with this number.",

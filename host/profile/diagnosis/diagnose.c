@@ -1,6 +1,7 @@
 #include "profile/diagnosis/diagnose.h"
 
 #include "base/text.h"
+#include "profile/cores.h"
 #include "profile/diagnosis/masking.h"
 #include "profile/diagnosis/overhead.h"
 
@@ -131,8 +132,9 @@ static void warn_of_samples(struct diagnosis *diagnosis, const struct tally *tal
     else if (much_unknown)
         warn(diagnosis, "unknown-code",
              "%.1f%% of the time is outside the functions of the ELF; `fwprof report --by address` "
-             "shows where, and --extra-elf names code in a bootloader or a ROM",
-             100 * (double)tally->unknown / total);
+             "shows where, and --extra-elf names code in a bootloader or a ROM%s",
+             100 * (double)tally->unknown / total,
+             profile_core_count(profile) > 1 ? ", and --core-elf a core's own firmware" : "");
     if ((double)tally->masked >= notable_late * total)
         warn_of_masking(diagnosis);
     if ((double)tally->cut_short >= notable_cut_short * total)

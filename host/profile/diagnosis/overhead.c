@@ -1,6 +1,7 @@
 #include "profile/diagnosis/overhead.h"
 
 #include "base/numbers.h"
+#include "profile/cores.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -54,6 +55,12 @@ static bool has_runtime(const struct profile *profile)
     return false;
 }
 
+/* An emulator's count of instructions is that of all its cores. */
+static double parallel_cores(const struct profile *profile)
+{
+    return profile->meta.unit == UNIT_INSTRUCTIONS ? 1 : fmax(profile_core_count(profile), 1);
+}
+
 static double seen_share(const struct profile *profile)
 {
     if (!has_runtime(profile))
@@ -64,7 +71,8 @@ static double seen_share(const struct profile *profile)
         if (sample->weight && stack_is_runtime(profile, sample->stack))
             weight += (double)sample->weight;
     }
-    double whole = fmax((double)profile->total, profile->meta.rate * profile_seconds(profile));
+    double whole = fmax((double)profile->total,
+                        profile->meta.rate * profile_seconds(profile) * parallel_cores(profile));
     return whole > 0 ? weight / whole : 0;
 }
 
@@ -89,7 +97,8 @@ enum status profile_warn_of_overhead(struct profile *profile, struct error *err)
         error_write(&advice, "instrument fewer files, or leave small functions out");
     } else if (meta->unseen_overhead > 0) {
         /* The samples were taken only in the time that the profiler left. */
-        double achieved = (double)profile->total / profile_seconds(profile);
+        double achieved =
+            (double)profile->total / profile_seconds(profile) / parallel_cores(profile);
         error_write(&advice, "a rate of %" PRIu64 " Hz would cost about %.0f%%",
                     two_leading_digits(saturating_round(achieved * modest_overhead / overhead)),
                     100 * modest_overhead);

@@ -20,7 +20,8 @@ struct field {
 };
 
 enum {
-    TAG_FLUSH_TIME = 1
+    TAG_FLUSH_TIME = 1,
+    TAG_CORE_FIRMWARE = 60,
 };
 
 /* Far above any rate, duration or date, and low enough that products of them stay finite. */
@@ -97,6 +98,21 @@ static uint64_t number_at(const void *member, enum field_type type)
     }
 }
 
+static void put_firmware(struct buffer *payload, const struct core_firmware *firmware)
+{
+    struct buffer value = {0};
+    buffer_u8(&value, firmware->core);
+    buffer_u8(&value, firmware->space);
+    record_put_text(&value, firmware->cpu);
+    record_put_text(&value, firmware->path);
+    record_put_text(&value, firmware->identity);
+    buffer_varint(payload, TAG_CORE_FIRMWARE);
+    buffer_varint(payload, value.size);
+    buffer_append(payload, value.data, value.size);
+    payload->failed |= value.failed;
+    buffer_free(&value);
+}
+
 void metadata_encode(struct buffer *payload, const struct capture_metadata *meta, double now)
 {
     put_number(payload, TAG_FLUSH_TIME, bits_of(now));
@@ -109,6 +125,8 @@ void metadata_encode(struct buffer *payload, const struct capture_metadata *meta
             put_number(payload, fields[i].tag, number_at(member, fields[i].type));
         }
     }
+    for (unsigned i = 0; i < meta->other_count; i++)
+        put_firmware(payload, &meta->others[i]);
 }
 
 /* False where the value cannot be one of that type. */
@@ -145,11 +163,37 @@ static const struct field *field_with(uint64_t tag)
     return NULL;
 }
 
+/* False when memory runs out. */
+static bool take_firmware(struct cursor *payload, struct profile *profile,
+                          struct capture_metadata *meta)
+{
+    size_t size = (size_t)cursor_varint(payload);
+    const uint8_t *bytes = cursor_take(payload, size);
+    struct cursor value = cursor_over(bytes, bytes ? size : 0, false);
+    struct core_firmware firmware = {cursor_u8(&value)};
+    firmware.space = cursor_u8(&value);
+    firmware.cpu = record_take_text(&value, profile);
+    firmware.path = record_take_text(&value, profile);
+    firmware.identity = record_take_text(&value, profile);
+    payload->failed |= value.failed || meta->other_count == MAX_CORE_FIRMWARES ||
+                       firmware.space == 0 || firmware.space > MAX_CORE_FIRMWARES;
+    if (!payload->failed)
+        meta->others[meta->other_count++] = firmware;
+    return firmware.cpu && firmware.path && firmware.identity;
+}
+
 enum status metadata_decode(struct cursor *payload, struct profile *profile, struct error *err)
 {
     struct capture_metadata meta = profile->meta;
+    meta.other_count = 0;
     while (payload->left && !payload->failed) {
-        const struct field *field = field_with(cursor_varint(payload));
+        uint64_t tag = cursor_varint(payload);
+        if (tag == TAG_CORE_FIRMWARE) {
+            if (!take_firmware(payload, profile, &meta))
+                return error_no_memory(err);
+            continue;
+        }
+        const struct field *field = field_with(tag);
         void *member = field ? (char *)&meta + field->offset : NULL;
         if (field && field->type == FIELD_TEXT) {
             const char *text = record_take_text(payload, profile);

@@ -151,7 +151,8 @@ static enum status read_task_details(struct reader *reader, struct cursor *paylo
 
 static enum status read_handler(struct reader *reader, struct cursor *payload, struct error *err)
 {
-    struct interrupt_handler handler = {(uint16_t)cursor_varint(payload)};
+    uint64_t number = cursor_varint(payload);
+    struct interrupt_handler handler = {(uint16_t)number, .space = (uint8_t)(number >> 16)};
     handler.name = record_take_text(payload, reader->profile);
     if (payload->failed)
         return STATUS_OK;

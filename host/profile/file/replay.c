@@ -32,18 +32,25 @@ static uint64_t ticks_of(double seconds)
     return saturating_add(ticks, seconds_of(ticks) < seconds);
 }
 
+static bool is_chosen(const struct profile *profile, const struct track_index *track)
+{
+    return !profile->meta.core_chosen || track->core == profile->meta.chosen_core;
+}
+
 struct timed_contents replay_contents(const struct profile *profile)
 {
     struct timed_contents contents = {0};
     for (size_t i = 0; profile->timed && i < profile->timed->tracks.count; i++) {
         const struct track_index *track = &profile->timed->tracks.items[i];
+        if (!is_chosen(profile, track))
+            continue;
         if (track->kind == RECORD_TRACE)
             contents.kinds |= (uint32_t)track->kinds;
         else
             contents.weight = saturating_add(contents.weight, track->amount);
-        contents.cores = track->core >= contents.cores ? track->core + 1U : contents.cores;
         double first = seconds_of(track->first_time);
-        contents.first = i == 0 || first < contents.first ? first : contents.first;
+        contents.first = !contents.cores || first < contents.first ? first : contents.first;
+        contents.cores = track->core >= contents.cores ? track->core + 1U : contents.cores;
         contents.last = fmax(contents.last, seconds_of(track->last_time));
         contents.end = fmax(contents.end, seconds_of(track->last_time + 1));
     }
@@ -240,7 +247,8 @@ enum status replay(const struct profile *profile, struct time_range range, unsig
     size_t count = 0;
     for (size_t i = 0; status == STATUS_OK && i < index->tracks.count; i++) {
         const struct track_index *track = &index->tracks.items[i];
-        if (content & (track->kind == RECORD_TRACE ? REPLAY_TRACE : REPLAY_SAMPLES))
+        if (is_chosen(profile, track) &&
+            content & (track->kind == RECORD_TRACE ? REPLAY_TRACE : REPLAY_SAMPLES))
             status = start(&readers[count++], index, track, ticks_of(range.from), err);
     }
     if (status == STATUS_OK)

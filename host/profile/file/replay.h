@@ -28,7 +28,7 @@ struct time_range replay_extent(const struct profile *profile);
 enum status replay_check(const struct profile *profile, struct error *err);
 /*
  * Gives the consumer what lies in the range, of all cores, in the order of time. Stacks, tasks and
- * labels have the profile's numbers. Filters of the profile do not apply. Where a record is
+ * labels have the profile's numbers. Of the filters, only the core's applies. Where a record is
  * damaged, a gap stands in. The consumer may end it early, and well, with STATUS_END.
  */
 enum status replay(const struct profile *profile, struct time_range range, unsigned content,

@@ -165,7 +165,7 @@ static void put_contexts(struct profile_writer *writer, const struct profile *pr
         if (!handler->name[0])
             continue;
         struct buffer *payload = entry(writer, RECORD_HANDLERS);
-        buffer_varint(payload, handler->interrupt);
+        buffer_varint(payload, (uint32_t)handler->space << 16 | handler->interrupt);
         record_put_text(payload, handler->name);
     }
 }

@@ -246,7 +246,8 @@ static bool derive_totals(struct summary *summary, const struct components *comp
 static enum totals kind_of_totals(const struct summary *summary)
 {
     const struct profile *profile = summary->profile;
-    if (summary->options.by == BY_TASK || summary->options.by == BY_CONTEXT)
+    if (summary->options.by == BY_TASK || summary->options.by == BY_CONTEXT ||
+        summary->options.by == BY_CORE)
         return TOTALS_UNKNOWN;
     if (profile->meta.has_stacks)
         return TOTALS_MEASURED;

@@ -157,7 +157,8 @@ static enum status add_task(struct tasks *tasks, const struct rtos_task *found, 
     snprintf(address, sizeof address, "task at 0x%" PRIx64, found->block);
     task.is_unnamed = !name;
     if (status == STATUS_OK)
-        status = sink_add_task(tasks->sink, name ? name : address, &task.number, err);
+        status = cores_add_task(tasks->sink, found->block ^ found->serial << 32,
+                                name ? name : address, &task.number, err);
     if (status == STATUS_OK &&
         (!task_details_set(tasks->sink->task_details, task.number, found->details) ||
          !vector_push(&tasks->known, task) ||
@@ -258,7 +259,7 @@ enum status tasks_name_by_stack(struct tasks *tasks, const uint64_t *addresses, 
         return status;
     if (task->is_unnamed)
         return name_known_task(tasks, task->number, name, err);
-    status = sink_add_task(tasks->sink, name, &task->number, err);
+    status = cores_add_task(tasks->sink, entry, name, &task->number, err);
     return status != STATUS_OK || map_put(&tasks->by_entry, entry, 0, task->number)
                ? status
                : error_no_memory(err);

@@ -63,6 +63,8 @@ static void append_amounts(struct buffer *out, const struct profile *profile)
         buffer_printf(out, " at %s Hz", text_count(saturating_round(meta->rate)).text);
     else if (meta->unit != UNIT_INSTRUCTIONS && meta->rate > 0)
         buffer_printf(out, " at %.3g Hz", meta->rate);
+    if (meta->unit != UNIT_INSTRUCTIONS && meta->rate > 0 && profile_core_count(profile) > 1)
+        buffer_string(out, " a core");
     if (meta->has_calls)
         buffer_printf(out, " and %s calls", text_count(profile_call_count(profile)).text);
     if (profile->trace_events && !profile_is_cut(profile))
@@ -75,10 +77,39 @@ static void append_amounts(struct buffer *out, const struct profile *profile)
     buffer_string(out, "; ");
     report_losses(out, meta);
     if (meta->stopped_share > 0)
-        buffer_printf(out, "; the core was stopped %.2f%% of the time", 100 * meta->stopped_share);
+        buffer_printf(out, "; %s core was stopped %.2f%% of the time",
+                      profile_core_count(profile) > 1 || meta->core_chosen ? "a" : "the",
+                      100 * meta->stopped_share);
     double overhead = profile_overhead(profile);
     if (overhead > meta->stopped_share)
         buffer_printf(out, "; the profiler took %.2f%% of the time", 100 * overhead);
+}
+
+void report_cores(struct buffer *out, const struct profile *profile,
+                  const struct terminal *terminal)
+{
+    const struct capture_metadata *meta = &profile->meta;
+    struct profile_cores cores;
+    profile_find_cores(profile, &cores);
+    if (meta->core_chosen || (cores.count == 1 && cores.numbers[0] != 0))
+        table_paragraph(out, terminal, COLOUR_PLAIN, "Only core %u",
+                        meta->core_chosen ? meta->chosen_core : cores.numbers[0]);
+    if (cores.count < 2)
+        return;
+    struct buffer line = {0};
+    for (unsigned i = 0; i < cores.count; i++) {
+        uint8_t core = cores.numbers[i];
+        double idle = profile_core_idle_share(profile, &cores, core);
+        buffer_printf(&line, "%s%u", i ? ", " : "", core);
+        if (meta->other_count)
+            buffer_printf(&line, " in %s", path_base_name(metadata_firmware_of(meta, core).path));
+        if (idle >= 0)
+            buffer_printf(&line, " (%.1f%% busy)", 100 * (1 - idle));
+    }
+    table_paragraph(out, terminal, COLOUR_PLAIN, "Cores %s; shares are of their time together",
+                    buffer_text(&line));
+    out->failed |= line.failed;
+    buffer_free(&line);
 }
 
 void report_heading(struct buffer *out, const struct profile *profile,
@@ -89,6 +120,7 @@ void report_heading(struct buffer *out, const struct profile *profile,
                     meta->cpu, method_in_words(meta));
     table_paragraph(out, terminal, COLOUR_PLAIN, "Method %s%s%s", meta->method,
                     *meta->source ? ", from " : "", meta->source);
+    report_cores(out, profile, terminal);
     if (profile_is_cut(profile))
         table_paragraph(out, terminal, COLOUR_PLAIN, "Only from %s to %s",
                         text_moment(replay_extent(profile).from).text,

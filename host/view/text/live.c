@@ -12,6 +12,8 @@ static void append_state(struct buffer *out, const struct profile *profile,
     table_paragraph(out, terminal, COLOUR_BOLD, "%s, method %s, from %s",
                     path_base_name(meta->firmware), meta->method, meta->source);
 
+    report_cores(out, profile, terminal);
+
     struct buffer line = {0};
     buffer_printf(&line, "%s samples, %s a second", text_count(profile->total).text,
                   text_count(saturating_round(view->rate)).text);

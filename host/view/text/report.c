@@ -52,8 +52,8 @@ uint32_t *report_listed_rows(const struct report *report, size_t *count)
 
 const char *report_label_title(const struct summary *summary)
 {
-    static const char *const titles[GROUPING_COUNT] = {"Function", "Line", "File",
-                                                       "Address",  "Task", "Context"};
+    static const char *const titles[GROUPING_COUNT] = {"Function", "Line",    "File", "Address",
+                                                       "Task",     "Context", "Core"};
     return titles[summary->options.by];
 }
 

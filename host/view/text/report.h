@@ -16,6 +16,9 @@ struct report {
     bool by_total;       /* Sort by total instead of self. */
 };
 
+/* A line that names the cores and their load; nothing for core 0 alone. */
+void report_cores(struct buffer *out, const struct profile *profile,
+                  const struct terminal *terminal);
 /* How the data was taken, and what was lost. */
 void report_heading(struct buffer *out, const struct profile *profile,
                     const struct terminal *terminal);

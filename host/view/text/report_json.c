@@ -10,6 +10,26 @@ enum {
     JSON_VERSION = 1
 };
 
+static void append_cores(struct buffer *out, const struct profile *profile)
+{
+    struct profile_cores cores;
+    profile_find_cores(profile, &cores);
+    json_open(out, "cores", '[');
+    for (unsigned i = 0; i < cores.count; i++) {
+        struct core_firmware firmware = metadata_firmware_of(&profile->meta, cores.numbers[i]);
+        double idle = profile_core_idle_share(profile, &cores, firmware.core);
+        json_open(out, NULL, '{');
+        json_count(out, "core", firmware.core, true);
+        json_count(out, "total", cores.weights[firmware.core], true);
+        json_real(out, "idle", idle, idle >= 0);
+        json_text(out, "cpu", firmware.cpu);
+        json_text(out, "firmware", firmware.path);
+        json_text(out, "identity", firmware.identity);
+        buffer_u8(out, '}');
+    }
+    buffer_u8(out, ']');
+}
+
 void report_json_facts(struct buffer *out, const struct profile *profile)
 {
     const struct capture_metadata *meta = &profile->meta;
@@ -27,6 +47,7 @@ void report_json_facts(struct buffer *out, const struct profile *profile)
     json_text(out, "cpu", meta->cpu);
     json_text(out, "firmware", meta->firmware);
     json_text(out, "identity", meta->identity);
+    append_cores(out, profile);
     json_text(out, "ending", ending_name(meta->ending));
     json_count(out, "invalid_reads", meta->invalid_reads, true);
 
@@ -71,6 +92,10 @@ static void append_row(struct buffer *out, const struct summary *summary, uint32
         json_text(out, "handler", row->handler);
     if (summary->options.by == BY_TASK)
         append_task(out, &row->task);
+    if (row->is_core) {
+        json_count(out, "core", row->core, true);
+        json_real(out, "idle", row->idle, row->idle >= 0);
+    }
     json_count(out, "self", row->self, true);
     json_count(out, "total", row->total, summary->totals != TOTALS_UNKNOWN);
     json_count(out, "margin", saturating_round(summary_margin(profile, row->self)),
