@@ -41,8 +41,10 @@ void board_print_status(int status);
 /* Prints the kind of exception and where it struck, and exits with BOARD_FAULT_STATUS. */
 void board_fault(uintptr_t exception, uintptr_t pc) __attribute__((noreturn));
 
-#ifdef BOARD_CORES
-/* Has the second core call the function, once, with its own profiler if one is linked in. */
+/*
+ * Where BOARD_CORES is defined: has the second core call the function, once, with its own profiler
+ * if one is linked in.
+ */
 void board_start_core(void (*function)(void));
 /* Waits until that has returned, and the second core has sent its last samples. */
 void board_join_core(void);
@@ -55,7 +57,6 @@ void board_core_main(void) __attribute__((noreturn));
 #define BOARD_CORE_STACK_WORDS 8192
 #define BOARD_CORE_STACK_TOP (board_core_stack + BOARD_CORE_STACK_WORDS)
 extern uint64_t board_core_stack[BOARD_CORE_STACK_WORDS] __attribute__((aligned(16)));
-#endif
 
 /* From the linker script. The stack grows down from its top. */
 extern char board_stack_top[];
