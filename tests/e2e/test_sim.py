@@ -1,5 +1,7 @@
 """The simulated chip is only an oracle if it behaves, and if stock OpenOCD accepts it."""
 
+import re
+
 import pytest
 
 from support.fwprof import build_firmware, wait_until
@@ -70,6 +72,31 @@ def test_openocd_debugs_it(driver):
 def test_openocd_wakes_a_dormant_port():
     with Chip(workload(), dormant=1) as chip, OpenOcd(chip) as openocd:
         assert "Cortex-M3 r2p1 processor detected" in openocd.log()
+
+
+@pytest.mark.parametrize("model, cores", [
+    ("rp2040", ["M0+", "M0+"]), ("rp2350", ["M33", "M33"]), ("stm32f1", ["M3"]),
+    ("stm32f4", ["M4"]), ("stm32g0", ["M0+"]), ("stm32h745", ["M7", "M4"]), ("nrf52", ["M4"]),
+    ("psoc6", ["M0+", "M4"]), ("imxrt", ["M7"]), (None, ["M3", "M3"])])
+def test_openocd_accepts_each_family_and_tells_its_cores_apart(model, cores):
+    images = [workload(cpu="cortex-m0", flash=0x08000000 + at, ram=0x20000000 + at)
+              for at in (0, 0x100000)]
+    with Chip(*images, model=model, cores=len(cores), second_boot=0x08100000) as chip, \
+            OpenOcd(chip) as openocd:
+        assert re.findall(r"Cortex-(\S+) r\dp\d processor detected", openocd.log()) == cores
+        names = openocd.tcl("lmap name [target names] "
+                            "{if {[$name cget -type] ne {cortex_m}} continue; set name}").split()
+        for index, name in enumerate(names):
+            pc = int(openocd.tcl(f"targets {name}; halt; lindex [get_reg pc] 1"), 16)
+            chip.command("core", index)
+            assert (chip.stats()["halted"], chip.stats()["pc"]) == (True, pc)
+            assert pc >> 20 & 1 == index
+        assert chip.stats()["protocol_errors"] == chip.stats()["rescues"] == 0
+
+
+def test_openocd_knows_a_protected_nrf52():
+    with Chip(workload(), model="nrf52", locked=1) as chip, OpenOcd(chip) as openocd:
+        assert "nRF52 device has AP lock engaged" in openocd.log()
 
 
 def test_it_runs_firmware_for_the_mps2_board():

@@ -1,5 +1,5 @@
 /*
- * A simulated Cortex-M chip with its debug port, and a probe in front of it.
+ * A simulated chip with one or two Cortex-M cores, its debug port, and a probe in front of it.
  *
  * Time is counted in cycles, and an instruction takes one. It passes with the wall clock, with
  * every debug clock, and by a seeded random amount for each round trip: tied to the debug clock
@@ -36,6 +36,10 @@
     X(jitter, 1000)     /* The most cycles that a round trip adds. */                             \
     X(pcsr, 1)          /* 0: the PC sample register reads as zero. */                            \
     X(trace, 1)         /* 0: the DWT has no trace packets, as on a Cortex-M0. */                 \
+    X(cores, 1)         /* 2: a second one, on the next access port. */                           \
+    X(second_boot, 0)   /* Its vector table. 0: the first's, with the stack 4 KiB lower. */       \
+    X(cpu_hz, 0)        /* If given, a probe at the wrong baud rate gets garbage from SWO. */     \
+    X(halt_delay, 0)    /* Cycles before a halt stops a sleeping core, as on a wake from Stop. */ \
     X(cpuid, 0x412fc231)                                                                          \
     X(cache, 0) /* A Cortex-M7, whose RAM is stale unless the access is cacheable. */             \
     X(start_halted, 0)                                                                            \
@@ -43,7 +47,8 @@
     X(slow_registers, 0) /* Reads of DHCSR that pass before S_REGRDY is set. */                   \
     X(dpidr, 0x2ba01477) /* 0: nothing answers on the wire. */                                    \
     X(targetid, 0)                                                                                \
-    X(dormant, 0)      /* The port starts dormant, and needs the selection alert. */              \
+    X(rescue_answers, 1) /* With no TARGETSEL, an RP2040's rescue port answers; or 0, none. */    \
+    X(dormant, 0)        /* The port starts dormant, and needs the selection alert. */            \
     X(glitch_every, 0) /* One transaction in so many is lost, and the port needs a line reset. */ \
     X(ap, 0)           /* The number of the core's memory port. Those before it are APB. */       \
     X(locked, 0)       /* Read-out protection: the memory port is disabled. */                    \
@@ -69,6 +74,9 @@
     X(sleep_cycles)                                                                    \
     X(exceptions)                                                                      \
     X(resets)                                                                          \
+    X(rescues)       /* Resets by a request for power to an RP2040's rescue port. */   \
+    X(lost_accesses) /* Those that an STM32's bus slept through. */                    \
+    X(early_selects) /* Writes to DCRSR while a halt was on its way. */                \
     X(waits_sent)                                                                      \
     X(glitches)                                                                        \
     X(faults_sent)                                                                     \
@@ -79,6 +87,8 @@
 
 #define DECLARE_SETTING(name, initial) uint64_t name;
 #define DECLARE_COUNTER(name) uint64_t name;
+
+struct chip;
 
 struct settings {
     CHIP_SETTINGS(DECLARE_SETTING)
@@ -106,6 +116,10 @@ enum halt_reason {
 };
 
 enum {
+    MAX_CORES = 2,
+    MEMORY_COUNT = 5,
+    MAX_MODEL_PORTS = 4,
+    MAX_MODEL_REGISTERS = 10,
     BREAKPOINT_COUNT = 6,
     SWO_BUFFER_SIZE = 1 << 16,
     REGISTER_PC = 15,
@@ -125,6 +139,9 @@ struct core {
     bool locked_up;
     bool reset_wanted;
     uint64_t halted_cycles;
+    uint64_t slept_cycles;
+    uint64_t halt_at; /* When a late halt lands, or 0. */
+    uint64_t retired;
 };
 
 /* The masks have a bit for each exception number. */
@@ -162,7 +179,9 @@ struct debug {
 struct trace {
     uint32_t dwt_control, cycle_offset;
     uint32_t itm_control, itm_enable, itm_privilege;
-    bool itm_unlocked;
+    bool itm_unlocked, swo_unlocked;
+    uint64_t stamped_at; /* The time that the local timestamps add up to. */
+    bool stamp_is_late;  /* One found no room, and waits for some. */
     uint32_t port_size, prescaler, protocol, formatter;
     uint64_t next_sample;
     uint64_t wire_free_at;
@@ -174,8 +193,58 @@ struct trace {
     size_t wire_used;
 };
 
+/* A core, with all that it has of its own. */
+struct cpu {
+    uint64_t now; /* The cycle that it has reached. */
+    bool exited;
+    struct core core;
+    struct nvic nvic;
+    struct timer timers[TIMER_COUNT];
+    struct debug debug;
+    struct trace trace;
+};
+
 struct debug_port {
-    uint32_t control, select, read_buffer, csw, tar;
+    uint32_t control, select, read_buffer;
+    struct access_port {
+        uint32_t csw, tar;
+    } access[MAX_MODEL_PORTS];
+};
+
+enum port_kind {
+    PORT_CORE_0 = 1,
+    PORT_CORE_1,
+    PORT_SYSTEM,   /* The bus, without any core's private registers. */
+    PORT_H7_DEBUG, /* The STM32H7's debug bus. */
+    PORT_NRF_CONTROL,
+};
+
+/* What sets a chip family apart. The rows are in models.c. */
+struct model {
+    const char *name;
+    uint32_t dpidr, targetid;
+    uint32_t cpuids[MAX_CORES];
+    bool dormant, multidrop, systick_sleeps;
+    /* Under ADIv6 the number is an address. With multidrop, each core's debug port has the first.
+     */
+    struct model_port {
+        uint32_t number, identity;
+        enum port_kind kind;
+    } ports[MAX_MODEL_PORTS];
+    /* The vendor's ROM table, as each core sees it, and the designer and part in its PIDR. */
+    uint32_t rom_tables[MAX_CORES], designer, part;
+    uint32_t boot_rom_magic; /* At address 0x10. */
+    struct model_register {
+        uint32_t address, initial;
+        bool survives_reset;
+    } registers[MAX_MODEL_REGISTERS];
+
+    /* Each may be null. */
+    bool (*bus_runs_in_sleep)(struct chip *chip);
+    bool (*takes_write)(struct chip *chip, uint32_t address);
+    /* The core's cycles to one of the trace clock, or 0 where no trace reaches the pin. */
+    double (*trace_divider)(struct chip *chip);
+    uint32_t swo_unit; /* Where it is not the usual TPIU. */
 };
 
 struct tap {
@@ -198,38 +267,42 @@ struct probe {
     } wire;
     uint64_t history[3]; /* The last bits on SWDIO, the newest at the top of the first. */
     unsigned ones;
+    unsigned packet_bits; /* Of what may be a TARGETSEL, so far. */
+    bool may_select, selected;
     unsigned idle_cycles, wait_retries, match_retries;
     uint32_t match_mask;
     uint32_t clock_hz;
     bool swo_on;
+    uint32_t swo_baud;
 };
 
 struct chip {
     struct settings set;
     struct counters count;
     struct random random;
-    uint64_t now;    /* The cycle that the core has reached. */
     uint64_t target; /* The cycle that the world outside has reached. */
     uint32_t boot_address;
+    uint8_t *memories[MEMORY_COUNT];
     uint8_t *stale_ram;
     FILE *console;
     FILE *files[16]; /* Opened by semihosting. */
-    bool exited;
 
-    struct core core;
-    struct nvic nvic;
-    struct timer timers[TIMER_COUNT];
-    struct debug debug;
-    struct trace trace;
-    struct debug_port port;
+    struct model model;
+    uint32_t registers[MAX_MODEL_REGISTERS];
+    struct cpu cpus[MAX_CORES];
+    struct cpu *cpu;                        /* The one that runs or is accessed just now. */
+    unsigned watched;                       /* The one that commands are about. */
+    struct debug_port ports[MAX_CORES + 1]; /* With multidrop: one a core, and the rescue port. */
+    struct debug_port *port;
     struct tap tap;
     struct probe probe;
 };
 
 /* core.c. Registers are numbered as in DCRSR. */
 bool core_create(struct chip *chip);
+/* Of every core. */
 void core_reset(struct chip *chip);
-/* Runs until `target`. */
+/* Runs every core until `target`. */
 void core_catch_up(struct chip *chip);
 void core_halt(struct chip *chip, enum halt_reason reason);
 void core_step(struct chip *chip);
@@ -238,6 +311,15 @@ void core_set(struct chip *chip, int unicorn_register, uint32_t value);
 void core_set_mode(struct chip *chip, uint32_t exception, uint32_t control);
 uint32_t core_read_register(struct chip *chip, unsigned number);
 void core_write_register(struct chip *chip, unsigned number, uint32_t value);
+
+/* models.c */
+bool model_choose(struct chip *chip, const char *name);
+/* Once all settings are known. */
+void model_complete(struct chip *chip);
+void model_reset(struct chip *chip);
+/* The vendor's registers and ROM table. False for any other address. */
+bool model_read(struct chip *chip, uint32_t address, uint32_t *value);
+bool model_write(struct chip *chip, uint32_t address, uint32_t value);
 
 /* nvic.c */
 void nvic_pend(struct chip *chip, unsigned exception);
@@ -256,7 +338,7 @@ uint32_t timers_read(struct chip *chip, uint32_t address);
 void timers_write(struct chip *chip, uint32_t address, uint32_t value);
 
 /* bus.c. Reads and writes are of 1, 2 or 4 bytes, and false where nothing is mapped. */
-bool bus_create(struct chip *chip);
+bool bus_create(struct chip *chip); /* After the cores. */
 bool bus_load_elf(struct chip *chip, const char *path);
 bool bus_read(struct chip *chip, uint32_t address, unsigned size, uint32_t *value);
 bool bus_write(struct chip *chip, uint32_t address, unsigned size, uint32_t value);
@@ -270,7 +352,7 @@ uint32_t debug_read(struct chip *chip, uint32_t address);
 void debug_write(struct chip *chip, uint32_t address, uint32_t value);
 
 /* trace.c */
-uint64_t trace_next_event(const struct chip *chip);
+uint64_t trace_next_event(struct chip *chip);
 void trace_update(struct chip *chip);
 void trace_exception(struct chip *chip, unsigned exception, unsigned function);
 uint32_t trace_read(struct chip *chip, uint32_t address);
@@ -283,6 +365,7 @@ void semihosting_serve(struct chip *chip);
 /* port.c: the debug port and its access ports. `address` is 0, 4, 8 or 12. */
 void port_clock(struct chip *chip, unsigned clocks);
 bool port_one_in(struct chip *chip, uint64_t many);
+unsigned port_version(const struct chip *chip);
 bool port_waits(struct chip *chip);
 bool port_has_error(const struct chip *chip);
 uint32_t port_read_dp(struct chip *chip, unsigned address);

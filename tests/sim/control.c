@@ -36,11 +36,13 @@ static void print_stats(const struct chip *chip)
 #define PRINT_COUNTER(name) printf("\"" #name "\": %" PRIu64 ", ", chip->count.name);
     putchar('{');
     CHIP_COUNTERS(PRINT_COUNTER)
-    printf("\"cycles\": %" PRIu64 ", \"pc\": %" PRIu32 ", \"clock_hz\": %" PRIu32 ", ", chip->now,
-           chip->core.pc, chip->probe.clock_hz);
-    printf("\"halted\": %d, \"asleep\": %d, \"locked_up\": %d, \"exited\": %d, ", chip->core.halted,
-           chip->core.asleep, chip->core.locked_up, chip->exited);
-    printf("\"debug_enabled\": %d}\n", debug_enabled(chip));
+    printf("\"cycles\": %" PRIu64 ", \"pc\": %" PRIu32 ", \"clock_hz\": %" PRIu32 ", ",
+           chip->cpu->now, chip->cpu->core.pc, chip->probe.clock_hz);
+    printf("\"halted\": %d, \"asleep\": %d, \"locked_up\": %d, \"exited\": %d, ",
+           chip->cpu->core.halted, chip->cpu->core.asleep, chip->cpu->core.locked_up,
+           chip->cpu->exited);
+    printf("\"debug_enabled\": %d, \"powered\": %d}\n", debug_enabled(chip),
+           chip->ports[chip->model.multidrop ? chip->watched : 0].control >> 28 & 1);
 }
 
 static void print_memory(struct chip *chip, uint32_t address, uint32_t size)
@@ -55,6 +57,8 @@ static bool act(struct chip *chip, const char *verb, uint32_t first, uint32_t se
 {
     if (strcmp(verb, "clear") == 0) {
         chip->count = (struct counters){0};
+    } else if (strcmp(verb, "core") == 0 && first < chip->set.cores) {
+        chip->watched = first;
     } else if (strcmp(verb, "write") == 0) {
         return bus_write(chip, first, 4, second);
     } else if (strcmp(verb, "run") == 0) {
@@ -65,7 +69,7 @@ static bool act(struct chip *chip, const char *verb, uint32_t first, uint32_t se
     } else if (strcmp(verb, "halt") == 0 || strcmp(verb, "resume") == 0) {
         debug_write(chip, DHCSR, verb[0] == 'h' ? DHCSR_HALT : DHCSR_RUN);
     } else if (strcmp(verb, "fault") == 0) {
-        chip->core.asleep = false;
+        chip->cpu->core.asleep = false;
         nvic_fault(chip, 0);
     } else if (strcmp(verb, "unplug") == 0) {
         chip->probe.wire = WIRE_JTAG;
@@ -84,6 +88,7 @@ void control_run(struct chip *chip, char *line)
     uint32_t address = (uint32_t)strtoul(first, NULL, 0);
     uint32_t value = (uint32_t)strtoul(second, NULL, 0);
     fflush(chip->console);
+    chip->cpu = &chip->cpus[chip->watched];
     if (strcmp(verb, "stats") == 0)
         print_stats(chip);
     else if (strcmp(verb, "read") == 0)

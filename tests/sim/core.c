@@ -19,6 +19,8 @@ enum {
     REGISTER_MSP = 17,
     REGISTER_PSP = 18,
     REGISTER_SPECIAL = 20,
+    TURN_CYCLES = 500,
+    SECOND_STACK_OFFSET = 0x1000,
 };
 
 #define FIRST_RETURN_MAGIC 0xffffffe0U
@@ -30,13 +32,13 @@ enum {
 uint32_t core_get(struct chip *chip, int unicorn_register)
 {
     uint32_t value = 0;
-    uc_reg_read(chip->core.engine, unicorn_register, &value);
+    uc_reg_read(chip->cpu->core.engine, unicorn_register, &value);
     return value;
 }
 
 void core_set(struct chip *chip, int unicorn_register, uint32_t value)
 {
-    uc_reg_write(chip->core.engine, unicorn_register, &value);
+    uc_reg_write(chip->cpu->core.engine, unicorn_register, &value);
 }
 
 /* Unicorn writes CONTROL as MSR would: only with privilege, and SPSEL only in thread mode. */
@@ -78,7 +80,7 @@ uint32_t core_read_register(struct chip *chip, unsigned number)
 {
     switch (number) {
     case REGISTER_PC:
-        return chip->core.pc;
+        return chip->cpu->core.pc;
     case REGISTER_XPSR:
         return core_get(chip, UC_ARM_REG_XPSR) | XPSR_THUMB;
     case REGISTER_MSP:
@@ -100,7 +102,7 @@ void core_write_register(struct chip *chip, unsigned number, uint32_t value)
     if (number < REGISTER_PC) {
         core_set(chip, ordinary_register(number), value);
     } else if (number == REGISTER_PC) {
-        chip->core.pc = value & ~1U;
+        chip->cpu->core.pc = value & ~1U;
     } else if (number == REGISTER_XPSR) {
         core_set(chip, UC_ARM_REG_XPSR_NZCVQG, value | XPSR_THUMB);
         core_set_mode(chip, value & 0x1ff, core_get(chip, UC_ARM_REG_CONTROL));
@@ -116,13 +118,13 @@ void core_write_register(struct chip *chip, unsigned number, uint32_t value)
 
 void core_halt(struct chip *chip, enum halt_reason reason)
 {
-    if (chip->core.halted)
+    if (chip->cpu->core.halted)
         return;
-    chip->core.halted = true;
-    chip->core.asleep = false;
-    chip->core.locked_up = false;
-    chip->core.stop_at = 0;
-    chip->debug.reasons |= reason;
+    chip->cpu->core.halted = true;
+    chip->cpu->core.asleep = false;
+    chip->cpu->core.locked_up = false;
+    chip->cpu->core.stop_at = chip->cpu->core.halt_at = 0;
+    chip->cpu->debug.reasons |= reason;
     chip->count.halts++;
 }
 
@@ -130,12 +132,12 @@ void core_halt(struct chip *chip, enum halt_reason reason)
 static void before_instruction(uc_engine *engine, uint64_t address, uint32_t size, void *context)
 {
     struct chip *chip = context;
-    struct core *core = &chip->core;
+    struct core *core = &chip->cpu->core;
     (void)size;
-    if (chip->debug.breakpoints_on && debug_breaks_at(chip, (uint32_t)address))
+    if (chip->cpu->debug.breakpoints_on && debug_breaks_at(chip, (uint32_t)address))
         core_halt(chip, HALT_BREAKPOINT);
-    if (chip->now >= core->stop_at ||
-        (chip->nvic.pending && !core->stepping && nvic_due(chip, false))) {
+    if (chip->cpu->now >= core->stop_at ||
+        (chip->cpu->nvic.pending && !core->stepping && nvic_due(chip, false))) {
         if (!core->stopped_by_hook) {
             core->stopped_by_hook = true;
             uc_emu_stop(engine);
@@ -144,14 +146,15 @@ static void before_instruction(uc_engine *engine, uint64_t address, uint32_t siz
         uc_emu_stop(engine);
     }
     core->last_pc = (uint32_t)address;
-    chip->now++;
+    chip->cpu->now++;
+    core->retired++;
     chip->count.instructions++;
 }
 
 static void on_trap(uc_engine *engine, uint32_t number, void *context)
 {
     struct chip *chip = context;
-    chip->core.trap = (int)number;
+    chip->cpu->core.trap = (int)number;
     uc_emu_stop(engine);
 }
 
@@ -164,7 +167,7 @@ static uint32_t opcode_at(struct chip *chip, uint32_t address)
 
 static void hit_breakpoint_instruction(struct chip *chip)
 {
-    if (chip->set.semihosting && opcode_at(chip, chip->core.pc) == OPCODE_SEMIHOSTING)
+    if (chip->set.semihosting && opcode_at(chip, chip->cpu->core.pc) == OPCODE_SEMIHOSTING)
         semihosting_serve(chip);
     else if (debug_enabled(chip))
         core_halt(chip, HALT_BREAKPOINT);
@@ -174,23 +177,23 @@ static void hit_breakpoint_instruction(struct chip *chip)
 
 static void handle_error(struct chip *chip, uc_err result)
 {
-    uint32_t opcode = opcode_at(chip, chip->core.last_pc);
+    uint32_t opcode = opcode_at(chip, chip->cpu->core.last_pc);
     if (opcode == OPCODE_YIELD || opcode == OPCODE_WFE)
-        chip->core.pc = chip->core.last_pc + 2;
+        chip->cpu->core.pc = chip->cpu->core.last_pc + 2;
     else
         nvic_fault(chip, result == UC_ERR_INSN_INVALID ? FAULT_UNDEFINED : FAULT_BUS);
 }
 
 static void execute_until(struct chip *chip, uint64_t cycle)
 {
-    struct core *core = &chip->core;
+    struct core *core = &chip->cpu->core;
     core->stop_at = cycle;
     core->stopped_by_hook = false;
     core->trap = TRAP_NONE;
     uc_err result = uc_emu_start(core->engine, core->pc | 1, FIRST_RETURN_MAGIC - 2, 0, 0);
     core->pc = core_get(chip, UC_ARM_REG_PC);
 
-    if (core->pc >= FIRST_RETURN_MAGIC && chip->nvic.active)
+    if (core->pc >= FIRST_RETURN_MAGIC && chip->cpu->nvic.active)
         nvic_return(chip, core->pc | 1);
     else if (core->trap == TRAP_BREAKPOINT)
         hit_breakpoint_instruction(chip);
@@ -206,10 +209,10 @@ static void execute_until(struct chip *chip, uint64_t cycle)
 
 void core_step(struct chip *chip)
 {
-    chip->core.halted = false;
-    chip->core.stepping = true;
-    execute_until(chip, chip->now + 1);
-    chip->core.stepping = false;
+    chip->cpu->core.halted = false;
+    chip->cpu->core.stepping = true;
+    execute_until(chip, chip->cpu->now + 1);
+    chip->cpu->core.stepping = false;
     core_halt(chip, HALT_REQUEST);
 }
 
@@ -220,15 +223,15 @@ static uint64_t earlier(uint64_t one, uint64_t other)
 
 static void advance(struct chip *chip, uint64_t until)
 {
-    struct core *core = &chip->core;
-    if (core->asleep && nvic_due(chip, true))
+    struct core *core = &chip->cpu->core;
+    if (core->asleep && !core->halt_at && nvic_due(chip, true))
         core->asleep = false;
-    if (core->halted || core->asleep || core->locked_up || chip->exited) {
-        if (core->halted)
-            core->halted_cycles += until - chip->now;
-        else if (core->asleep)
-            chip->count.sleep_cycles += until - chip->now;
-        chip->now = until;
+    if (core->halted || core->asleep || core->locked_up || chip->cpu->exited) {
+        uint64_t passed = until - chip->cpu->now;
+        core->halted_cycles += core->halted ? passed : 0;
+        core->slept_cycles += core->asleep ? passed : 0;
+        chip->count.sleep_cycles += core->asleep ? passed : 0;
+        chip->cpu->now = until;
         return;
     }
     unsigned exception = nvic_due(chip, false);
@@ -238,39 +241,71 @@ static void advance(struct chip *chip, uint64_t until)
         execute_until(chip, until);
 }
 
-void core_catch_up(struct chip *chip)
+static void run_until(struct chip *chip, uint64_t end)
 {
-    while (chip->now < chip->target) {
+    struct cpu *cpu = chip->cpu;
+    while (cpu->now < end) {
         uint64_t event = earlier(timers_next_event(chip), trace_next_event(chip));
-        if (event > chip->now)
-            advance(chip, earlier(event, chip->target));
-        if (chip->core.reset_wanted)
+        if (cpu->core.halt_at)
+            event = earlier(event, cpu->core.halt_at);
+        if (event > cpu->now)
+            advance(chip, earlier(event, end));
+        if (cpu->core.halt_at && cpu->now >= cpu->core.halt_at)
+            core_halt(chip, HALT_REQUEST);
+        if (cpu->core.reset_wanted)
             core_reset(chip);
         timers_update(chip);
         trace_update(chip);
     }
 }
 
-/* A system reset: memory, and the debug and trace units, keep their state. */
-void core_reset(struct chip *chip)
+/* Two cores take short turns. */
+void core_catch_up(struct chip *chip)
 {
-    struct core *core = &chip->core;
-    core->asleep = core->halted = core->locked_up = core->reset_wanted = chip->exited = false;
-    chip->nvic = (struct nvic){.vector_table = chip->boot_address};
-    memset(chip->timers, 0, sizeof chip->timers);
+    struct cpu *accessed = chip->cpu;
+    for (uint64_t end = chip->cpus[0].now; end < chip->target;) {
+        end = chip->set.cores > 1 ? earlier(end + TURN_CYCLES, chip->target) : chip->target;
+        for (chip->cpu = chip->cpus; chip->cpu < chip->cpus + chip->set.cores; chip->cpu++)
+            run_until(chip, end);
+    }
+    chip->cpu = accessed;
+}
+
+static void reset_one(struct chip *chip, uint32_t vectors, uint32_t stack_offset)
+{
+    struct cpu *cpu = chip->cpu;
+    struct core *core = &cpu->core;
+    core->asleep = core->halted = core->locked_up = core->reset_wanted = cpu->exited = false;
+    core->halt_at = 0;
+    cpu->nvic = (struct nvic){.vector_table = vectors};
+    memset(cpu->timers, 0, sizeof cpu->timers);
     core_write_register(chip, REGISTER_XPSR, 0);
     core_write_register(chip, REGISTER_SPECIAL, 0);
-    core_set(chip, UC_ARM_REG_SP, bus_word(chip, chip->boot_address));
+    core_set(chip, UC_ARM_REG_SP, bus_word(chip, vectors) - stack_offset);
     core_set(chip, UC_ARM_REG_LR, UINT32_MAX);
-    core->pc = core->last_pc = bus_word(chip, chip->boot_address + 4) & ~1U;
-    chip->debug.was_reset = true;
-    chip->debug.monitor_control &= ~DEMCR_MONITOR_BITS;
-    chip->count.resets++;
+    core->pc = core->last_pc = bus_word(chip, vectors + 4) & ~1U;
+    cpu->debug.was_reset = true;
+    cpu->debug.monitor_control &= ~DEMCR_MONITOR_BITS;
     if (debug_catches(chip, true))
         core_halt(chip, HALT_VECTOR_CATCH);
 }
 
-bool core_create(struct chip *chip)
+/* A system reset: memory, and the debug and trace units, keep their state. */
+void core_reset(struct chip *chip)
+{
+    struct cpu *accessed = chip->cpu;
+    uint32_t second = (uint32_t)chip->set.second_boot;
+    chip->cpu = &chip->cpus[0];
+    reset_one(chip, chip->boot_address, 0);
+    chip->cpu = &chip->cpus[1];
+    if (chip->set.cores > 1)
+        reset_one(chip, second ? second : chip->boot_address, second ? 0 : SECOND_STACK_OFFSET);
+    chip->cpu = accessed;
+    model_reset(chip);
+    chip->count.resets++;
+}
+
+static bool create_engine(struct chip *chip, uc_engine **engine)
 {
     /* Unicorn takes its callbacks as data pointers. */
     union {
@@ -278,10 +313,16 @@ bool core_create(struct chip *chip)
         uc_cb_hookintr_t trap;
         void *pointer;
     } code = {.code = before_instruction}, trap = {.trap = on_trap};
-    uc_engine **engine = &chip->core.engine;
     uc_hook hook;
     return uc_open(UC_ARCH_ARM, UC_MODE_THUMB, engine) == UC_ERR_OK &&
            uc_ctl_set_cpu_model(*engine, UC_CPU_ARM_CORTEX_M4) == UC_ERR_OK &&
            uc_hook_add(*engine, &hook, UC_HOOK_CODE, code.pointer, chip, 1, 0) == UC_ERR_OK &&
            uc_hook_add(*engine, &hook, UC_HOOK_INTR, trap.pointer, chip, 1, 0) == UC_ERR_OK;
+}
+
+bool core_create(struct chip *chip)
+{
+    chip->cpu = chip->cpus;
+    return create_engine(chip, &chip->cpus[0].core.engine) &&
+           (chip->set.cores == 1 || create_engine(chip, &chip->cpus[1].core.engine));
 }

@@ -23,6 +23,7 @@ enum command {
     DAP_SWO_CONTROL = 0x1a,
     DAP_SWO_STATUS = 0x1b,
     DAP_SWO_DATA = 0x1c,
+    DAP_SWD_SEQUENCE = 0x1d,
     DAP_INVALID = 0xff,
 };
 
@@ -34,6 +35,7 @@ enum {
     READ_RDBUFF = 12 | REQUEST_READ,
     VALUE_MISMATCH = 0x10,
     PIN_RESET = 0x80,
+    SEQUENCE_INPUT = 0x80,
 };
 
 struct exchange {
@@ -197,14 +199,30 @@ static void give_info(struct exchange *exchange)
     *size = (uint8_t)(exchange->reply - size - 1);
 }
 
-static void send_sequence(struct exchange *exchange)
+static void send_bits(struct exchange *exchange, unsigned count)
 {
-    unsigned count = (take(exchange, 1) + 255) % 256 + 1;
     uint32_t byte = 0;
     for (unsigned i = 0; i < count; i++) {
         if (i % 8 == 0)
             byte = take(exchange, 1);
         swd_send_bit(exchange->chip, byte >> i % 8 & 1);
+    }
+}
+
+/* Only for TARGETSEL, in which no chip drives the line, so that it reads high. */
+static void run_swd_sequences(struct exchange *exchange)
+{
+    give(exchange, 0, 1);
+    for (unsigned left = take(exchange, 1); left; left--) {
+        unsigned info = take(exchange, 1);
+        unsigned count = (info + 63) % 64 + 1;
+        if (!(info & SEQUENCE_INPUT)) {
+            send_bits(exchange, count);
+            continue;
+        }
+        for (unsigned i = 0; i < count; i++)
+            swd_send_bit(exchange->chip, true);
+        give(exchange, UINT64_MAX, (count + 7) / 8);
     }
 }
 
@@ -243,11 +261,11 @@ static bool obey(struct exchange *exchange, unsigned command)
         probe->clock_hz = take(exchange, 4);
         return true;
     case DAP_SWJ_SEQUENCE:
-        send_sequence(exchange);
+        send_bits(exchange, (take(exchange, 1) + 255) % 256 + 1);
         return true;
     case DAP_SWO_CONTROL:
         probe->swo_on = take(exchange, 1);
-        exchange->chip->trace.wire_used = 0;
+        exchange->chip->cpus[0].trace.wire_used = 0;
         return true;
     default:
         return command == DAP_HOST_STATUS || command == DAP_DELAY || command == DAP_SWD_CONFIGURE ||
@@ -272,16 +290,20 @@ static bool answer(struct exchange *exchange, unsigned command)
     case DAP_TRANSFER_BLOCK:
         transfer_block(exchange);
         return true;
+    case DAP_SWD_SEQUENCE:
+        run_swd_sequences(exchange);
+        return true;
     case DAP_SWJ_PINS:
         if ((take(exchange, 2) & (PIN_RESET << 8 | PIN_RESET)) == PIN_RESET << 8)
             core_reset(chip);
         give(exchange, PIN_RESET | 3, 1);
         return true;
     case DAP_SWO_BAUDRATE:
-        give(exchange, take(exchange, 4), 4);
+        chip->probe.swo_baud = take(exchange, 4);
+        give(exchange, chip->probe.swo_baud, 4);
         return true;
     case DAP_SWO_STATUS:
-        give(exchange, chip->trace.wire_used << 8 | chip->probe.swo_on, 5);
+        give(exchange, chip->cpus[0].trace.wire_used << 8 | chip->probe.swo_on, 5);
         return true;
     case DAP_SWO_DATA:
         give_swo_data(exchange);

@@ -26,18 +26,19 @@
 
 bool debug_enabled(const struct chip *chip)
 {
-    return chip->debug.control & C_DEBUGEN;
+    return chip->cpu->debug.control & C_DEBUGEN;
 }
 
 bool debug_catches(const struct chip *chip, bool reset)
 {
-    return debug_enabled(chip) && chip->debug.monitor_control & (reset ? VC_CORERESET : VC_HARDERR);
+    return debug_enabled(chip) &&
+           chip->cpu->debug.monitor_control & (reset ? VC_CORERESET : VC_HARDERR);
 }
 
 bool debug_breaks_at(const struct chip *chip, uint32_t pc)
 {
     for (unsigned i = 0; i < BREAKPOINT_COUNT; i++) {
-        uint32_t comparator = chip->debug.breakpoints[i];
+        uint32_t comparator = chip->cpu->debug.breakpoints[i];
         if (comparator & 1 && (comparator & 0x1ffffffc) == (pc & ~3U) &&
             comparator & (pc & 2 ? BIT(31) : BIT(30)))
             return debug_enabled(chip);
@@ -47,14 +48,14 @@ bool debug_breaks_at(const struct chip *chip, uint32_t pc)
 
 static uint32_t read_status(struct chip *chip)
 {
-    struct debug *debug = &chip->debug;
-    const struct core *core = &chip->core;
+    struct debug *debug = &chip->cpu->debug;
+    const struct core *core = &chip->cpu->core;
     uint32_t status = debug->control | (core->halted ? C_HALT | S_HALT : 0) |
                       (core->asleep ? S_SLEEP : 0) | (core->locked_up ? S_LOCKUP : 0) |
                       (debug->register_delay ? 0 : S_REGRDY) | (debug->was_reset ? S_RESET_ST : 0) |
-                      (debug->instructions_seen != chip->count.instructions ? S_RETIRE_ST : 0);
+                      (debug->instructions_seen != core->retired ? S_RETIRE_ST : 0);
     debug->was_reset = false;
-    debug->instructions_seen = chip->count.instructions;
+    debug->instructions_seen = core->retired;
     if (debug->register_delay && --debug->register_delay == 0)
         debug->data = debug->slow_data;
     return status;
@@ -62,7 +63,7 @@ static uint32_t read_status(struct chip *chip)
 
 uint32_t debug_read(struct chip *chip, uint32_t address)
 {
-    const struct debug *debug = &chip->debug;
+    const struct debug *debug = &chip->cpu->debug;
     switch (address) {
     case FP_CTRL:
         return BREAKPOINT_COUNT << 4 | debug->breakpoints_on;
@@ -85,19 +86,27 @@ static void write_control(struct chip *chip, uint32_t value)
 {
     if (value >> 16 != DHCSR_KEY)
         return;
-    chip->debug.control = value & (C_DEBUGEN | C_STEP | C_MASKINTS);
-    if (value & C_DEBUGEN && value & C_HALT)
+    chip->cpu->debug.control = value & (C_DEBUGEN | C_STEP | C_MASKINTS);
+    struct core *core = &chip->cpu->core;
+    bool halts = value & C_DEBUGEN && value & C_HALT;
+    core->halt_at =
+        halts && core->asleep && chip->set.halt_delay ? chip->cpu->now + chip->set.halt_delay : 0;
+    if (core->halt_at)
+        return;
+    if (halts)
         core_halt(chip, HALT_REQUEST);
-    else if (value & C_DEBUGEN && value & C_STEP && chip->core.halted)
+    else if (value & C_DEBUGEN && value & C_STEP && chip->cpu->core.halted)
         core_step(chip);
     else
-        chip->core.halted = false;
+        chip->cpu->core.halted = false;
 }
 
 static void transfer_register(struct chip *chip, uint32_t selector)
 {
-    struct debug *debug = &chip->debug;
-    if (!chip->core.halted) {
+    struct debug *debug = &chip->cpu->debug;
+    if (chip->cpu->core.halt_at) {
+        chip->count.early_selects++;
+    } else if (!chip->cpu->core.halted) {
         chip->count.protocol_errors++;
     } else if (selector & DCRSR_WRITE) {
         core_write_register(chip, selector & 0x7f, debug->data);
@@ -111,7 +120,7 @@ static void transfer_register(struct chip *chip, uint32_t selector)
 
 void debug_write(struct chip *chip, uint32_t address, uint32_t value)
 {
-    struct debug *debug = &chip->debug;
+    struct debug *debug = &chip->cpu->debug;
     if (address == FP_CTRL && value & 2)
         debug->breakpoints_on = value & 1;
     else if (address - FP_COMP0 < 4 * BREAKPOINT_COUNT)

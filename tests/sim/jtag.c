@@ -69,7 +69,7 @@ static void update_data(struct chip *chip)
     } else if (tap->instruction == IR_DPACC && address != DP_IDENTITY) {
         port_write_dp(chip, address, value);
         if (address == DP_CONTROL)
-            chip->port.control &= ~(value & (DP_STICKY_ERROR | DP_STICKY_OVERRUN));
+            chip->port->control &= ~(value & (DP_STICKY_ERROR | DP_STICKY_OVERRUN));
     }
 }
 

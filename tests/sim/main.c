@@ -1,5 +1,5 @@
 /*
- * simulated-chip [ELF]... [SETTING=NUMBER]...
+ * simulated-chip [ELF]... [model=NAME] [SETTING=NUMBER]...
  *
  * Listens on three free loopback ports, and prints them as a line of JSON: remote_bitbang,
  * CMSIS-DAP over TCP, and the SWO pin. The firmware's output goes to standard error. It takes
@@ -193,13 +193,38 @@ static void run(struct rig *rig)
     }
 }
 
-static bool take_argument(struct chip *chip, char *argument)
+static bool is_setting(const char *argument)
 {
-    char *equals = strchr(argument, '=');
-    if (!equals || strchr(argument, '/'))
-        return bus_load_elf(chip, argument);
-    *equals = '\0';
-    return control_set(chip, argument, equals + 1);
+    return strchr(argument, '=') && !strchr(argument, '/');
+}
+
+static bool take_setting(struct chip *chip, char *argument)
+{
+    char name[32], value[32];
+    if (sscanf(argument, "%31[^=]=%31s", name, value) != 2)
+        return false;
+    return strcmp(name, "model") == 0 ? model_choose(chip, value) : control_set(chip, name, value);
+}
+
+/* The settings come first, since they say how many cores there are. */
+static bool build(struct chip *chip, int count, char **arguments)
+{
+    for (int i = 1; i < count; i++) {
+        if (is_setting(arguments[i]) && !take_setting(chip, arguments[i])) {
+            fprintf(stderr, "simulated-chip: %s is no setting\n", arguments[i]);
+            return false;
+        }
+    }
+    if (count < 2 || chip->set.cores - 1 >= MAX_CORES || !core_create(chip) || !bus_create(chip))
+        return false;
+    model_complete(chip);
+    for (int i = 1; i < count; i++) {
+        if (!is_setting(arguments[i]) && !bus_load_elf(chip, arguments[i])) {
+            fprintf(stderr, "simulated-chip: %s is no ELF that fits\n", arguments[i]);
+            return false;
+        }
+    }
+    return true;
 }
 
 int main(int count, char **arguments)
@@ -209,16 +234,9 @@ int main(int count, char **arguments)
     chip->console = stderr;
     chip->boot_address = UINT32_MAX;
     control_defaults(chip);
-    if (count < 2 || !core_create(chip) || !bus_create(chip)) {
-        fputs("usage: simulated-chip [ELF]... [SETTING=NUMBER]...\n", stderr);
+    if (!build(chip, count, arguments)) {
+        fputs("usage: simulated-chip [ELF]... [model=NAME] [SETTING=NUMBER]...\n", stderr);
         return 2;
-    }
-    for (int i = 1; i < count; i++) {
-        if (!take_argument(chip, arguments[i])) {
-            fprintf(stderr, "simulated-chip: %s is no setting, and no ELF that fits\n",
-                    arguments[i]);
-            return 2;
-        }
     }
     if (chip->boot_address == UINT32_MAX)
         chip->boot_address = 0;
@@ -226,7 +244,7 @@ int main(int count, char **arguments)
     core_reset(chip);
     chip->count.resets = 0;
     if (chip->set.start_halted) {
-        chip->debug.control = 1;
+        chip->cpu->debug.control = 1;
         core_halt(chip, HALT_REQUEST);
     }
     printf("{\"bitbang\": %u, ", listen_on_free_port(&rig.services[SERVICE_BITBANG]));

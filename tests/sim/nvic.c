@@ -17,7 +17,6 @@
 #define CFSR 0xe000ed28U
 #define HFSR 0xe000ed2cU
 
-#define CPUID_CORTEX_M7 0x411fc272U
 #define CCR_STACK_ALIGN BIT(9)
 #define CCR_DATA_CACHE BIT(16)
 #define AIRCR_KEY 0x05faU
@@ -45,7 +44,7 @@ static uint64_t mask_of(unsigned exception)
 
 void nvic_pend(struct chip *chip, unsigned exception)
 {
-    chip->nvic.pending |= mask_of(exception);
+    chip->cpu->nvic.pending |= mask_of(exception);
 }
 
 static int priority_of(const struct nvic *nvic, unsigned exception)
@@ -69,7 +68,7 @@ static unsigned most_urgent(const struct nvic *nvic, uint64_t set, int *priority
 
 unsigned nvic_due(struct chip *chip, bool to_wake)
 {
-    const struct nvic *nvic = &chip->nvic;
+    const struct nvic *nvic = &chip->cpu->nvic;
     uint64_t ready = nvic->pending & (nvic->enabled | (mask_of(EXCEPTION_IRQ0) - 1));
     if (!ready)
         return 0;
@@ -85,8 +84,8 @@ unsigned nvic_due(struct chip *chip, bool to_wake)
 
 static void lock_up(struct chip *chip)
 {
-    chip->core.locked_up = true;
-    chip->core.pc = chip->core.last_pc = LOCKUP_ADDRESS;
+    chip->cpu->core.locked_up = true;
+    chip->cpu->core.pc = chip->cpu->core.last_pc = LOCKUP_ADDRESS;
 }
 
 void nvic_enter(struct chip *chip, unsigned exception)
@@ -99,7 +98,7 @@ void nvic_enter(struct chip *chip, unsigned exception)
         uint32_t value = core_read_register(chip, stacked[i]);
         if (stacked[i] == REGISTER_XPSR && top & 4)
             value |= XPSR_REALIGNED;
-        if (uc_mem_write(chip->core.engine, frame + 4 * i, &value, 4) != UC_ERR_OK) {
+        if (uc_mem_write(chip->cpu->core.engine, frame + 4 * i, &value, 4) != UC_ERR_OK) {
             lock_up(chip);
             return;
         }
@@ -110,9 +109,9 @@ void nvic_enter(struct chip *chip, unsigned exception)
                  (from_thread && control & 2 ? RETURN_TO_PROCESS_STACK : 0));
     core_set_mode(chip, exception, control & 1);
     core_write_register(chip, REGISTER_XPSR, exception);
-    chip->core.pc = bus_word(chip, chip->nvic.vector_table + 4 * exception) & ~1U;
-    chip->nvic.pending &= ~mask_of(exception);
-    chip->nvic.active |= mask_of(exception);
+    chip->cpu->core.pc = bus_word(chip, chip->cpu->nvic.vector_table + 4 * exception) & ~1U;
+    chip->cpu->nvic.pending &= ~mask_of(exception);
+    chip->cpu->nvic.active |= mask_of(exception);
     chip->count.exceptions++;
     trace_exception(chip, exception, TRACE_ENTERED);
     if (exception == EXCEPTION_HARD_FAULT && debug_catches(chip, false))
@@ -122,7 +121,7 @@ void nvic_enter(struct chip *chip, unsigned exception)
 void nvic_return(struct chip *chip, uint32_t magic)
 {
     unsigned ending = core_get(chip, UC_ARM_REG_IPSR);
-    chip->nvic.active &= ~mask_of(ending);
+    chip->cpu->nvic.active &= ~mask_of(ending);
     uint32_t control = core_get(chip, UC_ARM_REG_CONTROL) & 1;
     core_set_mode(chip, magic & RETURN_TO_THREAD ? 0 : ending,
                   control | (magic & RETURN_TO_PROCESS_STACK ? 2 : 0));
@@ -138,9 +137,9 @@ void nvic_return(struct chip *chip, uint32_t magic)
 /* Every fault escalates to HardFault, as it does out of reset. */
 void nvic_fault(struct chip *chip, uint32_t status)
 {
-    chip->nvic.fault_status |= status;
-    chip->nvic.hard_fault_status |= HFSR_FORCED;
-    if (chip->nvic.active & (mask_of(EXCEPTION_NMI) | mask_of(EXCEPTION_HARD_FAULT)))
+    chip->cpu->nvic.fault_status |= status;
+    chip->cpu->nvic.hard_fault_status |= HFSR_FORCED;
+    if (chip->cpu->nvic.active & (mask_of(EXCEPTION_NMI) | mask_of(EXCEPTION_HARD_FAULT)))
         lock_up(chip);
     else
         nvic_enter(chip, EXCEPTION_HARD_FAULT);
@@ -156,8 +155,8 @@ static unsigned priority_at(uint32_t address)
 
 static uint32_t read_icsr(struct chip *chip)
 {
-    uint64_t pending = chip->nvic.pending;
-    bool returns_to_base = !(chip->nvic.active & (chip->nvic.active - 1));
+    uint64_t pending = chip->cpu->nvic.pending;
+    bool returns_to_base = !(chip->cpu->nvic.active & (chip->cpu->nvic.active - 1));
     return core_get(chip, UC_ARM_REG_IPSR) | (returns_to_base ? BIT(11) : 0) |
            (pending & mask_of(EXCEPTION_SYSTICK) ? BIT(26) : 0) |
            (pending & mask_of(EXCEPTION_PENDSV) ? BIT(28) : 0);
@@ -165,7 +164,7 @@ static uint32_t read_icsr(struct chip *chip)
 
 uint32_t nvic_read(struct chip *chip, uint32_t address)
 {
-    const struct nvic *nvic = &chip->nvic;
+    const struct nvic *nvic = &chip->cpu->nvic;
     if (priority_at(address)) {
         const uint8_t *bytes = &nvic->priority[priority_at(address)];
         return (uint32_t)(bytes[0] | bytes[1] << 8 | bytes[2] << 16) | (uint32_t)bytes[3] << 24;
@@ -180,7 +179,7 @@ uint32_t nvic_read(struct chip *chip, uint32_t address)
     case NVIC_ACTIVE:
         return (uint32_t)(nvic->active >> EXCEPTION_IRQ0);
     case CPUID:
-        return chip->set.cache ? CPUID_CORTEX_M7 : (uint32_t)chip->set.cpuid;
+        return chip->model.cpuids[chip->cpu - chip->cpus];
     case ICSR:
         return read_icsr(chip);
     case VTOR:
@@ -207,16 +206,16 @@ static void write_icsr(struct chip *chip, uint32_t value)
     if (value & BIT(28))
         nvic_pend(chip, EXCEPTION_PENDSV);
     if (value & BIT(27))
-        chip->nvic.pending &= ~mask_of(EXCEPTION_PENDSV);
+        chip->cpu->nvic.pending &= ~mask_of(EXCEPTION_PENDSV);
     if (value & BIT(26))
         nvic_pend(chip, EXCEPTION_SYSTICK);
     if (value & BIT(25))
-        chip->nvic.pending &= ~mask_of(EXCEPTION_SYSTICK);
+        chip->cpu->nvic.pending &= ~mask_of(EXCEPTION_SYSTICK);
 }
 
 void nvic_write(struct chip *chip, uint32_t address, uint32_t value, unsigned size)
 {
-    struct nvic *nvic = &chip->nvic;
+    struct nvic *nvic = &chip->cpu->nvic;
     uint64_t interrupts = (uint64_t)value << EXCEPTION_IRQ0;
     for (unsigned i = 0; i < size && priority_at(address + i); i++)
         nvic->priority[priority_at(address + i)] = (uint8_t)(value >> 8 * i);
@@ -233,7 +232,7 @@ void nvic_write(struct chip *chip, uint32_t address, uint32_t value, unsigned si
     else if (address == VTOR)
         nvic->vector_table = value & ~0x7fU;
     else if (address == AIRCR && value >> 16 == AIRCR_KEY && value & AIRCR_RESETS)
-        chip->core.reset_wanted = true;
+        chip->cpu->core.reset_wanted = true;
     else if (address == SCR)
         nvic->system_control = value;
     else if (address == CFSR)

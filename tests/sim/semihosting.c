@@ -24,7 +24,7 @@ enum {
 static uint32_t open_file(struct chip *chip, uint32_t name_at, uint32_t mode, uint32_t length)
 {
     char name[256] = "";
-    if (length >= sizeof name || uc_mem_read(chip->core.engine, name_at, name, length))
+    if (length >= sizeof name || uc_mem_read(chip->cpu->core.engine, name_at, name, length))
         return FAILED;
     if (strcmp(name, ":tt") == 0)
         return CONSOLE_HANDLE;
@@ -81,7 +81,7 @@ static uint32_t serve(struct chip *chip, uint32_t operation, uint32_t block)
         return 0;
     case SYS_EXIT:
     case SYS_EXIT_EXTENDED:
-        chip->exited = true;
+        chip->cpu->exited = true;
         return 0;
     default:
         return FAILED;
@@ -92,5 +92,5 @@ void semihosting_serve(struct chip *chip)
 {
     core_set(chip, UC_ARM_REG_R0,
              serve(chip, core_get(chip, UC_ARM_REG_R0), core_get(chip, UC_ARM_REG_R1)));
-    chip->core.pc += 2;
+    chip->cpu->core.pc += 2;
 }

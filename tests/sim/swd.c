@@ -7,6 +7,8 @@ enum {
     SWD_TO_JTAG = 0xe73c,
     REFUSED_CLOCKS = 13, /* Request, turnaround, acknowledgement, turnaround. */
     TRANSACTION_CLOCKS = 46,
+    REQUEST_TARGETSEL = 0x99,
+    RESCUE_INSTANCE = 15,
 };
 
 /* The 128 bits of the selection alert, then four zeros and the activation code of SWD. */
@@ -15,6 +17,47 @@ static bool ends_with_wake_up(const uint64_t *history)
     return history[0] >> 52 == 0x1a0 &&
            (history[0] << 12 | history[1] >> 52) == UINT64_C(0x19bc0ea2e3ddafe9) &&
            (history[1] << 12 | history[2] >> 52) == UINT64_C(0x86852d956209f392);
+}
+
+/* A port that is not the one named, or is too old to have a name, waits for a line reset. */
+static void select_target(struct chip *chip, uint32_t name)
+{
+    unsigned instance = name >> 28;
+    bool exists =
+        instance == 0 || (chip->model.multidrop && (instance == 1 || instance == RESCUE_INSTANCE));
+    if (exists && port_version(chip) >= 2 && (name ^ chip->set.targetid) << 36 == 0)
+        chip->port = &chip->ports[instance == RESCUE_INSTANCE ? MAX_CORES : instance];
+    else
+        chip->probe.wire = WIRE_SWITCHED;
+    chip->probe.ones = 0;
+    chip->probe.selected = true;
+}
+
+/* TARGETSEL counts only as the first packet after a line reset and its idle clocks. */
+static void look_for_selection(struct chip *chip, bool bit)
+{
+    struct probe *probe = &chip->probe;
+    bool starts = bit && probe->history[0] >> 61 == 4;
+    if (!probe->may_select || (!probe->packet_bits && !starts) ||
+        ++probe->packet_bits < TRANSACTION_CLOCKS)
+        return;
+    uint64_t packet = probe->history[0] >> (64 - TRANSACTION_CLOCKS);
+    probe->may_select = false;
+    if ((packet & 0xff) == REQUEST_TARGETSEL && !__builtin_parityll(packet >> REFUSED_CLOCKS))
+        select_target(chip, (uint32_t)(packet >> REFUSED_CLOCKS));
+}
+
+static void reset_line(struct chip *chip)
+{
+    struct probe *probe = &chip->probe;
+    probe->wire = WIRE_RESET;
+    probe->may_select = true;
+    probe->selected = false;
+    probe->packet_bits = 0;
+    chip->port = &chip->ports[chip->model.multidrop ? MAX_CORES : 0];
+    /* Of the rest of SELECT, nothing is promised. */
+    for (size_t i = 0; i <= MAX_CORES && port_version(chip) >= 2; i++)
+        chip->ports[i].select = 0x7f0000e0;
 }
 
 /* The port starts as JTAG. It needs the switch, a line reset and a read of DPIDR, in that order. */
@@ -34,14 +77,17 @@ void swd_send_bit(struct chip *chip, bool bit)
     else if (history[0] == ((uint64_t)SWD_TO_JTAG << 48 | ones))
         probe->wire = WIRE_JTAG;
     else if (probe->ones >= LINE_RESET_CLOCKS && probe->wire != WIRE_JTAG)
-        probe->wire = WIRE_RESET;
+        reset_line(chip);
+    else if (probe->wire == WIRE_RESET)
+        look_for_selection(chip, bit);
 }
 
 static enum ack acknowledge(struct chip *chip, bool is_ap, bool read, unsigned address)
 {
     struct probe *probe = &chip->probe;
     bool reads_identity = !is_ap && read && address == DP_IDENTITY;
-    if (probe->wire == WIRE_RESET && probe->ones == 0 && reads_identity)
+    bool is_mute = chip->model.multidrop && !probe->selected && !chip->set.rescue_answers;
+    if (probe->wire == WIRE_RESET && probe->ones == 0 && reads_identity && !is_mute)
         probe->wire = WIRE_ACTIVE;
     if (probe->wire == WIRE_ACTIVE && is_ap && port_one_in(chip, chip->set.glitch_every)) {
         probe->wire = WIRE_SWITCHED;
@@ -66,8 +112,8 @@ enum ack swd_transact(struct chip *chip, unsigned request, uint32_t *data)
     if (ack != ACK_OK)
         return ack;
     if (is_ap && read) {
-        *data = chip->port.read_buffer;
-        chip->port.read_buffer = port_access_ap(chip, address, true, 0);
+        *data = chip->port->read_buffer;
+        chip->port->read_buffer = port_access_ap(chip, address, true, 0);
     } else if (is_ap) {
         port_access_ap(chip, address, false, *data);
     } else if (read) {

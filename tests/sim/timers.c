@@ -36,10 +36,12 @@ static const struct {
      {REGISTER_RELOAD, REGISTER_VALUE, REGISTER_CONTROL, REGISTER_ACKNOWLEDGE}},
 };
 
-/* SysTick stands still while the core is halted. The others run on. */
+/* SysTick stands still while the core is halted, and on some chips in sleep. The others run on. */
 static uint64_t clock_of(const struct chip *chip, unsigned index)
 {
-    return chip->now - (index == TIMER_SYSTICK ? chip->core.halted_cycles : 0);
+    const struct core *core = &chip->cpu->core;
+    uint64_t lost = core->halted_cycles + (chip->model.systick_sleeps ? core->slept_cycles : 0);
+    return chip->cpu->now - (index == TIMER_SYSTICK ? lost : 0);
 }
 
 static bool is_running(const struct timer *timer)
@@ -49,7 +51,7 @@ static bool is_running(const struct timer *timer)
 
 static uint32_t value_of(const struct chip *chip, unsigned index)
 {
-    const struct timer *timer = &chip->timers[index];
+    const struct timer *timer = &chip->cpu->timers[index];
     uint64_t now = clock_of(chip, index);
     if (!is_running(timer))
         return timer->value;
@@ -59,7 +61,7 @@ static uint32_t value_of(const struct chip *chip, unsigned index)
 /* From zero, the next tick loads the reload value. */
 static void load(struct chip *chip, unsigned index, uint32_t value)
 {
-    struct timer *timer = &chip->timers[index];
+    struct timer *timer = &chip->cpu->timers[index];
     uint64_t ticks = value ? value : timer->reload;
     timer->value = value;
     timer->due = ticks ? clock_of(chip, index) + ticks + 1 : NEVER;
@@ -69,9 +71,11 @@ uint64_t timers_next_event(const struct chip *chip)
 {
     uint64_t next = NEVER;
     for (unsigned i = 0; i < TIMER_COUNT; i++) {
-        uint64_t due = chip->timers[i].due + (chip->now - clock_of(chip, i));
-        bool frozen = i == TIMER_SYSTICK && chip->core.halted;
-        if (is_running(&chip->timers[i]) && !frozen && due < next)
+        uint64_t due = chip->cpu->timers[i].due + (chip->cpu->now - clock_of(chip, i));
+        const struct core *core = &chip->cpu->core;
+        bool frozen =
+            i == TIMER_SYSTICK && (core->halted || (core->asleep && chip->model.systick_sleeps));
+        if (is_running(&chip->cpu->timers[i]) && !frozen && due < next)
             next = due;
     }
     return next;
@@ -80,7 +84,7 @@ uint64_t timers_next_event(const struct chip *chip)
 void timers_update(struct chip *chip)
 {
     for (unsigned i = 0; i < TIMER_COUNT; i++) {
-        struct timer *timer = &chip->timers[i];
+        struct timer *timer = &chip->cpu->timers[i];
         if (!is_running(timer) || timer->due > clock_of(chip, i))
             continue;
         timer->value = 0;
@@ -105,7 +109,7 @@ uint32_t timers_read(struct chip *chip, uint32_t address)
 {
     unsigned index;
     unsigned which = decode(address, &index);
-    struct timer *timer = &chip->timers[index];
+    struct timer *timer = &chip->cpu->timers[index];
     if (which == REGISTER_CONTROL && index == TIMER_SYSTICK && timer->raised) {
         timer->raised = false;
         return timer->control | SYSTICK_COUNTED;
@@ -119,7 +123,7 @@ void timers_write(struct chip *chip, uint32_t address, uint32_t value)
 {
     unsigned index;
     unsigned which = decode(address, &index);
-    struct timer *timer = &chip->timers[index];
+    struct timer *timer = &chip->cpu->timers[index];
     if (which == REGISTER_CONTROL) {
         if ((value ^ timer->control) & TIMER_ENABLE)
             load(chip, index, value_of(chip, index));

@@ -12,11 +12,13 @@
 #define DWT_CTRL 0xe0001000U
 #define DWT_CYCCNT 0xe0001004U
 #define DWT_PCSR 0xe000101cU
+#define TPIU 0xe0040000U
 #define TPIU_SSPSR 0xe0040000U
 #define TPIU_CSPSR 0xe0040004U
 #define TPIU_ACPR 0xe0040010U
 #define TPIU_SPPR 0xe00400f0U
 #define TPIU_FFCR 0xe0040304U
+#define TPIU_LAR 0xe0040fb0U
 #define TPIU_TYPE 0xe0040fc8U
 
 #define DEMCR_TRCENA BIT(24)
@@ -26,6 +28,7 @@
 #define EXCTRCENA BIT(16)
 #define NOTRCPKT BIT(27)
 #define ITMENA BIT(0)
+#define TSENA BIT(1)
 #define TXENA BIT(3)
 #define FORMATTER_ON BIT(1)
 #define UNLOCK_KEY 0xc5acce55U
@@ -39,29 +42,56 @@ enum {
     PACKET_SLEEP = 0x15,
     PACKET_PC = 0x17,
     PACKET_OVERFLOW = 0x70,
+    PACKET_TIME = 0xc0,
+    TIME_IS_LATE = 0x10,
+    LONGEST_SHORT_TIME = 6,
+    LONGEST_TIME = 1999999, /* The Cortex-M3 and M4 then send it unasked. */
+    TIME_BYTES = 4,
 };
 
 static bool is_powered(const struct chip *chip)
 {
-    return chip->debug.monitor_control & DEMCR_TRCENA;
+    return chip->cpu->debug.monitor_control & DEMCR_TRCENA;
 }
 
 static uint64_t core_cycles(const struct chip *chip)
 {
-    return chip->now - chip->core.halted_cycles;
+    return chip->cpu->now - chip->cpu->core.halted_cycles;
 }
 
-static void put_on_wire(struct trace *trace, const uint8_t *bytes, size_t size)
+static double trace_divider(struct chip *chip)
 {
-    if (trace->protocol == PROTOCOL_NRZ && size <= sizeof trace->wire - trace->wire_used) {
-        memcpy(trace->wire + trace->wire_used, bytes, size);
-        trace->wire_used += size;
-    }
+    return chip->model.trace_divider ? chip->model.trace_divider(chip) : 1;
+}
+
+static uint64_t byte_cycles(struct chip *chip)
+{
+    double divider = trace_divider(chip) > 0 ? trace_divider(chip) : 1;
+    return (uint64_t)(BITS_PER_BYTE * (chip->cpu->trace.prescaler + 1) * divider + 0.5);
+}
+
+static bool has_wrong_baud(struct chip *chip)
+{
+    double ratio = (double)(byte_cycles(chip) * chip->probe.swo_baud) / BITS_PER_BYTE /
+                   (double)chip->set.cpu_hz;
+    return chip->set.cpu_hz && chip->probe.swo_on && (ratio < 0.95 || ratio > 1.05);
+}
+
+static void put_on_wire(struct chip *chip, const uint8_t *bytes, size_t size)
+{
+    struct trace *trace = &chip->cpu->trace;
+    if (trace->protocol != PROTOCOL_NRZ || trace_divider(chip) == 0 ||
+        size > sizeof trace->wire - trace->wire_used)
+        return;
+    for (size_t i = 0; i < size; i++)
+        trace->wire[trace->wire_used++] =
+            has_wrong_baud(chip) ? (uint8_t)random_next(&chip->random) : bytes[i];
 }
 
 /* Like the chip of the real capture, the formatter sends no sync, and repeats the ID. */
-static void format_byte(struct trace *trace, uint8_t byte)
+static void format_byte(struct chip *chip, uint8_t byte)
 {
+    struct trace *trace = &chip->cpu->trace;
     if (trace->frame_used == 0) {
         trace->frame[15] = 0;
         if (trace->frames++ % FRAMES_PER_ID == 0)
@@ -72,45 +102,101 @@ static void format_byte(struct trace *trace, uint8_t byte)
     if (at % 2 == 0)
         trace->frame[15] |= (uint8_t)((byte & 1) << at / 2);
     if (trace->frame_used == 15) {
-        put_on_wire(trace, trace->frame, sizeof trace->frame);
+        put_on_wire(chip, trace->frame, sizeof trace->frame);
         trace->frame_used = 0;
     }
 }
 
-static void transmit(struct trace *trace, uint8_t byte)
+static void transmit(struct chip *chip, uint8_t byte)
 {
-    trace->wire_free_at += (uint64_t)BITS_PER_BYTE * (trace->prescaler + 1);
+    struct trace *trace = &chip->cpu->trace;
+    if (trace->wire_free_at < chip->cpu->now)
+        trace->wire_free_at = chip->cpu->now;
+    trace->wire_free_at += byte_cycles(chip);
     if (trace->formatter & FORMATTER_ON)
-        format_byte(trace, byte);
+        format_byte(chip, byte);
     else
-        put_on_wire(trace, &byte, 1);
+        put_on_wire(chip, &byte, 1);
 }
 
-static bool has_room(const struct chip *chip, size_t size)
+/* The cycle from which the FIFO has room for so many bytes. */
+static uint64_t room_at(struct chip *chip, size_t size)
 {
-    uint64_t byte_cycles = (uint64_t)BITS_PER_BYTE * (chip->trace.prescaler + 1);
-    return chip->trace.wire_free_at <= chip->now + (FIFO_BYTES - size) * byte_cycles;
+    uint64_t queued = (FIFO_BYTES - size) * byte_cycles(chip);
+    return chip->cpu->trace.wire_free_at > queued ? chip->cpu->trace.wire_free_at - queued : 0;
+}
+
+static bool has_room(struct chip *chip, size_t size)
+{
+    return room_at(chip, size) <= chip->cpu->now;
+}
+
+static bool is_sending(const struct chip *chip)
+{
+    return is_powered(chip) && chip->cpu->trace.itm_control & ITMENA && chip->set.trace;
+}
+
+static bool is_stamping(const struct chip *chip)
+{
+    return is_sending(chip) && chip->cpu->trace.itm_control & TSENA;
+}
+
+/* The core's cycles to a tick of the timestamps: 1, 4, 16 or 64. */
+static uint64_t tick_cycles(const struct trace *trace)
+{
+    return UINT64_C(1) << 2 * (trace->itm_control >> 8 & 3);
+}
+
+/* A local timestamp follows the packets that it is of, and gives the ticks since the last. */
+static void send_time(struct chip *chip)
+{
+    struct trace *trace = &chip->cpu->trace;
+    uint64_t ticks = (chip->cpu->now - trace->stamped_at) / tick_cycles(trace);
+    if (!is_stamping(chip) || (!ticks && !trace->stamp_is_late))
+        return;
+    if (!has_room(chip, TIME_BYTES)) {
+        trace->stamp_is_late = true;
+        return;
+    }
+    trace->stamped_at += ticks * tick_cycles(trace);
+    if (ticks <= LONGEST_SHORT_TIME && !trace->stamp_is_late) {
+        transmit(chip, (uint8_t)(ticks << 4));
+        return;
+    }
+    transmit(chip, PACKET_TIME | (trace->stamp_is_late ? TIME_IS_LATE : 0));
+    trace->stamp_is_late = false;
+    do
+        transmit(chip, (uint8_t)((ticks & 0x7f) | (ticks > 0x7f ? 0x80 : 0)));
+    while (ticks >>= 7);
+}
+
+static uint64_t next_time_event(struct chip *chip)
+{
+    const struct trace *trace = &chip->cpu->trace;
+    if (!is_stamping(chip))
+        return NEVER;
+    return trace->stamp_is_late ? room_at(chip, TIME_BYTES)
+                                : trace->stamped_at + LONGEST_TIME * tick_cycles(trace);
 }
 
 static bool send_packet(struct chip *chip, uint8_t header, uint32_t payload, size_t size)
 {
-    struct trace *trace = &chip->trace;
-    if (!is_powered(chip) || !(trace->itm_control & ITMENA) || !chip->set.trace)
+    struct trace *trace = &chip->cpu->trace;
+    if (!is_sending(chip))
         return false;
     if (!has_room(chip, size + 1 + trace->overflowed)) {
         trace->overflowed = true;
         return false;
     }
-    if (trace->wire_free_at < chip->now)
-        trace->wire_free_at = chip->now;
     if (trace->overflowed) {
-        transmit(trace, PACKET_OVERFLOW);
+        transmit(chip, PACKET_OVERFLOW);
         trace->overflowed = false;
         chip->count.swo_overflows++;
     }
-    transmit(trace, header);
+    transmit(chip, header);
     for (size_t i = 0; i < size; i++)
-        transmit(trace, (uint8_t)(payload >> 8 * i));
+        transmit(chip, (uint8_t)(payload >> 8 * i));
+    send_time(chip);
     return true;
 }
 
@@ -120,36 +206,45 @@ static uint64_t sample_period(const struct trace *trace)
            (trace->dwt_control & CYCTAP ? 1024 : 64);
 }
 
-uint64_t trace_next_event(const struct chip *chip)
+static uint64_t next_sample_event(const struct chip *chip)
 {
     const uint32_t needed = CYCCNTENA | PCSAMPLENA;
-    bool sampling = is_powered(chip) && (chip->trace.dwt_control & needed) == needed;
-    return sampling && !chip->core.halted ? chip->trace.next_sample + chip->core.halted_cycles
-                                          : NEVER;
+    bool sampling = is_powered(chip) && (chip->cpu->trace.dwt_control & needed) == needed;
+    return sampling && !chip->cpu->core.halted
+               ? chip->cpu->trace.next_sample + chip->cpu->core.halted_cycles
+               : NEVER;
+}
+
+uint64_t trace_next_event(struct chip *chip)
+{
+    return next_sample_event(chip) < next_time_event(chip) ? next_sample_event(chip)
+                                                           : next_time_event(chip);
 }
 
 void trace_update(struct chip *chip)
 {
-    struct trace *trace = &chip->trace;
-    if (trace_next_event(chip) > chip->now)
+    struct trace *trace = &chip->cpu->trace;
+    if (next_time_event(chip) <= chip->cpu->now)
+        send_time(chip);
+    if (next_sample_event(chip) > chip->cpu->now)
         return;
     while (trace->next_sample <= core_cycles(chip))
         trace->next_sample += sample_period(trace);
     if (trace->itm_control & TXENA)
-        chip->count.swo_samples += chip->core.asleep
+        chip->count.swo_samples += chip->cpu->core.asleep
                                        ? send_packet(chip, PACKET_SLEEP, 0, 1)
-                                       : send_packet(chip, PACKET_PC, chip->core.pc, 4);
+                                       : send_packet(chip, PACKET_PC, chip->cpu->core.pc, 4);
 }
 
 void trace_exception(struct chip *chip, unsigned exception, unsigned function)
 {
-    if (chip->trace.dwt_control & EXCTRCENA && chip->trace.itm_control & TXENA)
+    if (chip->cpu->trace.dwt_control & EXCTRCENA && chip->cpu->trace.itm_control & TXENA)
         send_packet(chip, PACKET_EXCEPTION, exception | function << 12, 2);
 }
 
 size_t trace_collect(struct chip *chip, uint8_t *to, size_t most)
 {
-    struct trace *trace = &chip->trace;
+    struct trace *trace = &chip->cpus[0].trace;
     size_t size = trace->wire_used < most ? trace->wire_used : most;
     memcpy(to, trace->wire, size);
     trace->wire_used -= size;
@@ -163,14 +258,14 @@ static uint32_t read_pcsr(struct chip *chip)
     chip->count.pcsr_reads++;
     if (!chip->set.pcsr || !is_powered(chip))
         return 0;
-    if (chip->core.halted)
+    if (chip->cpu->core.halted)
         return UINT32_MAX;
-    return chip->core.asleep ? chip->core.last_pc : chip->core.pc;
+    return chip->cpu->core.asleep ? chip->cpu->core.last_pc : chip->cpu->core.pc;
 }
 
 static uint32_t counted_cycles(const struct chip *chip)
 {
-    return chip->trace.dwt_control & CYCCNTENA ? (uint32_t)core_cycles(chip) : 0;
+    return chip->cpu->trace.dwt_control & CYCCNTENA ? (uint32_t)core_cycles(chip) : 0;
 }
 
 /* The registers that simply hold what was written. */
@@ -196,9 +291,20 @@ static uint32_t *plain_register(struct trace *trace, uint32_t address)
     }
 }
 
+/* A chip with an SWO unit elsewhere has nothing where the TPIU usually is. */
+static uint32_t usual_address(const struct chip *chip, uint32_t address)
+{
+    if (!chip->model.swo_unit)
+        return address;
+    if (address - TPIU < 0x1000)
+        return UINT32_MAX;
+    return address - chip->model.swo_unit < 0x1000 ? TPIU + address % 0x1000 : address;
+}
+
 uint32_t trace_read(struct chip *chip, uint32_t address)
 {
-    struct trace *trace = &chip->trace;
+    address = usual_address(chip, address);
+    struct trace *trace = &chip->cpu->trace;
     if (plain_register(trace, address))
         return *plain_register(trace, address);
     switch (address) {
@@ -221,7 +327,7 @@ uint32_t trace_read(struct chip *chip, uint32_t address)
 
 static void write_dwt_control(struct chip *chip, uint32_t value)
 {
-    struct trace *trace = &chip->trace;
+    struct trace *trace = &chip->cpu->trace;
     uint32_t cycles = trace_read(chip, DWT_CYCCNT);
     trace->dwt_control = value & (chip->set.trace ? 0x7f1fffU : 0);
     trace->cycle_offset = cycles - counted_cycles(chip);
@@ -230,9 +336,16 @@ static void write_dwt_control(struct chip *chip, uint32_t value)
 
 void trace_write(struct chip *chip, uint32_t address, uint32_t value, unsigned size)
 {
-    struct trace *trace = &chip->trace;
+    struct trace *trace = &chip->cpu->trace;
+    address = usual_address(chip, address);
     unsigned port = (address - ITM_STIMULUS) / 4;
-    if (address == ITM_LAR)
+    bool is_unlocked =
+        address < DWT_CTRL ? trace->itm_unlocked : trace->swo_unlocked || !chip->model.swo_unit;
+    if (address == ITM_TCR && !is_stamping(chip))
+        trace->stamped_at = chip->cpu->now;
+    if (address == TPIU_LAR)
+        trace->swo_unlocked = value == UNLOCK_KEY;
+    else if (address == ITM_LAR)
         trace->itm_unlocked = value == UNLOCK_KEY;
     else if (port < 32 && trace->itm_enable & BIT(port))
         send_packet(chip, (uint8_t)(port << 3 | (size == 4 ? 3 : size)), value, size);
@@ -240,6 +353,6 @@ void trace_write(struct chip *chip, uint32_t address, uint32_t value, unsigned s
         write_dwt_control(chip, value);
     else if (address == DWT_CYCCNT)
         trace->cycle_offset = value - counted_cycles(chip);
-    else if (plain_register(trace, address) && (address >= DWT_CTRL || trace->itm_unlocked))
+    else if (plain_register(trace, address) && is_unlocked)
         *plain_register(trace, address) = value;
 }

@@ -22,12 +22,31 @@ WORKLOAD_SHARES = {"sixty": 0.6, "thirty": 0.3, "ten": 0.1}
 # Values for the workload's variable `command`.
 BREAKPOINT, FAULT, SPIN = 1, 2, 3
 
+SWD = ["transport select swd", "swd newdap sim cpu -expected-id 0x2ba01477"]
+# OpenOCD 0.12 has no file for the RP2350 or the i.MX RT.
+TARGET_FILES = {
+    "rp2040": ["source [find target/rp2040.cfg]"],
+    "rp2350": ["if {![catch {find target/rp2350.cfg} file]} {source $file} else {"
+               "transport select swd; swd newdap rp2350 cpu -expected-id 0x00040927;"
+               "dap create rp2350.dap -adiv6 -chain-position rp2350.cpu;"
+               "target create rp2350.cm0 cortex_m -dap rp2350.dap -ap-num 0x2000;"
+               "target create rp2350.cm1 cortex_m -dap rp2350.dap -ap-num 0x4000;"
+               "targets rp2350.cm0}"],
+    **{f"stm32{family}": [SWD[0], f"source [find target/stm32{family}x.cfg]"]
+       for family in ("f1", "f4", "g0")},
+    "stm32h745": [SWD[0], "set DUAL_CORE 1", "source [find target/stm32h7x.cfg]"],
+    "nrf52": [SWD[0], "if {[catch {find target/nrf52.cfg} file]} "
+              "{set file [find target/nordic/nrf52.cfg]}; source $file"],
+    "psoc6": [SWD[0], "source [find target/psoc6.cfg]"],
+}
 
-def workload(*defines, flash=0x08000000, cpu="cortex-m3", name="workload"):
+
+def workload(*defines, flash=0x08000000, ram=0x20000000, cpu="cortex-m3", name="workload"):
     """The ELF of tests/firmware/sim/workload.c, whose first comment lists the defines."""
     source, script = FIRMWARE / "sim" / f"{name}.c", FIRMWARE / "sim" / "workload.ld"
     flags = [f"-mcpu={cpu}", "-mthumb", "-O2", "-g", "-ffreestanding", "-nostdlib",
-             f"-Wl,--defsym=flash_start={flash:#x}", *(f"-D{define}" for define in defines)]
+             f"-Wl,--defsym=flash_start={flash:#x},--defsym=ram_start={ram:#x}",
+             *(f"-D{define}" for define in defines)]
 
     def make(elf):
         subprocess.run(["arm-none-eabi-gcc", *flags, "-T", script, source, "-o", elf], check=True)
@@ -61,11 +80,12 @@ def usb_environment(*probes):
 class Chip(Process):
     """Runs from the start, unless start_halted=1. `log()` is its UART and semihosting console."""
 
-    def __init__(self, elf, *more_images, **settings):
-        words = [f"{name}={int(value)}" for name, value in settings.items()]
+    def __init__(self, elf, *more_images, model=None, **settings):
+        words = [f"model={model}"] if model else []
+        words += [f"{name}={int(value)}" for name, value in settings.items()]
         super().__init__(BUILD / "simulated-chip", elf, *more_images, *words, logged=True,
                          stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.elf = elf
+        self.elf, self.model, self.cores = elf, model, settings.get("cores", 1)
         self.packet_size = settings.get("packet_size", 64)
         self.ports = self._reply()
         self.dap_address = f"127.0.0.1:{self.ports['dap']}"
@@ -78,7 +98,8 @@ class Chip(Process):
 
     def command(self, *words):
         """Those without a method: clear (the counters), reset, halt, resume, fault (a HardFault),
-        drop (every connection) and unplug (the wire between probe and chip)."""
+        drop (every connection), unplug (the wire between probe and chip), and core N (the one that
+        later commands are about)."""
         print(*words, file=self.stdin, flush=True)
         reply = self._reply()
         assert reply is not False, f"the simulated chip refused {words}"
@@ -110,20 +131,26 @@ class Chip(Process):
         self.command("write", self.address(place), value)
 
     def usb(self, kind="bulk", serial="SIM1"):
-        """This chip's probe, for usb_environment: hid, bulk, both, denied or edbg."""
+        """This chip's probe, for usb_environment: of a kind that sim/usb/probes.h lists."""
         return f"{kind}:{serial}:{self.ports['dap']}:{self.packet_size}"
 
 
 class OpenOcd(Process):
     """Stock OpenOCD on a chip, over "bitbang" (JTAG), or CMSIS-DAP (SWD) by "bulk" or "hid".
 
-    `setup` holds commands for before `init`, and `commands` for after it. The target is sim.cpu.
+    `setup` holds commands for before `init`, and `commands` for after it. The target is sim.cpu,
+    and a second core sim.cpu1. A chip with a model gets OpenOCD's own target file instead.
     """
 
     def __init__(self, chip, driver="bulk", setup=(), commands=()):
         self.tcl_port, self.gdb_port = free_port(), free_port()
         self.tcl_address = f"127.0.0.1:{self.tcl_port}"
         self.gdb_address = f"127.0.0.1:{self.gdb_port}"
+        targets = ["dap create sim.dap -chain-position sim.cpu",
+                   "target create sim.cpu cortex_m -dap sim.dap",
+                   "cortex_m reset_config sysresetreq"]
+        if chip.cores == 2:
+            targets += ["target create sim.cpu1 cortex_m -dap sim.dap -ap-num 1", "targets sim.cpu"]
         if driver == "bitbang":
             adapter = ["adapter driver remote_bitbang", "remote_bitbang host 127.0.0.1",
                        f"remote_bitbang port {chip.ports['bitbang']}", "transport select jtag",
@@ -131,13 +158,10 @@ class OpenOcd(Process):
         else:
             adapter = ["adapter driver cmsis-dap",
                        f"cmsis_dap_backend {'hid' if driver == 'hid' else 'usb_bulk'}",
-                       "transport select swd", "adapter speed 4000",
-                       "swd newdap sim cpu -expected-id 0x2ba01477"]
+                       "adapter speed 4000"]
+            targets = TARGET_FILES.get(chip.model) or [*SWD, *targets]
         script = ["bindto 127.0.0.1", "telnet_port disabled", f"tcl_port {self.tcl_port}",
-                  f"gdb_port {self.gdb_port}", *adapter,
-                  "dap create sim.dap -chain-position sim.cpu",
-                  "target create sim.cpu cortex_m -dap sim.dap",
-                  "cortex_m reset_config sysresetreq", *setup, "init", *commands]
+                  f"gdb_port {self.gdb_port}", *adapter, *targets, *setup, "init", *commands]
         probes = [] if driver == "bitbang" else [chip.usb(driver)]
         super().__init__(OPENOCD, *(word for line in script for word in ("-c", line)),
                          logged=True, env=usb_environment(*probes))

@@ -52,6 +52,7 @@ enum {
 
 volatile uint32_t command;
 volatile uint32_t rounds;
+volatile uint32_t ticked;
 extern uint32_t data_load[], data_start[], data_end[], bss_start[], bss_end[], stack_top[];
 
 void reset_handler(void);
@@ -144,7 +145,10 @@ __attribute__((noinline)) int main(void)
         if (command)
             obey();
 #ifdef SLEEP
-        idle();
+        /* A debugger's halt ends WFI too. */
+        while (!ticked)
+            idle();
+        ticked = 0;
 #endif
     }
 }
@@ -169,6 +173,7 @@ void fault_handler(void)
 
 void tick_handler(void)
 {
+    ticked = 1;
 }
 
 __attribute__((section(".vectors"), used)) static const struct {

@@ -54,12 +54,16 @@ void libusb_free_device_list(libusb_device **list, int unref_devices)
 
 int libusb_get_device_descriptor(libusb_device *dev, struct libusb_device_descriptor *desc)
 {
-    (void)dev;
     *desc = (struct libusb_device_descriptor){.idVendor = PROBE_VENDOR_ID,
                                               .idProduct = PROBE_PRODUCT_ID,
                                               .iProduct = STRING_PRODUCT,
                                               .iSerialNumber = STRING_SERIAL,
                                               .bNumConfigurations = 1};
+    if (((struct usb_probe *)dev)->picoprobe) {
+        desc->idVendor = PICOPROBE_VENDOR_ID;
+        desc->idProduct = PICOPROBE_PRODUCT_ID;
+        desc->bcdDevice = PICOPROBE_RELEASE;
+    }
     return 0;
 }
 
@@ -81,7 +85,7 @@ int libusb_get_config_descriptor(libusb_device *dev, uint8_t config_index,
         all->settings[i] = (struct libusb_interface_descriptor){
             .bInterfaceNumber = i,
             .bNumEndpoints = 2,
-            .bInterfaceClass = LIBUSB_CLASS_VENDOR_SPEC,
+            .bInterfaceClass = probe->kitprog ? 0 : LIBUSB_CLASS_VENDOR_SPEC,
             .bInterfaceSubClass = i == DAP_INTERFACE ? 0 : 3,
             .iInterface = i == DAP_INTERFACE ? STRING_DAP_INTERFACE : STRING_OTHER_INTERFACE,
             .endpoint = all->endpoints[i]};

@@ -25,7 +25,10 @@ static size_t read_list(struct usb_probe *probes)
         if (sscanf(text, " %15[^:]:%63[^:]:%u:%u%n", kind, probe->serial, &probe->port,
                    &probe->packet_size, &used) != 4)
             break;
-        probe->hid = strcmp(kind, "bulk") != 0;
+        probe->kitprog = strcmp(kind, "kitprog") == 0;
+        probe->picoprobe = strcmp(kind, "picoprobe") == 0;
+        probe->lacks_queue = probe->picoprobe || strcmp(kind, "clone") == 0;
+        probe->hid = strcmp(kind, "bulk") != 0 && !probe->kitprog && !probe->lacks_queue;
         probe->edbg = strcmp(kind, "edbg") == 0;
         probe->bulk = strcmp(kind, "hid") != 0 && !probe->edbg;
         probe->denied = strcmp(kind, "denied") == 0;
@@ -64,6 +67,9 @@ void usb_probe_close(struct usb_probe *probe)
 
 bool usb_probe_send(struct usb_probe *probe, const uint8_t *data, size_t size)
 {
+    if (probe->lacks_queue && probe->busy)
+        return true;
+    probe->busy = true;
     uint8_t header[HEADER_SIZE] = {'D', 'A', 'P', 0, (uint8_t)size, (uint8_t)(size >> 8), 1, 0};
     return send(probe->socket, header, sizeof header, MSG_NOSIGNAL | MSG_MORE) == sizeof header &&
            send(probe->socket, data, size, MSG_NOSIGNAL) == (ssize_t)size;
@@ -78,6 +84,7 @@ int usb_probe_receive(struct usb_probe *probe, uint8_t *data, size_t room, int m
     while (ready < 0 && errno == EINTR);
     if (ready == 0)
         return PROBE_TIMED_OUT;
+    probe->busy = false;
     static uint8_t packet[LONGEST_PACKET];
     if (recv(probe->socket, packet, HEADER_SIZE, MSG_WAITALL) != HEADER_SIZE)
         return PROBE_GONE;

@@ -1,8 +1,10 @@
 /*
  * Stand-ins for hidapi and libusb, to preload into OpenOCD or fwprof. They show the probes that
  * SIMULATED_PROBES lists, as "KIND:SERIAL:PORT:PACKET-SIZE ...", and no real device. KIND is hid,
- * bulk, both (a probe with both interfaces), denied (one that the user may not open), or edbg
- * (Atmel's, which takes only whole reports). Each packet goes to the simulated chip on that port.
+ * bulk, both (a probe with both interfaces), denied (one that the user may not open), edbg
+ * (Atmel's, which takes only whole reports), kitprog (bulk, of class 0), picoprobe (bulk, and loses
+ * a packet that is sent while another is in flight), or clone (the same, with another USB ID). Each
+ * packet goes to the simulated chip on that port.
  */
 #ifndef SIM_USB_PROBES_H
 #define SIM_USB_PROBES_H
@@ -19,12 +21,16 @@ enum {
     PROBE_PRODUCT_ID = 0xda42,
     EDBG_VENDOR_ID = 0x03eb,
     EDBG_PRODUCT_ID = 0x2111,
+    PICOPROBE_VENDOR_ID = 0x2e8a,
+    PICOPROBE_PRODUCT_ID = 0x000c,
+    PICOPROBE_RELEASE = 0x0103,
     PROBE_TIMED_OUT = 0,
     PROBE_GONE = -1,
 };
 
 struct usb_probe {
-    bool hid, bulk, denied, edbg;
+    bool hid, bulk, denied, edbg, kitprog, picoprobe, lacks_queue;
+    bool busy;
     char serial[64];
     unsigned port;
     unsigned packet_size;
