@@ -7,6 +7,11 @@
 #define RUN_COMMAND (DHCSR_KEY | DHCSR_C_DEBUGEN)
 #define HALT_COMMAND (RUN_COMMAND | DHCSR_C_HALT)
 #define REGISTER_READY (DHCSR_S_HALT | DHCSR_S_REGRDY)
+/*
+ * A core that halts late, as on a wake from deep sleep, ignores the request for its PC and then
+ * looks ready. DCRDR still holds this odd value, which went there before the core was stopped.
+ */
+#define NO_PC UINT32_C(1)
 
 enum {
     REGISTER_COUNT = CORTEX_M_PSP + 1,
@@ -212,13 +217,14 @@ enum status cortex_m_sample_pc(struct link *link, uint64_t *pc, enum core_state 
                                struct error *err)
 {
     enum {
-        READY = 4,
+        READY = 5,
         VALUE,
         ENDING,
     };
     struct link_access accesses[ENDING + 2] = {
         reading(CORTEX_M_DHCSR),
         expecting_to_run(),
+        writing(CORTEX_M_DCRDR, NO_PC),
         writing(CORTEX_M_DHCSR, HALT_COMMAND),
         writing(CORTEX_M_DCRSR, CORTEX_M_PC),
         [READY] = reading(CORTEX_M_DHCSR),
@@ -234,7 +240,8 @@ enum status cortex_m_sample_pc(struct link *link, uint64_t *pc, enum core_state 
         return status;
     link->held = false;
     *state = CORE_RUNNING;
-    bool in_time = has_bits(accesses[READY].value, REGISTER_READY);
+    bool in_time =
+        has_bits(accesses[READY].value, REGISTER_READY) && accesses[VALUE].value != NO_PC;
     *pc = in_time ? accesses[VALUE].value : LINK_PC_TOO_SLOW;
     return STATUS_OK;
 }

@@ -30,6 +30,7 @@ struct link_settings {
     unsigned core;
     bool core_given;
     unsigned baud; /* Of a serial port. */
+    bool *locked;  /* May be null. Set where connecting fails for read-out protection. */
 
     /* Receives what the server or the firmware prints through the link. May be null. */
     void (*log)(void *context, const uint8_t *data, size_t size);

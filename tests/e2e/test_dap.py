@@ -6,13 +6,15 @@ import socket
 import subprocess
 import threading
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from support.fwprof import free_port, fwprof, report, shares, wait_until, warnings
 from support.recording import Recording
-from support.sim import BREAKPOINT, Chip, OpenOcd, assert_workload_shares, usb_environment, workload
+from support.sim import (BREAKPOINT, Chip, OpenOcd, assert_shares, assert_workload_shares,
+                         usb_environment, workload)
 
 HALT = ["--method", "halt", "--max-stopped", 100]
 
@@ -151,9 +153,10 @@ def test_a_mishap_ends_the_capture_and_keeps_the_samples(kind, mishap, message):
 
 
 @pytest.mark.parametrize("settings, options, message", [
-    ({"dpidr": 0}, [], "multidrop SWD (RP2040)"),
-    ({"dpidr": 0x4c013477, "dormant": 1}, [], "ADIv6 debug port (DPIDR 0x4c013477)"),
-    ({"dpidr": 0x0bc12477, "targetid": 0x01002927, "dormant": 1}, [], "is an RP2040"),
+    ({"dpidr": 0}, [], "no chip answers"),
+    ({"model": "nrf52", "locked": 1}, [], "is read-protected (APPROTECT)"),
+    ({"model": "rp2040"}, ["--core", 2], "has no core 2; it shows 2"),
+    ({"model": "rp2350"}, ["--ap", "0x6000"], "has no access port 0x6000"),
     ({"swd": 0}, [], "has no SWD"),
     ({"locked": 1}, [], "read-protected"),
     ({"cpuid": 0}, [], "shows no Cortex-M"),
@@ -170,11 +173,52 @@ def test_what_cannot_be_reached_is_refused(settings, options, message):
 
 
 @pytest.mark.parametrize("settings, options", [({"ap": 2}, []), ({"ap": 40}, ["--ap", 40]),
-                                               ({"dormant": 1, "dpidr": 0x6ba02477}, [])])
+                                               ({"dormant": 1, "dpidr": 0x6ba02477}, []),
+                                               ({"model": "rp2040", "rescue_answers": 0}, []),
+                                               ({"model": "rp2350"}, ["--ap", "0x4000"])])
 def test_the_core_is_found(settings, options):
     with Chip(workload(), **settings) as chip:
         record(chip, *options, "--samples", 3000)
     assert_workload_shares(report())
+
+
+@pytest.mark.parametrize("model", ["rp2040", "rp2350"])
+@pytest.mark.parametrize("core", [0, 1])
+def test_each_core_of_a_raspberry_pi_chip_is_reached_over_a_bad_wire(model, core):
+    images = [workload(cpu="cortex-m0", flash=0x10000000 + at, ram=0x20000000 + at)
+              for at in (0, 0x20000)]
+    with Chip(*images, model=model, second_boot=0x10020000, jitter=5000, glitch_every=150) as chip:
+        fwprof("record", images[core], "--dap", chip.dap_address, *["--core", 1] * core, *HALT,
+               "--stacks", "--samples", 200)
+        for each in (0, 1):
+            chip.command("core", each)
+            left = chip.stats()
+            assert left["halted"] == left["debug_enabled"] == left["powered"] == 0
+        assert left["glitches"] > 10
+        assert left["rescues"] == left["resets"] == left["protocol_errors"] == 0
+    assert_workload_shares(report())
+    assert shares(report(), "total")["main"] == 1
+
+
+@pytest.mark.parametrize("kind, options", [("kitprog", []), ("picoprobe", []),
+                                           ("clone", ["--packets", 1])])
+def test_probes_that_stray_from_the_specification(kind, options):
+    with Chip(workload(), packet_count=2) as chip:
+        record(chip, *options, "--samples", 3000, kind=kind)
+    assert_workload_shares(report())
+
+
+@pytest.mark.parametrize("server", [False, True], ids=["dap", "openocd"])
+@pytest.mark.parametrize("delay", [70, 400])
+def test_a_late_halt_gives_no_stale_sample(server, delay):
+    """Waking in 70 clocks, the core misses the request for its PC, and then looks ready."""
+    with Chip(workload("SLEEP"), halt_delay=delay, jitter=20000) as chip, ExitStack() as stack:
+        link = ["--openocd", stack.enter_context(OpenOcd(chip)).tcl_address] if server else \
+            ["--dap", chip.dap_address]
+        fwprof("record", chip.elf, *link, *HALT, "--samples", 400)
+        assert not chip.stats()["halted"]
+        assert chip.stats()["early_selects"] == 1
+    assert_shares(report(), {"[sleep]": 0.8, "sixty": 0.12, "thirty": 0.06})
 
 
 def test_other_firmware_is_refused():

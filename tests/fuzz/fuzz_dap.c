@@ -19,13 +19,14 @@ static const uint8_t greeting[] = {
     /* clang-format off */
     4, 0x00, 2, 64, 0,  3, 0x00, 1, 4,  3, 0x00, 1, 5, /* Packet size, count and capabilities */
     2, 0x02, 1,  2, 0x11, 0,  2, 0x04, 0,  2, 0x13, 0,  2, 0x12, 0,
-    7, 0x05, 1, 1, WORD(0x2ba01477U), /* DPIDR */
-    7, 0x05, 3, 1, WORD(0U),
+    7, 0x05, 2, 1, WORD(0x2ba01477U), /* DPIDR */
+    7, 0x05, 2, 1, WORD(0U),
     7, 0x05, 2, 1, WORD(0xf0000000U), /* Power */
     7, 0x05, 2, 1, WORD(0x24770011U), /* IDR */
     7, 0x05, 2, 1, WORD(0x40U),       /* CSW */
     7, 0x05, 4, 1, WORD(0x412fc231U), /* CPUID */
-    7, 0x05, 3, 1, WORD(1U),          /* DHCSR */
+    7, 0x05, 2, 1, WORD(0U),  7, 0x05, 2, 1, WORD(0U),  7, 0x05, 2, 1, WORD(0U), /* No more ports */
+    7, 0x05, 5, 1, WORD(1U),          /* DHCSR */
     /* clang-format on */
 };
 

@@ -20,7 +20,11 @@ enum {
 struct adi_link {
     struct link link;
     struct adi_memory memory;
-    bool enabled_debug;
+    struct adi_cores cores;
+    unsigned core; /* The one that is selected. */
+    /* A bit for each core. */
+    unsigned visited;
+    unsigned enabled_by_us;
 };
 
 static struct adi_memory *memory_of(struct link *link)
@@ -116,25 +120,56 @@ static enum status enable_debug(struct adi_link *adi, struct error *err)
     enum status status = access_dhcsr(&adi->link, ACCESS_READ, &dhcsr, err);
     if (status != STATUS_OK || dhcsr & DHCSR_C_DEBUGEN)
         return status;
-    adi->enabled_debug = true;
+    adi->enabled_by_us |= 1U << adi->core;
     dhcsr = DHCSR_KEY | DHCSR_C_DEBUGEN;
     return access_dhcsr(&adi->link, ACCESS_WRITE, &dhcsr, err);
 }
 
-/* Turning debug off would start a core that is to stay stopped. */
-static void leave_chip(struct adi_link *adi)
+static enum status turn_to(struct adi_link *adi, unsigned core, struct error *err)
+{
+    bool is_new = !(adi->visited >> core & 1);
+    if (core == adi->core && !is_new)
+        return STATUS_OK;
+    adi->core = core;
+    adi->visited |= 1U << core;
+    enum status status =
+        note_broken(&adi->link, adi_select_core(&adi->memory, &adi->cores.items[core], err));
+    return status == STATUS_OK && is_new ? enable_debug(adi, err) : status;
+}
+
+static enum status select_core(struct link *link, unsigned core, struct error *err)
+{
+    link->settings.core = core;
+    return turn_to((struct adi_link *)link, core, err);
+}
+
+/* Turning debug off would start a core that is to stay stopped. Tells whether the core runs. */
+static bool leave_core(struct adi_link *adi, unsigned core)
 {
     struct error ignored;
     uint32_t dhcsr = 0;
+    if (adi->link.broken || turn_to(adi, core, &ignored) != STATUS_OK ||
+        access_dhcsr(&adi->link, ACCESS_READ, &dhcsr, &ignored) != STATUS_OK ||
+        dhcsr & DHCSR_S_HALT)
+        return false;
+    dhcsr = DHCSR_KEY;
+    if (adi->enabled_by_us >> core & 1)
+        access_dhcsr(&adi->link, ACCESS_WRITE, &dhcsr, &ignored);
+    return true;
+}
+
+static void leave_chip(struct adi_link *adi)
+{
+    struct error ignored;
     if (adi->link.held && !adi->link.broken)
         cortex_m_resume(&adi->link, &ignored);
-    if (adi->link.broken || access_dhcsr(&adi->link, ACCESS_READ, &dhcsr, &ignored) != STATUS_OK ||
-        dhcsr & DHCSR_S_HALT)
-        return;
-    dhcsr = DHCSR_KEY;
-    if (adi->enabled_debug)
-        access_dhcsr(&adi->link, ACCESS_WRITE, &dhcsr, &ignored);
-    adi_port_power_down(&adi->memory.port);
+    bool all_run = true;
+    for (unsigned core = 0; core < adi->cores.count; core++) {
+        if (adi->visited >> core & 1)
+            all_run &= leave_core(adi, core);
+    }
+    if (all_run)
+        adi_port_power_down(&adi->memory.port);
 }
 
 static void close_link(struct link *link)
@@ -152,6 +187,20 @@ static enum status open_swo(struct link *link, unsigned baud, bool *overran,
     return note_broken(link, probe->operations->open_swo(probe, baud, overran, bytes, err));
 }
 
+static enum status describe(struct link *link, struct link_setup *setup, struct error *err)
+{
+    const struct adi_port *port = &memory_of(link)->port;
+    (void)err;
+    snprintf(setup->probe, sizeof setup->probe, "%s by %s, %zu words a packet and %zu in flight",
+             port->probe->kind,
+             port->target_id  ? "multidrop SWD"
+             : port->is_adiv6 ? "SWD and ADIv6"
+                              : "SWD",
+             port->probe->words_per_batch, port->probe->batches_in_flight);
+    setup->clock_khz = port->probe->speed_hz / 1000;
+    return STATUS_OK;
+}
+
 static const struct link_operations operations = {
     .close = close_link,
     .read = read_memory,
@@ -164,6 +213,8 @@ static const struct link_operations operations = {
     .sample_pc = cortex_m_sample_pc,
     .read_repeated = read_repeated,
     .transfer = transfer,
+    .select_core = select_core,
+    .describe = describe,
     .open_swo = open_swo,
 };
 
@@ -178,12 +229,17 @@ static size_t best_batch(const struct adi_probe *probe)
 static enum status reach_core(struct adi_link *adi, int ap, struct error *err)
 {
     struct adi_port *port = &adi->memory.port;
+    const struct link_settings *settings = &adi->link.settings;
     enum status status = adi_port_connect(port, err);
-    if (status != STATUS_OK)
-        return status;
-    status = adi_find_core(&adi->memory, ap, adi->link.settings.core, err);
+    /* An access port names one core, unless each core has a debug port of its own. */
+    unsigned core = ap == ADI_ANY_AP || port->instance_count > 1 ? settings->core : 0;
     if (status == STATUS_OK)
-        status = enable_debug(adi, err);
+        status = adi_find_cores(&adi->memory, ap, core, &adi->cores, err);
+    if (settings->locked)
+        *settings->locked = adi->cores.some_locked;
+    adi->link.core_count = core == settings->core ? adi->cores.count : 0;
+    if (status == STATUS_OK)
+        status = turn_to(adi, core, err);
     if (status != STATUS_OK)
         adi_port_power_down(port);
     return status;

@@ -1,4 +1,4 @@
-/* A link through any SWD probe: to an ADIv5 debug port, and from there to a Cortex-M. */
+/* A link through any SWD probe: to Arm's debug port, and from there to each Cortex-M. */
 #ifndef LINK_ADI_ADI_H
 #define LINK_ADI_ADI_H
 
@@ -11,7 +11,7 @@ enum {
 
 /*
  * Takes over a probe that is set up for SWD, even if it fails. `ap` is the access port that leads
- * to the core, or ADI_ANY_AP to search for the one that `settings->core` counts to.
+ * to the core, by its number or under ADIv6 its address; or ADI_ANY_AP, to search for the cores.
  */
 enum status adi_open(struct adi_probe *probe, int ap, const struct link_settings *settings,
                      struct link **link, struct error *err);

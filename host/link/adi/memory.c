@@ -30,7 +30,7 @@ static void forget(struct adi_memory *memory)
     memory->known = (struct adi_known){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
 }
 
-void adi_memory_select(struct adi_memory *memory, unsigned ap, uint32_t csw)
+void adi_memory_select(struct adi_memory *memory, uint32_t ap, uint32_t csw)
 {
     memory->ap = ap;
     memory->csw = csw;
@@ -61,8 +61,7 @@ static void add_unless_known(struct adi_memory *memory, uint64_t *known, unsigne
 
 static void select_bank(struct adi_memory *memory, unsigned bank)
 {
-    add_unless_known(memory, &memory->known.select, DP_SELECT,
-                     (uint32_t)memory->ap << SELECT_AP_SHIFT | bank);
+    add_unless_known(memory, &memory->known.select, DP_SELECT, memory->ap | bank);
 }
 
 /* Makes the next access to DRW one to `address`. */

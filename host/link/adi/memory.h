@@ -20,7 +20,7 @@ struct adi_known {
 
 struct adi_memory {
     struct adi_port port;
-    unsigned ap;
+    uint32_t ap;  /* Its base. */
     uint32_t csw; /* Without the size and the increment. */
     struct adi_known known;
 
@@ -32,7 +32,7 @@ struct adi_memory {
 };
 
 /* Directs all later accesses to that access port. */
-void adi_memory_select(struct adi_memory *memory, unsigned ap, uint32_t csw);
+void adi_memory_select(struct adi_memory *memory, uint32_t ap, uint32_t csw);
 
 /* As the operations of a link. */
 enum status adi_memory_read(struct adi_memory *memory, uint32_t address, uint8_t *data, size_t size,

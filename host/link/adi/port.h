@@ -1,11 +1,16 @@
-/* The chip's debug port over SWD (Arm Debug Interface v5, B2 and B4), and its recovery from errors.
+/*
+ * The chip's debug port over SWD (Arm Debug Interface v5 and v6, B2 and B4), and its recovery from
+ * errors.
  */
-#ifndef LINK_ADI_PORT_H
-#define LINK_ADI_PORT_H
+#ifndef ADI_PORT_H
+#define ADI_PORT_H
 
 #include "link/adi/probe.h"
 
-/* A request's code holds only bits 3:2 of an address; SELECT holds the bank, bits 7:4. */
+/*
+ * An access port is known by its base: under ADIv5 its number in the top byte, and under ADIv6 the
+ * address of its registers. A request's code holds bits 3:2 of an address, and SELECT the rest.
+ */
 enum adi_register {
     DP_SELECT = 0x08,
     AP_CSW = 0x00,
@@ -13,25 +18,31 @@ enum adi_register {
     AP_DRW = 0x0c,
     AP_BANKED = 0x10, /* Four registers: the words of the 16-byte block that TAR points into. */
     AP_IDR = 0xfc,
-    AP_BANK_MASK = 0xf0,
-    AP_OFFSET_MASK = 0x0c,
-    SELECT_AP_SHIFT = 24,
 };
 
 struct adi_port {
     struct adi_probe *probe;
-    bool was_powered;
-    bool lost; /* The chip stopped answering, and could not be reached again. */
+    bool is_adiv6;
+    /* With multidrop SWD, a chip has several debug ports on the wire, and one is selected. */
+    uint32_t target_id; /* 0 without. */
+    unsigned instance_count;
+    unsigned instance;
+    unsigned powered_by_us; /* A bit for each instance. */
+    bool lost;              /* The chip stopped answering, and could not be reached again. */
 };
 
-/* Switches the chip to SWD and powers its debug logic. It neither resets nor halts the core. */
+/* Switches the chip to SWD and powers its debug logic. It neither resets nor halts a core. */
 enum status adi_port_connect(struct adi_port *port, struct error *err);
-/* Withdraws the request for debug power, if it was ours. */
+/* Turns to another of the chip's debug ports. SELECT is unknown afterwards. */
+enum status adi_port_select(struct adi_port *port, unsigned instance, struct error *err);
+/* Withdraws the requests for debug power that were ours. */
 void adi_port_power_down(struct adi_port *port);
 
-/* Reads a register of an access port, and leaves SELECT changed. One that fails reads as 0. */
-enum status adi_port_read_ap(struct adi_port *port, unsigned ap, enum adi_register address,
-                             uint32_t *value, struct error *err);
+/* Reads an access port's register, and leaves SELECT changed. One that fails reads as 0. */
+enum status adi_port_read_ap(struct adi_port *port, uint32_t address, uint32_t *value,
+                             struct error *err);
+/* Under ADIv6, the address of the root ROM table or of the only access port. */
+enum status adi_port_read_root(struct adi_port *port, uint32_t *address, struct error *err);
 
 /* The failures of one access so far. All zeros at first, and again after any progress. */
 struct adi_attempts {

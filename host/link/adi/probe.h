@@ -77,6 +77,7 @@ struct adi_probe {
     const struct adi_probe_operations *operations;
     const char *name;   /* For messages: "the CMSIS-DAP probe at localhost:4441". */
     const char *option; /* The same: "--dap". */
+    const char *kind;   /* The same: "CMSIS-DAP". */
     uint32_t speed_hz;
     size_t words_per_batch; /* The most that one batch reads. */
     size_t batches_in_flight;

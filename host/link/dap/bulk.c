@@ -8,6 +8,13 @@
 
 #define TIMEOUT_MILLISECONDS ((unsigned)(LINK_TIMEOUT * 1000))
 
+enum {
+    RASPBERRY_PI = 0x2e8a,
+    DEBUG_PROBE = 0x000c,
+    /* Up to this release, its firmware claims two packets, and runs them together if sent two. */
+    DEBUG_PROBE_WITHOUT_QUEUE = 0x0103,
+};
+
 struct bulk_interface {
     int number;
     uint8_t out, in;
@@ -90,9 +97,11 @@ static bool is_bulk(const struct libusb_endpoint_descriptor *endpoint, int direc
            endpoint->wMaxPacketSize >= DAP_MIN_PACKET && endpoint->wMaxPacketSize <= DAP_MAX_PACKET;
 }
 
+/* Against the specification, KitProg3 gives class 0. */
 static bool has_probe_shape(const struct libusb_interface_descriptor *setting)
 {
-    return setting->bInterfaceClass == LIBUSB_CLASS_VENDOR_SPEC &&
+    return (setting->bInterfaceClass == LIBUSB_CLASS_VENDOR_SPEC ||
+            setting->bInterfaceClass == 0) &&
            setting->bInterfaceSubClass == 0 && setting->bNumEndpoints >= 2 &&
            is_bulk(&setting->endpoint[0], LIBUSB_ENDPOINT_OUT) &&
            is_bulk(&setting->endpoint[1], LIBUSB_ENDPOINT_IN);
@@ -112,6 +121,7 @@ struct candidate {
     struct bulk_interface interface;
     libusb_device_handle *handle;
     bool denied;
+    bool lacks_queue;
 };
 
 /* An interface with the mark in its own name beats one that only has the product's. */
@@ -159,6 +169,9 @@ static struct candidate examine(libusb_device *device)
         return candidate;
     candidate.probe.vendor = descriptor.idVendor;
     candidate.probe.product = descriptor.idProduct;
+    candidate.lacks_queue = descriptor.idVendor == RASPBERRY_PI &&
+                            descriptor.idProduct == DEBUG_PROBE &&
+                            descriptor.bcdDevice <= DEBUG_PROBE_WITHOUT_QUEUE;
     if (has_any_probe_shape(configuration))
         candidate.denied = libusb_open(device, &candidate.handle) == LIBUSB_ERROR_ACCESS;
     if (candidate.handle) {
@@ -186,6 +199,7 @@ static int find_and_claim(struct bulk_probe *probe, const struct dap_usb_probe *
             strcmp(candidate.probe.serial, wanted->serial) == 0) {
             probe->handle = candidate.handle;
             probe->interface = candidate.interface;
+            probe->transport.most_in_flight = candidate.lacks_queue ? 1 : 0;
         } else if (candidate.handle) {
             libusb_close(candidate.handle);
         }

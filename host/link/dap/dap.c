@@ -16,10 +16,12 @@ enum {
 static const struct option options[] = {
     {"dap", OPTION_TEXT, "usb[:SERIAL]|HOST:PORT",
      "Use a CMSIS-DAP probe directly, with no server."},
-    {"ap", OPTION_INTEGER, "N", "With --dap, the access port that leads to the core.",
-     .most = UINT8_MAX},
+    {"ap", OPTION_INTEGER, "N", "With --dap, the number or address of the core's access port.",
+     .most = INT_MAX},
     {"speed", OPTION_COUNT, "HZ", "With --dap, the debug clock. The default is 4000000.",
      .most = INT_MAX},
+    {"packets", OPTION_COUNT, "N",
+     "With --dap, the most packets to have in flight. 1 suits a faulty probe.", .most = UINT8_MAX},
     {0},
 };
 
@@ -55,6 +57,8 @@ static enum status open_link(const struct arguments *arguments,
     enum status status = open_transport(arguments_text(arguments, "dap", ""), &transport, err);
     if (status != STATUS_OK)
         return status;
+    if (arguments_has(arguments, "packets"))
+        transport->most_in_flight = (size_t)arguments_integer(arguments, "packets", 0);
     uint32_t speed_hz = (uint32_t)arguments_integer(arguments, "speed", DEFAULT_SPEED_HZ);
     int ap =
         arguments_has(arguments, "ap") ? (int)arguments_integer(arguments, "ap", 0) : ADI_ANY_AP;

@@ -108,6 +108,8 @@ static enum status learn_limits(struct dap_probe *probe, struct error *err)
     probe->adi.words_per_batch =
         (probe->transport->packet_size - BLOCK_REPLY_HEADER) / sizeof(uint32_t);
     status = ask(probe, INFO_PACKET_COUNT, &count, err);
+    if (probe->transport->most_in_flight && count > probe->transport->most_in_flight)
+        count = probe->transport->most_in_flight;
     probe->adi.batches_in_flight = count < 1 ? 1 : count < MAX_IN_FLIGHT ? count : MAX_IN_FLIGHT;
     if (status == STATUS_OK)
         status = ask(probe, INFO_CAPABILITIES, &capabilities, err);
@@ -290,7 +292,7 @@ enum status dap_probe_open(struct dap_transport *transport, uint32_t speed_hz,
         transport->operations->close(transport);
         return error_no_memory(err);
     }
-    probe->adi = (struct adi_probe){&operations, transport->name, "--dap", speed_hz};
+    probe->adi = (struct adi_probe){&operations, transport->name, "--dap", "CMSIS-DAP", speed_hz};
     probe->transport = transport;
     enum status status = learn_limits(probe, err);
     if (status == STATUS_OK)

@@ -27,8 +27,9 @@ struct dap_transport_operations {
 /* Each kind of transport has this as its first member. */
 struct dap_transport {
     const struct dap_transport_operations *operations;
-    char name[320];     /* For messages: "the CMSIS-DAP probe at localhost:4441". */
-    size_t packet_size; /* A safe guess, until the probe has been asked. */
+    char name[320];        /* For messages: "the CMSIS-DAP probe at localhost:4441". */
+    size_t packet_size;    /* A safe guess, until the probe has been asked. */
+    size_t most_in_flight; /* Whatever the probe claims; 0 to believe it. */
 };
 
 enum status dap_tcp_open(const char *address, struct dap_transport **transport, struct error *err);
