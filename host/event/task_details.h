@@ -11,6 +11,8 @@ struct task_details {
     bool is_idle;
     bool has_priority;
     int32_t priority; /* The kernel's own number, whichever way it counts. */
+    bool
+        lower_is_urgent; /* A lower number preempts a higher one. Known only beside trace events. */
     /* Each is 0 where unknown. The top is exclusive. */
     uint64_t stack_bottom;
     uint64_t stack_top;

@@ -28,6 +28,10 @@ enum trace_kind {
     TRACE_KIND_COUNT,
 };
 
+enum {
+    TRACE_PROFILER_INTERRUPT = UINT16_MAX - 1, /* The runtime's own sampling timer. */
+};
+
 static inline bool trace_is_gap(enum trace_kind kind)
 {
     return kind == TRACE_GAP || kind == TRACE_RESET;
@@ -54,6 +58,7 @@ struct blocking {
 struct trace_event {
     enum trace_kind kind;
     uint32_t id;
+    /* On entering or leaving a function or an interrupt, 1 says that its true time is unknown. */
     int64_t value;
     struct blocking block;
 };

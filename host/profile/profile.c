@@ -265,6 +265,16 @@ const struct source_line *profile_lines_at(const struct profile *profile, uint64
     return *depth ? &profile->lines.items[profile->places.items[index].first] : NULL;
 }
 
+const struct function *profile_function_of(const struct profile *profile, uint32_t stack)
+{
+    size_t depth = 0;
+    const struct source_line *lines =
+        stack < STACK_FIRST
+            ? NULL
+            : profile_lines_at(profile, profile->frames.items[stack].address, &depth);
+    return depth ? &profile->functions.items[lines[depth - 1].function] : NULL;
+}
+
 double profile_seconds(const struct profile *profile)
 {
     /* An emulator gives its cores turns on one clock; any others run side by side. */

@@ -120,6 +120,8 @@ enum status profile_add_place(struct profile *profile, uint64_t address,
 /* The source lines of an address, innermost first; `*depth` is 0 for unknown code. */
 const struct source_line *profile_lines_at(const struct profile *profile, uint64_t address,
                                            size_t *depth);
+/* The function that holds the code of a stack's innermost frame; null where it is unknown. */
+const struct function *profile_function_of(const struct profile *profile, uint32_t stack);
 
 /*
  * The stack at which a sample shows, or above its [sleep] or [masked]. Those have none under a lone

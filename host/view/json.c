@@ -9,10 +9,13 @@ void json_key(struct buffer *out, const char *key)
 {
     uint8_t last = out->size ? out->data[out->size - 1] : '{';
     bool first = last == '{' || last == '[';
-    if (key)
-        buffer_printf(out, "%s\"%s\": ", first ? "" : ", ", key);
-    else
+    if (!key) {
         buffer_string(out, first ? "\n  " : ",\n  ");
+        return;
+    }
+    buffer_string(out, first ? "" : ", ");
+    text_append_json(out, key);
+    buffer_string(out, ": ");
 }
 
 void json_text(struct buffer *out, const char *key, const char *text)

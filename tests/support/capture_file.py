@@ -128,6 +128,9 @@ class Capture:
             frame = self._number(FRAMES, key, 2, lambda: key)
         number = self._task(task)
         self.entries[SAMPLES].append(encode(frame, number, interrupt, core, flags, weight))
+        if delay:
+            self.entries[DELAYS].append(
+                encode(frame, number, interrupt, core, flags, round(delay * 1e9)))
         if at is not None:
             fields = [frame, number, weight - 1, flags, interrupt, round(delay * 1e9)]
             self.tracks.setdefault((TIMED_SAMPLES, core), []).append(

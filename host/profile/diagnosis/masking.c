@@ -12,22 +12,24 @@ enum {
 
 static const char *function_of(const struct profile *profile, uint32_t stack)
 {
-    size_t depth = 0;
-    const struct source_line *lines =
-        stack < STACK_FIRST
-            ? NULL
-            : profile_lines_at(profile, profile->frames.items[stack].address, &depth);
-    return depth ? profile->functions.items[lines[depth - 1].function].name : NULL;
+    const struct function *function = profile_function_of(profile, stack);
+    return function ? function->name : NULL;
+}
+
+struct masker masker_of(const struct profile *profile, const struct sample *sample)
+{
+    struct masker masker = {.cause = sample_late_cause(sample)};
+    if (sample_is_at_unmasking(sample)) {
+        masker.function = function_of(profile, sample->stack);
+        masker.caller = function_of(profile, profile->frames.items[sample->stack].parent);
+    }
+    return masker;
 }
 
 static bool add_sample(struct maskers *maskers, struct map *index, const struct profile *profile,
                        const struct sample *sample)
 {
-    struct masker key = {.cause = sample_late_cause(sample)};
-    if (sample_is_at_unmasking(sample)) {
-        key.function = function_of(profile, sample->stack);
-        key.caller = function_of(profile, profile->frames.items[sample->stack].parent);
-    }
+    struct masker key = masker_of(profile, sample);
     uint32_t at = map_get(&index[key.cause], (uintptr_t)key.function, (uintptr_t)key.caller);
     if (at == MAP_NONE) {
         at = (uint32_t)maskers->count;

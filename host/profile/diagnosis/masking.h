@@ -20,6 +20,8 @@ struct maskers {
     size_t capacity;
 };
 
+/* Who held a late sample up; its `weight` and `longest` are 0. */
+struct masker masker_of(const struct profile *profile, const struct sample *sample);
 /* False when memory runs out. Free it with vector_free, after a failure too. */
 bool maskers_find(struct maskers *maskers, const struct profile *profile);
 /* "exit_critical from send", or what else holds samples up. */

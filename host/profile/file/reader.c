@@ -140,6 +140,7 @@ static enum status read_task_details(struct reader *reader, struct cursor *paylo
     uint32_t task = take_reference(reader, RECORD_TASKS, payload);
     uint64_t flags = cursor_varint(payload);
     struct task_details details = {flags & DETAILS_IDLE, flags & DETAILS_HAS_PRIORITY};
+    details.lower_is_urgent = flags & DETAILS_LOWER_IS_URGENT;
     details.priority = (int32_t)(uint32_t)cursor_varint(payload);
     details.stack_bottom = cursor_varint(payload);
     details.stack_top = cursor_varint(payload);

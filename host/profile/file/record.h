@@ -38,6 +38,7 @@ enum record_kind {
 enum {
     DETAILS_IDLE = 1,
     DETAILS_HAS_PRIORITY = 2,
+    DETAILS_LOWER_IS_URGENT = 4,
 };
 
 void record_append(struct buffer *out, enum record_kind kind, const struct buffer *payload);

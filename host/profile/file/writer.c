@@ -155,7 +155,8 @@ static void put_contexts(struct profile_writer *writer, const struct profile *pr
     for (; writer->task_details < profile->task_details.count; writer->task_details++) {
         struct task_details details = profile->task_details.items[writer->task_details];
         unsigned flags = (details.is_idle ? DETAILS_IDLE : 0U) |
-                         (details.has_priority ? DETAILS_HAS_PRIORITY : 0U);
+                         (details.has_priority ? DETAILS_HAS_PRIORITY : 0U) |
+                         (details.lower_is_urgent ? DETAILS_LOWER_IS_URGENT : 0U);
         if (task_details_are_known(details))
             PUT_NUMBERS(entry(writer, RECORD_TASK_DETAILS), writer->task_details, flags,
                         (uint32_t)details.priority, details.stack_bottom, details.stack_top);

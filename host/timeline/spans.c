@@ -1,0 +1,150 @@
+/*
+ * Pairs the ends of spans with their beginnings. An end belongs to the innermost open span of its
+ * label and thread. In a thread that never begins that label, it belongs to the oldest anywhere, so
+ * that an interrupt can begin a span and a task end it.
+ */
+#include "timeline/tracker.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MAX_OPEN = 256, /* Of one label. */
+    HAS_BEGUN = 1,
+    HAS_ENDED = 2,
+};
+
+/* At the end of a capture, a span this many times as old as its longest is not just unfinished. */
+static const double overdue = 2;
+
+static uint64_t thread_key(const struct interval *place)
+{
+    return place->task ? place->task
+                       : map_pack(1U << 24 | (uint32_t)place->core << 16 | place->interrupt, 0);
+}
+
+/* Null for a handler's, which may have returned. */
+static struct thread_state *thread_of(struct tracker *tracker, const struct interval *place)
+{
+    if (place->task)
+        return &tracker->tasks.items[place->task].thread;
+    return place->interrupt ? NULL : &tracker->cores.items[place->core].no_task;
+}
+
+/* Gives what the thread had done before. */
+static uint32_t note_history(struct tracker *tracker, const struct interval *place, uint32_t deed)
+{
+    uint32_t before = map_get(&tracker->span_history, place->id, thread_key(place));
+    before = before == MAP_NONE ? 0 : before;
+    if (!(before & deed) &&
+        !map_put(&tracker->span_history, place->id, thread_key(place), before | deed))
+        tracker_no_memory(tracker);
+    return before;
+}
+
+static void note_fault(const struct tracker *tracker, struct span_fault *fault, double time)
+{
+    if (time >= tracker->range.from && (fault->count++ == 0 || time < fault->first_at))
+        fault->first_at = time;
+}
+
+/* `cpu` is its thread's, or negative. */
+static void close_span(struct tracker *tracker, struct label_state *label, size_t index, double cpu,
+                       bool cut)
+{
+    struct open_span *open = &label->open.items[index];
+    struct interval interval = open->interval;
+    memmove(open, open + 1, (--label->open.count - index) * sizeof *open);
+    struct thread_state *thread = thread_of(tracker, &interval);
+    if (thread)
+        thread->open_spans--;
+    interval.end = tracker->now;
+    interval.cpu = cpu < 0 ? -1 : cpu - interval.cpu;
+    interval.cut = cut;
+    tracker_give(tracker, interval);
+}
+
+/* The count of open spans, less those after the thread's innermost; 0 if it has none. */
+static size_t innermost_of(const struct label_state *label, const struct interval *place)
+{
+    size_t count = label->open.count;
+    while (count > 0 && thread_key(&label->open.items[count - 1].interval) != thread_key(place))
+        count--;
+    return count;
+}
+
+void spans_begin(struct tracker *tracker, struct core_state *core, uint32_t number)
+{
+    struct label_state *label = &tracker->labels.items[number];
+    if (label->open.count == MAX_OPEN) {
+        note_fault(tracker, &label->faults.never_ended, label->open.items[0].interval.begin);
+        close_span(tracker, label, 0, -1, true);
+    }
+    struct interval interval = tracker_place(tracker, core);
+    interval.kind = INTERVAL_SPAN;
+    interval.id = number;
+    interval.cpu = tracker_thread(tracker, core)->cpu;
+    note_history(tracker, &interval, HAS_BEGUN);
+    size_t outer = innermost_of(label, &interval);
+    if (outer)
+        label->open.items[outer - 1].overtaken = true;
+    struct thread_state *thread = thread_of(tracker, &interval);
+    interval.depth = thread ? thread->open_spans++ : 0;
+    if (!vector_push(&label->open, ((struct open_span){interval})))
+        tracker_no_memory(tracker);
+}
+
+void spans_end(struct tracker *tracker, struct core_state *core, uint32_t number)
+{
+    struct label_state *label = &tracker->labels.items[number];
+    struct interval place = tracker_place(tracker, core);
+    place.id = number;
+    uint32_t history = note_history(tracker, &place, HAS_ENDED);
+    size_t own = innermost_of(label, &place);
+    if (!own && (history & HAS_BEGUN || !label->open.count)) {
+        if (history & HAS_ENDED)
+            note_fault(tracker, &label->faults.ended_twice, tracker->now);
+        return;
+    }
+    size_t index = own ? own - 1 : 0;
+    const struct open_span *open = &label->open.items[index];
+    /* A task's first end since a gap may be of a span that began in the gap. */
+    if (!own && !(history & HAS_ENDED) && open->interval.task && place.task &&
+        note_history(tracker, &open->interval, HAS_BEGUN) & HAS_ENDED)
+        return;
+    label->has_ended = true;
+    label->overlaps |= !own || open->overtaken;
+    label->longest = fmax(label->longest, tracker->now - open->interval.begin);
+    bool same_thread = own && (!core->depth || core->handlers[core->depth - 1].opening.begin <=
+                                                   open->interval.begin);
+    close_span(tracker, label, index, same_thread ? tracker_thread(tracker, core)->cpu : -1, false);
+}
+
+static bool never_ends(const struct tracker *tracker, const struct label_state *label,
+                       const struct open_span *open, bool for_good)
+{
+    if (open->overtaken && !label->overlaps)
+        return true;
+    return for_good &&
+           (!label->has_ended || tracker->now - open->interval.begin > overdue * label->longest);
+}
+
+void spans_cut(struct tracker *tracker, struct core_state *core, bool for_good)
+{
+    for (size_t number = 0; number < tracker->labels.count; number++) {
+        struct label_state *label = &tracker->labels.items[number];
+        for (size_t i = label->open.count; i-- > 0;) {
+            const struct open_span *open = &label->open.items[i];
+            const struct interval *place = &open->interval;
+            /* One that may end in another thread may end on another core. */
+            if (!label->overlaps &&
+                (place->task ? !task_is_of_core(&tracker->tasks.items[place->task], core)
+                             : place->core != core->number))
+                continue;
+            if (never_ends(tracker, label, open, for_good))
+                note_fault(tracker, &label->faults.never_ended, place->begin);
+            close_span(tracker, label, i, -1, true);
+        }
+    }
+    map_free(&tracker->span_history);
+}
