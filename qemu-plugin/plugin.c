@@ -49,7 +49,7 @@ static uint64_t count_at_start;
 static const struct block *left_at[MAX_CORES];
 static bool is_looping[MAX_CORES]; /* Back to the start of the function whose entries count. */
 static const void *last_accessor;
-static bool task_may_differ;
+static bool task_may_differ[MAX_CORES];
 
 static struct plugin_clock guest_clock;
 static unsigned blocks_until_clock = BLOCKS_BETWEEN_CLOCKS;
@@ -121,6 +121,14 @@ static void cross_watches(const struct block *previous, const struct block *earl
     }
 }
 
+static inline void report_task(void)
+{
+    if (!task_may_differ[running_core % MAX_CORES])
+        return;
+    task_may_differ[running_core % MAX_CORES] = false;
+    task_report(&settings, running_core);
+}
+
 /* Gives the block that the core ran last. */
 static const struct block *switch_core(unsigned core)
 {
@@ -140,13 +148,11 @@ static void begin_block(unsigned core, void *data)
     const struct block *earlier = running;
     uint64_t count = counter_read(running_core);
     end_block(count);
-    if (task_may_differ) {
-        task_may_differ = false;
-        task_report(&settings, running_core);
-    }
+    report_task();
     if (core != running_core) {
         earlier = switch_core(core);
         count = counter_read(core);
+        report_task();
     } else if (guest_clock.instructions >= turn_ends_at) {
         turns_end(core, guest_clock.instructions);
     }
@@ -177,10 +183,13 @@ static void note_access(unsigned core, uint32_t access, uint64_t address, void *
 
 static void note_any_store(unsigned core, uint32_t access, uint64_t address, void *data)
 {
-    (void)core;
     (void)access;
     (void)data;
-    task_may_differ |= address == settings.task.pointer || address == settings.task.state;
+    const struct plugin_task_layout *task = &settings.task;
+    if (address == task->state && task->stride)
+        memset(task_may_differ, true, sizeof task_may_differ);
+    else if (address == task->state || address == task->pointer + core * task->stride)
+        task_may_differ[core % MAX_CORES] = true;
 }
 
 static unsigned watch_bit(uint64_t address, enum plugin_watch_kind kind)

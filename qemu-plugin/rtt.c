@@ -25,31 +25,35 @@ enum {
     USUAL_INSTRUCTION_TIME = 32,
 };
 
-static enum {
-    NO_DATA_YET,
-    WAITING,
-    READING,
-    LEFT_TO_FIRMWARE
-} state;
-static uint64_t data_came_at;
-static uint64_t read_last;
+struct reading {
+    enum {
+        NO_DATA_YET,
+        WAITING,
+        READING,
+        LEFT_TO_FIRMWARE
+    } state;
+    uint64_t data_came_at;
+    uint64_t read_last;
+};
 
-static bool may_read(uint64_t read, uint64_t written, uint64_t size,
+static struct reading readings[FWPROF_MAX_CORES];
+
+static bool may_read(struct reading *reading, uint64_t read, uint64_t written, uint64_t size,
                      const struct plugin_clock *clock, bool last)
 {
     uint64_t now = clock->instructions * USUAL_INSTRUCTION_TIME + clock->slept;
     /* The runtime itself only ever sets it to 0. */
-    if (read != read_last && read != 0) {
-        state = LEFT_TO_FIRMWARE;
+    if (read != reading->read_last && read != 0) {
+        reading->state = LEFT_TO_FIRMWARE;
         trace_record(PLUGIN_RTT, 0);
-    } else if (state == NO_DATA_YET && written) {
-        state = WAITING;
-        data_came_at = now;
+    } else if (reading->state == NO_DATA_YET && written) {
+        reading->state = WAITING;
+        reading->data_came_at = now;
     }
     uint64_t patience = written > size / 2 ? PATIENCE_WHEN_HALF_FULL : PATIENCE;
-    if (state == WAITING && (last || now - data_came_at > patience))
-        state = READING;
-    return state == READING;
+    if (reading->state == WAITING && (last || now - reading->data_came_at > patience))
+        reading->state = READING;
+    return reading->state == READING;
 }
 
 static uint64_t find_channel(uint64_t block, size_t pointer_size, unsigned core)
@@ -66,13 +70,15 @@ static uint64_t find_channel(uint64_t block, size_t pointer_size, unsigned core)
     return 0;
 }
 
-void rtt_poll(const struct plugin_settings *settings, unsigned core,
-              const struct plugin_clock *clock, bool last)
+static void poll_one(const struct plugin_settings *settings, size_t index, unsigned core,
+                     const struct plugin_clock *clock, bool last)
 {
     size_t pointer_size = settings->pointer_size;
-    if (state == LEFT_TO_FIRMWARE)
+    struct reading *reading = &readings[index];
+    if (reading->state == LEFT_TO_FIRMWARE)
         return;
-    uint64_t block = memory_number(core, settings->rtt_pointer, pointer_size);
+    uint64_t block =
+        memory_number(core, settings->rtt_pointer + index * pointer_size, pointer_size);
     uint64_t channel = block ? find_channel(block, pointer_size, core) : 0;
     if (!channel)
         return;
@@ -81,7 +87,7 @@ void rtt_poll(const struct plugin_settings *settings, unsigned core,
     uint64_t size = memory_number(core, words + SIZE_PLACE, WORD);
     uint64_t written = memory_number(core, words + WRITE_PLACE, WORD);
     uint64_t read = memory_number(core, words + READ_PLACE, WORD);
-    if (!may_read(read, written, size, clock, last))
+    if (!may_read(reading, read, written, size, clock, last))
         return;
     while (read != written && read < size && written < size) {
         uint8_t data[PLUGIN_MAX_BYTES];
@@ -92,8 +98,15 @@ void rtt_poll(const struct plugin_settings *settings, unsigned core,
         read = (read + count) % size;
         if (!memory_write_word(core, words + READ_PLACE, (uint32_t)read))
             return;
-        read_last = read;
+        reading->read_last = read;
         trace_record(PLUGIN_RTT, (uint32_t)count);
         trace_data(data, count);
     }
+}
+
+void rtt_poll(const struct plugin_settings *settings, unsigned core,
+              const struct plugin_clock *clock, bool last)
+{
+    for (size_t i = 0; i == 0 || (i < settings->rtt_count && i < FWPROF_MAX_CORES); i++)
+        poll_one(settings, i, core, clock, last);
 }

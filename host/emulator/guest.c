@@ -189,21 +189,13 @@ bool guest_refused_plugin(const struct guest *guest)
 
 static enum status warn_of_cores(struct guest *guest, struct error *err)
 {
-    struct sink *sink = guest->sink;
-    bool exact = sink->meta->unit == UNIT_INSTRUCTIONS;
-    enum status status =
-        sink_warn(sink, err, WARNING_SHARED_CLOCK,
-                  "QEMU runs its cores in turns on one clock, so two busy cores each have half the "
-                  "speed; %s",
-                  exact ? "counts are exact, but for loops that wait for another core"
-                        : "a sample that is due in another core's turn comes some microseconds "
-                          "late, which the runtime's late_ticks should allow");
-    if (status != STATUS_OK || !exact || sink->tasks->count <= 1)
-        return status;
-    return sink_warn(sink, err, "tasks-of-one-core",
-                     "--exact follows a kernel's tasks on core 0 alone, and loses the callers of a "
-                     "task that moves to another core; its functions' own counts are exact, and "
-                     "sampling gives the tasks of all cores");
+    return sink_warn(guest->sink, err, WARNING_SHARED_CLOCK,
+                     "QEMU runs its cores in turns on one clock, so two busy cores each have half "
+                     "the speed; %s",
+                     guest->sink->meta->unit == UNIT_INSTRUCTIONS
+                         ? "counts are exact, but for loops that wait for another core"
+                         : "a sample that is due in another core's turn comes some microseconds "
+                           "late, which the runtime's late_ticks should allow");
 }
 
 enum status guest_judge_clock(struct guest *guest, struct error *err)

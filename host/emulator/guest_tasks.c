@@ -13,7 +13,12 @@ enum status guest_tasks_open(struct guest_tasks *tasks, struct sink *sink, struc
     tasks->layout =
         (struct plugin_task_layout){places.pointer, places.state,        places.offset,
                                     places.size,    places.name_pointer, places.name_size};
-    return STATUS_OK;
+    struct tasks *second;
+    status = tasks_open(sink, 1, &second, err);
+    if (status == STATUS_OK)
+        tasks->layout.stride = tasks_places(second).pointer - places.pointer;
+    tasks_close(second);
+    return status;
 }
 
 void guest_tasks_close(struct guest_tasks *tasks)
@@ -33,7 +38,7 @@ static enum status name_task(void *context, const uint64_t *addresses, size_t de
                              uint32_t *number, struct error *err)
 {
     struct guest_tasks *tasks = context;
-    struct running_task task = tasks->running;
+    struct running_task task = tasks->running[tasks->core];
     enum status status = tasks_name_by_stack(tasks->tasks, addresses, depth, &task, err);
     *number = task.number;
     return status;
@@ -42,7 +47,7 @@ static enum status name_task(void *context, const uint64_t *addresses, size_t de
 static enum status rename_task(void *context, uint32_t earlier, struct error *err)
 {
     struct guest_tasks *tasks = context;
-    return tasks_join(tasks->tasks, &tasks->running, earlier, err);
+    return tasks_join(tasks->tasks, &tasks->running[tasks->core], earlier, err);
 }
 
 struct flow_kernel guest_tasks_kernel(struct guest_tasks *tasks)
@@ -90,9 +95,11 @@ static bool read_piece(void *context, uint64_t address, void *data, size_t size)
 enum status guest_tasks_read(struct guest_tasks *tasks, struct flow_task *task, struct error *err)
 {
     struct memory_reader memory = {.context = tasks, .read = read_piece};
-    enum status status =
-        tasks->tasks ? tasks_read(tasks->tasks, &memory, &tasks->running, err) : STATUS_OK;
+    enum status status = tasks->tasks
+                             ? tasks_read(tasks->tasks, &memory, &tasks->running[tasks->core], err)
+                             : STATUS_OK;
     tasks->piece_count = 0;
-    *task = (struct flow_task){tasks->running.number, tasks->running.is_scheduler, tasks->by_hook};
+    *task = (struct flow_task){tasks->running[tasks->core].number,
+                               tasks->running[tasks->core].is_scheduler, tasks->by_hook};
     return status;
 }

@@ -17,7 +17,8 @@ struct guest_tasks {
     struct tasks *tasks;
     struct plugin_task_layout layout; /* For the plugin. */
     bool by_hook;
-    struct running_task running;
+    struct running_task running[UINT8_MAX + 1];
+    uint8_t core; /* That runs. The caller sets it. */
     struct {
         uint64_t address;
         struct buffer bytes;

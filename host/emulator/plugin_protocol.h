@@ -66,6 +66,8 @@ struct plugin_task_layout {
     uint64_t size;
     uint64_t name_pointer; /* Its offset in the block, with the next field. */
     uint64_t name_size;
+    /* From one core's pointer to the next one's, or 0. Each is sent as if it were the first. */
+    uint64_t stride;
 };
 
 /* The plugin reads a file that has this, and then any number of plugin_watch. */
@@ -78,6 +80,7 @@ struct plugin_settings {
     uint8_t pointer_size;
     uint64_t last_entry;
     uint64_t rtt_pointer; /* The runtime's pointer to its RTT control block, or 0. */
+    uint64_t rtt_count;   /* Of such pointers: one for each core. */
     struct plugin_task_layout task;
 };
 

@@ -111,6 +111,8 @@ static enum status take_record(struct plugin_reader *reader, enum plugin_record 
         return STATUS_OK;
     case PLUGIN_CORE:
         reader->progress.has_cores |= value != 0;
+        if (reader->tasks)
+            reader->tasks->core = (uint8_t)value;
         return flow_switch_core(reader->flow, value, err);
     case PLUGIN_CLOCK:
         return take_clock(reader, (enum plugin_state)value, data);

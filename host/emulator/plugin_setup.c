@@ -66,6 +66,7 @@ void plugin_setup(const struct image *image, const struct plugin_request *reques
         .rtt_pointer = image_find_symbol(image, RTT_POINTER_SYMBOL, &rtt) ? rtt.address : 0,
         .task = request->task,
     };
+    settings.rtt_count = settings.rtt_pointer ? rtt.size / info->address_size : 0;
     buffer_append(file, &settings, sizeof settings);
 
     struct setup setup = {image, request->tracing, file};

@@ -275,8 +275,13 @@ enum status flow_cut_block(struct flow_analyser *flow, uint32_t length, struct e
 
 enum status flow_switch_core(struct flow_analyser *flow, uint32_t number, struct error *err)
 {
+    struct core *old = flow->cores[flow->core];
     enum status status = end_block(flow, err);
-    return status == STATUS_OK ? select_core(flow, number, err) : status;
+    if (status == STATUS_OK)
+        status = select_core(flow, number, err);
+    if (status == STATUS_OK && old != flow->cores[number])
+        suspended_hand_over(&old->stacks.suspended, &flow->cores[number]->stacks.suspended);
+    return status;
 }
 
 enum status flow_store(struct flow_analyser *flow, uint32_t address, struct error *err)

@@ -124,3 +124,13 @@ void suspended_note_load(struct suspended *suspended, uint32_t address)
     if (serial != MAP_NONE && suspended_with_serial(suspended, serial))
         suspended->restored = serial;
 }
+
+void suspended_hand_over(struct suspended *from, struct suspended *to)
+{
+    struct suspended none = *to;
+    to->threads = from->threads;
+    to->serials = from->serials;
+    to->savers = from->savers;
+    from->threads = none.threads;
+    from->savers = none.savers;
+}

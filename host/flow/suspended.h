@@ -27,6 +27,8 @@ struct suspended {
 };
 
 void suspended_free(struct suspended *suspended);
+/* A thread may go on on any core, so the one that runs holds them all. `to` has none. */
+void suspended_hand_over(struct suspended *from, struct suspended *to);
 /* Takes the thread over, even if it fails, as the one that made the recent stores. */
 bool suspended_add(struct suspended *suspended, struct thread thread);
 /* Forgets the recent stores and loads, as adding a thread does. */

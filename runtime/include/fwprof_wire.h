@@ -8,6 +8,8 @@
 #include <stdint.h>
 
 #define FWPROF_WIRE_VERSION 2u
+/* That can share one wire, or one runtime. */
+#define FWPROF_MAX_CORES 16u
 /* Where semihosting writes the stream, in the debug server's working directory. */
 #define FWPROF_WIRE_FILE "fwprof.stream"
 /* The name of the RTT channel, and of the variable that points to its control block. */
