@@ -82,11 +82,17 @@ static enum status take_option(struct arguments *arguments, const struct command
     return vector_push(&arguments->options, given) ? STATUS_OK : error_no_memory(err);
 }
 
+bool option_takes_list(const struct option *option)
+{
+    return option->value && strstr(option->value, "...");
+}
+
 enum status arguments_parse(struct arguments *arguments, const struct command *command, int count,
                             char *const *words, struct error *err)
 {
     *arguments = (struct arguments){0};
     bool options_ended = false;
+    const struct option *list = NULL;
     for (int next = 0; next < count;) {
         const char *word = words[next];
         if (!options_ended && strcmp(word, "--") == 0) {
@@ -96,7 +102,14 @@ enum status arguments_parse(struct arguments *arguments, const struct command *c
             enum status status = take_option(arguments, command, count, words, &next, err);
             if (status != STATUS_OK)
                 return status;
+            list = arguments->options.items[arguments->options.count - 1].option;
+            list = option_takes_list(list) ? list : NULL;
+        } else if (list && !options_ended && arguments->operands.count == command->max_operands) {
+            next++;
+            if (!vector_push(&arguments->options, ((struct given_option){list, {word}})))
+                return error_no_memory(err);
         } else {
+            list = NULL;
             next++;
             if (options_ended && command->passes_on ? !vector_push(&arguments->passed_on, word)
                                                     : !vector_push(&arguments->operands, word))

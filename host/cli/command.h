@@ -50,6 +50,9 @@ enum status command_find(const char *name, const struct command **command, struc
 /* Every option of a command, through all its lists; null past the last. */
 const struct option *command_option_at(const struct command *command, size_t index);
 
+/* Whether its value is named like "FILE...": then it takes the following words that no operand
+ * needs. */
+bool option_takes_list(const struct option *option);
 /* Takes the words after the command's name. The result points into them. */
 enum status arguments_parse(struct arguments *arguments, const struct command *command, int count,
                             char *const *words, struct error *err);

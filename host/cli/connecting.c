@@ -73,6 +73,11 @@ bool connecting_wants_all_cores(const struct arguments *arguments)
     return strcmp(arguments_text(arguments, "core", ""), "all") == 0;
 }
 
+bool connecting_names_several(const struct arguments *arguments, const struct link_kind *kind)
+{
+    return !option_takes_list(kind->options) && arguments_nth(arguments, kind->options->name, 1);
+}
+
 static enum status check_cores(const struct arguments *arguments, const struct link_kind *kind,
                                bool takes_several, struct error *err)
 {
@@ -80,7 +85,7 @@ static enum status check_cores(const struct arguments *arguments, const struct l
     uint64_t number;
     if (!connecting_wants_all_cores(arguments) && !text_to_uint(core, &number))
         return error_usage(err, "--core takes a whole number or all, not '%s'", core);
-    if (!takes_several && arguments_nth(arguments, kind->options->name, 1))
+    if (!takes_several && connecting_names_several(arguments, kind))
         return error_usage(err, "--%s is given twice", kind->options->name);
     return STATUS_OK;
 }
@@ -147,6 +152,19 @@ enum status connecting_open(const struct arguments *arguments, const struct link
     if (status == STATUS_OK)
         connecting_set_leaving(arguments, target);
     return status;
+}
+
+enum status connecting_advise(const struct arguments *arguments, struct link *link,
+                              struct sink *sink, struct error *err)
+{
+    struct link_setup setup = {0};
+    enum status status =
+        link->operations->describe ? link->operations->describe(link, &setup, err) : STATUS_OK;
+    if (status == STATUS_OK && setup.slowness && !arguments_has(arguments, "rate"))
+        sink_notice(sink, "hint: %s", setup.slowness);
+    return status == STATUS_OK && setup.side_effect
+               ? sink_warn(sink, err, "disturbed-by-server", "%s", setup.side_effect)
+               : status;
 }
 
 static void log_to_console(void *context, const uint8_t *data, size_t size)

@@ -3,6 +3,7 @@
 #define CLI_CONNECTING_H
 
 #include "cli/command.h"
+#include "event/sink.h"
 #include "target/target.h"
 
 /* Each debugger's own options, and those that they share. */
@@ -11,7 +12,9 @@ extern const struct option debugger_options[];
 /* Wrong usage unless exactly one link is named, and no other link's options are given. */
 enum status connecting_choose_link(const struct arguments *arguments, bool takes_wires,
                                    const struct link_kind **kind, struct error *err);
-/* Appends ": --gdb, --openocd or --dap", or with the wires too. */
+/* Whether the link is given once for each of several cores. */
+bool connecting_names_several(const struct arguments *arguments, const struct link_kind *kind);
+/* Appends ": --gdb, --openocd or ...", with the debuggers, or with the wires too. */
 void connecting_append_links(struct error *err, bool with_wires);
 bool connecting_wants_all_cores(const struct arguments *arguments);
 /* With no log. */
@@ -29,6 +32,9 @@ void connecting_set_leaving(const struct arguments *arguments, struct target *ta
  */
 enum status connecting_check_firmware(const struct arguments *arguments, struct target *target,
                                       struct error *doubt, struct error *err);
+/* Tells of a set-up that is needlessly slow, or that has disturbed the target. */
+enum status connecting_advise(const struct arguments *arguments, struct link *link,
+                              struct sink *sink, struct error *err);
 
 /* All of the above, speaking to the console. On success, end with target_close. */
 enum status connecting_open_checked(const struct arguments *arguments, struct image *image,

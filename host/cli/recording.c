@@ -97,6 +97,8 @@ static enum status connect_to(struct capture *capture, const struct arguments *a
     settings.log = log_to_sink;
     settings.log_context = &capture->sink;
     enum status status = connecting_open(arguments, kind, &settings, image, target, err);
+    if (status == STATUS_OK)
+        status = connecting_advise(arguments, target->link, &capture->sink, err);
     /* Connecting may have stopped the core, and the check is long enough for a watchdog to bite. */
     return status == STATUS_OK && target->link->reads_while_running ? target_release(target, err)
                                                                     : status;
@@ -123,7 +125,8 @@ static enum status connect_to_each(struct capture *capture, const struct argumen
 
 static bool link_has_core(const struct link *link, unsigned core)
 {
-    return core < link->core_count && link->operations->select_core;
+    return core < link->core_count && link->operations->select_core &&
+           !(core < 64 && link->absent_cores >> core & 1);
 }
 
 static enum status add_other_cores(struct capture *capture, const struct arguments *arguments,
@@ -206,7 +209,7 @@ static enum status open_targets(struct capture *capture, const struct arguments 
                                 const struct link_kind *kind, struct targets *targets,
                                 struct error *err)
 {
-    if (arguments_nth(arguments, kind->options->name, 1))
+    if (connecting_names_several(arguments, kind))
         return connect_to_each(capture, arguments, kind, targets, err);
     struct target *first = &targets->items[targets->count++];
     enum status status = connect_to(capture, arguments, kind, capture->image, first, err);
@@ -278,7 +281,7 @@ static enum status check_options(const struct arguments *arguments, const struct
     }
     const char *link = kind->options->name;
     if (arguments_has(arguments, "core") && !connecting_wants_all_cores(arguments) &&
-        (arguments_has(arguments, "core-elf") || arguments_nth(arguments, link, 1)))
+        (arguments_has(arguments, "core-elf") || connecting_names_several(arguments, kind)))
         return error_usage(err,
                            "--core N takes one core, so name only its own ELF and its own link");
     if (arguments_nth(arguments, link, MOST_CORES))

@@ -40,7 +40,7 @@ def test_reads_that_a_sparse_histogram_lacks_gave_no_address():
     with Chip(workload()) as chip, OpenOcd(chip, commands=[SPARSE_HISTOGRAMS]) as openocd:
         result = record(chip.elf, "--openocd", openocd.tcl_address, "--samples", 14000)
     assert "thirty" not in column(result)
-    assert 0.2 < result["losses"]["invalid_reads"] / 20000 < 0.4
+    assert 0.2 < result["invalid_reads"] / 20000 < 0.4
 
 
 def test_a_slow_batch_is_spread_over_its_time():

@@ -352,6 +352,7 @@ def test_the_manuals_record_commands():
             shutil.copy(chip.elf, name)
         part_of(chip.elf, "overlay.elf", "--strip-debug", "--change-addresses", "-0x2000000")
         for line in lines:
+            line = re.sub(r"--openocd-config \S+", "--openocd :6666", line)
             words = line.replace(":6666", openocd.tcl_address).split()
             fwprof(*words, *["--samples", 5000] * (words[0] == "record"))
     assert_workload_shares(report())

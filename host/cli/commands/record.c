@@ -24,7 +24,8 @@ const struct command command_record = {
     .summary = "profile a live target, through a debugger or a wire",
     .usage = "ELF LINK [OPTION...]",
     .description =
-        "LINK is a debugger (--gdb, --openocd or --dap), which profiles any firmware as it is, or "
+        "LINK is a debugger (--openocd-config, --openocd, --gdb or --dap), which profiles any "
+        "firmware as it is, or "
         "a wire (--serial or --tcp), which carries the runtime's stream or SWO.\n"
         "The capture lasts until --duration, --samples, Ctrl-C or the firmware's exit. A "
         "breakpoint ends it too, and the core stays there. Otherwise the core is left as it was "

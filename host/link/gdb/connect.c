@@ -1,7 +1,7 @@
 /* Connecting to a GDB server: what it is, what it can do, and how it found the core. */
 #include "link/gdb/gdb.h"
 #include "link/gdb/state.h"
-#include "link/openocd/openocd.h"
+#include "link/openocd/setup.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -15,10 +15,9 @@ enum {
     MIN_PACKET_SIZE = 64,
     MAX_PACKET_SIZE = 16384,
     PACKET_OVERHEAD = 32, /* The longest "Maddress,size:", with the framing. */
-    MAX_THREAD_REPLIES = 1024,
 };
 
-static bool answered(const struct gdb_link *gdb, const char *text)
+bool gdb_answered(const struct gdb_link *gdb, const char *text)
 {
     return strcmp(gdb_reply(&gdb->session), text) == 0;
 }
@@ -51,54 +50,33 @@ static enum status agree_on_features(struct gdb_link *gdb, struct error *err)
     if (!gdb_list_find(features, "QStartNoAckMode+"))
         return STATUS_OK;
     status = gdb_request(session, err, "QStartNoAckMode");
-    session->no_acks = status == STATUS_OK && answered(gdb, "OK");
+    session->no_acks = status == STATUS_OK && gdb_answered(gdb, "OK");
     return status;
-}
-
-static enum status run_monitor(struct gdb_link *gdb, const char *command, double timeout,
-                               struct error *err)
-{
-    struct buffer request = {0};
-    buffer_string(&request, "qRcmd,");
-    gdb_hex_append(&request, command, strlen(command));
-    enum status status = gdb_exchange(&gdb->session, &request, timeout, err);
-    buffer_free(&request);
-    /* Some servers give the command's output as the reply itself. */
-    const char *reply = gdb_reply(&gdb->session);
-    if (status == STATUS_OK && !gdb_is_error(reply))
-        gdb_log_hex(&gdb->session, reply);
-    return status;
-}
-
-static void keep_output(void *context, const uint8_t *data, size_t size)
-{
-    buffer_append(context, data, size);
 }
 
 /* Runs a monitor command of our own, and tells whether its output holds `text`. */
 static enum status ask_monitor(struct gdb_link *gdb, const char *command, const char *text,
                                bool *found, struct error *err)
 {
-    struct link_settings settings = gdb->link.settings;
     struct buffer output = {0};
-    gdb->link.settings.log = keep_output;
-    gdb->link.settings.log_context = &output;
-    enum status status = run_monitor(gdb, command, LINK_TIMEOUT, err);
-    gdb->link.settings = settings;
+    enum status status = gdb_ask_monitor(gdb, command, &output, err);
     *found = strstr(buffer_text(&output), text) != NULL;
-    if (status == STATUS_OK)
-        status = buffer_status(&output, err);
     buffer_free(&output);
     return status;
 }
 
-static enum status ask_for_openocd(struct gdb_link *gdb, struct error *err)
+static enum status ask_for_version(struct gdb_link *gdb, struct error *err)
 {
-    bool is_openocd;
-    enum status status = ask_monitor(gdb, "version", "Open On-Chip Debugger", &is_openocd, err);
-    if (status != STATUS_OK || !is_openocd)
+    struct buffer output = {0};
+    enum status status = gdb_ask_monitor(gdb, "version", &output, err);
+    if (strstr(buffer_text(&output), "Open On-Chip Debugger"))
+        gdb->server = GDB_SERVER_OPENOCD;
+    /* It has no such command, and answers with its help. */
+    if (strstr(buffer_text(&output), "info - print session information"))
+        gdb->server = GDB_SERVER_PROBE_RS;
+    buffer_free(&output);
+    if (status != STATUS_OK || gdb->server != GDB_SERVER_OPENOCD)
         return status;
-    gdb->server = GDB_SERVER_OPENOCD;
     status = ask_monitor(gdb, "concat < [" OPENOCD_IS_HIGH_LEVEL "] >", "< 1 >",
                          &gdb->link.rewrites_demcr, err);
     if (status != STATUS_OK)
@@ -113,6 +91,7 @@ static void name_link(struct gdb_link *gdb)
         [GDB_SERVER_OTHER] = "the GDB server",
         [GDB_SERVER_QEMU] = "QEMU's GDB stub",
         [GDB_SERVER_OPENOCD] = "OpenOCD's GDB port",
+        [GDB_SERVER_PROBE_RS] = "probe-rs",
     };
     snprintf(gdb->link.name, sizeof gdb->link.name, "%s at %s", names[gdb->server],
              gdb->session.bytes->name);
@@ -126,7 +105,7 @@ static enum status identify_server(struct gdb_link *gdb, struct error *err)
     if (gdb_list_find(gdb_reply(&gdb->session), "ENABLE="))
         gdb->server = GDB_SERVER_QEMU;
     else
-        status = ask_for_openocd(gdb, err);
+        status = ask_for_version(gdb, err);
     name_link(gdb);
     gdb->link.halts_are_biased = gdb->server == GDB_SERVER_QEMU;
     gdb->link.reads_while_running =
@@ -141,7 +120,7 @@ static enum status identify_server(struct gdb_link *gdb, struct error *err)
 
 static enum status run_users_command(struct gdb_link *gdb, const char *command, struct error *err)
 {
-    enum status status = run_monitor(gdb, command, MONITOR_TIMEOUT, err);
+    enum status status = gdb_run_monitor(gdb, command, MONITOR_TIMEOUT, err);
     if (status != STATUS_OK)
         return status;
     const char *reply = gdb_reply(&gdb->session);
@@ -211,31 +190,6 @@ static enum status learn_state(struct gdb_link *gdb, struct error *err)
     return STATUS_OK;
 }
 
-/* A server lists a chip's cores as threads. */
-static enum status pick_core(struct gdb_link *gdb, struct error *err)
-{
-    unsigned seen = 0;
-    for (unsigned replies = 0; replies < MAX_THREAD_REPLIES; replies++) {
-        enum status status = gdb_request(&gdb->session, err, "q%cThreadInfo", replies ? 's' : 'f');
-        if (status != STATUS_OK)
-            return status;
-        const char *list = gdb_reply(&gdb->session);
-        if (*list != 'm')
-            break;
-        for (; list; list = strchr(list + 1, ',')) {
-            if (seen++ != gdb->link.settings.core)
-                continue;
-            snprintf(gdb->thread, sizeof gdb->thread, "%.*s", (int)strcspn(list + 1, ","),
-                     list + 1);
-            return STATUS_OK;
-        }
-    }
-    if (gdb->link.settings.core == 0)
-        return STATUS_OK;
-    return error_set(err, "%s has no core %u; many servers have a port for each core instead",
-                     gdb->link.name, gdb->link.settings.core);
-}
-
 static enum status set_up(struct gdb_link *gdb, const struct gdb_settings *opening,
                           struct error *err)
 {
@@ -255,8 +209,8 @@ static enum status set_up(struct gdb_link *gdb, const struct gdb_settings *openi
         status = learn_state(gdb, err);
     if (status == STATUS_OK)
         status = gdb_registers_locate(gdb, err);
-    if (status == STATUS_OK && gdb->link.settings.core_given)
-        status = pick_core(gdb, err);
+    if (status == STATUS_OK)
+        status = gdb_threads_list(gdb, err);
     return status;
 }
 

@@ -29,8 +29,9 @@ static enum status read_memory(struct link *link, uint64_t address, void *data, 
     struct gdb_link *gdb = (struct gdb_link *)link;
     for (size_t done = 0; done < size;) {
         size_t wanted = smaller(size - done, gdb->transfer_size);
-        enum status status =
-            gdb_request(&gdb->session, err, "m%" PRIx64 ",%zx", address + done, wanted);
+        enum status status = gdb_threads_select(gdb, err);
+        if (status == STATUS_OK)
+            status = gdb_request(&gdb->session, err, "m%" PRIx64 ",%zx", address + done, wanted);
         if (status != STATUS_OK)
             return status;
         const char *reply = gdb_reply(&gdb->session);
@@ -52,7 +53,7 @@ static enum status write_memory(struct link *link, uint64_t address, const void 
 {
     struct gdb_link *gdb = (struct gdb_link *)link;
     struct buffer request = {0};
-    enum status status = STATUS_OK;
+    enum status status = gdb_threads_select(gdb, err);
     for (size_t done = 0; status == STATUS_OK && done < size; done += gdb->transfer_size) {
         size_t count = smaller(size - done, gdb->transfer_size);
         buffer_truncate(&request, 0);
@@ -123,6 +124,7 @@ static enum status take_event(struct gdb_link *gdb, bool asked, struct error *er
     if (session->event.size == 0)
         return STATUS_OK;
 
+    gdb->thread_selected = false;
     struct gdb_stop stop;
     if (!gdb_stop_parse(buffer_text(&session->event), &stop))
         return serve_call(gdb, buffer_text(&session->event), err);
@@ -210,10 +212,21 @@ static enum status park(struct link *link, struct error *err)
     return status;
 }
 
+static bool detach(struct gdb_link *gdb)
+{
+    struct error ignored;
+    enum status status = STATUS_OK;
+    for (unsigned process = gdb->process_count; status == STATUS_OK && process > 0; process--)
+        status = gdb_request(&gdb->session, &ignored, "D;%x", process);
+    if (gdb->process_count == 0)
+        status = gdb_request(&gdb->session, &ignored, "D");
+    return status == STATUS_OK && gdb_answered(gdb, "OK");
+}
+
 /*
  * Servers differ in what `D` does to the core, so most connections just end. QEMU would go on
  * passing system calls to a debugger that is gone, and a probe on a serial port sees no end; both
- * resume on `D`.
+ * resume on `D`. probe-rs exits without it, and leaves the core as it is.
  */
 static void disconnect(struct gdb_link *gdb)
 {
@@ -222,8 +235,7 @@ static void disconnect(struct gdb_link *gdb)
     enum core_state state = gdb->state;
     bool detaches = gdb->server == GDB_SERVER_QEMU || gdb->on_serial_port;
     if (!gdb->link.broken && state == CORE_RUNNING && detaches &&
-        halt(&gdb->link, &state, &ignored) == STATUS_OK && state == CORE_HELD &&
-        gdb_request(session, &ignored, "D") == STATUS_OK && strcmp(gdb_reply(session), "OK") == 0) {
+        halt(&gdb->link, &state, &ignored) == STATUS_OK && state == CORE_HELD && detach(gdb)) {
         /* QEMU takes any byte as an interrupt, even the acknowledgement of that answer. */
         if (gdb->server != GDB_SERVER_QEMU)
             gdb_send_raw(session, "", &ignored);
@@ -231,6 +243,10 @@ static void disconnect(struct gdb_link *gdb)
     }
     /* A server that garbles its answers may still understand us. */
     gdb_send_raw(session, gdb->link.held ? CONTINUE_PACKET : "", &ignored);
+    if (gdb->server == GDB_SERVER_PROBE_RS && !gdb->link.broken && detach(gdb)) {
+        gdb_send_raw(session, "", &ignored);
+        return;
+    }
     buffer_truncate(&session->event, 0);
     gdb_await_event(session, DISCONNECT_WAIT, &ignored);
 }
@@ -240,6 +256,7 @@ static void close_link(struct link *link)
     struct gdb_link *gdb = (struct gdb_link *)link;
     disconnect(gdb);
     gdb_session_free(&gdb->session);
+    buffer_free(&gdb->threads);
     free(gdb);
 }
 
@@ -253,4 +270,6 @@ const struct link_operations gdb_operations = {
     .read_registers = gdb_registers_read,
     .write_register = gdb_registers_write,
     .park = park,
+    .select_core = gdb_threads_pick,
+    .describe = gdb_describe,
 };

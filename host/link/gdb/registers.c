@@ -126,10 +126,7 @@ static enum status read_one(struct gdb_link *gdb, unsigned slot, struct register
 static enum status read_list(struct gdb_link *gdb, struct registers *registers, size_t *digit_count,
                              struct error *err)
 {
-    enum status status = STATUS_OK;
-    /* Each stop makes the thread that stopped the current one. */
-    if (gdb->thread[0])
-        status = gdb_request(&gdb->session, err, "Hg%s", gdb->thread);
+    enum status status = gdb_threads_select(gdb, err);
     if (status == STATUS_OK)
         status = gdb_request(&gdb->session, err, "g");
     if (status != STATUS_OK)
@@ -230,7 +227,9 @@ enum status gdb_registers_write(struct link *link, unsigned slot, uint64_t value
     struct buffer request = {0};
     buffer_printf(&request, "P%" PRIx32 "=", place->number);
     gdb_hex_append(&request, bytes, place->size);
-    enum status status = gdb_exchange(&gdb->session, &request, LINK_TIMEOUT, err);
+    enum status status = gdb_threads_select(gdb, err);
+    if (status == STATUS_OK)
+        status = gdb_exchange(&gdb->session, &request, LINK_TIMEOUT, err);
     buffer_free(&request);
     if (status == STATUS_OK && strcmp(gdb_reply(&gdb->session), "OK") != 0)
         return error_set(err, "%s refused to write register %" PRIu32, link->name, place->number);

@@ -10,6 +10,7 @@ enum gdb_server {
     GDB_SERVER_OTHER,
     GDB_SERVER_QEMU,
     GDB_SERVER_OPENOCD,
+    GDB_SERVER_PROBE_RS,
 };
 
 struct gdb_link {
@@ -24,13 +25,32 @@ struct gdb_link {
     bool has_description;
     size_t transfer_size;  /* The most bytes of memory in one packet. */
     size_t described_size; /* Of all the registers in the description, in bytes. */
-    char thread[40];       /* The one that --core picks, or "". */
+
+    struct buffer threads;  /* The server's ID of each core, with a zero byte after it. */
+    const char *thread;     /* In `threads`, that of `settings.core`; null to leave the choice. */
+    bool thread_selected;   /* Each stop makes the thread that stopped the server's current one. */
+    unsigned process_count; /* QEMU has one for each cluster of cores. */
 
     /* By slot. A size of 0 means that the server lacks it. */
     struct gdb_register registers[CPU_MAX_REGISTERS];
 };
 
 extern const struct link_operations gdb_operations;
+
+bool gdb_answered(const struct gdb_link *gdb, const char *text);
+/* Runs a monitor command, whose output goes to the link's log. */
+enum status gdb_run_monitor(struct gdb_link *gdb, const char *command, double timeout,
+                            struct error *err);
+/* Runs one of our own, and appends its output. */
+enum status gdb_ask_monitor(struct gdb_link *gdb, const char *command, struct buffer *output,
+                            struct error *err);
+enum status gdb_describe(struct link *link, struct link_setup *setup, struct error *err);
+
+/* Finds the cores, and picks the one of the settings. The core must be stopped. */
+enum status gdb_threads_list(struct gdb_link *gdb, struct error *err);
+enum status gdb_threads_pick(struct link *link, unsigned core, struct error *err);
+/* Has the server take registers and memory from the core that is picked. */
+enum status gdb_threads_select(struct gdb_link *gdb, struct error *err);
 
 /* Finds out where the server keeps each register. */
 enum status gdb_registers_locate(struct gdb_link *gdb, struct error *err);

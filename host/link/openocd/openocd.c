@@ -8,6 +8,7 @@
 #include "cpu/cpu.h"
 #include "link/bytes/tcp.h"
 #include "link/cortex_m.h"
+#include "link/openocd/setup.h"
 #include "link/openocd/tcl.h"
 #include "os/clock.h"
 
@@ -180,11 +181,14 @@ static enum status read_state(struct link *link, enum core_state *state, struct 
         if (*state == CORE_STOPPED || strstr(openocd->result, "running"))
             return STATUS_OK;
         if (clock_now() >= deadline)
-            return error_set(err,
-                             "%s cannot reach the target, whose state is '%.20s'; check its power, "
-                             "its reset line and the cable",
-                             link->name, openocd->result);
+            break;
     }
+    error_write(err,
+                "%s cannot reach the target, whose state is '%.20s'; check its power, its reset "
+                "line and the cable",
+                link->name, openocd->result);
+    openocd_server_explain(openocd->server, err);
+    return STATUS_FAILED;
 }
 
 static enum status end_lease(struct openocd_link *openocd, struct error *err)
@@ -271,12 +275,22 @@ static enum status write_named_register(struct link *link, unsigned slot, uint64
                         register_name(link, slot), value);
 }
 
+static enum status describe(struct link *link, struct link_setup *setup, struct error *err)
+{
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    enum status status = openocd_call(openocd, err, "%s", OPENOCD_SETUP_SCRIPT);
+    if (status == STATUS_OK)
+        openocd_setup_parse(openocd->result, setup);
+    return status;
+}
+
 static void close_link(struct link *link)
 {
     struct openocd_link *openocd = (struct openocd_link *)link;
     if (link->broken && link->held)
         openocd_abandon_lease(openocd);
     byte_link_close(openocd->bytes);
+    openocd_server_close(openocd->server);
     buffer_free(&openocd->script);
     buffer_free(&openocd->request);
     buffer_free(&openocd->input);
@@ -370,6 +384,7 @@ static const struct driver {
             .read_registers = read_named_registers,
             .park = park,
             .select_core = select_core,
+            .describe = describe,
         },
     [DEBUG_UNIT_CORTEX_M].operations =
         {
@@ -387,6 +402,7 @@ static const struct driver {
             .sample_window = openocd_sample_window,
             .park = park,
             .select_core = select_core,
+            .describe = describe,
         },
     [DEBUG_UNIT_CORTEX_M].set_up = set_up_cortex_m,
 };

@@ -5,9 +5,6 @@
 #include "link/bytes/bytes.h"
 #include "link/link.h"
 
-/* A script that gives 1 under the high-level driver, which is an ST-Link's default, or else 0. */
-#define OPENOCD_IS_HIGH_LEVEL "expr {![catch using_hla answer] && $answer}"
-
 extern const struct link_kind link_openocd;
 
 enum status openocd_open(const char *address, const struct link_settings *settings,

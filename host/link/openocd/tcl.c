@@ -227,7 +227,7 @@ static enum status leave_gdb_port(struct openocd_link *openocd, double deadline,
     static const char resume[] = "#xx$c#63";
     const struct buffer *input = &openocd->input;
     enum status status = byte_link_write(openocd->bytes, resume, strlen(resume), LINK_TIMEOUT, err);
-    while (status == STATUS_OK && input->size < MAX_HEADER && !strchr(buffer_text(input) + 1, '+'))
+    while (status == STATUS_OK && input->size < MAX_HEADER && !strstr(buffer_text(input), "#00+"))
         status = receive_more(openocd, deadline, err);
     return error_set(err,
                      "%s is a GDB port; use --gdb, or give OpenOCD's Tcl port (6666 by default)",
@@ -249,7 +249,7 @@ static enum status receive_header(struct openocd_link *openocd, double deadline,
         enum status status = receive_more(openocd, deadline, err);
         if (status != STATUS_OK)
             return status;
-        if (input->data[0] == '+' || input->data[0] == '-')
+        if (input->data[0] == '+')
             return leave_gdb_port(openocd, deadline, err);
         if (input->data[0] == END_OF_MESSAGE && !openocd->mutes_log)
             return error_status(err, STATUS_END, "%s closed the connection", openocd->link.name);
@@ -302,8 +302,11 @@ static enum status exchange(struct openocd_link *openocd, struct error *err)
         status = send_request(openocd, err);
     if (status == STATUS_OK)
         status = receive_reply(openocd, &header, err);
-    if (status != STATUS_OK)
+    if (status != STATUS_OK) {
+        openocd_server_explain(openocd->server, err);
         return checked(openocd, status);
+    }
+    openocd_server_drain(openocd->server);
     openocd->link.reset_seen |= header.was_reset != 0;
     if (header.failed)
         return error_set(err, "%s failed: %.*s", openocd->link.name,
@@ -329,8 +332,8 @@ enum status openocd_call(struct openocd_link *openocd, struct error *err, const 
 
 enum status openocd_prepare(struct openocd_link *openocd, struct error *err)
 {
-    /* To a GDB port, this comment is a damaged packet, which it answers with a minus. */
-    buffer_string(&openocd->request, "# $#ff\n");
+    /* To a GDB port, this comment is an empty packet, and the acknowledgement of its answer. */
+    buffer_string(&openocd->request, "# $#00+\n");
     for (size_t i = 0; i < ARRAY_COUNT(procedures); i++)
         buffer_printf(&openocd->request, "%s\n", procedures[i]);
     return openocd_run(openocd, err);

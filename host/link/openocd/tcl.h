@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "link/bytes/bytes.h"
-#include "link/link.h"
+#include "link/openocd/server.h"
 
 enum {
     OPENOCD_MAX_TARGETS = 64
@@ -13,6 +13,7 @@ enum {
 struct openocd_link {
     struct link link;
     struct byte_link *bytes;
+    struct openocd_server *server; /* Null unless we started it. */
     bool polls;          /* OpenOCD was found polling its targets, as it does by default. */
     bool leased;         /* We hold the core, and OpenOCD resumes it unless it hears from us. */
     bool mutes_log;      /* This OpenOCD ends the connection on a reply with the code `exit`. */
