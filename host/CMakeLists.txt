@@ -1,8 +1,7 @@
-find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET
-    expat libserialport libusb-1.0 libutf8proc libuv>=1.41 libzstd ncursesw)
-pkg_search_module(HIDAPI REQUIRED IMPORTED_TARGET hidapi-hidraw hidapi)
+    expat libusb-1.0 libutf8proc libuv>=1.41 libzstd ncursesw)
+pkg_search_module(HIDAPI REQUIRED IMPORTED_TARGET hidapi-hidraw hidapi hidapi-libusb)
 # Debian 12's libdwarf and libiberty come without pkg-config files.
 find_path(LIBDWARF_INCLUDE_DIR libdwarf.h PATH_SUFFIXES libdwarf-2 libdwarf-0 libdwarf REQUIRED)
 find_library(LIBDWARF_LIBRARY dwarf REQUIRED)
@@ -13,7 +12,11 @@ find_library(LIBIBERTY_LIBRARY iberty REQUIRED)
 set_property(TARGET PkgConfig::PACKAGES PROPERTY INTERFACE_COMPILE_OPTIONS "")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+if(WIN32)
+    list(FILTER sources EXCLUDE REGEX "/host/(cli/main|os/posix/[a-z_]+)\\.c$")
+else()
+    list(FILTER sources EXCLUDE REGEX "/host/(cli/main|os/windows/[a-z_]+)\\.c$")
+endif()
 
 # Each cli/commands/NAME.c is a row of the command table.
 set(commands ${sources})
@@ -33,7 +36,22 @@ target_include_directories(fwprof_host SYSTEM
 target_compile_definitions(fwprof_host PUBLIC FWPROF_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(fwprof_host PUBLIC
     "${LIBDWARF_LIBRARY}" "${LIBIBERTY_LIBRARY}" PkgConfig::PACKAGES PkgConfig::HIDAPI
-    Threads::Threads ZLIB::ZLIB m)
+    ZLIB::ZLIB m)
+
+if(WIN32)
+    # Every program needs the manifest as its own.
+    target_sources(fwprof_host INTERFACE os/windows/fwprof.rc)
+    target_link_libraries(fwprof_host PUBLIC winmm ws2_32)
+else()
+    find_package(Threads REQUIRED)
+    target_link_libraries(fwprof_host PUBLIC Threads::Threads)
+endif()
+if(FWPROF_BUNDLE)
+    target_compile_definitions(fwprof_host PUBLIC NCURSES_STATIC UTF8PROC_STATIC XML_STATIC)
+    target_link_libraries(fwprof_host PUBLIC ${PACKAGES_STATIC_LIBRARIES} ${HIDAPI_STATIC_LIBRARIES})
+    target_link_directories(fwprof_host PUBLIC "${FWPROF_BUNDLE}/lib")
+    target_link_options(fwprof_host PUBLIC -static LINKER:--gc-sections)
+endif()
 
 if(FWPROF_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

@@ -1,14 +1,16 @@
-# QEMU loads this, so it is never built with the sanitizers, and QEMU supplies the missing symbols.
+# QEMU loads this, so it is never built with the sanitizers.
 add_library(fwprof_qemu MODULE
-    plugin.c counter.c memory.c rtt.c sleep.c task.c trace.c turns.c ../host/base/map.c)
+    plugin.c api.c counter.c memory.c rtt.c sleep.c system.c task.c trace.c turns.c
+    ../host/base/map.c)
 set_target_properties(fwprof_qemu PROPERTIES
-    PREFIX "" OUTPUT_NAME fwprof-qemu SUFFIX .so C_VISIBILITY_PRESET hidden)
+    PREFIX "" OUTPUT_NAME fwprof-qemu C_VISIBILITY_PRESET hidden)
 target_include_directories(fwprof_qemu PRIVATE ../host ../runtime/include)
 target_compile_options(fwprof_qemu PRIVATE -O2)
-target_link_libraries(fwprof_qemu PRIVATE ${CMAKE_DL_LIBS})
-target_link_options(fwprof_qemu PRIVATE "$<$<PLATFORM_ID:Darwin>:-undefined;dynamic_lookup>")
+target_link_libraries(fwprof_qemu PRIVATE ${CMAKE_DL_LIBS} $<$<BOOL:${WIN32}>:-static>)
 add_dependencies(fwprof fwprof_qemu)
 install(TARGETS fwprof_qemu LIBRARY DESTINATION lib/fwprof)
+set_property(SOURCE ../host/emulator/qemu.c TARGET_DIRECTORY fwprof_host PROPERTY
+    COMPILE_DEFINITIONS FWPROF_PLUGIN="fwprof-qemu${CMAKE_SHARED_MODULE_SUFFIX}")
 
 # Each boards/NAME/board.ini is a row of the table in host/emulator/qemu.c.
 file(GLOB boards CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/boards/*/board.ini")

@@ -9,7 +9,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef _WIN32
+#define PLUGIN_EXPORT __declspec(dllexport)
+#else
 #define PLUGIN_EXPORT __attribute__((visibility("default")))
+#endif
 
 struct qemu_block;
 struct qemu_instruction;
@@ -26,20 +30,29 @@ extern PLUGIN_EXPORT int qemu_plugin_version;
 PLUGIN_EXPORT int qemu_plugin_install(uint64_t plugin, const void *facts, int count,
                                       char **arguments);
 
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t plugin,
-                                           void (*translated)(uint64_t, struct qemu_block *));
-void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_block *block,
-                                          void (*begins)(unsigned, void *), int flags, void *data);
-void qemu_plugin_register_vcpu_mem_cb(struct qemu_instruction *instruction,
-                                      void (*accessed)(unsigned, uint32_t, uint64_t, void *),
-                                      int flags, int directions, void *data);
-void qemu_plugin_register_atexit_cb(uint64_t plugin, void (*ends)(uint64_t, void *), void *data);
+/*
+ * QEMU's functions, without their prefix qemu_plugin_. They are looked up by name, because a DLL
+ * that was linked to them would be tied to the name of one of QEMU's programs.
+ */
+extern struct qemu_api {
+    void (*register_vcpu_tb_trans_cb)(uint64_t plugin,
+                                      void (*translated)(uint64_t, struct qemu_block *));
+    void (*register_vcpu_tb_exec_cb)(struct qemu_block *block, void (*begins)(unsigned, void *),
+                                     int flags, void *data);
+    void (*register_vcpu_mem_cb)(struct qemu_instruction *instruction,
+                                 void (*accessed)(unsigned, uint32_t, uint64_t, void *), int flags,
+                                 int directions, void *data);
+    void (*register_atexit_cb)(uint64_t plugin, void (*ends)(uint64_t, void *), void *data);
 
-size_t qemu_plugin_tb_n_insns(const struct qemu_block *block);
-uint64_t qemu_plugin_tb_vaddr(const struct qemu_block *block);
-struct qemu_instruction *qemu_plugin_tb_get_insn(const struct qemu_block *block, size_t index);
-uint64_t qemu_plugin_insn_vaddr(const struct qemu_instruction *instruction);
-size_t qemu_plugin_insn_size(const struct qemu_instruction *instruction);
-bool qemu_plugin_mem_is_store(uint32_t access);
+    size_t (*tb_n_insns)(const struct qemu_block *block);
+    uint64_t (*tb_vaddr)(const struct qemu_block *block);
+    struct qemu_instruction *(*tb_get_insn)(const struct qemu_block *block, size_t index);
+    uint64_t (*insn_vaddr)(const struct qemu_instruction *instruction);
+    size_t (*insn_size)(const struct qemu_instruction *instruction);
+    bool (*mem_is_store)(uint32_t access);
+} api;
+
+/* Fills in `api`. False if this QEMU lacks any of it. */
+bool api_find(void);
 
 #endif

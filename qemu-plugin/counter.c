@@ -5,7 +5,7 @@
  */
 #include "counter.h"
 
-#include "exports.h"
+#include "system.h"
 
 enum {
     VERSION_WITH_PLAIN_COUNTERS = 1,

@@ -1,6 +1,6 @@
 #include "memory.h"
 
-#include "exports.h"
+#include "system.h"
 
 static void *(*find_core)(int number);
 static int (*access_memory)(void *core, uint64_t address, void *data, size_t size, bool write);

@@ -10,17 +10,16 @@
 #include "memory.h"
 #include "rtt.h"
 #include "sleep.h"
+#include "system.h"
 #include "task.h"
 #include "trace.h"
 #include "turns.h"
 
 #include "base/map.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     BLOCKS_BETWEEN_CLOCKS = 8192,
@@ -177,7 +176,7 @@ static void note_access(unsigned core, uint32_t access, uint64_t address, void *
     if (accessor == last_accessor)
         return;
     last_accessor = accessor;
-    trace_record(qemu_plugin_mem_is_store(access) ? PLUGIN_STORE : PLUGIN_LOAD, 0);
+    trace_record(api.mem_is_store(access) ? PLUGIN_STORE : PLUGIN_LOAD, 0);
     trace_word((uint32_t)(address + ((uintptr_t)accessor & UINT8_MAX)));
 }
 
@@ -242,7 +241,7 @@ static void instrument(uint64_t plugin, struct qemu_block *translated)
 {
     (void)plugin;
     uint8_t sizes[PLUGIN_MAX_BLOCK_LENGTH];
-    size_t length = qemu_plugin_tb_n_insns(translated);
+    size_t length = api.tb_n_insns(translated);
     if (length > PLUGIN_MAX_BLOCK_LENGTH)
         trace_give_up("this QEMU makes longer blocks than were foreseen");
     if (length == 0)
@@ -251,25 +250,25 @@ static void instrument(uint64_t plugin, struct qemu_block *translated)
         sleep_watch();
     uint64_t previous = 0;
     for (size_t i = 0; i < length; i++) {
-        struct qemu_instruction *instruction = qemu_plugin_tb_get_insn(translated, i);
-        uint64_t address = qemu_plugin_insn_vaddr(instruction);
-        sizes[i] = (uint8_t)qemu_plugin_insn_size(instruction);
+        struct qemu_instruction *instruction = api.tb_get_insn(translated, i);
+        uint64_t address = api.insn_vaddr(instruction);
+        sizes[i] = (uint8_t)api.insn_size(instruction);
         /* Near the end of a page, QEMU 7.2 adds the bytes that it peeked at to a Thumb size. */
         if (i > 0)
             sizes[i - 1] = (uint8_t)(address - previous);
         previous = address;
         counter_attach(instruction);
         if (settings.task.pointer)
-            qemu_plugin_register_vcpu_mem_cb(instruction, note_any_store, QEMU_READS_NO_REGISTERS,
-                                             QEMU_STORES, NULL);
+            api.register_vcpu_mem_cb(instruction, note_any_store, QEMU_READS_NO_REGISTERS,
+                                     QEMU_STORES, NULL);
         uint32_t offset = map_get(&watched, address, PLUGIN_WATCH_MEMORY);
         if (offset != MAP_NONE)
-            qemu_plugin_register_vcpu_mem_cb(instruction, note_access, QEMU_READS_NO_REGISTERS,
-                                             QEMU_LOADS_AND_STORES,
-                                             (void *)((i + 1) << 8 | (uint8_t)offset));
+            api.register_vcpu_mem_cb(instruction, note_access, QEMU_READS_NO_REGISTERS,
+                                     QEMU_LOADS_AND_STORES,
+                                     (void *)((i + 1) << 8 | (uint8_t)offset));
     }
-    struct block *block = find_block(qemu_plugin_tb_vaddr(translated), sizes, (uint32_t)length);
-    qemu_plugin_register_vcpu_tb_exec_cb(translated, begin_block, QEMU_READS_NO_REGISTERS, block);
+    struct block *block = find_block(api.tb_vaddr(translated), sizes, (uint32_t)length);
+    api.register_vcpu_tb_exec_cb(translated, begin_block, QEMU_READS_NO_REGISTERS, block);
 }
 
 static void finish(uint64_t plugin, void *data)
@@ -319,7 +318,7 @@ int qemu_plugin_install(uint64_t plugin, const void *facts, int count, char **ar
             return -1;
         }
     }
-    if (!counter_start())
+    if (!api_find() || !counter_start())
         return -1;
     trace_record(PLUGIN_HELLO, PLUGIN_VERSION);
     bool reads_memory = memory_start(settings.big_endian);
@@ -330,10 +329,9 @@ int qemu_plugin_install(uint64_t plugin, const void *facts, int count, char **ar
                  (reads_clock ? PLUGIN_READS_CLOCK : 0) | (reads_memory ? PLUGIN_READS_MEMORY : 0));
     trace_flush();
     if (settings.needs_clock && !reads_clock)
-        _exit(EXIT_SUCCESS);
-    struct sigaction action = {.sa_handler = finish_on_abort};
-    sigaction(SIGABRT, &action, NULL);
-    qemu_plugin_register_vcpu_tb_trans_cb(plugin, instrument);
-    qemu_plugin_register_atexit_cb(plugin, finish, NULL);
+        _Exit(EXIT_SUCCESS);
+    host_on_abort(finish_on_abort);
+    api.register_vcpu_tb_trans_cb(plugin, instrument);
+    api.register_atexit_cb(plugin, finish, NULL);
     return 0;
 }

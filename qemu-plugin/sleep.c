@@ -8,12 +8,11 @@
  */
 #include "sleep.h"
 
-#include "exports.h"
+#include "system.h"
 
-#include <time.h>
+#include <stddef.h>
 
 enum {
-    NANOSECONDS = 1000000000,
     /* A sleep that was not announced is noticed within this long. */
     LONGEST_UNWATCHED = NANOSECONDS / 100,
     /* QEMU cannot stop while the plugin waits. */
@@ -44,13 +43,6 @@ static bool asleep;
 static bool paced;
 static uint64_t started_at;
 static uint64_t fell_asleep_at;
-
-static uint64_t host_time(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec;
-}
 
 static void take_time(int64_t now)
 {
@@ -125,7 +117,7 @@ static void keep_pace(void)
 {
     int64_t ahead = (int64_t)(started_at + guest_clock->slept - host_time());
     if (ahead > 0)
-        nanosleep(&(struct timespec){0, ahead < LONGEST_WAIT ? ahead : LONGEST_WAIT}, NULL);
+        host_sleep(ahead < LONGEST_WAIT ? ahead : LONGEST_WAIT);
 }
 
 void sleep_end(void)

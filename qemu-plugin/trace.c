@@ -7,6 +7,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifdef _WIN32
+#define OPEN_FLAGS (O_BINARY | O_NOINHERIT)
+#else
+#define OPEN_FLAGS O_CLOEXEC
+#endif
+
 uint32_t trace_buffer[TRACE_BUFFER_WORDS];
 size_t trace_buffered;
 
@@ -14,21 +20,21 @@ static int trace_file = -1;
 
 bool trace_open(const char *path)
 {
-    trace_file = open(path, O_WRONLY | O_CLOEXEC);
+    trace_file = open(path, O_WRONLY | OPEN_FLAGS);
     return trace_file >= 0;
 }
 
 void trace_give_up(const char *cause)
 {
     fprintf(stderr, "fwprof's plugin: %s\n", cause);
-    _exit(EXIT_FAILURE);
+    _Exit(EXIT_FAILURE);
 }
 
 void trace_flush(void)
 {
     const char *rest = (const char *)trace_buffer;
     for (size_t left = trace_buffered * sizeof *trace_buffer; left > 0;) {
-        ssize_t written = write(trace_file, rest, left);
+        ssize_t written = write(trace_file, rest, (unsigned)left);
         if (written < 0 && errno == EINTR)
             continue;
         if (written < 0)

@@ -1,6 +1,6 @@
 #include "turns.h"
 
-#include "exports.h"
+#include "system.h"
 
 enum {
     SHORTEST_TURN = 100,

@@ -10,6 +10,14 @@ foreach(source ${unit_tests})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+if(WIN32)
+    add_subdirectory(windows)
+endif()
+# The rest serves pytest, which runs on Linux.
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+    return()
+endif()
+
 # Without libFuzzer the targets are still compiled, for the warnings and the linter.
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 foreach(source ${fuzz_targets})

@@ -2,10 +2,10 @@
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 
-#if defined(__GNUC__)
+#if defined(__clang__) /* To GCC on Windows, plain `printf` means Microsoft's formats. */
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 #else
-#define PRINTF_LIKE(text, first)
+#define PRINTF_LIKE(text, first) __attribute__((format(gnu_printf, text, first)))
 #endif
 
 enum status {

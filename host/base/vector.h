@@ -29,15 +29,17 @@
 #define vector_resize(vector, wanted)                                                 \
     vector_set_count(&(vector)->items, &(vector)->count, &(vector)->capacity, wanted, \
                      sizeof *(vector)->items)
-#define vector_sort(vector, compare)                                                             \
-    ((vector)->count ? qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare) \
-                     : (void)0)
+#define vector_sort(vector, compare) \
+    array_sort((vector)->items, (vector)->count, sizeof *(vector)->items, compare)
 #define vector_free(vector)                         \
     (free((vector)->items), (vector)->items = NULL, \
      (void)((vector)->count = (vector)->capacity = 0))
 
 /* -1, 0 or 1, for the compare functions of a sort. */
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+
+/* Like qsort, but equal items keep their order, so that results are the same on every system. */
+void array_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
 /* The macros' workers. `items` is the address of the pointer to the items. */
 bool vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);

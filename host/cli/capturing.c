@@ -155,7 +155,9 @@ static void say_what_was_written(const struct capture *capture)
         return;
     }
     if (file != output)
-        console_warning("another run wrote %s meanwhile, so this capture is in %s", output, file);
+        console_warning(
+            "another run wrote %s meanwhile, or a program holds it open, so this capture is in %s",
+            output, file);
     bool usual = strcmp(file, DEFAULT_PROFILE) == 0;
     console_note("wrote %s (%s): %s; see `fwprof report%s%s`", file, profile->meta.method,
                  amount.text, usual ? "" : " ", usual ? "" : file);

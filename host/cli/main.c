@@ -1,8 +1,8 @@
 #include "cli/console.h"
 #include "cli/help.h"
 #include "os/signals.h"
+#include "os/terminal.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -51,8 +51,7 @@ static enum status dispatch(int count, char *const *words, const struct command 
 
 int main(int argc, char **argv)
 {
-    /* Only for the width of characters: numbers keep their point in every locale. */
-    setlocale(LC_CTYPE, "");
+    terminal_prepare();
     signals_survive_failed_writes();
 
     struct error err = {""};

@@ -263,7 +263,8 @@ enum status guest_verdict(struct guest *guest, bool may_idle, struct error *err)
     const struct process *process = &guest->qemu.process;
     if (guest->stopping)
         return judge_stopped(guest, may_idle, err);
-    if (process->signal && strstr(guest->errors.text, "Lockup")) {
+    /* QEMU aborts, which on Windows is an exit status. */
+    if ((process->signal || process->exit_code) && strstr(guest->errors.text, "Lockup")) {
         sink_end(guest->sink, ENDING_FAULT);
         return error_set(err,
                          "the firmware locked up %s, with a fault that it could not handle; "

@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PLUGIN_NAME "fwprof-qemu.so"
-
 enum {
     DEFAULT_SHIFT = 5 /* An instruction takes 2 to this power nanoseconds. */
 };
@@ -34,12 +32,11 @@ static const struct board boards[] = {
 struct launch {
     const struct qemu_settings *settings;
     const struct image *image;
+    struct qemu *qemu;
     struct board board;
     bool turns_sleep_off;
     struct buffer text;
-    struct temporary_file firmware;
     struct plugin_request plugin;
-    struct temporary_file plugin_settings;
 };
 
 /* QEMU's programs for the CPUs that fwprof can name but not decode. */
@@ -178,8 +175,8 @@ static void add_machine(struct launch *launch)
     }
     if (strcmp(launch->board.wire, "semihosting") == 0) {
         add_word(launch, "-chardev");
-        buffer_string(&launch->text, "file,id=fwprof-console,append=on,path=");
-        process_pipe_path(QEMU_CONSOLE, &launch->text);
+        buffer_string(&launch->text, "file,id=fwprof-console,path=");
+        buffer_string(&launch->text, launch->qemu->process.pipe_paths[QEMU_CONSOLE]);
         end_word(launch);
         add_words(launch, "-semihosting-config "
                           "enable=on,target=native,userspace=on,chardev=fwprof-console");
@@ -193,7 +190,9 @@ static void add_machine(struct launch *launch)
 static bool redirect_stream(struct buffer *elf, const char *pipe_path)
 {
     static const char name[] = FWPROF_WIRE_FILE;
+    _Static_assert(sizeof name > PROCESS_LONGEST_PIPE_PATH, "a pipe's path must fit");
     char path[sizeof name];
+    /* The firmware gives the name's length too. Only a path of /dev/fd falls short of it. */
     size_t padding = strlen(name) - strlen(pipe_path);
     memset(path, '/', padding);
     snprintf(path + padding, sizeof path - padding, "%s", pipe_path);
@@ -210,15 +209,10 @@ static bool redirect_stream(struct buffer *elf, const char *pipe_path)
 static enum status copy_firmware(struct launch *launch, struct error *err)
 {
     struct buffer elf = {0};
-    struct buffer pipe_path = {0};
-    process_pipe_path(QEMU_STREAM, &pipe_path);
-    enum status status = buffer_status(&pipe_path, err);
-    if (status == STATUS_OK)
-        status = file_read(image_info(launch->image)->path, IMAGE_MAX_FILE_SIZE, &elf, err);
-    if (status == STATUS_OK && redirect_stream(&elf, buffer_text(&pipe_path)))
-        status = temporary_file_create(&launch->firmware, elf.data, elf.size, err);
+    enum status status = file_read(image_info(launch->image)->path, IMAGE_MAX_FILE_SIZE, &elf, err);
+    if (status == STATUS_OK && redirect_stream(&elf, launch->qemu->process.pipe_paths[QEMU_STREAM]))
+        status = temporary_file_create(&launch->qemu->firmware, elf.data, elf.size, err);
     buffer_free(&elf);
-    buffer_free(&pipe_path);
     return status;
 }
 
@@ -234,7 +228,7 @@ static enum status add_firmware(struct launch *launch, struct error *err)
             return status;
     }
     const char *path =
-        launch->firmware.open ? launch->firmware.path : image_info(launch->image)->path;
+        launch->qemu->firmware.open ? launch->qemu->firmware.path : image_info(launch->image)->path;
     if (by_bios || strcmp(launch->board.loader, "kernel") == 0) {
         add_word(launch, by_bios ? "-bios" : "-kernel");
         add_word(launch, path);
@@ -249,7 +243,7 @@ static enum status add_firmware(struct launch *launch, struct error *err)
 
 static enum status find_plugin(struct buffer *path, struct error *err)
 {
-    static const char *const places[] = {"/" PLUGIN_NAME, "/../lib/fwprof/" PLUGIN_NAME};
+    static const char *const places[] = {"/" FWPROF_PLUGIN, "/../lib/fwprof/" FWPROF_PLUGIN};
     enum status status = path_of_program(path, err);
     size_t folder_size = path->size;
     for (size_t i = 0; i < ARRAY_COUNT(places) && status == STATUS_OK; i++) {
@@ -271,16 +265,17 @@ static enum status add_plugin(struct launch *launch, struct error *err)
     plugin_setup(launch->image, &launch->plugin, &settings);
     enum status status = buffer_status(&settings, err);
     if (status == STATUS_OK)
-        status = temporary_file_create(&launch->plugin_settings, settings.data, settings.size, err);
+        status = temporary_file_create(&launch->qemu->plugin_settings, settings.data, settings.size,
+                                       err);
     if (status == STATUS_OK)
         status = find_plugin(&path, err);
     add_word(launch, "-plugin");
     buffer_string(&launch->text, "file=");
     append_escaped(launch, buffer_text(&path));
     buffer_string(&launch->text, ",settings=");
-    append_escaped(launch, launch->plugin_settings.path);
+    append_escaped(launch, launch->qemu->plugin_settings.path);
     buffer_string(&launch->text, ",out=");
-    process_pipe_path(QEMU_PLUGIN, &launch->text);
+    buffer_string(&launch->text, launch->qemu->process.pipe_paths[QEMU_PLUGIN]);
     end_word(launch);
     buffer_free(&path);
     buffer_free(&settings);
@@ -297,8 +292,8 @@ static enum status start_process(struct launch *launch, struct process *process,
     for (size_t at = 0; good && at < launch->text.size; at += strlen(text + at) + 1)
         good = vector_push(&words, text + at);
     good = good && vector_push(&words, NULL);
-    struct process_settings settings = {words.items, QEMU_PIPE_COUNT, .shares_input = true};
-    enum status status = good ? process_start(process, &settings, err) : error_no_memory(err);
+    enum status status =
+        good ? process_launch(process, words.items, true, err) : error_no_memory(err);
     vector_free(&words);
     return status;
 }
@@ -341,9 +336,11 @@ enum status qemu_start(struct qemu *qemu, const struct image *image,
                        const struct qemu_settings *settings, struct error *err)
 {
     *qemu = (struct qemu){.serves_debugger = given(settings, "-gdb") || given(settings, "-s")};
-    struct launch launch = {settings, image, board_for(settings, image_info(image))};
+    struct launch launch = {settings, image, qemu, board_for(settings, image_info(image))};
     choose_clock(&launch, qemu);
     enum status status = add_program(&launch, qemu, err);
+    if (status == STATUS_OK)
+        status = process_open_pipes(&qemu->process, qemu->name, QEMU_PIPE_COUNT, err);
     add_machine(&launch);
     if (status == STATUS_OK)
         status = add_firmware(&launch, err);
@@ -351,9 +348,7 @@ enum status qemu_start(struct qemu *qemu, const struct image *image,
         status = add_plugin(&launch, err);
     if (status == STATUS_OK)
         status = start_process(&launch, &qemu->process, err);
-    qemu->streams_by_semihosting = launch.firmware.open;
-    temporary_file_close(&launch.firmware);
-    temporary_file_close(&launch.plugin_settings);
+    qemu->streams_by_semihosting = qemu->firmware.open;
     buffer_free(&launch.text);
     return status;
 }
@@ -361,4 +356,6 @@ enum status qemu_start(struct qemu *qemu, const struct image *image,
 void qemu_close(struct qemu *qemu)
 {
     process_close(&qemu->process);
+    temporary_file_close(&qemu->firmware);
+    temporary_file_close(&qemu->plugin_settings);
 }

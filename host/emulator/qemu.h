@@ -27,6 +27,8 @@ struct qemu_settings {
 
 struct qemu {
     struct process process;
+    struct temporary_file firmware;
+    struct temporary_file plugin_settings;
     char name[256];
     double rate; /* Instructions in a second of the guest's time; 0 where it varies. */
     bool streams_by_semihosting;

@@ -28,6 +28,8 @@ struct channel_stream {
     } handle;
     uv_connect_t connection;
     int result; /* Of connecting, and then the failure or the end that stopped the reading. */
+    const bool *is_over;         /* Set in a named pipe, which is read through its writers. */
+    struct channel_stream *next; /* Its first writer, and in that the second. */
     size_t start;
     size_t end;
     char received[READ_AHEAD];
@@ -139,8 +141,49 @@ enum status channel_connect(struct channel *channel, const char *address, double
                                : error_uv(err, result, "cannot connect to %s", name);
 }
 
+static void accept_writer(uv_stream_t *handle, int result)
+{
+    struct channel_stream *pipe = (struct channel_stream *)handle;
+    struct channel_stream *writer = result < 0 ? NULL : new_stream();
+    if (!writer) {
+        pipe->result = result < 0 ? result : UV_ENOMEM;
+        return;
+    }
+    uv_pipe_init(loop_get(), &writer->handle.pipe, false);
+    writer->result = uv_accept(handle, &writer->handle.any);
+    struct channel_stream *last = pipe;
+    while (last->next)
+        last = last->next;
+    last->next = writer;
+}
+
+int channel_listen(struct channel *channel, const char *path, const char *name, const bool *is_over)
+{
+    struct channel_stream *stream = new_stream();
+    if (!stream)
+        return UV_ENOMEM;
+    stream->is_over = is_over;
+    uv_pipe_init(loop_get(), &stream->handle.pipe, false);
+    take_stream(channel, stream, name);
+    int result = uv_pipe_bind(&stream->handle.pipe, path);
+    if (result == 0)
+        result = uv_listen(&stream->handle.any, 1, accept_writer);
+    if (result < 0)
+        channel_close(channel);
+    return result;
+}
+
+static void drop_next(struct channel_stream *stream)
+{
+    struct channel_stream *dropped = stream->next;
+    stream->next = dropped->next;
+    loop_free_handle(dropped);
+}
+
 void channel_close(struct channel *channel)
 {
+    while (channel->open && channel->stream->next)
+        drop_next(channel->stream);
     if (channel->open)
         loop_free_handle(channel->stream);
     channel->open = false;
@@ -148,7 +191,8 @@ void channel_close(struct channel *channel)
 
 static enum status link_error(const struct channel *channel, int result, struct error *err)
 {
-    if (result == UV_EOF || result == UV_ECONNRESET || result == UV_EPIPE)
+    if (result == UV_EOF || result == UV_ECONNRESET || result == UV_ECONNABORTED ||
+        result == UV_EPIPE)
         return error_status(err, STATUS_END, "%s closed the connection", channel->name);
     return error_uv(err, result, "lost the link to %s", channel->name);
 }
@@ -183,12 +227,31 @@ static bool poll_stream(struct channel_stream *stream)
     return stream->result < 0;
 }
 
+/* The stream that has something to report, or null. */
+static struct channel_stream *poll_channel(const struct channel *channel)
+{
+    struct channel_stream *own = channel->stream;
+    if (!own->is_over)
+        return poll_stream(own) ? own : NULL;
+    for (struct channel_stream *before = own, *writer; (writer = before->next);) {
+        if (!poll_stream(writer))
+            before = writer;
+        else if (writer->start < writer->end || writer->result != UV_EOF)
+            return writer;
+        else
+            drop_next(before);
+    }
+    if (own->result == 0 && !own->next && *own->is_over)
+        own->result = UV_EOF;
+    return own->result < 0 ? own : NULL;
+}
+
 bool channel_wait_any(struct channel *const *channels, size_t count, double timeout)
 {
     double deadline = clock_now() + timeout;
     for (bool in_time = true;; in_time = loop_run(deadline)) {
         for (size_t i = 0; i < count; i++) {
-            if (channels[i]->open && poll_stream(channels[i]->stream))
+            if (channels[i]->open && poll_channel(channels[i]))
                 return true;
         }
         if (!in_time)
@@ -205,7 +268,7 @@ enum status channel_read(struct channel *channel, void *data, size_t size, size_
     if (!channel_wait_any(&channel, 1, timeout))
         return error_status(err, STATUS_TIMEOUT, "%s did not answer within %.3g s", channel->name,
                             timeout);
-    struct channel_stream *stream = channel->stream;
+    struct channel_stream *stream = poll_channel(channel);
     size_t ready = stream->end - stream->start;
     if (ready == 0)
         return link_error(channel, stream->result, err);

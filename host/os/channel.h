@@ -22,10 +22,6 @@ enum status channel_connect(struct channel *channel, const char *address, double
 /* Takes over the descriptor of a pipe or a terminal, even if it fails. */
 enum status channel_adopt(struct channel *channel, int descriptor, const char *name,
                           struct error *err);
-/* Whether the path leads to a pseudo-terminal, which emulators offer in place of a serial port. */
-bool channel_is_pty(const char *path);
-/* Opens one for raw bytes: no echo, and no changes to line ends. */
-enum status channel_open_pty(struct channel *channel, const char *path, struct error *err);
 void channel_close(struct channel *channel);
 
 /*

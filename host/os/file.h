@@ -77,7 +77,8 @@ enum status output_sync(struct output *output, struct error *err);
 /*
  * Gives the file its name, anew if it was deleted since; writing may go on. `keep_old` renames an
  * earlier file to NAME.old. If another run has taken the name meanwhile, `path` changes to NAME.1
- * or the like; without `keep_old`, an error then says so.
+ * or the like; without `keep_old`, an error then says so. It changes too where Windows will not
+ * rename the earlier file.
  */
 enum status output_publish(struct output *output, bool keep_old, struct error *err);
 /* Whether it is a file that its path still names, and so no pipe, device or file that was moved. */

@@ -16,11 +16,10 @@ static const double poll_interval = 0.1;
 enum status input_open(struct input *input, const char *path, struct error *err)
 {
     *input = (struct input){.name = "standard input"};
-    uv_fs_t request;
     if (strcmp(path, "-") != 0) {
         /* Opening a named pipe or a serial port would otherwise wait, deaf to Ctrl-C. */
         int flags = UV_FS_O_RDONLY | UV_FS_O_NONBLOCK | UV_FS_O_NOCTTY;
-        int file = file_finish(&request, uv_fs_open(NULL, &request, path, flags, 0, NULL));
+        int file = file_open(path, flags);
         *input = (struct input){.name = path, .descriptor = file, .owned = file >= 0};
         if (file < 0)
             return error_uv(err, file, "cannot open %s", path);
@@ -76,8 +75,8 @@ static enum status fetch_chunk(struct input *input, struct error *err)
     input->position += got > 0 ? (uint64_t)got : 0;
     buffer_truncate(ahead, had + (got > 0 ? (size_t)got : 0));
     input->has_more = got != 0;
-    /* A terminal that has been closed gives EIO. */
-    if (got == UV_EIO && input->live)
+    /* A terminal that has been closed gives EIO, and on Windows a pipe gives EOF. */
+    if ((got == UV_EIO && input->live) || got == UV_EOF)
         input->has_more = false;
     else if (got < 0 && got != UV_EINTR && got != UV_EAGAIN)
         return error_uv(err, got, "cannot read %s", input->name);

@@ -8,29 +8,29 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char *name_of(const struct output *output)
+{
+    return output->stream == stdout ? "standard output" : output->path;
+}
+
 static enum status write_error(const struct output *output, int number, struct error *err)
 {
-    return error_system(err, number, "cannot write %s",
-                        output->stream == stdout ? "standard output" : output->path);
+    return error_system(err, number, "cannot write %s", name_of(output));
 }
 
 /* The status for a result of libuv. */
 static enum status judge(const struct output *output, int result, struct error *err)
 {
-    return result < 0 ? write_error(output, system_errno(result), err) : STATUS_OK;
-}
-
-static uv_file open_with(const char *path, int flags)
-{
-    uv_fs_t request;
-    return file_finish(&request, uv_fs_open(NULL, &request, path, flags, 0666, NULL));
+    return result < 0 ? error_uv(err, result, "cannot write %s", name_of(output)) : STATUS_OK;
 }
 
 /* Appends "FOLDER/.". */
 static void append_folder(struct buffer *name, const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    buffer_printf(name, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+    size_t size = strlen(path);
+    while (size && !strchr(SYSTEM_FOLDER_ENDS, path[size - 1]))
+        size--;
+    buffer_printf(name, "%.*s.", (int)size, path);
 }
 
 /* Its name is hidden, in the folder of the real one, and this process's own. */
@@ -50,7 +50,7 @@ static uv_file open_temporary(struct output *output)
     output->nameless = file >= 0;
     output->is_file = true;
     return file >= 0 ? file
-                     : open_with(output->temporary, UV_FS_O_RDWR | UV_FS_O_CREAT | UV_FS_O_EXCL);
+                     : file_open(output->temporary, UV_FS_O_RDWR | UV_FS_O_CREAT | UV_FS_O_EXCL);
 }
 
 /* Inode numbers are used again, so the time counts too. All zeros where there is no file. */
@@ -66,11 +66,12 @@ static void identify(const char *path, uint64_t identity[3])
 static uv_file open_file(struct output *output)
 {
     uv_stat_t found;
-    int result = file_stat(output->path, &found);
-    if (result == 0 && (found.st_mode & S_IFMT) != S_IFREG)
-        return open_with(output->path, UV_FS_O_WRONLY | UV_FS_O_NOCTTY);
+    if (file_stat(output->path, &found) == 0 && (found.st_mode & S_IFMT) == S_IFDIR)
+        return UV_EISDIR;
+    if (system_is_special(output->path))
+        return file_open(output->path, UV_FS_O_WRONLY | UV_FS_O_NOCTTY);
     identify(output->path, output->earlier);
-    result = file_access(output->path, W_OK);
+    int result = file_access(output->path, W_OK);
     return result == 0 || (result == UV_ENOENT && *output->path) ? open_temporary(output) : result;
 }
 
@@ -121,7 +122,7 @@ enum status output_write(struct output *output, const void *data, size_t size, s
 {
     if ((size && fwrite(data, 1, size, output->stream) != size) || fflush(output->stream) != 0) {
         /* A reader that has seen enough, such as `head`, is no failure. */
-        if (errno != EPIPE || output->stream != stdout)
+        if (!system_reader_has_gone() || output->stream != stdout)
             return write_error(output, errno, err);
     }
     return STATUS_OK;
@@ -129,26 +130,24 @@ enum status output_write(struct output *output, const void *data, size_t size, s
 
 enum status output_sync(struct output *output, struct error *err)
 {
+    if (!output->is_file)
+        return STATUS_OK;
     uv_fs_t request;
     int result = file_finish(&request, uv_fs_fsync(NULL, &request, fileno(output->stream), NULL));
-    /* Pipes and terminals have no disk behind them. */
+    /* Not every file system has a disk behind it. */
     bool has_no_disk = result == UV_EINVAL || result == UV_EROFS || result == UV_ENOTSUP;
     return has_no_disk ? STATUS_OK : judge(output, result, err);
 }
 
-static int rename_file(const char *from, const char *to)
-{
-    uv_fs_t request;
-    return file_finish(&request, uv_fs_rename(NULL, &request, from, to, NULL));
-}
-
-static enum status keep_as_old(const char *path, struct error *err)
+/* Sets `*is_held` where another program keeps either file from being renamed. */
+static enum status keep_as_old(const char *path, bool *is_held, struct error *err)
 {
     struct buffer old = {0};
     buffer_printf(&old, "%s.old", path);
     enum status status = buffer_status(&old, err);
-    int result = status == STATUS_OK ? rename_file(path, buffer_text(&old)) : 0;
-    if (result < 0 && result != UV_ENOENT)
+    int result = status == STATUS_OK ? system_replace(path, buffer_text(&old)) : 0;
+    *is_held = result == UV_EBUSY;
+    if (result < 0 && result != UV_ENOENT && !*is_held)
         status = error_uv(err, result, "cannot keep %s as %s", path, buffer_text(&old));
     buffer_free(&old);
     return status;
@@ -180,10 +179,13 @@ static enum status take_name(struct output *output, bool keep_old, struct error 
     enum status status = taken ? choose_free_name(output, err) : STATUS_OK;
     if (status == STATUS_OK && output->nameless)
         status = judge(output, system_name_file(fileno(output->stream), output->temporary), err);
+    bool is_held = false;
     if (status == STATUS_OK && keep_old)
-        status = keep_as_old(output->path, err);
+        status = keep_as_old(output->path, &is_held, err);
+    if (is_held)
+        status = choose_free_name(output, err);
     if (status == STATUS_OK)
-        status = judge(output, rename_file(output->temporary, output->path), err);
+        status = judge(output, system_replace(output->temporary, output->path), err);
     if (status != STATUS_OK)
         return status;
     free(output->temporary);
@@ -247,9 +249,8 @@ void output_close(struct output *output)
 {
     if (output->stream && output->stream != stdout)
         fclose(output->stream);
-    uv_fs_t request;
     if (output->temporary)
-        file_finish(&request, uv_fs_unlink(NULL, &request, output->temporary, NULL));
+        file_remove(output->temporary);
     free(output->temporary);
     free(output->path);
     *output = (struct output){0};

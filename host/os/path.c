@@ -9,6 +9,24 @@ enum {
     LONGEST_PROGRAM_PATH = 4096
 };
 
+uv_file file_open(const char *path, int flags)
+{
+    uv_fs_t request;
+    return file_finish(&request, uv_fs_open(NULL, &request, path, flags, 0666, NULL));
+}
+
+int file_rename(const char *from, const char *to)
+{
+    uv_fs_t request;
+    return file_finish(&request, uv_fs_rename(NULL, &request, from, to, NULL));
+}
+
+void file_remove(const char *path)
+{
+    uv_fs_t request;
+    file_finish(&request, uv_fs_unlink(NULL, &request, path, NULL));
+}
+
 void file_close(uv_file file)
 {
     uv_fs_t request;

@@ -18,6 +18,8 @@ struct process_child {
     bool ended;
     int exit_code;
     int signal;
+    size_t pipe_count;
+    uv_file their_ends[PROCESS_MAX_PIPES]; /* Negative once it has them. */
 };
 
 static bool is_program(const char *path)
@@ -25,18 +27,29 @@ static bool is_program(const char *path)
     return file_info_of(path).regular && file_access(path, X_OK) == 0;
 }
 
+/* The path from `start` on, or that with the system's suffix. */
+static bool complete_program(struct buffer *path, size_t start)
+{
+    size_t size = path->size;
+    buffer_string(path, SYSTEM_PROGRAM_SUFFIX);
+    if (path->failed || is_program(buffer_text(path) + start))
+        return true;
+    buffer_truncate(path, size);
+    return *SYSTEM_PROGRAM_SUFFIX && is_program(buffer_text(path) + start);
+}
+
 bool process_find(const char *name, struct buffer *path)
 {
     size_t start = path->size;
     const char *folders = getenv("PATH");
-    if (strchr(name, '/'))
+    if (strpbrk(name, SYSTEM_FOLDER_ENDS))
         folders = "";
     else if (!folders)
         folders = "/usr/bin:/bin";
     do {
-        int size = (int)strcspn(folders, ":");
+        int size = (int)strcspn(folders, SYSTEM_LIST_SEPARATOR);
         buffer_printf(path, "%.*s%s%s", size, folders, size ? "/" : "", name);
-        if (path->failed || is_program(buffer_text(path) + start))
+        if (complete_program(path, start))
             return true;
         buffer_truncate(path, start);
         folders += size;
@@ -52,48 +65,72 @@ static void note_exit(uv_process_t *handle, int64_t exit_code, int signal)
     child->signal = signal;
 }
 
-/* Not libuv's UV_CREATE_PIPE: that makes sockets, which a program cannot open by their path. */
-static enum status add_pipe(struct channel *ours, const char *program,
-                            uv_process_options_t *options, struct error *err)
+static enum status judge_start(struct process *process, const char *program, int result,
+                               struct error *err)
 {
-    uv_file ends[2];
-    int result = uv_pipe(ends, 0, 0);
-    if (result < 0)
-        return error_uv(err, result, "cannot start %s", program);
-    options->stdio[options->stdio_count++] =
-        (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = ends[1]};
-    return channel_adopt(ours, ends[0], path_base_name(program), err);
+    if (result >= 0)
+        return STATUS_OK;
+    process_close(process);
+    return result == UV_ENOMEM ? error_no_memory(err)
+                               : error_uv(err, result, "cannot start %s", program);
+}
+
+enum status process_open_pipes(struct process *process, const char *program, size_t count,
+                               struct error *err)
+{
+    struct process_child *child = loop_get() ? calloc(1, sizeof *child) : NULL;
+    *process = (struct process){0};
+    int result = child ? 0 : UV_ENOMEM;
+    for (size_t i = 0; i < count && result >= 0; i++) {
+        child->their_ends[child->pipe_count++] = -1;
+        result = system_open_pipe(process, i, path_base_name(program), &child->ended,
+                                  &child->their_ends[i]);
+    }
+    process->child = child;
+    return judge_start(process, program, result, err);
+}
+
+static void close_their_ends(struct process_child *child)
+{
+    for (size_t i = 0; i < child->pipe_count; i++) {
+        if (child->their_ends[i] >= 0)
+            file_close(child->their_ends[i]);
+        child->their_ends[i] = -1;
+    }
+}
+
+enum status process_launch(struct process *process, const char *const *words, bool shares_input,
+                           struct error *err)
+{
+    struct process_child *child = process->child;
+    shares_input = shares_input && uv_guess_handle(0) != UV_TTY;
+    uv_stdio_container_t files[1 + PROCESS_MAX_PIPES] = {
+        {.flags = shares_input ? UV_INHERIT_FD : UV_IGNORE, .data.fd = 0}};
+    /* On Windows, libuv's own search would begin in the current folder. */
+    struct buffer path = {0};
+    uv_process_options_t options = {.exit_cb = note_exit,
+                                    .file = process_find(words[0], &path) ? buffer_text(&path)
+                                                                          : words[0],
+                                    .args = (char **)words,
+                                    .stdio = files,
+                                    .stdio_count = 1};
+    for (size_t i = 0; i < child->pipe_count && child->their_ends[i] >= 0; i++)
+        files[options.stdio_count++] =
+            (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = child->their_ends[i]};
+    int result = path.failed ? UV_ENOMEM : system_spawn(&child->handle, &options);
+    process->running = result == 0;
+    buffer_free(&path);
+    close_their_ends(child);
+    return judge_start(process, words[0], result, err);
 }
 
 enum status process_start(struct process *process, const struct process_settings *settings,
                           struct error *err)
 {
-    *process = (struct process){0};
-    const char *program = settings->words[0];
-    bool shares_input = settings->shares_input && uv_guess_handle(0) != UV_TTY;
-    uv_stdio_container_t files[1 + PROCESS_MAX_PIPES] = {
-        {.flags = shares_input ? UV_INHERIT_FD : UV_IGNORE, .data.fd = 0}};
-    uv_process_options_t options = {.exit_cb = note_exit,
-                                    .file = program,
-                                    .args = (char **)settings->words,
-                                    .stdio = files,
-                                    .stdio_count = 1};
-    enum status status = loop_get() ? STATUS_OK : error_no_memory(err);
-    for (size_t i = 0; i < settings->pipe_count && status == STATUS_OK; i++)
-        status = add_pipe(&process->pipes[i], program, &options, err);
-    if (status == STATUS_OK && !(process->child = calloc(1, sizeof *process->child)))
-        status = error_no_memory(err);
-    if (status == STATUS_OK) {
-        int result = uv_spawn(loop_get(), &process->child->handle, &options);
-        process->running = result == 0;
-        if (result < 0)
-            status = error_uv(err, result, "cannot start %s", program);
-    }
-    for (int i = 1; i < options.stdio_count; i++)
-        file_close(files[i].data.fd);
-    if (status != STATUS_OK)
-        process_close(process);
-    return status;
+    enum status status = process_open_pipes(process, settings->words[0], settings->pipe_count, err);
+    return status == STATUS_OK
+               ? process_launch(process, settings->words, settings->shares_input, err)
+               : status;
 }
 
 bool process_wait(struct process *process, double timeout)
@@ -131,11 +168,16 @@ void process_kill(struct process *process)
 void process_close(struct process *process)
 {
     process_kill(process);
-    if (process->child)
-        loop_free_handle(process->child);
-    process->child = NULL;
     for (size_t i = 0; i < PROCESS_MAX_PIPES; i++)
         channel_close(&process->pipes[i]);
+    struct process_child *child = process->child;
+    process->child = NULL;
+    if (child)
+        close_their_ends(child);
+    if (child && child->handle.loop)
+        loop_free_handle(child);
+    else
+        free(child);
 }
 
 static enum status collect(struct process *process, double timeout, size_t limit,

@@ -9,12 +9,13 @@ enum {
     PROCESS_OUTPUT, /* Index of the pipe from its standard output. */
     PROCESS_ERRORS,
     PROCESS_MAX_PIPES = 6,
+    PROCESS_LONGEST_PIPE_PATH = 13,
 };
 
 struct process_settings {
     const char *const
         *words; /* The program's path or name in PATH, then its arguments, then null. */
-    /* Pipes from it: 2 for its output and errors, and more to be opened by process_pipe_path. */
+    /* Pipes from it: 2 for its output and errors, and more that it opens by `pipe_paths`. */
     size_t pipe_count;
     bool shares_input; /* It reads our standard input, unless that is a terminal. */
 };
@@ -26,6 +27,8 @@ struct process {
     int exit_code; /* These two are set once it has ended. */
     int signal;    /* The one that ended it, or 0. */
     struct channel pipes[PROCESS_MAX_PIPES];
+    /* The program may open these for writing, as often as it likes. */
+    char pipe_paths[PROCESS_MAX_PIPES][PROCESS_LONGEST_PIPE_PATH + 1];
 };
 
 /*
@@ -33,13 +36,17 @@ struct process {
  * there is none: check the buffer for lack of memory.
  */
 bool process_find(const char *name, struct buffer *path);
-/* Appends the path by which a started program opens the pipe with that index. */
-void process_pipe_path(size_t index, struct buffer *path);
 
 enum status process_start(struct process *process, const struct process_settings *settings,
                           struct error *err);
+/* The same in two steps, for words that name the pipes. A failure of either closes the process. */
+enum status process_open_pipes(struct process *process, const char *program, size_t count,
+                               struct error *err);
+enum status process_launch(struct process *process, const char *const *words, bool shares_input,
+                           struct error *err);
 /* Waits up to `timeout` seconds, and says whether it has ended. */
 bool process_wait(struct process *process, double timeout);
+/* Windows has no way to ask, so there it kills. */
 void process_ask_to_stop(struct process *process);
 void process_kill(struct process *process);
 /* Kills it if it still runs, and closes the pipes. */
@@ -53,11 +60,11 @@ void process_close(struct process *process);
 enum status process_run(const char *const *words, double timeout, size_t limit,
                         struct buffer *output, struct error *err);
 
-/* Input for another program. It has no name, so cannot be left behind. All zeros is closed. */
+/* Input for another program, to be kept open while that runs. All zeros is closed. */
 struct temporary_file {
     bool open;
     int descriptor;
-    char path[32]; /* Valid in this program, and in those that it starts while the file is open. */
+    char path[1024]; /* Valid in this program, and in those that it starts. */
 };
 
 enum status temporary_file_create(struct temporary_file *file, const void *data, size_t size,

@@ -19,8 +19,9 @@ struct terminal terminal_of(FILE *stream)
     bool is_terminal = uv_guess_handle(fileno(stream)) == UV_TTY;
 
     struct terminal terminal = {
-        .interactive = is_terminal && !(kind && strcmp(kind, "dumb") == 0),
-        .unicode = system_locale_is_utf8(),
+        .interactive = is_terminal && system_takes_escapes(fileno(stream)) &&
+                       !(kind && strcmp(kind, "dumb") == 0),
+        .unicode = system_shows_unicode(fileno(stream)),
         .width = is_terminal ? USUAL_WIDTH : 0,
     };
     terminal.colour = terminal.interactive && !(no_colour && *no_colour);

@@ -9,7 +9,7 @@
 struct terminal {
     bool interactive; /* A terminal that can redraw a line. */
     bool colour;      /* The same, and NO_COLOR is not set. */
-    bool unicode;     /* The locale is UTF-8. */
+    bool unicode;     /* The locale is UTF-8; on Windows, it is a console. */
     size_t width;     /* Columns. In a pipe, COLUMNS, or 0 for no limit. */
 };
 
@@ -22,6 +22,11 @@ enum colour {
     COLOUR_YELLOW,
     COLOUR_CYAN,
 };
+
+/* Called first of all. Makes the standard streams carry bytes unchanged, and text as UTF-8. */
+void terminal_prepare(void);
+/* The type of terminal to name to curses. Null leaves that to TERM. */
+const char *terminal_type(void);
 
 struct terminal terminal_of(FILE *stream);
 /* The escape sequence that selects a colour; "" where there is to be none. */

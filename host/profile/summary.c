@@ -168,7 +168,7 @@ static bool sort_rows(struct summary *summary)
     }
     for (size_t i = 0; i < summary->rows.count; i++)
         sorted[i] = &summary->rows.items[i];
-    qsort(sorted, summary->rows.count, sizeof(const struct row *), heaviest_first);
+    array_sort(sorted, summary->rows.count, sizeof(const struct row *), heaviest_first);
     for (size_t i = 0; i < summary->rows.count; i++)
         summary->order.items[i] = (uint32_t)(sorted[i] - summary->rows.items);
     free(sorted);

@@ -74,7 +74,7 @@ struct edge {
     bool detached;   /* Timed, but in no timed call of the caller: a task's first function, say. */
 };
 
-/* For qsort: by caller, then the heaviest first. */
+/* For a sort: by caller, then the heaviest first. */
 int edge_compare(const void *left, const void *right);
 
 struct summary {

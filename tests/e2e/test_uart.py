@@ -1,9 +1,11 @@
 """The thermostat example and its guide, and `record` over a serial port and TCP."""
 
+import fcntl
 import os
 import re
 import shutil
 import signal
+import struct
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,8 +14,8 @@ import pytest
 
 from support.boards import is_listening, qemu_command
 from support.emulation import fwprof_in_background
-from support.fwprof import (BUILD, ROOT, build_firmware, cached, digest, free_port, fwprof, report,
-                            shares, target_code_digest, wait_until, warnings)
+from support.fwprof import (ROOT, build_firmware, cached, digest, free_port, fwprof, report, shares,
+                            target_code_digest, wait_until, warnings)
 from support.process import Process
 from support.statistics import share_margin
 
@@ -105,17 +107,21 @@ def test_record_joins_a_running_stream_on_a_pseudo_terminal():
     assert_is_the_thermostat(report())
 
 
-def test_libserialport_carries_the_stream_until_the_port_is_unplugged():
+def baud_of(device):
+    """Through Linux's TCGETS2, since the usual call knows only the standard rates."""
+    with open(device, "rb", opener=lambda path, flags: os.open(path, flags | os.O_NOCTTY)) as port:
+        return struct.unpack("40xI", fcntl.ioctl(port, 0x802c542a, bytes(44)))[0]
+
+
+def test_a_port_behind_a_link_runs_at_any_rate_until_it_is_unplugged():
     elf = thermostat()
     with on_pseudo_terminal(elf) as (qemu, device):
-        environment = {**os.environ, "LD_PRELOAD": str(BUILD / "libsimulated-serial.so"),
-                       "SIMULATED_SERIAL_PORT": device}
-        with fwprof_in_background("record", elf, "--serial", "/dev/ttySIM0", "--baud", 57600,
-                                  env=environment) as recorder:
+        Path("by-id").symlink_to(device)
+        with fwprof_in_background("record", elf, "--serial", "by-id", "--baud=2250000") as recorder:
             wait_until(lambda: recorder.poll() is not None or Path("profile.fwprof").exists()
                        and report()["total"] > 1200, "samples")
             assert recorder.poll() is None, recorder.stderr.read()
-            assert subprocess.check_output(["stty", "-F", device, "speed"]) == b"57600\n"
+            assert baud_of(device) == 2250000
             qemu.kill()
             assert recorder.wait(120) == 1
             assert "was it unplugged?" in recorder.stderr.read()

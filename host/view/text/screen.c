@@ -1,8 +1,10 @@
 #include "view/text/screen.h"
 
+#define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 enum {
     DEFAULT_COLOUR = -1
@@ -17,7 +19,7 @@ static void read_size(struct live_screen *screen)
 enum status screen_open(struct live_screen *screen, struct error *err)
 {
     *screen = (struct live_screen){.terminal = terminal_of(stdout)};
-    screen->session = newterm(NULL, stdout, stdin);
+    screen->session = newterm(terminal_type(), stdout, stdin);
     if (!screen->session)
         return error_set(err,
                          "cannot drive a terminal of type '%s'; set TERM, to xterm for example",
@@ -70,15 +72,23 @@ static size_t select_colour(const struct terminal *terminal, const char *text)
     return 1;
 }
 
+/* Gives its length. Not through the locale, which on Windows is not UTF-8. */
+static size_t draw_character(const char *text)
+{
+    int32_t character;
+    utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text, -1, &character);
+    bool fits = size > 0 && (uint32_t)character <= WCHAR_MAX;
+    addnwstr(&(wchar_t){fits ? (wchar_t)character : L'?'}, 1);
+    return size > 0 ? (size_t)size : 1;
+}
+
 /* Gives the start of the next line. What runs over is erased when that line is drawn. */
 static const char *draw_line(const struct live_screen *screen, size_t row, const char *text)
 {
     move((int)row, 0);
     clrtobot();
     while (*text && *text != '\n') {
-        size_t length = strcspn(text, "\x1b\n");
-        addnstr(text, (int)length);
-        text += length ? length : select_colour(&screen->terminal, text);
+        text += *text == '\x1b' ? select_colour(&screen->terminal, text) : draw_character(text);
     }
     return *text ? text + 1 : text;
 }
