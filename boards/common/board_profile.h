@@ -25,6 +25,18 @@ extern const struct fwprof_timer board_nmi_timer;
 extern const struct fwprof_clock board_clock;
 void board_clock_start(void);
 
+/* For events. On Cortex-M it is a further timer, which can. */
+#if defined __ARM_ARCH_PROFILE && __ARM_ARCH_PROFILE == 'M'
+extern const struct fwprof_clock board_event_clock;
+void board_event_clock_start(void);
+#elif defined BOARD_CYCLE_HZ
+extern const struct fwprof_clock board_event_clock;
+#define board_event_clock_start board_clock_start
+#else
+#define board_event_clock board_clock
+#define board_event_clock_start board_clock_start
+#endif
+
 /* Sends the stream over the console UART, and stops the program meanwhile. */
 extern const struct fwprof_transport board_uart_transport;
 

@@ -9,6 +9,7 @@
 #define BOARD_WAIT_INSTRUCTION "wfi"
 #define BOARD_UART_BASE 0x40004000u
 #define BOARD_WATCHDOG_BASE 0x40008000u /* CMSDK; raises NMI */
+#define BOARD_DUAL_TIMER_BASE 0x40002000u
 
 /* Two CMSDK timers, which count at BOARD_CPU_HZ. */
 #define BOARD_TIMER0_BASE 0x40000000u

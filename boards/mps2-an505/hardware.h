@@ -9,6 +9,7 @@
 #define BOARD_WAIT_INSTRUCTION "wfi"
 #define BOARD_UART_BASE 0x50200000u
 #define BOARD_WATCHDOG_BASE 0x50081000u /* CMSDK; raises NMI */
+#define BOARD_DUAL_TIMER_BASE 0x50002000u
 
 /* Two CMSDK timers, which count at BOARD_CPU_HZ. */
 #define BOARD_TIMER0_BASE 0x50000000u

@@ -47,8 +47,10 @@ enum status tables_read_block(struct target *target, uint64_t address, size_t si
 
 static enum status not_started(struct error *err)
 {
-    return error_set(err, "the profiler has not started: the firmware has not yet called "
-                          "fwprof_start with .tables set, or that call failed");
+    return error_set(
+        err,
+        "the profiler has not started: the firmware has not yet called "
+        "fwprof_start with .tables set, or with .events and no transport, or that call failed");
 }
 
 /* Before start-up has run, the root is garbage; its check tells. */

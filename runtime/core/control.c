@@ -76,13 +76,18 @@ FWPROF_INLINE enum fwprof_status open_memory(const struct fwprof_config *config,
         if (!words)
             return FWPROF_ERROR_NO_MEMORY;
     }
-    if (config->tables)
+    enum fwprof_status (*open)(uint32_t *, size_t);
+    if (config->events)
+        open = config->events->open;
+    else if (config->tables)
         return config->tables->open(memory, words);
-    if (!config->timer)
+    else if (!config->timer)
         return FWPROF_ERROR_NO_TIMER;
-    if (!config->transport)
+    else if (!config->transport)
         return FWPROF_ERROR_NO_TRANSPORT;
-    enum fwprof_status status = config->transport->open(memory + 1, words - 1);
+    else
+        open = config->transport->open;
+    enum fwprof_status status = open(memory + 1, words - 1);
     *memory = fingerprint(config);
     return status;
 }
@@ -100,6 +105,8 @@ FWPROF_STEP enum fwprof_status begin_run(struct fwprof_sampler *sampler,
     sampler->runs++;
     sampler->least_latency = UINT16_MAX;
     sampler->config = config;
+    sampler->transport = config->transport;
+    sampler->events = config->events;
     if (config->timer && set_rate(sampler, config) != FWPROF_OK)
         return FWPROF_ERROR_RATE;
     return open_memory(config, memory);
@@ -138,6 +145,8 @@ FWPROF_SMALL enum fwprof_status fwprof_start(const struct fwprof_config *config)
     sampler->busy = true;
     FWPROF_BARRIER();
     sampler->state = FWPROF_RUNNING;
+    if (sampler->events)
+        sampler->events->start();
     if (timer)
         timer->start(first_period(sampler, config));
     sampler->busy = false;
@@ -149,11 +158,13 @@ FWPROF_SMALL enum fwprof_status fwprof_flush(void)
     struct fwprof_sampler *sampler = &fwprof_sampler;
     if (sampler->state == FWPROF_IDLE)
         return FWPROF_OK;
-    const struct fwprof_transport *transport = sampler->config->transport;
+    const struct fwprof_transport *transport = sampler->transport;
     enum fwprof_status status = fwprof_timer_is_lost() ? FWPROF_ERROR_TIMER_STOPPED : FWPROF_OK;
     sampler->busy = true;
     if (sampler->state == FWPROF_RUNNING)
         sampler->flush_wanted = true;
+    if (sampler->events && !sampler->events->flush())
+        return FWPROF_ERROR_UNSENT;
     if (transport && transport->flush) {
         transport->flush();
         if (sampler->flush_wanted || sampler->flush_step != FWPROF_NOT_FLUSHING)
@@ -173,6 +184,7 @@ FWPROF_SMALL enum fwprof_status fwprof_stop(void)
     sampler->state = FWPROF_STOPPED;
     FWPROF_BARRIER();
     sampler->on_time = 0;
+    sampler->task_switched = NULL;
     if (sampler->timer && !sampler->timer_lost && fwprof_port_is_privileged()) {
         sampler->timer->stop();
         sampler->timer = NULL; /* Whoever starts it next owns it. */

@@ -1,9 +1,5 @@
 #include "encoder.h"
 
-#define FRAMES_PER_HEADER 16u
-/* In an ELF note, after its three sizes and the name "GNU". */
-#define BUILD_ID_WORD 4
-
 FWPROF_INLINE void write_header(uint32_t *payload, bool ends_flush, uint32_t waiting)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
@@ -20,6 +16,9 @@ FWPROF_INLINE void write_header(uint32_t *payload, bool ends_flush, uint32_t wai
     }
     if (config->stacks)
         format |= FWPROF_HEADER_HAS_STACKS;
+    if (sampler->events)
+        format |= FWPROF_HEADER_HAS_EVENTS;
+    payload[FWPROF_HEADER_EVENT_HZ] = sampler->event_hz;
     payload[FWPROF_HEADER_CLOCK_HZ] = config->clock_hz;
     payload[FWPROF_HEADER_PERIOD] = sampler->span;
     payload[FWPROF_HEADER_SENT] = sampler->sent + sampler->record_left;
@@ -37,8 +36,8 @@ FWPROF_INLINE void write_header(uint32_t *payload, bool ends_flush, uint32_t wai
     }
     if (note) {
         format |= FWPROF_HEADER_HAS_BUILD_ID;
-        payload[FWPROF_HEADER_BUILD_ID] = note[BUILD_ID_WORD];
-        payload[FWPROF_HEADER_BUILD_ID_REST] = note[BUILD_ID_WORD + 1];
+        payload[FWPROF_HEADER_BUILD_ID] = note[FWPROF_BUILD_ID_WORD];
+        payload[FWPROF_HEADER_BUILD_ID_REST] = note[FWPROF_BUILD_ID_WORD + 1];
     }
     payload[FWPROF_HEADER_FORMAT] = format;
 }
@@ -122,6 +121,11 @@ FWPROF_SMALL size_t fwprof_encode_tables(uint32_t *payload, size_t room)
 FWPROF_SMALL size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_room, uint32_t least)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
+    if (sampler->events) {
+        size_t words = sampler->events->encode(frame, room, &least);
+        if (words)
+            return words;
+    }
     uint32_t *payload = frame + FWPROF_FRAME_HEAD_WORDS;
     uint32_t *from = sampler->next;
     uint32_t waiting = fwprof_ring_count(from);
@@ -138,7 +142,7 @@ FWPROF_SMALL size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_ro
 
     uint32_t start;
     uint32_t words = 0;
-    bool header_is_due = sampler->sequence % FRAMES_PER_HEADER == 0;
+    bool header_is_due = sampler->sequence % FWPROF_FRAMES_PER_HEADER == 0;
     bool of_records = !header_is_due && waiting && sampler->flush_step <= FWPROF_FLUSHING_RECORDS;
     if (of_records) {
         start = FWPROF_FRAME_MAGIC | FWPROF_FRAME_STEPPED_RECORDS << FWPROF_FRAME_KIND_SHIFT |
@@ -162,7 +166,7 @@ FWPROF_SMALL size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_ro
         if (words == 0) {
             write_header(payload, !header_is_due, waiting);
             start = FWPROF_FRAME_MAGIC | FWPROF_FRAME_HEADER << FWPROF_FRAME_KIND_SHIFT;
-            words = FWPROF_HEADER_WORDS;
+            words = FWPROF_HEADER_WORDS + (sampler->events != NULL);
         }
     }
     uint32_t rest = of_records ? sampler->record_left : words;

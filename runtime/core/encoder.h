@@ -5,6 +5,9 @@
 #include "sampler.h"
 
 #define FWPROF_LEAST_ROOM 16u
+#define FWPROF_FRAMES_PER_HEADER 16u
+/* In an ELF note, after its three sizes and the name "GNU". */
+#define FWPROF_BUILD_ID_WORD 4
 
 enum fwprof_flush_step {
     FWPROF_NOT_FLUSHING,

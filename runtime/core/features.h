@@ -71,6 +71,22 @@ struct fwprof_tables {
     size_t (*read)(uint32_t *words, size_t room);
 };
 
+struct fwprof_events {
+    /* Takes what it needs of the words, and opens the tables or the transport on the rest. */
+    enum fwprof_status (*open)(uint32_t *memory, size_t words);
+    void (*start)(void);
+    /* Before a flush, also that of a stop. False if that has preempted an event in the encoder. */
+    bool (*flush)(void);
+    void (*poll)(void);
+    /* In the timer's interrupt. A sample that is to be stored is stamped first. */
+    void (*begin_sample)(void);
+    void (*stamp_sample)(void);
+    void (*end_sample)(void);
+    /* As fwprof_encode, which goes on after a 0. It may lower `least`, to bring a header about. */
+    size_t (*encode)(uint32_t *frame, size_t room, uint32_t *least);
+    void (*forget)(const void *handle);
+};
+
 /*
  * For a transport that writes from inside the interrupt, which stops the program meanwhile. Its
  * table is {its own open, 0, fwprof_blocking_drain, fwprof_blocking_flush}, and its open ends with

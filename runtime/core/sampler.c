@@ -141,7 +141,7 @@ FWPROF_STEP void record(struct fwprof_sampler *sampler, struct slow_sample *samp
         config->tables->sample(event);
         return;
     }
-    const struct fwprof_transport *transport = config->transport;
+    const struct fwprof_transport *transport = sampler->transport;
     sampler->limit = NULL;
     sampler->task_limit = NULL;
     if (transport->drain && !sampler->busy)
@@ -158,6 +158,8 @@ FWPROF_STEP void record(struct fwprof_sampler *sampler, struct slow_sample *samp
         event->context |= sample->rtos->find_task(event);
     }
     check_up(sampler, sample);
+    if (sampler->events)
+        sampler->events->stamp_sample();
     if (event->context & FWPROF_CONTEXT_LATE)
         put_pair(sample->elapsed, event->count, FWPROF_RECORD_HEAD(FWPROF_RECORD_LATE, 0, 2));
     const struct fwprof_stacks *stacks = sampler->config->stacks;
@@ -241,7 +243,12 @@ FWPROF_STEP void take_sample(struct fwprof_sampler *sampler, struct slow_sample 
     /* Now and then the latency is measured again, in case it has only been seen at its worst. */
     if ((sampler->seed >> 24) * sampler->batch < RELEARNING_WORDS << 8)
         sampler->on_time = 0;
+    const struct fwprof_events *events = sampler->events;
+    if (events)
+        events->begin_sample();
     record(sampler, sample);
+    if (events)
+        events->end_sample();
 
     /* This took long, and longer for some code than for other, so the period begins only now. */
     uint32_t taken = read_timer(timer) - began;

@@ -51,6 +51,9 @@ struct fwprof_sampler {
     const struct fwprof_timer *timer;
 
     const struct fwprof_config *volatile config;
+    const struct fwprof_transport *transport;
+    const struct fwprof_events *events;
+    void (*volatile task_switched)(struct fwprof_task *task); /* For the tables, or for events. */
     uint32_t *start;
     uint32_t *end;
     uint32_t *volatile tail; /* The writer stays a word short of it. */
@@ -60,6 +63,9 @@ struct fwprof_sampler {
     uint32_t skipped;
     uint32_t overflowed;
     uint32_t paused; /* Ticks for which the timer has stood, since the host was last told. */
+
+    uint32_t until_whole; /* Stacks, before one that depends on no earlier one. */
+    uint32_t event_hz;
 
     uint32_t *next; /* For the encoder. The transport gives the words before it back, as `tail`. */
     uint32_t sequence;

@@ -24,5 +24,9 @@ FWPROF_SMALL enum fwprof_status fwprof_share_memory(uint32_t *memory, size_t wor
     } else if (config->timer && !config->tables->sample) {
         return FWPROF_ERROR_NO_TRANSPORT;
     }
-    return config->tables->start(config, memory, (words - stream) * sizeof *memory, sampler->span);
+    enum fwprof_status status =
+        config->tables->start(config, memory, (words - stream) * sizeof *memory, sampler->span);
+    if (status == FWPROF_OK)
+        sampler->task_switched = config->tables->task_switch;
+    return status;
 }

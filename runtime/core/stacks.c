@@ -35,7 +35,6 @@ static struct {
     struct fwprof_block_slot *slots;
     uint32_t slot_count; /* A power of two. */
     uint32_t most_words;
-    uint32_t until_whole;
     uint32_t head; /* Of the record that is being written, but for its length. */
     /* As the host knows them. */
     uint32_t context;
@@ -63,7 +62,6 @@ FWPROF_SMALL static size_t open_stacks(uint32_t *memory, size_t words)
     packer.slot_count = slots;
     size_t bytes = config->stack_bytes ? config->stack_bytes : DEFAULT_STACK_BYTES;
     packer.most_words = (uint32_t)(bytes < INT32_MAX ? bytes : INT32_MAX) / WORD_BYTES;
-    packer.until_whole = 0;
     uint32_t spare = words / 16 < MOST_SPARE_WORDS ? (uint32_t)words / 16 : MOST_SPARE_WORDS;
     fwprof_sampler.reserve =
         MARGIN_BYTES / 4 + FIELD_WORDS + (size < SMALL_BLOCK_BYTES ? 0 : spare);
@@ -141,7 +139,7 @@ FWPROF_SMALL static bool make_room(void)
             return true;
     }
     end_record(scan->out, packer.head | FWPROF_STACK_MORE << 8);
-    bool (*drain)(void) = sampler->config->transport->drain;
+    bool (*drain)(void) = sampler->transport->drain;
     if (drain && !sampler->busy)
         drain();
     packer.head = FWPROF_RECORD_HEAD(FWPROF_RECORD_MORE_STACK, 0, 0);
@@ -367,7 +365,7 @@ FWPROF_INLINE uint32_t put_fields(const struct fwprof_event *event,
 {
     uint8_t *out = begin_record();
     uint32_t fields = FWPROF_STACK_PACKED;
-    if (!packer.until_whole) {
+    if (!fwprof_sampler.until_whole) {
         out = start_series(out, registers);
         fields |= FWPROF_STACK_WHOLE | (FWPROF_SCAN_FOLDS ? FWPROF_STACK_FOLDED : 0);
     }
@@ -438,13 +436,14 @@ FWPROF_NO_HOOKS static void record_stack(const struct fwprof_event *event)
     /* Toward the next code word, a sample counts as one word, whatever its size. */
     fwprof_sampler.counted = fwprof_sampler.head;
     fwprof_sampler.unchecked++;
-    if (packer.until_whole) {
-        packer.until_whole--;
+    if (fwprof_sampler.until_whole) {
+        fwprof_sampler.until_whole--;
     } else if (event->frame) {
         /* Without a frame the run of registers is not known, and so the next is whole too. */
         bool in_parts = !(packer.head & FWPROF_STACK_PACKED << 8);
         words = SHORTEST_SERIES + SERIES_PER_WORD * words;
-        packer.until_whole = (in_parts || words > LONGEST_SERIES ? LONGEST_SERIES : words) - 1;
+        fwprof_sampler.until_whole =
+            (in_parts || words > LONGEST_SERIES ? LONGEST_SERIES : words) - 1;
     }
 }
 

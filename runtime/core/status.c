@@ -6,10 +6,10 @@ FWPROF_NO_HOOKS const char *fwprof_status_text(enum fwprof_status status)
     case FWPROF_OK:
         return "no error";
     case FWPROF_ERROR_NO_MEMORY:
-        return "the memory block is missing or too small; give 256 bytes, or more with tables or "
-               "stacks";
+        return "the memory block is missing or too small; give 256 bytes, or more with tables, "
+               "stacks or events";
     case FWPROF_ERROR_NO_TIMER:
-        return "there is nothing to record; name a timer or tables";
+        return "there is nothing to record; name a timer, tables or events";
     case FWPROF_ERROR_NO_TRANSPORT:
         return "the samples have nowhere to go; name a transport or a histogram";
     case FWPROF_ERROR_RATE:
@@ -24,9 +24,10 @@ FWPROF_NO_HOOKS const char *fwprof_status_text(enum fwprof_status status)
     case FWPROF_ERROR_TRANSPORT:
         return "the host refused the file, or the RTT channel is not free";
     case FWPROF_ERROR_NO_CLOCK:
-        return "this CPU's cycle counter does not run; give timed calls a clock";
+        return "this CPU's cycle counter does not run; give timed calls or events a clock";
     case FWPROF_ERROR_BAD_CLOCK:
-        return "the clock does not run, or has not 8 to 32 bits; start it, or name another";
+        return "the clock does not run, has not 8 to 32 bits, or wraps within two samples; start "
+               "it, or name another";
     case FWPROF_ERROR_TIMER_STOPPED:
         return "the timer was stopped or taken over; pick a spare one";
     case FWPROF_ERROR_UNSENT:

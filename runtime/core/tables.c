@@ -1,4 +1,5 @@
 /* The life of the tables: laying them out, pausing them, and clearing them. */
+#include "sampler.h"
 #include "timing.h"
 
 #ifdef FWPROF_PORT_NARROW_MULTIPLY
@@ -206,4 +207,6 @@ FWPROF_NO_HOOKS void fwprof_clear(void)
     header->clear_request = FWPROF_CLEAR_ASKED;
     fwprof_root.gate = FWPROF_GATE_LOOK;
     fwprof_tables_serve_requests();
+    if (fwprof_sampler.events)
+        fwprof_sampler.events->poll();
 }

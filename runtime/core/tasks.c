@@ -95,12 +95,33 @@ FWPROF_NO_HOOKS static void sample(uintptr_t pc, unsigned interrupt)
 
 static const struct fwprof_rtos scheduler = {find_task, sample, fwprof_tasks_record};
 
+FWPROF_SMALL void fwprof_tasks_adopt(struct fwprof_task *task)
+{
+    task->identity = ++told.last_identity;
+    fwprof_sampler.scheduler = &scheduler;
+    fwprof_sampler.limit = NULL;
+    if (fwprof_sampler.events)
+        fwprof_sampler.events->forget(task);
+}
+
+FWPROF_INLINE void switch_to(struct fwprof_task *task)
+{
+    fwprof_current_task = task;
+    void (*task_switched)(struct fwprof_task *) = fwprof_sampler.task_switched;
+    if (task_switched)
+        task_switched(task);
+}
+
+FWPROF_SMALL static void switch_to_new(struct fwprof_task *task)
+{
+    fwprof_tasks_adopt(task);
+    switch_to(task);
+}
+
 FWPROF_NO_HOOKS void fwprof_task_switch(struct fwprof_task *task)
 {
-    if (task && !task->identity) {
-        task->identity = ++told.last_identity;
-        fwprof_sampler.scheduler = &scheduler;
-        fwprof_sampler.limit = NULL;
-    }
-    fwprof_tasks_switch(task);
+    if (task && !task->identity)
+        switch_to_new(task);
+    else
+        switch_to(task);
 }

@@ -23,6 +23,9 @@ void fwprof_tasks_record(const struct fwprof_event *event);
 /* What fwprof_tasks_sample leaves. A tag of 0 is a task that must be named first. */
 void fwprof_tasks_sample_unpacked(uintptr_t pc, unsigned interrupt, uint32_t tag);
 
+/* Gives an identity to a scheduler's task that has none yet. */
+void fwprof_tasks_adopt(struct fwprof_task *task);
+
 /* Makes it the current task, and tells the tables. */
 FWPROF_INLINE void fwprof_tasks_switch(struct fwprof_task *task)
 {

@@ -32,15 +32,15 @@ extern "C" {
 enum fwprof_status {
     FWPROF_OK = 0,
     FWPROF_ERROR_NO_MEMORY,     /* No block, or one too small for what is asked of it. */
-    FWPROF_ERROR_NO_TIMER,      /* Neither a timer nor tables: nothing to record. */
+    FWPROF_ERROR_NO_TIMER,      /* No timer, tables or events: nothing to record. */
     FWPROF_ERROR_NO_TRANSPORT,  /* Neither a transport nor tables: nowhere to record. */
     FWPROF_ERROR_RATE,          /* A rate or clock of 0, or a period that the timer cannot make. */
     FWPROF_ERROR_TIMER_IN_USE,  /* Something else runs the timer, as a HAL or RTOS does SysTick. */
     FWPROF_ERROR_RUNNING,       /* Started already. */
     FWPROF_ERROR_UNPRIVILEGED,  /* Only privileged code can set a timer up. */
     FWPROF_ERROR_TRANSPORT,     /* The host refused the file, or the RTT channel is not free. */
-    FWPROF_ERROR_NO_CLOCK,      /* Timed calls need a clock, and the cycle counter is still. */
-    FWPROF_ERROR_BAD_CLOCK,     /* The clock does not run, or has not 8 to 32 bits. */
+    FWPROF_ERROR_NO_CLOCK,      /* No clock is named, and the cycle counter is still. */
+    FWPROF_ERROR_BAD_CLOCK,     /* The clock does not run, or its width will not do. */
     FWPROF_ERROR_TIMER_STOPPED, /* The timer was stopped, or taken over. */
     FWPROF_ERROR_UNSENT,        /* The RTT buffer is full; flush again once it has been read. */
 };
@@ -115,9 +115,13 @@ struct fwprof_task {
     const char *name;  /* Its first 31 bytes are sent. May be null. */
     const void *stack; /* The lowest address; null where unknown, and then it is not copied. */
     size_t stack_size; /* In bytes. */
-    uint32_t tag;      /* The runtime's own, as are the rest. */
+    uint32_t tag;      /* The runtime's own, as are the next two. */
     uint32_t announced;
     uint32_t identity; /* Not 0, and fixed for the task's life, once it has been switched to. */
+    /* Optional, for events. */
+    int16_t priority; /* The kernel's own number. */
+    bool lower_is_urgent;
+    bool is_idle;
 };
 
 struct fwprof_transport;
@@ -125,6 +129,7 @@ struct fwprof_stacks;
 struct fwprof_rtos;
 struct fwprof_tables;
 struct fwprof_clock;
+struct fwprof_events;
 
 /* Leave what you do not need zero. A feature that the configuration does not name is not linked. */
 struct fwprof_config {
@@ -136,7 +141,7 @@ struct fwprof_config {
     uint32_t clock_hz;                /* The timer's ticks in a second. */
     uint32_t rate_hz;                 /* Mean samples in a second. */
 
-    /* &fwprof_pull, &fwprof_rtt or &fwprof_semihosting. Null leaves the tables in RAM. */
+    /* &fwprof_pull, &fwprof_rtt or &fwprof_semihosting. Null leaves tables or events in RAM. */
     const struct fwprof_transport *transport;
 
     /* &fwprof_stacks sends a call stack with each sample. A block of 2 KB will do. */
@@ -149,7 +154,7 @@ struct fwprof_config {
 
     /* Tables in RAM: call counts, call times or a histogram. */
     const struct fwprof_tables *tables;
-    const struct fwprof_clock *clock; /* For timed calls. */
+    const struct fwprof_clock *clock; /* For timed calls and events. */
 
     /* With fwprof_rtt: &_SEGGER_RTT and a free up channel of it. Null makes a control block. */
     void *rtt_control;
@@ -162,6 +167,10 @@ struct fwprof_config {
     /* Set it where code is execute-only. The host then cannot check the code against the ELF. */
     bool code_is_unreadable;
     uint8_t core; /* The number that reports give this core. */
+
+    /* &fwprof_events records timed events, by `clock`. They take half of a block of 2 KB or more.
+     */
+    const struct fwprof_events *events;
 };
 
 /* The application takes the bytes with fwprof_read, and sends them over any wire. */
@@ -278,6 +287,7 @@ void fwprof_cpu_timer_handler(void);
 }
 #endif
 
+#include "fwprof_events.h"
 #include "fwprof_tables.h"
 
 #endif

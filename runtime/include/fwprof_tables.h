@@ -37,8 +37,9 @@ extern const struct fwprof_tables fwprof_timed_calls;
 #endif
 
 /*
- * A free-running clock for timed calls. It must not go all the way round between two calls or
- * returns. Where the configuration names none, the CPU's cycle counter runs at `clock_hz`.
+ * A free-running clock for timed calls and events. It must not go all the way round between two
+ * calls or returns, nor half way between two samples. Where the configuration names none, the CPU's
+ * cycle counter runs at `clock_hz`; for events, a clock with only `hz` gives it another rate.
  */
 struct fwprof_clock {
     const volatile uint32_t *counter; /* A register. From 24 bits up, this is the fastest. */
@@ -46,17 +47,19 @@ struct fwprof_clock {
     uint32_t hz;
     uint8_t bits; /* It wraps at 2^bits: 8 to 32. 0 means 32. */
     bool counts_down;
+    /* For events alone: null, or storing 1 here brings `counter` up to date, as on nRF chips. */
+    volatile uint32_t *capture;
 };
 
 /* Turns the tables off, or on again; they start on. From anywhere, at any time. */
 void fwprof_count(bool on);
 
-/* Empties the tables, in time proportional to their size. From anywhere, at any time. */
+/* Empties the tables or a flight recorder, in time proportional to their size. From anywhere. */
 void fwprof_clear(void);
 
 /*
- * Prints the tables for `fwprof import`, as lines of under 160 characters that end in "\n".
- * Nothing is counted meanwhile. Not from an interrupt.
+ * Prints the tables or a flight recorder for `fwprof import`, as lines of under 160 characters that
+ * end in "\n". Nothing is counted meanwhile. Not from an interrupt.
  */
 void fwprof_dump(void (*print)(const char *line));
 

@@ -9,6 +9,8 @@
 #define FWPROF_TABLES_VERSION 2
 /* Only timed tables have changed since, so older hosts can still read the others. */
 #define FWPROF_TABLES_UNTIMED_VERSION 1
+/* A flight recorder, which has the same header: see fwprof_events_format.h. */
+#define FWPROF_TABLES_FLIGHT_VERSION 3
 #define FWPROF_TABLES_MAX_SIZE 0x1000000
 
 /* The variable through which the hooks and a debugger find the tables, and its first word. */
@@ -23,6 +25,7 @@
 /* Bits of the header's format word, above the address size (15-8) and the version (7-0). */
 #define FWPROF_TABLES_TIMED 0x10000
 #define FWPROF_TABLES_HAS_CODE 0x20000
+#define FWPROF_TABLES_FLIGHT 0x40000
 
 #define FWPROF_CLEAR_ASKED 1
 #define FWPROF_CLEAR_BEGUN 2

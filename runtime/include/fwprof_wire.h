@@ -37,6 +37,7 @@ enum fwprof_frame_kind {
     FWPROF_FRAME_HEADER = 1,
     FWPROF_FRAME_RECORDS = 2, /* In version 1, with the log of a sample's weight in bits 19-16. */
     FWPROF_FRAME_TABLES = 3,
+    FWPROF_FRAME_EVENTS = 4,          /* See fwprof_events_format.h. */
     FWPROF_FRAME_STEPPED_RECORDS = 8, /* And up to 15. */
 };
 
@@ -54,7 +55,8 @@ enum fwprof_header_word {
     FWPROF_HEADER_RUNTIME_CODE, /* The aligned word that holds its first byte. */
     FWPROF_HEADER_BUILD_ID,     /* Its first 8 bytes. */
     FWPROF_HEADER_BUILD_ID_REST,
-    FWPROF_HEADER_WORDS
+    FWPROF_HEADER_WORDS,
+    FWPROF_HEADER_EVENT_HZ = FWPROF_HEADER_WORDS /* One more, in a stream that has events. */
 };
 
 #define FWPROF_HEADER_HAS_CODE 0x01000000u
@@ -62,6 +64,7 @@ enum fwprof_header_word {
 #define FWPROF_HEADER_STOPPED 0x04000000u
 #define FWPROF_HEADER_TIMER_LOST 0x08000000u
 #define FWPROF_HEADER_HAS_STACKS 0x10000000u
+#define FWPROF_HEADER_HAS_EVENTS 0x20000000u
 
 /*
  * The payloads of record frames join into one run of records. A record's low bits say which it is:
@@ -106,6 +109,11 @@ enum fwprof_record_kind {
      * (31-16), and the ticks that the work of one ordinary sample took just now (15-0).
      */
     FWPROF_RECORD_COST = 6,
+    /*
+     * The next sample's time, by the events' clock: its low word, and bits 39-32 in the argument.
+     * The high word follows whenever it has changed.
+     */
+    FWPROF_RECORD_TIME = 7,
 };
 
 #define FWPROF_RECORD_HEAD(kind, argument, words)                                  \

@@ -13,7 +13,9 @@ FWPROF_SMALL enum fwprof_status fwprof_blocking_open(uint32_t *memory, size_t wo
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     const struct fwprof_config *config = sampler->config;
-    size_t slack = FWPROF_LEAST_ROOM + FWPROF_FRAME_OVERHEAD_WORDS + words / 32;
+    /* Frames of events are built in the slack alone. */
+    size_t slack =
+        FWPROF_LEAST_ROOM + FWPROF_FRAME_OVERHEAD_WORDS + (words >> (sampler->events ? 2 : 5));
     buffer = memory;
     write_bytes = write;
     enum fwprof_status status = fwprof_ring_open(memory + slack, words - slack);

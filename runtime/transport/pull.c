@@ -50,7 +50,7 @@ FWPROF_INLINE void copy_bytes(volatile uint8_t *to, const void *from, size_t siz
 FWPROF_NO_HOOKS size_t fwprof_read(void *buffer, size_t size)
 {
     const struct fwprof_sampler *sampler = &fwprof_sampler;
-    if (sampler->state == FWPROF_IDLE || sampler->config->transport != &fwprof_pull || size == 0)
+    if (sampler->state == FWPROF_IDLE || sampler->transport != &fwprof_pull || size == 0)
         return 0;
     if (stage.taken == stage.size) {
         size_t room = size / sizeof(uint32_t);

@@ -7,6 +7,7 @@
  *   PROFILE_TRANSPORT     a struct fwprof_transport
  *   PROFILE_TABLES        a struct fwprof_tables, with FWPROF_TIMED if they need the clock
  *   PROFILE_STACK_BYTES   how much of the stack a sample reads
+ *   PROFILE_EVENTS        record events, and with PROFILE_INTERRUPTS every handler of a Cortex-M
  *   PROFILE_KEEP          idle after main
  */
 #include "board_profile.h"
@@ -30,6 +31,9 @@ BOARD_SAMPLING_HANDLER()
 #endif
 #endif
 
+#if defined PROFILE_EVENTS && defined PROFILE_KEEP
+__attribute__((section(".noinit")))
+#endif
 static uint64_t board_profile_memory[(PROFILE_MEMORY + sizeof(uint64_t) - 1) / sizeof(uint64_t)];
 
 static const struct fwprof_config config = {
@@ -45,7 +49,10 @@ static const struct fwprof_config config = {
 #ifdef PROFILE_TABLES
     .tables = &PROFILE_TABLES,
 #endif
-#if defined FWPROF_TIMED && defined BOARD_CYCLE_HZ
+#if defined PROFILE_EVENTS
+    .events = &fwprof_events,
+    .clock = &board_event_clock,
+#elif defined FWPROF_TIMED && defined BOARD_CYCLE_HZ
     .clock_hz = BOARD_CYCLE_HZ,
 #elif defined FWPROF_TIMED
     .clock = &board_clock,
@@ -57,8 +64,29 @@ static const struct fwprof_config config = {
 #endif
 };
 
+#if defined PROFILE_INTERRUPTS && defined FWPROF_THIS_INTERRUPT
+static void record_interrupts(void)
+{
+    static uint32_t vectors[48] __attribute__((aligned(256)));
+#if defined PROFILE_TIMER_SYSTICK
+    int timer = -1;
+#elif defined PROFILE_TIMER_TIMER
+    int timer = BOARD_TIMER1_IRQ;
+#else
+    int timer = FWPROF_NO_IRQ;
+#endif
+    fwprof_record_interrupts(vectors, sizeof vectors / sizeof *vectors, timer);
+}
+#else
+#define record_interrupts() ((void)0)
+#endif
+
 void board_before_main(void)
 {
+#ifdef PROFILE_EVENTS
+    board_event_clock_start();
+    record_interrupts();
+#endif
 #ifdef FWPROF_TIMED
     board_clock_start();
 #elif defined __ARM_ARCH_PROFILE && __ARM_ARCH_PROFILE == 'M'

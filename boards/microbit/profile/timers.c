@@ -63,3 +63,18 @@ const struct fwprof_timer board_timer = {
 };
 
 const struct fwprof_clock board_clock = {.read = timer_now, .hz = BOARD_TIMER_HZ, .bits = 32};
+
+/* TIMER2, to which QEMU gives 32 bits too. */
+#define OF_TIMER2(name) (*(&(name) + (BOARD_TIMER2_BASE - BOARD_TIMER1_BASE) / sizeof(uint32_t)))
+
+void board_event_clock_start(void)
+{
+    OF_TIMER2(TIMER_WIDTH) = WIDTH_32_BITS;
+    OF_TIMER2(TIMER_PRESCALER) = 0;
+    OF_TIMER2(TIMER_START) = 1;
+}
+
+const struct fwprof_clock board_event_clock = {.counter = &OF_TIMER2(TIMER_CAPTURED),
+                                               .capture = &OF_TIMER2(TIMER_CAPTURE),
+                                               .hz = BOARD_TIMER_HZ,
+                                               .bits = 32};

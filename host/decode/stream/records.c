@@ -2,7 +2,11 @@
 
 #include "decode/stream/identity.h"
 
+#include <math.h>
 #include <string.h>
+
+/* Samples within so long share a time, which leaves most of 10 ms for other errors. */
+static const double tallied_seconds = 0.005;
 
 struct wire_sample {
     uint64_t pc;
@@ -57,6 +61,18 @@ void stream_records_break(struct stream_records *records)
     records->partial.count = 0;
     records->late_count = 0;
     records->cost.has_gap = true;
+    records->timing.has_next = records->timing.last_is_plain = false;
+}
+
+void stream_records_begin_run(struct stream_records *records, uint32_t format, uint64_t runtime,
+                              double clock_hz)
+{
+    records->version = format & 0xff;
+    records->runtime = runtime;
+    records->clock_hz = clock_hz;
+    records->core = (uint8_t)(format >> 16);
+    records->has_stacks = format & FWPROF_HEADER_HAS_STACKS;
+    records->sink->meta->has_stacks |= records->has_stacks;
 }
 
 void stream_records_restart(struct stream_records *records)
@@ -73,12 +89,31 @@ enum status stream_records_mismatch(struct stream_records *records, struct error
     return identity_excuse_in(records->sink, IDENTITY_OF_STREAM, err);
 }
 
+static double sample_rate(const struct stream_records *records)
+{
+    const struct capture_metadata *meta = records->sink->meta;
+    return meta->unit == UNIT_SAMPLES ? meta->rate : 0;
+}
+
 struct event_stamp stream_records_stamp(const struct stream_records *records)
 {
-    const struct sink *sink = records->sink;
-    double rate = sink->meta->unit == UNIT_SAMPLES ? sink->meta->rate : 0;
-    double time = rate > 0 ? (double)sink->weight / rate + records->cost.paused : 0;
-    return (struct event_stamp){time, rate > 0, records->core};
+    bool has_time = sample_rate(records) > 0 || records->timing.clock.hz > 0;
+    return (struct event_stamp){records->timing.clock.latest, has_time, records->core};
+}
+
+/* Of the middle of the next samples, which have that weight in all. */
+static struct event_stamp stamp_next(struct stream_records *records, uint64_t weight, bool late)
+{
+    double rate = sample_rate(records);
+    if (rate <= 0)
+        return (struct event_stamp){.core = records->core};
+    struct stream_timing *timing = &records->timing;
+    /* A late one is the end of the time that it stands for. */
+    double own = late ? (double)weight : ((double)weight + 1) / 2;
+    double reckoned = ((double)records->sink->weight + own + timing->unsampled) / rate +
+                      stream_cost_paused(&records->cost, 0);
+    return (struct event_stamp){stream_timing_take(timing, reckoned, (double)weight / rate, late),
+                                true, records->core};
 }
 
 /* What a sample stands for at that downsampling, which in version 1 is a power of two. */
@@ -107,15 +142,23 @@ static uint64_t weigh(struct stream_records *records, uint32_t count)
 static bool wants_samples(const struct stream_records *records)
 {
     const struct sink *sink = records->sink;
-    return !records->skip && sink_room(sink) > 0 &&
-           (records->duration == 0 ||
-            (double)sink->weight <
-                (records->duration - stream_cost_paused(&records->cost, 0)) * sink->meta->rate);
+    const struct stream_timing *timing = &records->timing;
+    if (records->skip || sink_room(sink) == 0)
+        return false;
+    if (records->duration == 0)
+        return true;
+    if (timing->has_next)
+        return timing->clock.offset + event_clock_since_origin(&timing->clock, timing->next) <=
+               records->duration;
+    return (double)sink->weight <
+           (records->duration - stream_cost_paused(&records->cost, 0)) * sink->meta->rate;
 }
 
 static enum status add_sample(struct stream_records *records, const struct wire_sample *wire,
                               struct error *err)
 {
+    if (stream_records_settle(records, err) != STATUS_OK)
+        return STATUS_FAILED;
     bool wanted = wants_samples(records);
     uint32_t late_count = records->late_count;
     records->late_count = 0;
@@ -130,8 +173,10 @@ static enum status add_sample(struct stream_records *records, const struct wire_
         .late = late_count || wire->context & FWPROF_CONTEXT_LATE,
         .delay = late_count && records->clock_hz > 0 ? records->late_ticks / records->clock_hz : 0,
     };
-    if (sample.weight == 0)
+    if (sample.weight == 0) {
+        records->timing.has_next = records->timing.last_is_plain = false;
         return STATUS_OK;
+    }
     uint32_t number = wire->context >> FWPROF_CONTEXT_TASK_SHIFT;
     enum status status =
         number ? stream_tasks_find(&records->tasks, records->sink, number, &sample.task, err)
@@ -146,27 +191,26 @@ static enum status add_sample(struct stream_records *records, const struct wire_
         sample.depth = stack->depth;
         sample.callers = stack->end == UNWIND_COMPLETE ? STACK_ROOT : STACK_CUT_SHORT;
     }
-    return status == STATUS_OK
-               ? sink_sample(records->sink, stream_records_stamp(records), &sample, err)
-               : status;
-}
-
-static enum status empty_tally(struct stream_records *records, struct stream_tally *tally,
-                               struct error *err)
-{
-    uint32_t weight = tally->weight;
-    tally->weight = 0;
-    return sink_pc(records->sink, (struct event_stamp){.core = records->core}, tally->pc, weight,
-                   err);
+    if (status != STATUS_OK)
+        return status;
+    return sink_sample(records->sink, stamp_next(records, sample.weight, sample.late), &sample,
+                       err);
 }
 
 enum status stream_records_settle(struct stream_records *records, struct error *err)
 {
+    if (records->used_count == 0)
+        return STATUS_OK;
+    struct event_stamp stamp = stamp_next(records, records->tallied, false);
     enum status status = STATUS_OK;
-    while (status == STATUS_OK && records->used_count) {
-        size_t slot = records->used_tallies[--records->used_count];
-        status = empty_tally(records, &records->tallies[slot], err);
+    for (size_t i = 0; i < records->used_count; i++) {
+        struct stream_tally *tally = &records->tallies[records->used_tallies[i]];
+        if (status == STATUS_OK)
+            status = sink_pc(records->sink, stamp, tally->pc, tally->weight, err);
+        tally->weight = 0;
     }
+    records->used_count = 0;
+    records->tallied = 0;
     return status;
 }
 
@@ -174,25 +218,28 @@ enum status stream_records_settle(struct stream_records *records, struct error *
 static bool may_tally(const struct stream_records *records)
 {
     return !records->sink->weight_limit && records->duration == 0 && !records->skip &&
-           !records->has_stacks && records->scale == 1 && !records->late_count;
+           !records->has_stacks && records->scale == 1 && !records->late_count &&
+           records->timing.clock.hz == 0;
 }
 
 /* Counts the run of plain samples at `*at`, and steps over it. */
 static enum status tally_run(struct stream_records *records, const struct frame *frame, size_t *at,
                              struct error *err)
 {
+    uint64_t most = (uint64_t)fmin(tallied_seconds * sample_rate(records), INT32_MAX / 2);
     size_t end = *at;
     for (; end < frame->count && !(frame->words[end] & 1); end++) {
         uint32_t pc = frame->words[end];
         uint16_t slot = pc >> 1 & (ARRAY_COUNT(records->tallies) - 1);
         struct stream_tally *tally = &records->tallies[slot];
+        if ((records->tallied + records->weight > most || (tally->weight && tally->pc != pc)) &&
+            stream_records_settle(records, err) != STATUS_OK)
+            return STATUS_FAILED;
         if (tally->weight == 0)
             records->used_tallies[records->used_count++] = slot;
-        else if ((tally->pc != pc || tally->weight > INT32_MAX) &&
-                 empty_tally(records, tally, err) != STATUS_OK)
-            return STATUS_FAILED;
         tally->pc = pc;
         tally->weight += records->weight;
+        records->tallied += records->weight;
     }
     records->begun += (uint32_t)(end - *at);
     records->cost.interrupts += (end - *at) * records->weight;
@@ -210,6 +257,7 @@ static enum status read_packed_stack(struct stream_records *records, const uint3
     if (result == UNPACK_UNUSABLE) {
         records->late_count = 0;
         records->cost.has_gap = true;
+        records->timing.has_next = records->timing.last_is_plain = false;
     }
     if (result != UNPACK_SAMPLE)
         return result == UNPACK_NO_MEMORY ? error_no_memory(err) : STATUS_OK;
@@ -252,6 +300,8 @@ static enum status read_long_record(struct stream_records *records, uint32_t hea
         records->late_ticks = words[0];
         records->late_count = words[1];
     }
+    if (kind == FWPROF_RECORD_TIME && !records->skip)
+        stream_timing_read(&records->timing, words - 1);
     if (kind == FWPROF_RECORD_COST && count >= 2)
         stream_cost_read(&records->cost, words, records->clock_hz);
     return STATUS_OK;
@@ -322,4 +372,40 @@ enum status stream_records_read(struct stream_records *records, const struct fra
     }
     records->skip -= records->skip < frame->count ? records->skip : frame->count;
     return status;
+}
+
+enum status stream_records_read_all(struct stream_records *records, const uint32_t *words,
+                                    size_t count, struct error *err)
+{
+    enum status status = STATUS_OK;
+    for (size_t at = 0, length; status == STATUS_OK && at < count &&
+                                (length = record_length(records, words[at])) <= count - at;
+         at += length)
+        status = read_record(records, words + at, err);
+    return status;
+}
+
+void stream_records_find_first_time(struct stream_records *records, const uint32_t *words,
+                                    size_t count)
+{
+    const uint32_t *time = NULL;
+    for (size_t at = 0, length;
+         at < count && (length = record_length(records, words[at])) <= count - at; at += length) {
+        uint32_t head = words[at];
+        if ((uint8_t)head == FWPROF_RECORD_HEAD(FWPROF_RECORD_TIME, 0, 0))
+            time = words + at;
+        if (time && is_sample(head) && (!records->has_stacks || head >> 8 & FWPROF_STACK_WHOLE)) {
+            stream_timing_read(&records->timing, time);
+            return;
+        }
+    }
+}
+
+enum status stream_records_warn(const struct stream_records *records, struct error *err)
+{
+    const struct stream_cost *cost = &records->cost;
+    double pause = cost->measured ? cost->paused / (double)cost->measured : 0;
+    if (stream_timing_warn(&records->timing, pause, records->sink, err) != STATUS_OK)
+        return STATUS_FAILED;
+    return stream_stacks_warn(&records->stacks, records->sink, err);
 }

@@ -7,6 +7,7 @@
 #include "decode/stream/stacks.h"
 #include "decode/stream/stream.h"
 #include "decode/stream/tasks.h"
+#include "decode/stream/timing.h"
 
 enum {
     STREAM_TALLY_BITS = 15,
@@ -24,6 +25,7 @@ struct stream_records {
     struct stream_stacks stacks;
     struct stream_tasks tasks;
     struct stream_cost cost;
+    struct stream_timing timing;
 
     /* From the last header. */
     unsigned version;
@@ -48,18 +50,30 @@ struct stream_records {
     double remainder;
     VECTOR(uint32_t) partial; /* A record that the last frame cut. */
 
-    /* Plain samples are summed here by address, which is far cheaper than an event for each. */
+    /* A few milliseconds of plain samples are summed by address, which is cheaper than events. */
     struct stream_tally tallies[1 << STREAM_TALLY_BITS];
     uint16_t used_tallies[1 << STREAM_TALLY_BITS];
     size_t used_count;
+    uint64_t tallied; /* Their weight. */
 };
 
 void stream_records_open(struct stream_records *records, struct sink *sink, double duration);
 void stream_records_close(struct stream_records *records);
-/* How far the stream has come, by the periods that the sink has had and the timer's pauses. */
+/* Takes a header's first word, the runtime's address, and the timer's ticks in a second. */
+void stream_records_begin_run(struct stream_records *records, uint32_t format, uint64_t runtime,
+                              double clock_hz);
+/* How far the stream has come. */
 struct event_stamp stream_records_stamp(const struct stream_records *records);
 enum status stream_records_read(struct stream_records *records, const struct frame *frame,
                                 struct error *err);
+/* Reads records that lie in no frames. One that the end cuts is left out. */
+enum status stream_records_read_all(struct stream_records *records, const uint32_t *words,
+                                    size_t count, struct error *err);
+/* Gives `timing` the time of the first of those records' samples that can be used, if any. */
+void stream_records_find_first_time(struct stream_records *records, const uint32_t *words,
+                                    size_t count);
+/* Warns of stacks that were cut short, and of a clock that is wrong. */
+enum status stream_records_warn(const struct stream_records *records, struct error *err);
 /* Sends the rest: reading leaves some samples waiting. */
 enum status stream_records_settle(struct stream_records *records, struct error *err);
 /* Frames were lost: forgets the record that the last one cut. */

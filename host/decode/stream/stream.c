@@ -1,5 +1,6 @@
 #include "decode/stream/stream.h"
 
+#include "decode/events/packets.h"
 #include "decode/stream/identity.h"
 #include "decode/stream/records.h"
 #include "decode/stream/snapshots.h"
@@ -24,6 +25,7 @@ struct stream_decoder {
     struct frame_finder finder;
     struct stream_records records;
     struct tables_stream tables;
+    struct packet_reader packets;
 
     bool in_step; /* Frames are known to belong to the last header's run. */
     uint32_t next_sequence;
@@ -61,6 +63,8 @@ static enum status read_frame(struct stream_decoder *decoder, const struct frame
         decoder->breaks++;
         decoder->lost_frames += frames_between(decoder->next_sequence, frame->sequence);
         stream_records_break(&decoder->records);
+        if (packet_reader_break(&decoder->packets, err) != STATUS_OK)
+            return STATUS_FAILED;
     }
     decoder->next_sequence = (frame->sequence + 1) & FRAME_SEQUENCE_MASK;
     if (decoder->records.version == 1 ? frame->kind == FWPROF_FRAME_RECORDS
@@ -68,6 +72,8 @@ static enum status read_frame(struct stream_decoder *decoder, const struct frame
         decoder->record_words += frame->count;
         return stream_records_read(&decoder->records, frame, err);
     }
+    if (frame->kind == FWPROF_FRAME_EVENTS)
+        return packet_reader_feed(&decoder->packets, frame, err);
     if (frame->kind != FWPROF_FRAME_TABLES)
         return STATUS_OK;
     uint8_t bytes[sizeof frame->words];
@@ -127,6 +133,14 @@ static void set_rate(struct stream_decoder *decoder, const uint32_t *words)
     decoder->rate_changed |= decoder->records.scale != 1;
 }
 
+static uint32_t event_hz_of(const struct frame *header)
+{
+    bool has_events = header->words[FWPROF_HEADER_FORMAT] & FWPROF_HEADER_HAS_EVENTS;
+    return has_events && header->count > FWPROF_HEADER_EVENT_HZ
+               ? header->words[FWPROF_HEADER_EVENT_HZ]
+               : 0;
+}
+
 static enum status begin_run(struct stream_decoder *decoder, const struct frame *header,
                              struct error *err)
 {
@@ -139,19 +153,24 @@ static enum status begin_run(struct stream_decoder *decoder, const struct frame 
         return STATUS_FAILED;
 
     bool first = is_first_of_run(header);
+    bool was_reset = !first || !decoder->progress.stopped || decoder->held_count;
     if (!decoder->progress.has_header)
         decoder->joined_late = !first;
-    else if (!first || !decoder->progress.stopped || decoder->held_count)
-        decoder->resets++;
+    else
+        decoder->resets += was_reset;
+    if (packet_reader_restart(&decoder->packets, was_reset, err) != STATUS_OK)
+        return STATUS_FAILED;
     stream_records_restart(records);
     records->cost.has_gap = !first;
-    records->version = format & 0xff;
-    records->runtime = (uint64_t)header->words[FWPROF_HEADER_RUNTIME_HIGH] << 32 |
-                       header->words[FWPROF_HEADER_RUNTIME];
-    records->clock_hz = header->words[FWPROF_HEADER_CLOCK_HZ];
-    records->core = (uint8_t)(format >> 16);
-    records->has_stacks = format & FWPROF_HEADER_HAS_STACKS;
-    decoder->sink->meta->has_stacks |= records->has_stacks;
+    stream_records_begin_run(records, format,
+                             (uint64_t)header->words[FWPROF_HEADER_RUNTIME_HIGH] << 32 |
+                                 header->words[FWPROF_HEADER_RUNTIME],
+                             header->words[FWPROF_HEADER_CLOCK_HZ]);
+    decoder->packets.core = records->core;
+    struct event_clock *clock = &records->timing.clock;
+    event_clock_restart(clock, event_hz_of(header), clock->latest);
+    if (first)
+        event_clock_extend(clock, 0, FWPROF_PACKET_TIME_BITS);
     set_rate(decoder, header->words);
 
     /* A ring that filled while nobody read it holds a few old samples of great weight. */
@@ -172,6 +191,7 @@ static void count_losses(struct stream_decoder *decoder, const uint32_t *words, 
     uint32_t missing = words[FWPROF_HEADER_SENT] - decoder->records.begun;
     if (continues && missing <= INT32_MAX) {
         decoder->lost += missing;
+        decoder->records.timing.unsampled += (double)missing * decoder->records.weight;
         decoder->lost_skipped += (uint64_t)missing * (decoder->records.weight - 1);
     }
     decoder->records.begun = words[FWPROF_HEADER_SENT];
@@ -179,8 +199,10 @@ static void count_losses(struct stream_decoder *decoder, const uint32_t *words, 
         decoder->greatest_backlog = words[FWPROF_HEADER_BACKLOG];
     if (!decoder->catching_up) {
         decoder->skipped += words[FWPROF_HEADER_SKIPPED] - decoder->header[FWPROF_HEADER_SKIPPED];
-        decoder->overflowed +=
+        uint32_t overflowed =
             words[FWPROF_HEADER_OVERFLOWED] - decoder->header[FWPROF_HEADER_OVERFLOWED];
+        decoder->overflowed += overflowed;
+        decoder->records.timing.unsampled += overflowed;
     }
     if (continues && decoder->records.skip == 0)
         decoder->catching_up = false;
@@ -310,7 +332,15 @@ static enum status warn(const struct stream_decoder *decoder, struct error *err)
         status = sink_warn(sink, err, "timer-stopped",
                            "the sampling timer was stopped or taken over, and the profile ends "
                            "there; a HAL or an RTOS often takes SysTick, so pick a spare timer");
-    return status == STATUS_OK ? stream_stacks_warn(&decoder->records.stacks, sink, err) : status;
+    if (status == STATUS_OK)
+        status = packet_reader_warn(&decoder->packets, err);
+    return status == STATUS_OK ? stream_records_warn(&decoder->records, err) : status;
+}
+
+static double event_seconds(const struct stream_decoder *decoder)
+{
+    double latest = decoder->records.timing.clock.latest;
+    return decoder->records.duration > 0 ? fmin(latest, decoder->records.duration) : latest;
 }
 
 /* `missing` is the periods for which no sample stands. */
@@ -319,7 +349,9 @@ static void set_times(const struct stream_decoder *decoder, uint64_t missing)
     const struct sink *sink = decoder->sink;
     struct capture_metadata *meta = sink->meta;
     double paused = stream_cost_paused(&decoder->records.cost, missing);
-    if (missing || paused > 0)
+    if (decoder->records.timing.clock.hz > 0)
+        meta->seconds = event_seconds(decoder);
+    else if (missing || paused > 0)
         meta->seconds = (double)(sink->weight + missing) / meta->rate + paused;
     double in_handler = 0;
     meta->has_overhead = stream_cost_in_handler(&decoder->records.cost, missing, &in_handler);
@@ -343,6 +375,8 @@ static enum status update_sink(struct stream_decoder *decoder, struct error *err
     decoder->told_gaps = gaps;
     if (meta->unit == UNIT_SAMPLES && meta->rate > 0)
         set_times(decoder, missing + decoder->lost_skipped + decoder->records.broken_skipped);
+    else if (decoder->records.timing.clock.hz > 0)
+        meta->seconds = event_seconds(decoder);
     if (decoder->records.extra_squares) {
         double weight = (double)(decoder->records.kept + decoder->skipped);
         meta->sample_weight = 1 + (double)decoder->records.extra_squares / weight;
@@ -352,7 +386,7 @@ static enum status update_sink(struct stream_decoder *decoder, struct error *err
 
 void stream_decoder_set_duration(struct stream_decoder *decoder, double duration)
 {
-    decoder->records.duration = duration;
+    decoder->records.duration = decoder->packets.duration = duration;
 }
 
 enum status stream_decoder_create(struct sink *sink, double duration,
@@ -366,6 +400,10 @@ enum status stream_decoder_create(struct sink *sink, double duration,
     made->finder.frame = take_frame;
     made->finder.text = take_text;
     stream_records_open(&made->records, sink, duration);
+    made->packets.sink = sink;
+    made->packets.tasks = &made->records.tasks;
+    made->packets.clock = &made->records.timing.clock;
+    made->packets.duration = duration;
     return STATUS_OK;
 }
 
@@ -459,6 +497,8 @@ enum status stream_decoder_finish(struct stream_decoder *decoder, bool whole, st
     if (!decoder->progress.has_header)
         return explain_no_header(decoder, err);
 
+    if (packet_reader_break(&decoder->packets, err) != STATUS_OK)
+        return STATUS_FAILED;
     damaged = whole ? decoder->finder.damaged : damaged;
     if (decoder->held_count || (damaged && !decoder->progress.stopped))
         decoder->breaks++;

@@ -85,6 +85,22 @@ static bool has_name(const struct stream_tasks *tasks, const struct sink *sink, 
     return task == tasks->last_task || strcmp(sink->tasks->items[task], name) == 0;
 }
 
+enum status stream_tasks_identify(struct stream_tasks *tasks, struct sink *sink, uint32_t identity,
+                                  const char *name, uint32_t *task, struct error *err)
+{
+    *task = map_get(&tasks->by_identity, identity, 0);
+    if (*task != MAP_NONE && (!name[0] || has_name(tasks, sink, *task, name)))
+        return STATUS_OK;
+    struct stream_task slot = {0};
+    if (new_task(tasks, sink, name[0] ? name : name_of(identity, NULL, 0).text, &slot, err) !=
+        STATUS_OK)
+        return STATUS_FAILED;
+    *task = slot.task;
+    if (slot.task != tasks->last_task && !map_put(&tasks->by_identity, identity, 0, slot.task))
+        return error_no_memory(err);
+    return STATUS_OK;
+}
+
 enum status stream_tasks_read(struct stream_tasks *tasks, struct sink *sink, unsigned version,
                               const uint32_t *record, struct error *err)
 {

@@ -29,6 +29,9 @@ void stream_tasks_restart(struct stream_tasks *tasks);
 /* A task that is seen before its name, as after a late join, goes by its number until then. */
 enum status stream_tasks_find(struct stream_tasks *tasks, struct sink *sink, uint32_t number,
                               uint32_t *task, struct error *err);
+/* The task with that identity and name, which may be empty. Events and samples share it. */
+enum status stream_tasks_identify(struct stream_tasks *tasks, struct sink *sink, uint32_t identity,
+                                  const char *name, uint32_t *task, struct error *err);
 /* Reads a task's record, from its first word on, in that version of the format. */
 enum status stream_tasks_read(struct stream_tasks *tasks, struct sink *sink, unsigned version,
                               const uint32_t *record, struct error *err);

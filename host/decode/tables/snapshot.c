@@ -9,6 +9,7 @@ enum {
 void snapshot_free(struct snapshot *snapshot)
 {
     buffer_free(&snapshot->memory);
+    buffer_free(&snapshot->present);
     *snapshot = (struct snapshot){0};
 }
 
@@ -31,6 +32,10 @@ static enum status store(struct snapshot *snapshot, uint32_t head, struct cursor
                          struct error *err)
 {
     size_t offset = (size_t)(head >> 8) * WORD;
+    buffer_repeat(&snapshot->present, false, (offset - snapshot->memory.size) / WORD);
+    buffer_repeat(&snapshot->present, true, words.left / WORD);
+    if (buffer_status(&snapshot->present, err) != STATUS_OK)
+        return STATUS_FAILED;
     buffer_repeat(&snapshot->memory, 0, offset - snapshot->memory.size);
     buffer_append(&snapshot->memory, words.data, words.left);
     if (offset == snapshot->unbroken)
@@ -79,8 +84,12 @@ enum status snapshot_tables(struct snapshot *snapshot, const struct capture_meta
     enum status status = tables_parse_header(tables, memory->data, meta, err);
     if (status != STATUS_OK)
         return status;
-    if (memory->size < tables->header.size)
+    if (memory->size < tables->header.size) {
+        buffer_repeat(&snapshot->present, false, (tables->header.size - memory->size) / WORD + 1);
         buffer_repeat(memory, 0, tables->header.size - memory->size);
+    }
     tables->data = memory->data;
-    return buffer_status(memory, err);
+    tables->present = snapshot->present.data;
+    status = buffer_status(&snapshot->present, err);
+    return status == STATUS_OK ? buffer_status(memory, err) : status;
 }

@@ -7,8 +7,9 @@
 
 /* All zeros is one that has not begun. */
 struct snapshot {
-    struct buffer memory; /* Up to the last record; what was left out is zeros. */
-    size_t unbroken;      /* The bytes from the start that have all come. */
+    struct buffer memory;  /* Up to the last record; what was left out is zeros. */
+    struct buffer present; /* For each word of that, whether it came. */
+    size_t unbroken;       /* The bytes from the start that have all come. */
     uint32_t records;
     uint32_t check;
     bool whole; /* Its last record came, and every earlier one. */

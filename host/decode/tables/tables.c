@@ -2,8 +2,10 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "decode/events/flight.h"
 #include "decode/tables/layout.h"
 #include "event/identity.h"
+#include "fwprof_events_format.h"
 #include "unwind/call_site.h"
 
 #include <inttypes.h>
@@ -50,8 +52,11 @@ static bool lay_out(struct tables *tables)
     uint64_t frames = (uint64_t)header->frame_slots * tables->frame_size;
     uint64_t calls = (uint64_t)header->call_slots * tables->call_size;
     uint64_t bins = (uint64_t)header->bin_slots * BIN_FIELDS * word;
-    if (header->size > FWPROF_TABLES_MAX_SIZE || header->size > header->block_size ||
-        TABLES_HEADER_SIZE + frames + calls + bins > header->size || calls + bins == 0)
+    if (header->size > FWPROF_TABLES_MAX_SIZE || header->size > header->block_size)
+        return false;
+    if (tables->is_flight_recorder)
+        return header->size > sizeof(struct fwprof_flight_header) && frames + calls + bins == 0;
+    if (TABLES_HEADER_SIZE + frames + calls + bins > header->size || calls + bins == 0)
         return false;
     tables->bins_at = header->size - (size_t)bins;
     tables->calls_at = tables->bins_at - (size_t)calls;
@@ -75,11 +80,13 @@ enum status tables_parse_header(struct tables *tables, const uint8_t *header,
     tables->version = tables->header.format & 0xff;
     tables->word = tables->header.format >> 8 & 0xff;
     tables->timed = tables->header.format & FWPROF_TABLES_TIMED;
-    if (tables->version == 0 || tables->version > FWPROF_TABLES_VERSION)
+    tables->is_flight_recorder = tables->header.format & FWPROF_TABLES_FLIGHT;
+    int newest = tables->is_flight_recorder ? FWPROF_TABLES_FLIGHT_VERSION : FWPROF_TABLES_VERSION;
+    if (tables->version == 0 || tables->version > (unsigned)newest)
         return error_set(err,
                          "the tables are of format %u, and this fwprof reads up to %d; use the "
                          "fwprof that came with the runtime",
-                         tables->version, FWPROF_TABLES_VERSION);
+                         tables->version, newest);
     if (tables->word != meta->address_size || (tables->word != 4 && tables->word != 8))
         return error_set(err, "the tables have addresses of %u bytes, and the ELF of %u",
                          tables->word, meta->address_size);
@@ -309,6 +316,14 @@ enum status tables_decode_growth(const struct tables *tables, struct tables_grow
 
 enum status tables_decode(const struct tables *tables, struct sink *sink, struct error *err)
 {
+    if (tables->is_flight_recorder) {
+        const struct fwprof_tables_header *header = &tables->header;
+        if (header->format & FWPROF_TABLES_HAS_CODE &&
+            verify_code(sink, &header->runtime, true, err) != STATUS_OK)
+            return STATUS_FAILED;
+        return header->clear_request || header->clears ? STATUS_OK
+                                                       : flight_decode(tables, sink, err);
+    }
     struct tables_growth growth = {0};
     enum status status = tables_decode_growth(tables, &growth, true, sink, err);
     tables_growth_free(&growth);
@@ -331,6 +346,9 @@ enum status tables_explain_empty(const struct tables *tables, struct error *err)
 {
     if (tables->header.clears || tables->header.clear_request)
         return tables_nothing_since_clear(err);
+    if (tables->is_flight_recorder)
+        return error_set(err, "the flight recorder has started, but holds no event or sample; let "
+                              "the firmware run, and fetch again");
     if (tables->header.call_slots)
         return error_set(err,
                          "the profiler has started, but has counted no calls; compile the code "

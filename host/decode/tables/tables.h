@@ -17,13 +17,15 @@ struct tables {
     unsigned version;
     bool big_endian;
     bool timed;
+    bool is_flight_recorder;
     unsigned word; /* The size of an address. */
     size_t frames_at;
     size_t frame_size;
     size_t calls_at;
     size_t call_size;
     size_t bins_at;
-    const uint8_t *data; /* For the caller to set: `header.size` bytes, the header first. */
+    const uint8_t *data;    /* For the caller to set: `header.size` bytes, the header first. */
+    const uint8_t *present; /* Null, or for each word of those, whether it came. */
 };
 
 /* Reads TABLES_HEADER_SIZE bytes, and refuses what is no header, or one for another CPU. */

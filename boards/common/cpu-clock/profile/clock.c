@@ -14,3 +14,5 @@ static uint32_t read_clock(void)
 
 const struct fwprof_clock board_clock = {
     .read = read_clock, .hz = BOARD_CYCLE_HZ, .bits = FWPROF_PORT_CLOCK_BITS};
+
+const struct fwprof_clock board_event_clock = {.hz = BOARD_CYCLE_HZ};

@@ -16,7 +16,11 @@
 #define WATCHDOG_CLEAR BOARD_REGISTER32(BOARD_WATCHDOG_BASE + 0x00c)
 #define WATCHDOG_LOCK BOARD_REGISTER32(BOARD_WATCHDOG_BASE + 0xc00)
 
+#define DUAL_TIMER_VALUE BOARD_REGISTER32(BOARD_DUAL_TIMER_BASE + 0x4)
+#define DUAL_TIMER_CONTROL BOARD_REGISTER32(BOARD_DUAL_TIMER_BASE + 0x8)
+
 enum {
+    DUAL_TIMER_RUN_FREE_IN_32_BITS = 0x82,
     TIMER_ENABLE = 1,
     TIMER_INTERRUPT = 8,
     WATCHDOG_INTERRUPT = 1,
@@ -116,3 +120,11 @@ void board_clock_start(void)
 
 const struct fwprof_clock board_clock = {
     .counter = &TIMER_VALUE, .hz = BOARD_TIMER_HZ, .bits = 32, .counts_down = true};
+
+void board_event_clock_start(void)
+{
+    DUAL_TIMER_CONTROL = DUAL_TIMER_RUN_FREE_IN_32_BITS;
+}
+
+const struct fwprof_clock board_event_clock = {
+    .counter = &DUAL_TIMER_VALUE, .hz = BOARD_TIMER_HZ, .bits = 32, .counts_down = true};

@@ -1,0 +1,198 @@
+/* The calls that record events, with the fast path of the usual ones. */
+#include "recorder.h"
+#include "tasks.h"
+
+struct fwprof_recorder fwprof_recorder;
+
+/* Through a pointer, so that firmware with no events in its configuration links no more. */
+FWPROF_SMALL static void submit(uintptr_t key, uint32_t code, uint32_t operand, const char *name,
+                                fwprof_describer *describe)
+{
+    struct fwprof_request request;
+    request.key = key;
+    request.code = code;
+    request.operand = operand;
+    request.name = name;
+    request.describe = describe;
+    if (fwprof_recorder.record)
+        fwprof_recorder.record(&request);
+}
+
+FWPROF_NO_HOOKS __attribute__((noinline, used)) void
+fwprof_record_slowly(uintptr_t key, uint32_t code, uintptr_t extra)
+{
+    bool has_operand = (uint8_t)code >= FWPROF_TAG_NOTE || (uint8_t)code < FWPROF_TAG_BEGIN;
+    submit(key, code, has_operand ? (uint32_t)extra : 0, NULL, (fwprof_describer *)extra);
+}
+
+#if defined(FWPROF_PORT_RECORDS_EVENTS) && !defined(FWPROF_PORTABLE)
+
+/* For a code with a slot and no operand. */
+void fwprof_record_in_slot(uintptr_t key, uint32_t code, uintptr_t extra);
+
+#else
+
+/* The key's slot, or FWPROF_SLOTS. */
+FWPROF_INLINE unsigned look_up(const struct fwprof_recorder *recorder, uintptr_t key)
+{
+    unsigned slot = fwprof_home_slot(key);
+    for (unsigned left = RECORDER_PROBES; __builtin_expect(recorder->keys[slot] != key, 0);) {
+        if (!--left)
+            return FWPROF_SLOTS;
+        slot = (slot + 1) % FWPROF_SLOTS;
+    }
+    return slot;
+}
+
+FWPROF_INLINE bool try_to_record(struct fwprof_recorder *recorder, bool has_slot, uintptr_t key,
+                                 uint32_t tag, bool has_operand, uint32_t operand)
+{
+    if (has_slot) {
+        unsigned slot = look_up(recorder, key);
+        if (slot == FWPROF_SLOTS)
+            return false;
+        tag += slot;
+    }
+    uint8_t *at = recorder->at;
+    if ((uintptr_t)at >= (uintptr_t)recorder->limit)
+        return false;
+    uint32_t now = fwprof_port_clock();
+    if (__builtin_expect(recorder->counter != NULL, 0)) {
+        *recorder->capture = 1;
+        now = *recorder->counter ^ recorder->flip;
+    }
+    uint32_t ticks = now - recorder->last;
+    if (ticks >> 16)
+        return false;
+    recorder->last = now;
+    recorder->at = fwprof_put_event(at, tag, ticks, has_operand, operand);
+    return true;
+}
+
+FWPROF_INLINE void record(bool has_slot, uintptr_t key, uint32_t code, bool has_operand,
+                          uintptr_t extra)
+{
+    bool written = false;
+    if (fwprof_port_is_privileged() && !(has_operand && extra >> 16)) {
+        uintptr_t state = fwprof_port_mask();
+        struct fwprof_recorder *recorder = &fwprof_recorder;
+        if (recorder->gate == RECORDER_OPEN) {
+            recorder->gate = (uintptr_t)recorder;
+            FWPROF_BARRIER();
+            written = try_to_record(recorder, has_slot, key, code, has_operand, (uint32_t)extra);
+            FWPROF_BARRIER();
+            recorder->gate = RECORDER_OPEN;
+        }
+        fwprof_port_unmask(state);
+    }
+    if (!written)
+        fwprof_record_slowly(key, code, extra);
+}
+
+FWPROF_NO_HOOKS __attribute__((noinline)) static void
+fwprof_record_in_slot(uintptr_t key, uint32_t code, uintptr_t extra)
+{
+    record(true, key, code, false, extra);
+}
+
+FWPROF_NO_HOOKS __attribute__((noinline)) static void fwprof_record_tag(uint32_t tag)
+{
+    record(false, 0, tag, false, 0);
+}
+
+FWPROF_NO_HOOKS void(fwprof_span_begin)(const char *name)
+{
+    fwprof_record_in_slot((uintptr_t)name, FWPROF_TAG_BEGIN, 0);
+}
+
+FWPROF_NO_HOOKS void(fwprof_span_end)(const char *name)
+{
+    fwprof_record_in_slot((uintptr_t)name, FWPROF_TAG_FINISH, 0);
+}
+
+FWPROF_NO_HOOKS void(fwprof_value)(const char *name, int32_t value)
+{
+    record(true, (uintptr_t)name, FWPROF_TAG_NOTE, true, (uint32_t)value);
+}
+
+FWPROF_NO_HOOKS void(fwprof_event_interrupt_enter)(unsigned number)
+{
+    if (number >= FWPROF_TAG_FIRST_INTERRUPT && number < FWPROF_TAG_BEGIN)
+        fwprof_record_tag(number);
+    else
+        record(false, 0, FWPROF_TAG_INTERRUPT, true, number);
+}
+
+FWPROF_NO_HOOKS void(fwprof_event_interrupt_exit)(void)
+{
+    fwprof_record_tag(FWPROF_TAG_INTERRUPT_EXIT);
+}
+
+FWPROF_NO_HOOKS void fwprof_record_switch(struct fwprof_task *task)
+{
+    fwprof_record_in_slot((uintptr_t)task, FWPROF_TAG_BEGIN | FWPROF_KIND_TASK | CODE_OWN_TASK, 0);
+}
+
+#endif
+
+FWPROF_NO_HOOKS void(fwprof_mark)(const char *name)
+{
+    fwprof_record_in_slot(~(uintptr_t)name, FWPROF_TAG_BEGIN | FWPROF_KIND_MARK, 0);
+}
+
+FWPROF_NO_HOOKS void(fwprof_event_switch)(const void *handle, fwprof_describer *describe)
+{
+    fwprof_recorder.task = handle;
+    fwprof_recorder.describe = describe;
+    fwprof_record_in_slot((uintptr_t)handle, FWPROF_TAG_BEGIN | FWPROF_KIND_TASK,
+                          (uintptr_t)describe);
+}
+
+FWPROF_NO_HOOKS void(fwprof_event_ready)(const void *handle, fwprof_describer *describe)
+{
+    fwprof_record_in_slot((uintptr_t)handle, FWPROF_TAG_FINISH | FWPROF_KIND_TASK,
+                          (uintptr_t)describe);
+}
+
+FWPROF_NO_HOOKS void(fwprof_task_ready)(struct fwprof_task *task)
+{
+    if (task && !task->identity)
+        fwprof_tasks_adopt(task);
+    fwprof_record_in_slot((uintptr_t)task, FWPROF_TAG_FINISH | FWPROF_KIND_TASK | CODE_OWN_TASK, 0);
+}
+
+FWPROF_SMALL void(fwprof_event_suspend)(const void *handle, fwprof_describer *describe)
+{
+    submit((uintptr_t)handle, FWPROF_TAG_NOTE | FWPROF_KIND_TASK, FWPROF_NOTE_SUSPENDED, NULL,
+           describe);
+}
+
+/* With no describer, the holder is a struct fwprof_task. */
+FWPROF_SMALL void(fwprof_event_block)(enum fwprof_wait reason, const void *object, const char *name,
+                                      const void *holder, fwprof_describer *describe)
+{
+    if (holder)
+        submit((uintptr_t)holder,
+               FWPROF_TAG_NOTE | FWPROF_KIND_TASK | (describe ? 0 : CODE_OWN_TASK),
+               FWPROF_NOTE_HOLDER, NULL, describe);
+    submit(~(uintptr_t)object, object ? FWPROF_TAG_NOTE | FWPROF_KIND_OBJECT : FWPROF_TAG_BLOCK,
+           reason, name, NULL);
+}
+
+FWPROF_SMALL void(fwprof_task_block)(enum fwprof_wait reason, const void *object, const char *name,
+                                     struct fwprof_task *holder)
+{
+    if (holder && !holder->identity)
+        fwprof_tasks_adopt(holder);
+    (fwprof_event_block)(reason, object, name, holder, NULL);
+}
+
+/* Emptying a slot needs no lock: at worst, what has just taken it is defined twice. */
+FWPROF_SMALL void(fwprof_event_forget)(const void *handle)
+{
+    for (unsigned slot = 0; slot < FWPROF_SLOTS; slot++) {
+        uintptr_t key = fwprof_recorder.keys[slot];
+        if (key == (uintptr_t)handle || key == ~(uintptr_t)handle)
+            fwprof_recorder.keys[slot] = FWPROF_NO_KEY;
+    }
+}
