@@ -16,11 +16,21 @@ enum {
     TASKS_LISTED = 20
 };
 
+const struct option core_options[] = {
+    {"core", OPTION_INTEGER, "N", "Keep only this core, as if it had been captured alone.",
+     .most = UINT8_MAX},
+    {0},
+};
+
+static const struct option *core_list(size_t index)
+{
+    return index == 0 ? core_options : NULL;
+}
+
 const struct option filter_options[] = {
     {"range", OPTION_RANGE, "START END", "Keep only the samples with START <= pc < END."},
     {"task", OPTION_TEXT, "NAME", "Keep only the samples of this RTOS task."},
-    {"core", OPTION_INTEGER, "N", "Keep only this core, as if it had been captured alone.",
-     .most = UINT8_MAX},
+    {"", .lists = core_list},
     {0},
 };
 

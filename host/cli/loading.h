@@ -8,6 +8,7 @@
 #define DEFAULT_PROFILE "profile.fwprof"
 
 extern const struct option filter_options[]; /* --range, --task, --core */
+extern const struct option core_options[];   /* --core alone */
 extern const struct option time_options[];   /* --from, --to */
 
 /*

@@ -78,8 +78,17 @@ static bool add(struct measurer *measurer, uint32_t slice, const char *name, dou
     return true;
 }
 
+/* A core's lane has only its work. */
+static uint32_t core_row(struct summary *summary, struct sample_context context)
+{
+    return profile_is_idle(summary->profile, context) ? rows_special(summary, "[idle]")
+                                                      : rows_core(summary, context.core);
+}
+
 static uint32_t row_of(struct summary *summary, const struct sample *sample)
 {
+    if (summary->options.by == BY_CORE)
+        return core_row(summary, sample->context);
     if (summary->options.by == BY_TASK)
         return rows_task(summary, sample->context);
     if (sample->context.flags & (SAMPLE_ASLEEP | SAMPLE_MASKED))
@@ -112,6 +121,12 @@ static enum status take_interval(void *context, const struct interval *interval,
                   measurer->profile->tasks.count > 1 &&
                   interval->interrupt != TRACE_PROFILER_INTERRUPT;
     const char *name = lumped ? "[interrupts]" : timeline_interval_name(&load->names, interval);
+    if (load->summary.options.by == BY_CORE && interval->kind == INTERVAL_BUSY) {
+        uint32_t row =
+            core_row(&load->summary,
+                     (struct sample_context){interval->task, interval->interrupt, interval->core});
+        name = row == MAP_NONE ? NULL : load->summary.rows.items[row].name;
+    }
     double begin = interval->begin;
     for (uint32_t slice = slice_at(load, begin); begin < interval->end && slice < load->slices;
          slice++) {
@@ -185,7 +200,7 @@ static void make_shares(struct load *load)
 
 static bool prefers_events(const struct load *load, const struct profile *profile)
 {
-    if (!has_schedule(profile) || load->summary.options.by != BY_TASK)
+    if (!has_schedule(profile) || load->summary.options.by == BY_FUNCTION)
         return false;
     if (profile->meta.unit == UNIT_INSTRUCTIONS)
         return load->step < exact_step;

@@ -37,7 +37,7 @@ struct load {
 
 /* A round step, such as 20 ms, that cuts the profile's range into at most that many slices. */
 double load_round_step(const struct profile *profile, size_t slices);
-/* BY_FUNCTION or BY_TASK. Too small a step is wrong usage. Free it after a failure too. */
+/* By function, task or core. Too small a step is wrong usage. Free it after a failure too. */
 enum status load_measure(struct load *load, const struct profile *profile, enum grouping by,
                          double step, struct error *err);
 void load_free(struct load *load);

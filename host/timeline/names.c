@@ -47,9 +47,9 @@ const char *timeline_interrupt_name(struct timeline_names *names, uint32_t inter
     uint32_t number = map_get(&names->interrupts, interrupt, core);
     if (number == MAP_NONE) {
         struct error name;
-        cpu_interrupt_name(cpu_find(names->profile->meta.cpu), interrupt, name.text,
-                           sizeof name.text);
-        if (core)
+        cpu_interrupt_name(cpu_find(metadata_firmware_of(&names->profile->meta, core).cpu),
+                           interrupt, name.text, sizeof name.text);
+        if (core && !names->profile->meta.core_chosen)
             error_append(&name, " on core %u", core);
         number = strings_add(&names->strings, name.text);
         if (!map_put(&names->interrupts, interrupt, core, number))

@@ -266,6 +266,13 @@ static uint64_t reads_of(const struct sampling *sampling)
     return sampling->sink->weight + sampling->sink->lost[LOSS_INVALID_READS];
 }
 
+/* Of the samples that --samples still allows, one batch must not take the other cores' too. */
+static uint64_t room_of(const struct sampling *sampling)
+{
+    uint64_t room = sink_room(sampling->sink);
+    return room == UINT64_MAX || room == 0 ? room : (room - 1) / sampling->core_count + 1;
+}
+
 /* The one that is furthest behind, or any of those; null when all have ended. */
 static struct sampling *next_core(struct driver *driver)
 {
@@ -300,7 +307,7 @@ static void share_pace(struct driver *driver, const struct sampling *last)
 static enum status take_in_slot(struct driver *driver, struct sampling *sampling, struct error *err)
 {
     double rate = driver->settings->rate;
-    uint64_t limit = sink_room(sampling->sink);
+    uint64_t limit = room_of(sampling);
     double burst = fmin(ceil(rate * BURST_TIME), UINT32_MAX);
     uint64_t before = reads_of(sampling);
     enum status status =
@@ -320,7 +327,7 @@ static enum status take(struct driver *driver, struct sampling *sampling, struct
     /* One whose stream never pauses must not keep the others waiting. */
     sampling->not_before = clock_now();
     status = paced_by_target || driver->settings->rate == 0
-                 ? driver->sampler->take(sampling, sink_room(sampling->sink), err)
+                 ? driver->sampler->take(sampling, room_of(sampling), err)
                  : take_in_slot(driver, sampling, err);
     if (!paced_by_target)
         share_pace(driver, sampling);

@@ -157,7 +157,7 @@ const struct command command_diff = {
         "costs no more, it only gets less done.",
     .min_operands = 2,
     .max_operands = 2,
-    .options = {options},
+    .options = {options, core_options},
     .examples =
         (const struct example[]){
             {"Compare the last capture with the one before.",

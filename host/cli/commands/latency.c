@@ -231,7 +231,7 @@ const struct command command_latency = {
         "task's time runs from becoming ready until it waits for anything but a mutex.\n"
         "NAME means everything of that name; task:NAME, span:NAME and so on pick one kind.",
     .max_operands = 1,
-    .options = {options, time_options},
+    .options = {options, time_options, core_options},
     .examples =
         (const struct example[]){
             {"List all durations.", "fwprof latency"},

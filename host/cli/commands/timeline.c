@@ -9,7 +9,7 @@ enum {
     JSON_SLICES = 100,
 };
 
-static const enum grouping groupings[] = {BY_TASK, BY_FUNCTION};
+static const enum grouping groupings[] = {BY_TASK, BY_FUNCTION, BY_CORE};
 
 static const char *by_name(size_t index)
 {
@@ -32,8 +32,8 @@ static enum status warn(struct profile *profile, const struct load *load, struct
     if (load->rows.count == 0)
         return profile_warn(
             profile, err, "no-load", "the capture has no %s here, and so no load to draw%s",
-            load->summary.options.by == BY_TASK ? "samples, task switches or interrupts"
-                                                : "samples",
+            load->summary.options.by != BY_FUNCTION ? "samples, task switches or interrupts"
+                                                    : "samples",
             profile->trace_events ? "; `fwprof latency` shows its events" : "");
     if (!load->from_events && load->step < profile->meta.time_error)
         return profile_warn(profile, err, "coarse-times",
@@ -92,15 +92,15 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
 const struct command command_timeline = {
     .name = "timeline",
     .summary = "show when the time went where",
-    .usage =
-        "[FILE] [--by task|function] [--step SECONDS] [--from SECONDS] [--to SECONDS] [--json]",
+    .usage = "[FILE] [--by task|function|core] [--step SECONDS] [--from SECONDS] [--to SECONDS]"
+             " [--json]",
     .description =
         "Draws the load of each task or function over time, and the firmware's marks. FILE "
         "defaults to " DEFAULT_PROFILE
         ". Times count from the start of the capture, and take a unit too, as in 10ms.\n"
         "To see the code of a busy stretch, give its --from and --to to `fwprof report`.",
     .max_operands = 1,
-    .options = {options, time_options},
+    .options = {options, time_options, core_options},
     .examples =
         (const struct example[]){
             {"See the whole capture.", "fwprof timeline"},
