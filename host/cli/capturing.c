@@ -82,6 +82,26 @@ enum status capturing_open_elf(const struct arguments *arguments, const char *pa
     return status;
 }
 
+enum status capturing_reopen_elf(const struct arguments *arguments, const struct profile *profile,
+                                 const char *alternative, struct image **image, struct error *err)
+{
+    *image = NULL;
+    const char *path = arguments_text(arguments, "elf", profile->meta.firmware);
+    if (!arguments_has(arguments, "elf") && !file_exists(path))
+        return error_set(err, "the capture's firmware, %s, is not there; give it with --elf%s",
+                         path, alternative);
+    enum status status = capturing_open_elf(arguments, path, image, err);
+    if (status != STATUS_OK || arguments_has(arguments, "force") || !profile->meta.identity[0])
+        return status;
+    const char *identity = image_info(*image)->identity;
+    if (strcmp(identity, profile->meta.identity) != 0)
+        return error_set(err,
+                         "%s is not the firmware that was profiled (it is %s, and the capture is "
+                         "of %s); capture again, or give the earlier build with --elf%s",
+                         path, identity, profile->meta.identity, alternative);
+    return STATUS_OK;
+}
+
 enum status capturing_open_image(const struct arguments *arguments, struct image **image,
                                  struct error *err)
 {

@@ -36,4 +36,11 @@ typedef enum status capturing_method(struct capture *capture, const struct argum
 enum status capturing_run(const struct arguments *arguments, capturing_method *method,
                           struct error *err);
 
+/*
+ * Opens the ELF of a capture that has been read, or the one of --elf, which must be the same build.
+ * `alternative` ends the remedy in a message. Close the image after a failure too.
+ */
+enum status capturing_reopen_elf(const struct arguments *arguments, const struct profile *profile,
+                                 const char *alternative, struct image **image, struct error *err);
+
 #endif

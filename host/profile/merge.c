@@ -113,8 +113,12 @@ static uint64_t merged_address(const struct merger *merger, uint64_t address)
 static enum status merge_places(struct merger *merger, struct error *err)
 {
     const struct profile *part = merger->part;
+    struct profile *into = merger->into;
+    into->has_traits = part->has_traits && (into->has_traits || !into->places.count);
+    into->fpu = into->fpu ? into->fpu : part->fpu;
     enum status status = STATUS_OK;
     for (size_t i = 0; i < part->places.count && status == STATUS_OK; i++) {
+        size_t added = into->places.count;
         const struct place *place = &part->places.items[i];
         if (place->depth == 0)
             continue; /* Another part may know it, from an extra ELF. */
@@ -129,6 +133,8 @@ static enum status merge_places(struct merger *merger, struct error *err)
         if (status == STATUS_OK)
             status = profile_add_place(merger->into, merged_address(merger, place->address),
                                        merger->lines.items, place->depth, err);
+        if (added < into->places.count)
+            into->places.items[added].traits = place->traits;
     }
     return status;
 }

@@ -214,13 +214,17 @@ void profile_reset(struct profile *profile)
 enum status profile_add_function(struct profile *profile, const struct function *function,
                                  uint32_t *number, struct error *err)
 {
-    struct function kept = {.line = function->line};
+    struct function kept = *function;
     if (profile_set_text(profile, &kept.name, function->name, err) != STATUS_OK ||
         profile_set_text(profile, &kept.file, function->file, err) != STATUS_OK)
         return STATUS_FAILED;
     *number = map_get(&profile->function_index, (uintptr_t)kept.name, (uintptr_t)kept.file);
-    if (*number != MAP_NONE)
+    if (*number != MAP_NONE) {
+        struct function *known = &profile->functions.items[*number];
+        known->size = known->size ? known->size : kept.size;
+        known->traits |= kept.traits;
         return STATUS_OK;
+    }
 
     *number = (uint32_t)profile->functions.count;
     if (!vector_reserve(&profile->functions, profile->functions.count + 1) ||
@@ -257,12 +261,18 @@ enum status profile_add_place(struct profile *profile, uint64_t address,
     return STATUS_OK;
 }
 
+const struct place *profile_place_at(const struct profile *profile, uint64_t address)
+{
+    uint32_t index = map_get(&profile->place_index, address, 0);
+    return index == MAP_NONE ? NULL : &profile->places.items[index];
+}
+
 const struct source_line *profile_lines_at(const struct profile *profile, uint64_t address,
                                            size_t *depth)
 {
-    uint32_t index = map_get(&profile->place_index, address, 0);
-    *depth = index == MAP_NONE ? 0 : profile->places.items[index].depth;
-    return *depth ? &profile->lines.items[profile->places.items[index].first] : NULL;
+    const struct place *place = profile_place_at(profile, address);
+    *depth = place ? place->depth : 0;
+    return *depth ? &profile->lines.items[place->first] : NULL;
 }
 
 const struct function *profile_function_of(const struct profile *profile, uint32_t stack)

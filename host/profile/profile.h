@@ -7,12 +7,15 @@
 #define PROFILE_PROFILE_H
 
 #include "event/sink.h"
+#include "image/traits/kinds.h"
 
 /* Equal texts in one profile have equal pointers. Files are null and lines 0 where unknown. */
 struct function {
     const char *name;
     const char *file;
     uint32_t line;
+    uint32_t size;   /* Of its code, with its clones; 0 where unknown, or only seen inlined. */
+    uint32_t traits; /* The bits of function_trait. */
 };
 
 /* A line of a function: where the address is, or where the next inner function was inlined. */
@@ -22,11 +25,20 @@ struct source_line {
     const char *file;
 };
 
+/* All zeros where nothing is known. */
+struct place_traits {
+    uint32_t frame_size; /* The stack that its function holds there; kept only with stacks. */
+    bool frame_is_exact; /* Else that is a lower bound. */
+    /* In a loop that polls: the loop's own source line is that many from the outermost. */
+    uint8_t polling_depth;
+};
+
 /* What an address means: `depth` source lines from `first`, innermost first. 0 is unknown code. */
 struct place {
     uint64_t address;
     uint32_t first;
     uint32_t depth;
+    struct place_traits traits;
 };
 
 struct interrupt_handler {
@@ -53,6 +65,8 @@ struct profile {
     VECTOR(struct function) functions;
     VECTOR(struct source_line) lines;
     VECTOR(struct place) places;
+    bool has_traits; /* Sizes and traits were looked for. Older files lack them. */
+    enum fpu_use fpu;
     struct warnings warnings;
     uint64_t total; /* The weight of all samples. */
 
@@ -111,12 +125,14 @@ enum status profile_add_handler(struct profile *profile, struct interrupt_handle
 /* Sets all weights, counts and losses to zero. Stack and task numbers stay valid. */
 void profile_reset(struct profile *profile);
 
-/* The number of the function with that name and file, whose texts are copied. */
+/* The number of the function with that name and file, whose texts are copied. It gains traits. */
 enum status profile_add_function(struct profile *profile, const struct function *function,
                                  uint32_t *number, struct error *err);
 /* Says what an address means, unless that is known already. Files are copied. */
 enum status profile_add_place(struct profile *profile, uint64_t address,
                               const struct source_line *lines, size_t depth, struct error *err);
+/* Null where nothing was said of the address. */
+const struct place *profile_place_at(const struct profile *profile, uint64_t address);
 /* The source lines of an address, innermost first; `*depth` is 0 for unknown code. */
 const struct source_line *profile_lines_at(const struct profile *profile, uint64_t address,
                                            size_t *depth);

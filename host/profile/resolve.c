@@ -2,6 +2,7 @@
 
 #include "image/image.h"
 #include "os/file.h"
+#include "profile/traits/inspect.h"
 #include "target/interrupts.h"
 
 #include <inttypes.h>
@@ -143,9 +144,13 @@ enum status profile_resolve(struct profile *profile, struct image *image, struct
     vector_sort(&addresses, compare_addresses);
 
     struct resolver resolver = {profile, image};
+    size_t earlier_places = profile->places.count;
     enum status status = fits ? resolve_handlers(profile, image, err) : error_no_memory(err);
     for (size_t i = 0; status == STATUS_OK && i < addresses.count; i++)
         status = resolve_address(&resolver, addresses.items[i], err);
+    for (uint8_t space = 0; status == STATUS_OK && image_of_space(profile, image, space); space++)
+        status = profile_inspect(profile, image_of_space(profile, image, space), space,
+                                 earlier_places, err);
     if (status == STATUS_OK) {
         profile->frames_resolved = profile->frames.count;
         profile->calls_resolved = profile->calls.count;

@@ -142,6 +142,7 @@ uint32_t rows_code(struct summary *summary, uint64_t address, const struct sourc
     }
     /* By line, code with no line is charged to its function as a whole. */
     struct row row = {ROW_CODE, function->name, function->file, by == BY_LINE ? 0 : function->line};
+    row.size = by == BY_FUNCTION ? function->size : 0;
     return find_or_add(summary, (struct key){line->function, KEY_FUNCTION, 0}, row);
 }
 

@@ -51,6 +51,7 @@ struct row {
     uint64_t total; /* With callees but no interrupts, counting recursion once. See `totals`. */
     uint64_t calls;
     uint64_t longest;
+    uint32_t size;            /* Of a function's code; else 0. */
     bool too_short;           /* To be timed well. */
     struct task_details task; /* Of a task. */
     const char *handler;      /* Of an interrupt, its function; else null. */

@@ -50,7 +50,8 @@ def test_json_has_the_documented_shape():
     assert result["losses"] == {"dropped_samples": 3, "dropped_calls": 0, "gaps": 2}
     assert "dropped-samples" in warnings(result)
     assert result["rows"][0] == {"name": "crc32", "file": "app.c", "line": 1, "self": 700,
-                                 "total": None, "margin": 28, "calls": None, "longest": None}
+                                 "total": None, "margin": 28, "calls": None, "longest": None,
+                                 "size": None}
 
 
 def test_the_margin_holds_the_truth_95_times_in_100():

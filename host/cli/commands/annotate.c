@@ -82,28 +82,6 @@ static enum status explain_no_match(const struct profile *profile, struct image 
     return STATUS_FAILED;
 }
 
-static enum status open_firmware(const struct arguments *arguments, const struct profile *profile,
-                                 struct image **image, struct error *err)
-{
-    const char *path = arguments_text(arguments, "elf", profile->meta.firmware);
-    if (!arguments_has(arguments, "elf") && !file_exists(path))
-        return error_set(
-            err,
-            "the capture's firmware, %s, is not there; give it with --elf, or pass --source-only",
-            path);
-    enum status status = capturing_open_elf(arguments, path, image, err);
-    if (status != STATUS_OK || arguments_has(arguments, "force") || !profile->meta.identity[0])
-        return status;
-    const char *identity = image_info(*image)->identity;
-    if (strcmp(identity, profile->meta.identity) != 0)
-        return error_set(
-            err,
-            "%s is not the firmware that was profiled (it is %s, and the capture is of %s); "
-            "capture again, give the earlier build with --elf, or pass --source-only",
-            path, identity, profile->meta.identity);
-    return STATUS_OK;
-}
-
 static void warn_of_gaps(const struct annotate_view *view, const struct profile *profile,
                          bool has_lines)
 {
@@ -162,7 +140,8 @@ static enum status annotate(const struct arguments *arguments, const struct prof
                               "annotate a sampled or an exact one");
     enum status status = STATUS_OK;
     if (!arguments_has(arguments, "source-only"))
-        status = open_firmware(arguments, profile, &view->image, err);
+        status =
+            capturing_reopen_elf(arguments, profile, ", or pass --source-only", &view->image, err);
     view->disassembler.image = view->image;
 
     struct matches matches = {0};

@@ -1,6 +1,7 @@
 #include "view/text/report.h"
 #include "cli/console.h"
 #include "cli/loading.h"
+#include "view/advice/findings.h"
 
 enum {
     TERMINAL_ROWS = 30,
@@ -90,6 +91,7 @@ static void append_text(struct buffer *out, const struct arguments *arguments,
     else
         report_rows(out, report);
     report_maskers(out, report);
+    findings_hint(out, report->summary->profile, &report->terminal);
     labels_free(&report->labels);
 }
 

@@ -15,8 +15,14 @@ static struct declaration *find_declaration(const struct debug_info *debug, uint
     return number == MAP_NONE ? NULL : &debug->declarations.items[number];
 }
 
-/* The scope's declaration, with what it leaves to its origins filled in; null if it has no name. */
-static struct declaration *declaration_of(const struct debug_info *debug, const struct scope *scope)
+const struct scope *debug_info_scope_at(const struct debug_info *debug, uint64_t address)
+{
+    uint32_t index = spans_find(&debug->scope_spans, address);
+    return index == MAP_NONE ? NULL : &debug->scopes.items[index];
+}
+
+struct declaration *debug_info_declaration_of(const struct debug_info *debug,
+                                              const struct scope *scope)
 {
     struct declaration *result = find_declaration(debug, scope->entry);
     const struct declaration *origin = result && !result->completed ? result : NULL;
@@ -72,7 +78,7 @@ static bool has_symbol(const struct module *module, const struct span *range,
 static bool is_live(const struct module *module, const struct span *range,
                     const struct scope *scope)
 {
-    const struct declaration *declaration = declaration_of(module->debug, scope);
+    const struct declaration *declaration = debug_info_declaration_of(module->debug, scope);
     const struct section *section = module_section_at(module, range->start);
     if (!declaration || !section || !section->code)
         return false;
@@ -99,8 +105,8 @@ static bool drop_dead_ranges(struct module *module, struct code_at_zero *zero)
             scope->live = true;
             fits = map_put(&starts, range.start, end, 1);
             if (range.start == 0)
-                *zero = (struct code_at_zero){scope->unit, declaration_of(debug, scope)->line,
-                                              range.end};
+                *zero = (struct code_at_zero){
+                    scope->unit, debug_info_declaration_of(debug, scope)->line, range.end};
         }
         if (root->live)
             debug->scope_spans.list.items[kept++] = range;
@@ -129,7 +135,8 @@ static bool note_symbols(struct module *module)
     for (size_t i = 0; i < debug->scope_spans.list.count; i++) {
         const struct span *range = &debug->scope_spans.list.items[i];
         const struct scope *scope = &debug->scopes.items[range->value];
-        struct declaration *declaration = scope->live ? declaration_of(debug, scope) : NULL;
+        struct declaration *declaration =
+            scope->live ? debug_info_declaration_of(debug, scope) : NULL;
         uint32_t number = spans_find(&module->function_spans, range->start);
         if (!declaration || declaration->linkage_name || number == MAP_NONE)
             continue;
@@ -152,10 +159,9 @@ static void move_to_definitions(struct module *module)
     const struct debug_info *debug = module->debug;
     for (size_t i = 0; i < module->functions.count; i++) {
         uint64_t start = module->functions.items[i].start;
-        uint32_t index = spans_find(&debug->scope_spans, start);
-        const struct scope *scope = index == MAP_NONE ? NULL : &debug->scopes.items[index];
+        const struct scope *scope = debug_info_scope_at(debug, start);
         struct declaration *declaration =
-            scope && scope->live ? declaration_of(debug, scope) : NULL;
+            scope && scope->live ? debug_info_declaration_of(debug, scope) : NULL;
         const struct line_row *row = line_table_find(&debug->lines, start);
         /* One with an origin shares its place with clones and inlined copies. */
         if (!declaration || declaration->origin || declaration->linkage_name ||
@@ -249,6 +255,7 @@ void debug_info_free(struct debug_info *debug)
     line_table_free(&debug->lines);
     vector_free(&debug->declarations);
     map_free(&debug->declaration_at);
+    vector_free(&debug->units);
     vector_free(&debug->scopes);
     vector_free(&debug->scope_spans.list);
     map_free(&debug->symbol_of);
@@ -293,7 +300,7 @@ bool debug_info_resolve(struct module *module, uint64_t address, struct image_pl
     place->depth = 0;
     for (uint32_t at = spans_find(&debug->scope_spans, address); at != MAP_NONE;) {
         const struct scope *scope = &debug->scopes.items[at];
-        struct declaration *declaration = declaration_of(debug, scope);
+        struct declaration *declaration = debug_info_declaration_of(debug, scope);
         if (declaration) {
             if (!declaration->source_name &&
                 !(declaration->source_name = make_source_name(module, declaration)))

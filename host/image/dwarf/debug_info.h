@@ -25,13 +25,22 @@ struct scope {
     uint32_t unit;
     const char *call_file;
     uint32_t call_line;
+    uint32_t call_discriminator; /* Read only from Clang's units. */
     uint64_t discarded_end;
     bool live;
 };
 
+/* A compilation unit. */
+struct unit {
+    const char *producer; /* The compiler, and perhaps its options; or null. */
+    unsigned version;
+    bool by_clang;
+    bool lists_calls; /* Some function says that its calls have entries. Set only for Clang. */
+};
+
 struct debug_info {
     struct dwarf_files files;
-    uint32_t unit_count;
+    VECTOR(struct unit) units;
     struct line_table lines;
     uint64_t discarded_end; /* The greatest of any unit. */
     VECTOR(struct declaration) declarations;
@@ -50,6 +59,11 @@ bool debug_info_explain(struct module *module);
 /* Sets the module's `debug`, whose tables stay empty where there is no DWARF. */
 enum status debug_info_read(struct module *module, struct error *err);
 void debug_info_free(struct debug_info *debug);
+/* The innermost scope at an address, or null. */
+const struct scope *debug_info_scope_at(const struct debug_info *debug, uint64_t address);
+/* With what it leaves to its origins filled in; null if it has no name. */
+struct declaration *debug_info_declaration_of(const struct debug_info *debug,
+                                              const struct scope *scope);
 /* Fills `place`, or leaves its depth 0 where no entry covers the address. False without memory. */
 bool debug_info_resolve(struct module *module, uint64_t address, struct image_place *place);
 

@@ -3,6 +3,8 @@
 
 #include "image/dwarf/ranges.h"
 
+#include <string.h>
+
 enum {
     MAX_NESTING = 500
 };
@@ -51,12 +53,19 @@ static uint32_t add_scope(struct walk *walk, Dwarf_Die die, uint32_t parent)
 
     struct scope scope = {
         .parent = parent, .unit = walk->unit.number, .discarded_end = walk->unit.discarded_end};
+    struct unit *unit = &debug->units.items[walk->unit.number];
     if (parent == MAP_NONE) {
         scope.entry = dwarf_offset_of(file, die);
+        if (unit->by_clang && !unit->lists_calls)
+            unit->lists_calls = dwarf_has(file, die, DW_AT_call_all_calls) ||
+                                dwarf_has(file, die, DW_AT_GNU_all_call_sites);
     } else {
         scope.entry = dwarf_reference_of(file, die, DW_AT_abstract_origin);
         scope.call_file = file_of(walk, die, DW_AT_call_file);
         scope.call_line = (uint32_t)dwarf_number_of(file, die, DW_AT_call_line);
+        if (unit->by_clang)
+            scope.call_discriminator =
+                (uint32_t)dwarf_number_of(file, die, DW_AT_GNU_discriminator);
     }
     if (!dwarf_fits(file, vector_push(&debug->scopes, scope)))
         return MAP_NONE;
@@ -142,6 +151,9 @@ static void walk_children(struct walk *walk, Dwarf_Die parent, struct position p
 
 static void walk_unit(struct walk *walk, Dwarf_Die root)
 {
+    struct unit *unit = &walk->debug->units.items[walk->unit.number];
+    unit->producer = dwarf_text_of(walk->file, root, DW_AT_producer);
+    unit->by_clang = unit->producer && strstr(unit->producer, "clang ");
     uint64_t language = dwarf_number_of(walk->file, root, DW_AT_language);
     walk->plain_c = language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
                     language == DW_LANG_C11;
@@ -185,8 +197,10 @@ enum status debug_info_read_entries(struct module *module, struct dwarf_file *fi
     enum status status = STATUS_OK;
     for (Dwarf_Die root; status == STATUS_OK && !file->out_of_memory &&
                          (root = dwarf_next_unit(file, UNITS_OF_CODE));) {
-        walk.unit.number = module->debug->unit_count++;
-        status = read_unit(&walk, file, root, err);
+        walk.unit.number = (uint32_t)module->debug->units.count;
+        status = vector_push(&module->debug->units, (struct unit){.version = file->unit.version})
+                     ? read_unit(&walk, file, root, err)
+                     : error_no_memory(err);
         dwarf_dealloc_die(root);
     }
     vector_free(&walk.unit.files);

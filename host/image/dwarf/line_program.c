@@ -216,6 +216,9 @@ static bool run_extended(struct line_program *program)
         if (!program->damaged)
             program->registers.address = cursor_uint(&operands, operands.left);
         return false;
+    case DW_LNE_set_discriminator:
+        program->registers.discriminator = (uint32_t)cursor_varint(&operands);
+        return false;
     case DW_LNE_define_file:
         read_old_file(program, &operands);
         return false;
@@ -269,6 +272,7 @@ bool line_program_next(struct line_program *program, struct line_registers *row)
     }
     program->damaged |= program->code.failed;
     *row = program->registers;
+    program->registers.discriminator = 0;
     if (row->ends_sequence)
         program->registers = first_registers;
     return makes_row;

@@ -18,7 +18,8 @@ struct line_registers {
     uint64_t address;
     uint64_t file;
     uint32_t line;
-    bool ends_sequence; /* The address is then just past the code. */
+    uint32_t discriminator; /* Tells apart the blocks of one line. */
+    bool ends_sequence;     /* The address is then just past the code. */
 };
 
 struct line_program {

@@ -55,7 +55,8 @@ static bool add_row(struct line_table *table, size_t first, struct line_row row)
         struct line_row *last = &table->rows.items[table->rows.count - 1];
         if (row.address == last->address)
             *last = row;
-        if (row.address <= last->address || (row.line == last->line && row.file == last->file))
+        if (row.address <= last->address || (row.line == last->line && row.file == last->file &&
+                                             row.discriminator == last->discriminator))
             return true;
     }
     return vector_push(&table->rows, row);
@@ -70,7 +71,7 @@ static bool read_rows(struct line_table *table, struct module *module, struct li
         if (unit->files.count < program->files.count)
             fits = add_paths(module, program, compilation_folder, unit);
         struct line_row row = {at.address & module->code_mask, line_unit_file(unit, at.file),
-                               at.line};
+                               at.line, at.discriminator};
         fits = fits && (at.ends_sequence ? end_sequence(table, module, unit, first, row.address)
                                          : add_row(table, first, row));
         if (at.ends_sequence)

@@ -9,6 +9,7 @@ struct line_row {
     uint64_t address;
     const char *file;
     uint32_t line;
+    uint32_t discriminator;
 };
 
 /* The rows of one run of code. */

@@ -11,7 +11,7 @@ static const double notable_overhead = 0.05;
 /* What the advice aims at. */
 static const double modest_overhead = 0.02;
 
-static bool is_runtime(const char *name)
+bool overhead_is_runtime(const char *name)
 {
     static const char *const prefixes[] = {"fwprof_", "__cyg_profile_func_", "__gnu_mcount_nc"};
     for (size_t i = 0; i < ARRAY_COUNT(prefixes); i++) {
@@ -25,7 +25,7 @@ static bool frame_is_runtime(const struct profile *profile, const struct stack_f
 {
     size_t depth;
     const struct source_line *lines = profile_lines_at(profile, frame->address, &depth);
-    return depth && is_runtime(profile->functions.items[lines[depth - 1].function].name);
+    return depth && overhead_is_runtime(profile->functions.items[lines[depth - 1].function].name);
 }
 
 /* The runtime calls little: a timer's functions, or a wire's. */
@@ -49,7 +49,7 @@ static bool stack_is_runtime(const struct profile *profile, uint32_t stack)
 static bool has_runtime(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->functions.count; i++) {
-        if (is_runtime(profile->functions.items[i].name))
+        if (overhead_is_runtime(profile->functions.items[i].name))
             return true;
     }
     return false;

@@ -11,6 +11,9 @@
  */
 double profile_overhead(const struct profile *profile);
 
+/* Whether a function of that name is the runtime's. */
+bool overhead_is_runtime(const char *name);
+
 /* Warns where that is high, and says what would lower it. */
 enum status profile_warn_of_overhead(struct profile *profile, struct error *err);
 

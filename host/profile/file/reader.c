@@ -98,6 +98,42 @@ static enum status read_place(struct reader *reader, struct cursor *payload, str
     return profile_add_place(reader->profile, address, reader->lines.items, (size_t)depth, err);
 }
 
+static enum status read_build(struct reader *reader, struct cursor *payload, struct error *err)
+{
+    (void)err;
+    uint64_t fpu = cursor_varint(payload);
+    reader->profile->fpu = fpu < FPU_USE_COUNT ? (enum fpu_use)fpu : FPU_UNKNOWN;
+    reader->profile->has_traits = true;
+    return STATUS_OK;
+}
+
+static enum status read_function_traits(struct reader *reader, struct cursor *payload,
+                                        struct error *err)
+{
+    (void)err;
+    uint32_t number = take_reference(reader, RECORD_FUNCTIONS, payload);
+    uint32_t size = (uint32_t)cursor_varint(payload);
+    uint32_t traits = (uint32_t)cursor_varint(payload);
+    if (!payload->failed && number != MAP_NONE) {
+        reader->profile->functions.items[number].size = size;
+        reader->profile->functions.items[number].traits = traits;
+    }
+    return STATUS_OK;
+}
+
+static enum status read_place_traits(struct reader *reader, struct cursor *payload,
+                                     struct error *err)
+{
+    (void)err;
+    uint32_t index = map_get(&reader->profile->place_index, cursor_varint(payload), 0);
+    struct place_traits traits = {(uint32_t)cursor_varint(payload)};
+    traits.frame_is_exact = cursor_varint(payload);
+    traits.polling_depth = (uint8_t)cursor_varint(payload);
+    if (!payload->failed && index != MAP_NONE)
+        reader->profile->places.items[index].traits = traits;
+    return STATUS_OK;
+}
+
 static enum status read_frame(struct reader *reader, struct cursor *payload, struct error *err)
 {
     uint64_t number = cursor_varint(payload);
@@ -215,13 +251,22 @@ static enum status read_record(struct reader *reader, unsigned kind, struct curs
                                struct error *err)
 {
     static entry_reader *const readers[] = {
-        [RECORD_METADATA] = read_metadata,  [RECORD_FILES] = read_file,
-        [RECORD_FUNCTIONS] = read_function, [RECORD_PLACES] = read_place,
-        [RECORD_FRAMES] = read_frame,       [RECORD_TASKS] = read_task,
-        [RECORD_SAMPLES] = read_sample,     [RECORD_CALLS] = read_call,
-        [RECORD_WARNINGS] = read_warning,   [RECORD_TASK_DETAILS] = read_task_details,
-        [RECORD_HANDLERS] = read_handler,   [RECORD_DELAYS] = read_delay,
+        [RECORD_METADATA] = read_metadata,
+        [RECORD_FILES] = read_file,
+        [RECORD_FUNCTIONS] = read_function,
+        [RECORD_PLACES] = read_place,
+        [RECORD_FRAMES] = read_frame,
+        [RECORD_TASKS] = read_task,
+        [RECORD_SAMPLES] = read_sample,
+        [RECORD_CALLS] = read_call,
+        [RECORD_WARNINGS] = read_warning,
+        [RECORD_TASK_DETAILS] = read_task_details,
+        [RECORD_HANDLERS] = read_handler,
+        [RECORD_DELAYS] = read_delay,
         [RECORD_LABELS] = read_label,
+        [RECORD_BUILD] = read_build,
+        [RECORD_FUNCTION_TRAITS] = read_function_traits,
+        [RECORD_PLACE_TRAITS] = read_place_traits,
     };
     reader->ended |= kind == RECORD_END;
     enum status status = STATUS_OK;

@@ -32,6 +32,9 @@ enum record_kind {
     RECORD_LABELS = 14,
     RECORD_TIMED_SAMPLES = 15,
     RECORD_TRACE = 16,
+    RECORD_BUILD = 24,
+    RECORD_FUNCTION_TRAITS = 25,
+    RECORD_PLACE_TRAITS = 26,
 };
 
 /* The flags of RECORD_TASK_DETAILS. */

@@ -40,6 +40,8 @@ struct profile_writer {
     size_t handlers;
     size_t labels;
     VECTOR(const char *) task_names;
+    bool has_build;
+    VECTOR(uint64_t) function_traits;
     VECTOR(uint64_t) weights;
     VECTOR(struct call) calls;
     VECTOR(struct buffer) warnings;
@@ -100,6 +102,29 @@ static void put_file(struct profile_writer *writer, const char *file)
     record_put_text(payload, file);
 }
 
+/* A function that was first seen inlined gets its traits later. A place comes with its own. */
+static void put_traits(struct profile_writer *writer, const struct profile *profile,
+                       size_t first_place)
+{
+    if (profile->has_traits && !writer->has_build)
+        PUT_NUMBERS(entry(writer, RECORD_BUILD), profile->fpu);
+    writer->has_build = profile->has_traits;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct function *function = &profile->functions.items[i];
+        uint64_t now = map_pack(function->size, function->traits);
+        if (now != writer->function_traits.items[i])
+            PUT_NUMBERS(entry(writer, RECORD_FUNCTION_TRAITS), i, function->size, function->traits);
+        writer->function_traits.items[i] = now;
+    }
+    for (size_t i = first_place; i < profile->places.count; i++) {
+        const struct place *place = &profile->places.items[i];
+        struct place_traits traits = place->traits;
+        if (traits.frame_size || traits.frame_is_exact || traits.polling_depth)
+            PUT_NUMBERS(entry(writer, RECORD_PLACE_TRAITS), place->address, traits.frame_size,
+                        traits.frame_is_exact, traits.polling_depth);
+    }
+}
+
 static void put_symbols(struct profile_writer *writer, const struct profile *profile)
 {
     for (size_t i = writer->functions; i < profile->functions.count; i++)
@@ -117,6 +142,7 @@ static void put_symbols(struct profile_writer *writer, const struct profile *pro
                     function->line);
         record_put_text(payload, function->name);
     }
+    size_t first_place = writer->places;
     for (; writer->places < profile->places.count; writer->places++) {
         const struct place *place = &profile->places.items[writer->places];
         struct buffer *payload = entry(writer, RECORD_PLACES);
@@ -126,6 +152,7 @@ static void put_symbols(struct profile_writer *writer, const struct profile *pro
             PUT_NUMBERS(payload, line->function, file_number(writer, line->file), line->line);
         }
     }
+    put_traits(writer, profile, first_place);
 }
 
 static void put_tasks(struct profile_writer *writer, const struct profile *profile)
@@ -245,6 +272,7 @@ static void put_metadata(struct profile_writer *writer, const struct profile *pr
 static void put_changes(struct profile_writer *writer, const struct profile *profile, bool last)
 {
     if (!vector_resize(&writer->task_names, profile->tasks.count) ||
+        !vector_resize(&writer->function_traits, profile->functions.count) ||
         !vector_resize(&writer->weights, profile->samples.count) ||
         !vector_resize(&writer->calls, profile->calls.count) ||
         !vector_resize(&writer->warnings, profile->warnings.count)) {
@@ -376,6 +404,7 @@ void profile_writer_close(struct profile_writer *writer)
         buffer_free(&writer->warnings.items[i]);
     vector_free(&writer->warnings);
     vector_free(&writer->task_names);
+    vector_free(&writer->function_traits);
     vector_free(&writer->weights);
     vector_free(&writer->calls);
     free(writer);

@@ -96,6 +96,7 @@ static void append_row(struct buffer *out, const struct summary *summary, uint32
         json_count(out, "core", row->core, true);
         json_real(out, "idle", row->idle, row->idle >= 0);
     }
+    json_count(out, "size", row->size, row->size > 0);
     json_count(out, "self", row->self, true);
     json_count(out, "total", row->total, summary->totals != TOTALS_UNKNOWN);
     json_count(out, "margin", saturating_round(summary_margin(profile, row->self)),

@@ -1,0 +1,225 @@
+/* Recognises loops that poll, and routines that copy a byte at a time. */
+#include "image/traits/traits.h"
+
+#include "cpu/operations/operations.h"
+
+enum {
+    MAX_LOOP_BYTES = 96,
+    MAX_STEPS = 40, /* Of one turn of a loop, with the functions that it calls. */
+    /* A value that is read at the end of one turn may take this many to reach every register. */
+    SETTLING_TURNS = 3,
+};
+
+struct step {
+    struct instruction instruction;
+    struct operation operation;
+    bool in_callee;
+};
+
+struct turn {
+    struct step steps[MAX_STEPS];
+    size_t count;
+};
+
+static bool read_step(const struct module *module, uint64_t address, struct step *step)
+{
+    if (!module_decode(module, address, &step->instruction))
+        return false;
+    const uint8_t *code = module_bytes(module, address, step->instruction.size);
+    if (code)
+        step->operation =
+            cpu_operation(module->info.cpu, &step->instruction, code, module->code_big_endian);
+    return code != NULL;
+}
+
+static bool is_load(struct operation operation)
+{
+    return operation.kind == OPERATION_LOAD || operation.kind == OPERATION_LOAD_BYTE;
+}
+
+static bool is_store(struct operation operation)
+{
+    return operation.kind == OPERATION_STORE || operation.kind == OPERATION_STORE_BYTE;
+}
+
+/* `frame` has the slots that point into the stack, and is kept up to date. */
+static bool touches_frame(const struct cpu *cpu, const struct step *step, uint64_t *frame)
+{
+    struct operation operation = step->operation;
+    bool from_frame = operation.reads && !(operation.reads & ~*frame);
+    if (from_frame && operation.kind == OPERATION_COMPUTE)
+        *frame |= operation.writes;
+    else
+        *frame &= ~operation.writes | slot_bit(cpu->sp);
+    return from_frame && operation.kind != OPERATION_COMPUTE;
+}
+
+bool module_moves_only_bytes(const struct module *module, const struct module_function *function)
+{
+    const struct cpu *cpu = module->info.cpu;
+    uint64_t frame = slot_bit(cpu->sp);
+    bool stores = false;
+    struct step step;
+    for (uint64_t at = function->start; at < function->end && read_step(module, at, &step);
+         at += step.instruction.size) {
+        enum operation_kind kind = step.operation.kind;
+        if (touches_frame(cpu, &step, &frame))
+            continue;
+        if (kind == OPERATION_UNKNOWN || kind == OPERATION_LOAD || kind == OPERATION_STORE)
+            return false;
+        stores |= kind == OPERATION_STORE_BYTE;
+    }
+    return stores;
+}
+
+/* Null where there is no room, or the instruction is none that a polling loop would hold. */
+static const struct step *add_step(struct turn *turn, const struct module *module,
+                                   uint64_t *address, bool in_callee)
+{
+    struct step *step = &turn->steps[turn->count];
+    if (turn->count == MAX_STEPS || !read_step(module, *address, step) ||
+        step->operation.kind == OPERATION_UNKNOWN ||
+        spans_find(&module->sleep_spans, *address) != MAP_NONE)
+        return NULL;
+    step->in_callee = in_callee;
+    turn->count++;
+    *address += step->instruction.size;
+    return step;
+}
+
+/* Only a function that runs straight to its return will do, such as one that reads a tick count. */
+static bool add_callee(struct turn *turn, const struct module *module, uint64_t address)
+{
+    const struct step *step;
+    while ((step = add_step(turn, module, &address, true)) && step->instruction.flow == FLOW_NEXT)
+        continue;
+    return step && step->instruction.flow == FLOW_JUMP_REGISTER && !step->instruction.conditional &&
+           (!step->instruction.delay_slot || add_step(turn, module, &address, true));
+}
+
+static bool read_turn(struct turn *turn, const struct module *module, struct span loop)
+{
+    bool can_leave = false;
+    turn->count = 0;
+    for (uint64_t at = loop.start; at < loop.end;) {
+        bool closes = at == loop.start + loop.value;
+        const struct step *step = add_step(turn, module, &at, false);
+        if (!step)
+            return false;
+        const struct instruction *instruction = &step->instruction;
+        if (instruction->flow == FLOW_CALL) {
+            if ((instruction->delay_slot && !add_step(turn, module, &at, false)) ||
+                !add_callee(turn, module, instruction->target))
+                return false;
+        } else if (instruction->flow != FLOW_NEXT) {
+            if (!instruction->conditional && !closes)
+                return false;
+            can_leave |= instruction->conditional;
+        }
+    }
+    return can_leave;
+}
+
+/* It works one register out from that register alone. */
+static bool is_counter(struct operation operation)
+{
+    return operation.kind == OPERATION_COMPUTE && operation.reads == operation.writes;
+}
+
+struct verdict {
+    unsigned polls;
+    unsigned counters;
+    bool works;
+};
+
+/* `varying` has the slots whose values depend on an earlier turn, and is kept up to date. */
+static struct verdict run_turn(const struct cpu *cpu, const struct turn *turn, uint64_t *varying)
+{
+    struct verdict verdict = {0};
+    uint64_t frame = slot_bit(cpu->sp);
+    for (const struct step *step = turn->steps; step < turn->steps + turn->count; step++) {
+        struct operation operation = step->operation;
+        bool on_stack = touches_frame(cpu, step, &frame);
+        bool varies = operation.reads & *varying;
+        if (is_store(operation))
+            verdict.works |= !(on_stack && step->in_callee);
+        else if (varies && is_counter(operation))
+            verdict.counters++;
+        else if (varies)
+            verdict.works |= is_load(operation) || operation.writes;
+        else
+            verdict.polls += is_load(operation) && !on_stack;
+        *varying = (varies ? *varying | operation.writes : *varying & ~operation.writes) &
+                   ~slot_bit(cpu->sp);
+    }
+    return verdict;
+}
+
+/*
+ * Of a loop that counts: whether it is likelier to skip work that lies outside it than to wait for
+ * a timeout. Compilers count a timeout down, and an index up.
+ */
+static bool works_elsewhere(const struct turn *turn, struct span loop)
+{
+    unsigned exits = 0;
+    bool counts_up = false;
+    for (const struct step *step = turn->steps; step < turn->steps + turn->count; step++) {
+        const struct instruction *instruction = &step->instruction;
+        if (instruction->flow == FLOW_JUMP && instruction->target < loop.start)
+            return true;
+        exits += instruction->flow != FLOW_NEXT && instruction->conditional;
+        counts_up |= !step->in_callee && is_counter(step->operation) && instruction->constant > 0;
+    }
+    return counts_up && exits > 1;
+}
+
+static struct verdict judge(const struct module *module, struct span loop)
+{
+    struct turn turn;
+    if (!read_turn(&turn, module, loop))
+        return (struct verdict){.works = true};
+    uint64_t varying = 0;
+    for (size_t i = 0; i < turn.count; i++)
+        varying |= turn.steps[i].operation.writes & ~slot_bit(module->info.cpu->sp);
+    for (int i = 0; i < SETTLING_TURNS; i++)
+        run_turn(module->info.cpu, &turn, &varying);
+    struct verdict verdict = run_turn(module->info.cpu, &turn, &varying);
+    verdict.works |= verdict.counters && works_elsewhere(&turn, loop);
+    return verdict;
+}
+
+/* A loop that counts, and that later code jumps back into, does its work out there. */
+static void drop_reentered(const struct module *module, struct spans *loops, size_t first,
+                           uint64_t target)
+{
+    for (size_t i = loops->list.count; i-- > first;) {
+        struct span loop = loops->list.items[i];
+        if (target >= loop.start && target < loop.end && judge(module, loop).counters)
+            loops->list.items[i] = loops->list.items[--loops->list.count];
+    }
+}
+
+bool module_find_polling(const struct module *module, const struct module_function *function,
+                         struct spans *loops)
+{
+    size_t first = loops->list.count;
+    struct instruction jump;
+    for (uint64_t at = function->start; at < function->end; at += jump.size) {
+        if (!module_decode(module, at, &jump)) {
+            jump.size = 2;
+            continue;
+        }
+        if (jump.flow != FLOW_JUMP || jump.target > at || jump.target < function->start)
+            continue;
+        drop_reentered(module, loops, first, jump.target);
+        if (at - jump.target > MAX_LOOP_BYTES)
+            continue;
+        struct span loop = {jump.target, at + (uint64_t)jump.size * (jump.delay_slot ? 2 : 1),
+                            (uint32_t)(at - jump.target)};
+        struct verdict verdict = judge(module, loop);
+        if (verdict.polls && !verdict.works && verdict.counters <= 1 &&
+            !vector_push(&loops->list, loop))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,105 @@
+/* Loops that poll, and loops that look much the same and work. Each ends after a turn or a few. */
+#include <stdint.h>
+
+#define SEPARATE __attribute__((noinline))
+
+struct device {
+    volatile uint32_t status;
+    volatile uint32_t data;
+    volatile uint16_t level;
+    volatile uint8_t flags;
+};
+
+struct node {
+    struct node *next;
+};
+
+struct device device = {0x80, 7, 100, 4};
+struct device *handle = &device;
+struct node last, first = {&last};
+volatile uint32_t ticks = 10, length = 3;
+uint32_t table[4] = {1, 2, 3};
+volatile uint32_t result;
+
+static inline __attribute__((always_inline)) int is_ready(const struct device *which)
+{
+    return which->status & 0x80;
+}
+
+SEPARATE uint32_t get_ticks(void)
+{
+    return ticks;
+}
+
+/* clang-format off */
+SEPARATE void polls_word(void) { while (!(device.status & 0x80)) continue; }
+SEPARATE void polls_half(void) { while (device.level < 50) continue; }
+SEPARATE void polls_byte(void) { while (!(device.flags & 4)) continue; }
+SEPARATE void polls_through_pointer(void) { while (!(handle->status & 0x80)) continue; }
+SEPARATE void polls_inlined(void) { while (!is_ready(&device)) continue; }
+SEPARATE void polls_clock(uint32_t start) { while (ticks - start < 5) continue; }
+SEPARATE void polls_clock_by_call(uint32_t start) { while (get_ticks() - start < 5) continue; }
+/* clang-format on */
+
+SEPARATE void works_summing(uint32_t count)
+{
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += device.data;
+    result = sum;
+}
+
+SEPARATE void works_mixing(uint32_t count)
+{
+    uint32_t mixed = 1;
+    while (count--)
+        mixed = mixed << 1 ^ device.data;
+    result = mixed;
+}
+
+SEPARATE void works_searching(const volatile uint32_t *words)
+{
+    while (*words)
+        words++;
+    result = (uintptr_t)words;
+}
+
+SEPARATE void works_walking(const volatile struct node *node)
+{
+    while (node->next)
+        node = node->next;
+    result = (uintptr_t)node;
+}
+
+SEPARATE void works_sending(uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        result = device.data;
+}
+
+SEPARATE void works_sometimes(uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (__builtin_expect(device.flags, 0))
+            works_sending(i);
+}
+
+int main(void)
+{
+    for (int round = 0; round < 20; round++) {
+        polls_word();
+        polls_half();
+        polls_byte();
+        polls_through_pointer();
+        polls_inlined();
+        polls_clock(length);
+        polls_clock_by_call(length);
+        works_summing(length);
+        works_mixing(length);
+        works_searching(table);
+        works_walking(&first);
+        works_sending(length);
+        works_sometimes(length);
+    }
+    return 0;
+}
