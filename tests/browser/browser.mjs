@@ -89,6 +89,17 @@ export class Tab {
     await this.settle();
   }
 
+  /** Moves the mouse to a lane of the timeline, a fraction of the way across. Gives the tooltip. */
+  async pointInLane(name, across, row = 0) {
+    const lane = this.page.locator("#lane-names").getByText(name, { exact: true }).last();
+    await lane.scrollIntoViewIfNeeded();
+    const { y } = await lane.boundingBox();
+    const { x, width } = await this.page.locator("#plot canvas").boundingBox();
+    await this.page.mouse.move(x + across * width, y + 9 + row * 17);
+    return this.page.$eval("#tooltip", (tooltip) =>
+      (tooltip.hidden ? [] : [...tooltip.children].map((line) => line.textContent)));
+  }
+
   /** Moves the mouse to a row of the flame graph, a fraction of the way across. */
   async point(depth, across) {
     const box = await this.page.locator("#flame canvas").boundingBox();

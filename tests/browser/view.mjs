@@ -184,7 +184,7 @@ test("the table sorts, and leads to callers, callees and source", async () => {
 
 test("everything works by keyboard", async () => {
   await tab.open("small.html");
-  await tab.press("Tab", "Tab", "Tab", "Tab", "Tab", "Tab");
+  await tab.press(...Array(7).fill("Tab"));
   await tab.press("ArrowDown", "ArrowDown", "ArrowRight");
   assert.match(await tab.text("#status"), /^steer/);
   await tab.press("Enter");

@@ -16,8 +16,7 @@ struct builder {
     struct heat *heat;
     struct summary *summary;
     VECTOR(struct node) nodes;
-    struct map files; /* Numbers them, to fit in a key of `index`. */
-    struct map index;
+    struct heat_charges charges;
     VECTOR(uint32_t) open; /* For each line, how often it is on the path that is being walked. */
 };
 
@@ -50,50 +49,61 @@ static bool build_nodes(struct builder *builder)
 }
 
 /* MAP_NONE when memory runs out. */
-static uint32_t find_line(struct builder *builder, struct heat_line line)
+static uint32_t find_line(struct heat *heat, struct heat_line line)
 {
-    uint32_t file = map_get(&builder->files, (uintptr_t)line.source.file, 0);
+    uint32_t file = map_get(&heat->files, (uintptr_t)line.source.file, 0);
     if (file == MAP_NONE) {
-        file = (uint32_t)builder->files.count;
-        if (!map_put(&builder->files, (uintptr_t)line.source.file, 0, file))
+        file = (uint32_t)heat->files.count;
+        if (!map_put(&heat->files, (uintptr_t)line.source.file, 0, file))
             return MAP_NONE;
     }
     uint64_t place = map_pack(file, line.source.line);
     uint64_t owner = map_pack(line.row, line.source.function << 1 | line.inlined);
-    uint32_t index = map_get(&builder->index, place, owner);
+    uint32_t index = map_get(&heat->index, place, owner);
     if (index != MAP_NONE)
         return index;
-    index = (uint32_t)builder->heat->lines.count;
-    bool fits = vector_push(&builder->heat->lines, line) && vector_push(&builder->open, 0) &&
-                map_put(&builder->index, place, owner, index);
+    index = (uint32_t)heat->lines.count;
+    bool fits = vector_push(&heat->lines, line) && map_put(&heat->index, place, owner, index);
     return fits ? index : MAP_NONE;
 }
 
-static bool visit(struct builder *builder, uint32_t frame, bool leaving)
+bool heat_charges_at(struct heat *heat, struct summary *summary, uint64_t address,
+                     struct heat_charges *charges)
 {
-    struct summary *summary = builder->summary;
-    const struct node *node = &builder->nodes.items[frame];
-    uint64_t address = summary->profile->frames.items[frame].address;
     size_t depth;
     const struct source_line *lines = profile_lines_at(summary->profile, address, &depth);
+    charges->list.count = 0;
     for (size_t level = 0; level < depth; level++) {
         if (!lines[level].file || !lines[level].line)
             continue;
         size_t owner = summary->options.inlined ? level : depth - 1;
         struct heat_line key = {rows_code(summary, address, &lines[owner]), owner != level,
                                 lines[level]};
-        uint32_t index = key.row == MAP_NONE ? MAP_NONE : find_line(builder, key);
-        if (index == MAP_NONE)
+        struct heat_charge charge = {key.row == MAP_NONE ? MAP_NONE : find_line(heat, key),
+                                     level == 0 || !summary->options.inlined};
+        if (charge.line == MAP_NONE || !vector_push(&charges->list, charge))
             return false;
+    }
+    return true;
+}
 
-        struct heat_line *line = &builder->heat->lines.items[index];
+static bool visit(struct builder *builder, uint32_t frame, bool leaving)
+{
+    const struct node *node = &builder->nodes.items[frame];
+    uint64_t address = builder->summary->profile->frames.items[frame].address;
+    if (!heat_charges_at(builder->heat, builder->summary, address, &builder->charges) ||
+        !vector_resize(&builder->open, builder->heat->lines.count))
+        return false;
+    for (size_t i = 0; i < builder->charges.list.count; i++) {
+        struct heat_charge charge = builder->charges.list.items[i];
+        struct heat_line *line = &builder->heat->lines.items[charge.line];
         if (leaving) {
-            builder->open.items[index]--;
+            builder->open.items[charge.line]--;
             continue;
         }
-        if (builder->open.items[index]++ == 0)
+        if (builder->open.items[charge.line]++ == 0)
             line->total += node->total;
-        if (level == 0 || !summary->options.inlined)
+        if (charge.is_own)
             line->self += node->self;
     }
     return true;
@@ -121,7 +131,13 @@ bool heat_build(struct heat *heat, struct summary *summary)
         build_nodes(&builder) && walk(&builder, STACK_ROOT) && walk(&builder, STACK_CUT_SHORT);
     vector_free(&builder.nodes);
     vector_free(&builder.open);
-    map_free(&builder.files);
-    map_free(&builder.index);
+    vector_free(&builder.charges.list);
     return fits;
+}
+
+void heat_free(struct heat *heat)
+{
+    vector_free(&heat->lines);
+    map_free(&heat->files);
+    map_free(&heat->index);
 }

@@ -5,6 +5,8 @@
 #include "view/html/facts.h"
 #include "view/html/page.h"
 #include "view/html/source.h"
+#include "view/html/sums.h"
+#include "view/html/timeline.h"
 #include "view/json.h"
 
 #include <inttypes.h>
@@ -14,6 +16,8 @@ struct page {
     struct buffer *out;
     const struct export_request *request;
     struct html_files files;
+    struct heat heat;
+    struct actors actors;
     /* With no base, only the new side's summary is built. Its rows are the page's routines. */
     struct comparison comparison;
     struct summary *summary;
@@ -78,8 +82,6 @@ static void start_routine(struct page *page, const struct row *row)
     json_count(out, "line", row->line, true);
     json_count(out, "self", row->self, true);
     json_count(out, "total", row->total, true);
-    json_real(out, "margin", round(100 * summary_margin(page->summary->profile, row->self)) / 100,
-              true);
     json_count(out, "calls", row->calls, true);
     json_count(out, "longest", row->longest, true);
     if (row->too_short)
@@ -187,9 +189,10 @@ static void write_comparison(struct page *page)
 static enum status write_page(struct page *page, struct error *err)
 {
     struct buffer *out = page->out;
+    const struct profile *profile = page->request->profile;
     buffer_string(out, (const char *)html_page_start);
     buffer_u8(out, '{');
-    html_facts(out, page->request->profile, page->request->base);
+    html_facts(out, profile, page->request->base);
     write_measures(page);
     if (page->request->base)
         write_comparison(page);
@@ -197,7 +200,15 @@ static enum status write_page(struct page *page, struct error *err)
         write_routines(page);
     write_edges(page);
     write_stacks(page, &page->summary->tree, NULL);
-    enum status status = html_source(out, page->summary, &page->files, page->request->sources, err);
+    if (!heat_build(&page->heat, page->summary))
+        return error_no_memory(err);
+    if (!page->request->base &&
+        (profile->timed || has_tasks(profile) || profile_core_count(profile) > 1))
+        html_sums(out, page->summary, &page->heat, &page->actors);
+    enum status status = html_timeline(out, page->request, &page->actors, err);
+    html_actors(out, &page->actors, profile);
+    if (status == STATUS_OK)
+        status = html_source(out, profile, &page->heat, &page->files, page->request->sources, err);
     buffer_u8(out, '}');
     buffer_string(out, (const char *)html_page_end);
     return status == STATUS_OK ? buffer_status(out, err) : status;
@@ -218,6 +229,8 @@ static enum status write_html(struct buffer *out, const struct export_request *r
     if (status == STATUS_OK)
         status = write_page(&page, err);
     html_files_free(&page.files);
+    heat_free(&page.heat);
+    actors_free(&page.actors);
     vector_free(&page.routine_of_old_row);
     comparison_free(&page.comparison);
     return status;

@@ -1,7 +1,6 @@
 #include "view/html/source.h"
 
 #include "view/html/facts.h"
-#include "view/html/heat.h"
 #include "view/json.h"
 
 #include <inttypes.h>
@@ -136,20 +135,17 @@ static enum status write_files(struct buffer *out, const struct html_files *file
     return status;
 }
 
-enum status html_source(struct buffer *out, struct summary *summary, struct html_files *files,
-                        struct sources *sources, struct error *err)
+enum status html_source(struct buffer *out, const struct profile *profile, const struct heat *heat,
+                        struct html_files *files, struct sources *sources, struct error *err)
 {
-    struct heat heat = {0};
     struct excerpts excerpts = {0};
-    bool fits =
-        heat_build(&heat, summary) && collect_excerpts(&excerpts, summary->profile, &heat, files);
+    bool fits = collect_excerpts(&excerpts, profile, heat, files);
     if (fits) {
-        write_heat(out, summary->profile, &heat, files);
+        write_heat(out, profile, heat, files);
         json_flag(out, "hasSource", sources != NULL);
     }
     enum status status =
         fits ? write_files(out, files, &excerpts, sources, err) : error_no_memory(err);
     vector_free(&excerpts.list);
-    vector_free(&heat.lines);
     return status;
 }

@@ -1,5 +1,5 @@
 // The view, as it stands after the # of the address: Back, reload and a sent link restore it.
-/* exported Address, routineKey, routineOfKey */
+/* exported Address, routineKey, routineOfKey, makeKeys, WHOLE_CAPTURE */
 "use strict";
 
 // Browsers refuse a page that rewrites its address at every move of the mouse.
@@ -15,24 +15,39 @@ const ADDRESS_DELAY_MILLISECONDS = 150;
  * @property {string} inverted
  * @property {string} byTask
  * @property {string} oldWidths
+ * @property {string} range Two times in seconds, with a comma between: the selection.
+ * @property {string} task The name of an actor.
+ * @property {string} core
+ * @property {string} window Like `range`: what the timeline has in sight.
+ * @property {string} load "function" to show the load by function.
+ * @property {string} latency The key of a row.
+ * @property {string} case "latest" for that row's latest start, and not its longest case.
  */
+
+const WHOLE_CAPTURE = { range: "", task: "", core: "" };
 
 /** @type {View} */
 const FIRST_VIEW = {
   function: "", search: "", sort: "", zoom: "", inverted: "", byTask: "", oldWidths: "",
+  ...WHOLE_CAPTURE, window: "", load: "", latency: "", case: "",
 };
 
-/** Names and not numbers, so that a link outlives a new export. Namesakes are counted. */
-const ROUTINE_KEYS = (() => {
+/**
+ * Names and not numbers, so that a link outlives a new export. Namesakes are counted.
+ * @param {string[]} names
+ */
+function makeKeys(names) {
   /** @type {Map<string, number>} */
   const seen = new Map();
-  return profile.routines.map(({ name }) => {
+  return names.map((name) => {
     const count = (seen.get(name) ?? 0) + 1;
     seen.set(name, count);
     return name.replace(/[%/*]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`) +
       (count > 1 ? `*${count}` : "");
   });
-})();
+}
+
+const ROUTINE_KEYS = makeKeys(profile.routines.map(({ name }) => name));
 
 /** @param {number} routine */
 function routineKey(routine) {
@@ -71,7 +86,7 @@ class Address {
 
   get hash() {
     const parts = new URLSearchParams(Object.entries(this.view).filter(([, value]) => value));
-    return `#${String(parts).replaceAll("%2F", "/").replaceAll("%2C", ",")}`;
+    return `#${String(parts).replace(/%2F|%2C|%3A/g, decodeURIComponent)}`;
   }
 
   /** @param {View} view */

@@ -15,7 +15,7 @@ function addDivider(divider) {
   const resize = (/** @type {number} */ size) => {
     const room = sizeOf(divider.parentElement);
     const kept = clamp(size, SMALLEST_PANEL, room - SMALLEST_PANEL);
-    panel.style.setProperty("--size", `${(100 * kept) / room}%`);
+    panel.style.setProperty("--size", isUpright ? `${(100 * kept) / room}%` : `${kept}px`);
   };
   new ResizeObserver(() => divider.setAttribute("aria-valuenow",
     String(Math.round((100 * sizeOf(panel)) / sizeOf(divider.parentElement)) || 0))).observe(panel);

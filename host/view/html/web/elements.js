@@ -1,5 +1,5 @@
 // Making and finding elements. Text only ever enters the page as text nodes.
-/* exported find, make, setBar, groupBy, clamp, onKeys, followDrag */
+/* exported find, make, setBar, groupBy, clamp, onKeys, followDrag, fitCanvas, scrollInto */
 "use strict";
 
 /**
@@ -91,4 +91,34 @@ function followDrag(element, down, onMove, onEnd) {
       onEnd?.(event);
     }, { signal });
   }
+}
+
+/**
+ * Scrolls no more than it takes to bring a stretch of the content into sight, its top first.
+ * @param {HTMLElement} scroller
+ * @param {number} top
+ * @param {number} height
+ */
+function scrollInto(scroller, top, height) {
+  const lowest = top + height - scroller.clientHeight;
+  scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, lowest));
+}
+
+/**
+ * Sizes a canvas for the screen's own pixels. Gives the width of a letter.
+ * @param {CanvasRenderingContext2D} context
+ * @param {number} width
+ * @param {number} height
+ * @param {string} font One of fixed width.
+ */
+function fitCanvas(context, width, height, font) {
+  const { canvas } = context;
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  canvas.style.width = `${width}px`;
+  canvas.style.height = `${height}px`;
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = font;
+  context.textBaseline = "middle";
+  return context.measureText("m").width;
 }

@@ -179,6 +179,8 @@ class Flame {
     if (frame) {
       status.replaceChildren(make("b", "name", briefName(frameName(frame))), " ",
         describeFrame(frame).join(" · "));
+    } else if (!profile.total) {
+      status.textContent = this.whyEmpty();
     } else if (profile.hasStacks) {
       status.textContent = "Click a frame to zoom. Arrow keys move, Enter zooms in, Esc resets.";
     } else {
@@ -186,6 +188,12 @@ class Flame {
         "--stacks, run with --exact, or have the runtime copy the stack.";
     }
     this.mark({ cursor: frame });
+  }
+
+  whyEmpty() {
+    if (this.stacks.count > 1) return `There are no ${profile.unit} in this part of the capture.`;
+    return profile.hasCalls ? "This capture has call counts, and no times to draw."
+      : "This capture has events, and no samples to draw.";
   }
 
   /** @param {MouseEvent} event */
@@ -230,10 +238,7 @@ class Flame {
     if (!frame) return;
     const isInSight = this.painter.rows[frame.depth]?.some((box) => box.frame === frame);
     if (!isInSight) this.go({ zoom: pathOf(frame) }, "flame keys");
-    const { element } = this;
-    const top = frame.depth * ROW_HEIGHT;
-    const lowest = top + ROW_HEIGHT - element.clientHeight;
-    element.scrollTop = Math.min(top, Math.max(element.scrollTop, lowest));
+    scrollInto(this.element, frame.depth * ROW_HEIGHT, ROW_HEIGHT);
     this.setCursor(frame);
   }
 }

@@ -10,10 +10,13 @@ function showFacts() {
     find("#notes").append(make("li", "",
       `The ${without} capture has no call stacks, so the graph compares functions' own costs.`));
   }
+  if (profile.whyNoTimeline) find("#no-times").append(`No timeline: ${profile.whyNoTimeline}.`);
   find("#title").textContent = profile.title;
   const date = new Date(1000 * profile.date).toLocaleString();
   const taken = profile.date ? [{ label: "Taken", text: date, headline: false }] : [];
-  for (const { label, text, headline } of [...taken, ...profile.facts]) {
+  const events = profile.timeline?.events;
+  const counted = events ? [{ label: "Events", text: formatCount(events), headline: true }] : [];
+  for (const { label, text, headline } of [...taken, ...profile.facts, ...counted]) {
     const list = find(headline ? "#headline" : "#facts");
     list.append(make("span", "", make("i", "", label), " ", text));
   }

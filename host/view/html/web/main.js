@@ -12,7 +12,10 @@ const TOGGLES = [
 
 class Page {
   constructor() {
-    followTheme(() => this.flame.refresh());
+    followTheme(() => {
+      this.flame.refresh();
+      this.timeline?.plot.refresh();
+    });
     showFacts();
     addDividers();
     this.address = new Address((view, before) => this.show(view, before));
@@ -24,12 +27,17 @@ class Page {
     this.neighbours = new Neighbours((routine) => this.go({ function: routineKey(routine) }));
     this.source = new SourceView();
     this.searchBox = /** @type {HTMLInputElement} */ (find("#search"));
+    const sums = profile.sums && new Sums(profile.sums, this.stacks);
+    const { timeline } = profile;
+    const samples = timeline && sums && new Samples(timeline, sums);
+    this.narrowing = sums && new Narrowing(sums, samples ?? null, this.go);
+    this.timeline = samples && new Timeline(new Plot(timeline, sums, samples), this.go);
+    this.latency = new LatencyPanel(timeline?.latencies ?? [], this.go);
 
     find("#legend").hidden = !profile.old;
-    if (!profile.total) {
-      find("#flame").hidden = find("#reset").hidden = true;
-      find("#status").textContent = "This capture has call counts, and no times to draw.";
-    }
+    find("#flame").hidden = find("#reset").hidden = !profile.total;
+    document.body.classList.toggle("has-times", Boolean(timeline));
+    document.body.classList.toggle("has-no-profile", !profile.routines.length);
     this.listen();
     this.show(this.address.view, null);
   }
@@ -53,12 +61,28 @@ class Page {
   show(view, before) {
     const differs = (/** @type {(keyof View)[]} */ ...parts) =>
       parts.some((part) => view[part] !== before?.[part]);
-    const reshaped = differs("inverted", "byTask", "oldWidths");
+    const narrowed = differs("range", "task", "core");
+    const reshaped = narrowed || differs("inverted", "byTask", "oldWidths");
+    this.timeline?.show(view);
+    if (narrowed) this.narrow(view);
     if (reshaped) this.reshape(view);
-    if (differs("sort")) this.table.sortBy(view.sort);
-    if (differs("search")) this.search(view.search);
+    if (narrowed || differs("sort")) this.table.sortBy(view.sort);
+    if (narrowed || differs("search")) this.search(view.search);
     if (reshaped || differs("zoom")) this.flame.zoomTo(view.zoom, !reshaped);
-    if (differs("function")) this.select(routineOfKey(view.function));
+    if (narrowed || differs("function")) this.select(routineOfKey(view.function));
+    if (differs("search")) this.latency.list(this.flame.marks.matches);
+    if (differs("latency", "case")) {
+      const row = this.latency.show(view);
+      if (row && view.latency) this.timeline?.reveal(row, view);
+    }
+  }
+
+  /** @param {View} view */
+  narrow(view) {
+    this.narrowing?.apply(view);
+    this.table.read();
+    this.table.fit();
+    this.neighbours.read();
   }
 
   /** @param {View} view */
@@ -71,10 +95,19 @@ class Page {
     this.flame.reshape(shape);
   }
 
-  /** @param {number} chosen Or NO_ROUTINE, for the table's first. */
+  /** The table's first, unless there is more to see at the next one, or at the code that masked. */
+  firstOfNote() {
+    const [first, second = first] = this.table.sorted;
+    const name = profile.routines[first]?.name;
+    if (name === "[masked]") return this.neighbours.edgesAt("callee", first).at(0)?.caller ?? first;
+    return name === "[sleep]" ? second : first;
+  }
+
+  /** @param {number} chosen Or NO_ROUTINE. */
   select(chosen) {
-    const index = chosen === NO_ROUTINE ? this.table.sorted[0] : chosen;
+    const index = chosen === NO_ROUTINE ? this.firstOfNote() : chosen;
     const routine = profile.routines[index];
+    find("#details").classList.toggle("empty", !routine);
     if (!routine) return;
     find("#selected-name").textContent = find("#selected-name").title = routine.name;
     find("#selected-doubt").hidden = !routine.tooShort;
@@ -95,7 +128,8 @@ class Page {
     this.table.filter(matches);
     find("#matches").className = fault ? "worse" : "quiet";
     find("#matches").textContent = matches
-      ? describeSearch(this.table.shown.length, this.stacks.weightWithin(matches))
+      ? describeSearch(this.table.shown.length, this.stacks.weightWithin(matches),
+        !find("#narrowed").hidden)
       : fault;
   }
 
@@ -103,7 +137,9 @@ class Page {
   escape() {
     const isTyping = document.activeElement === this.searchBox;
     this.searchBox.blur();
-    this.go(!isTyping && this.address.view.zoom ? { zoom: "" } : { search: "" });
+    const { zoom, search } = this.address.view;
+    if (zoom && !isTyping) this.go({ zoom: "" });
+    else this.go(search || isTyping ? { search: "" } : WHOLE_CAPTURE);
   }
 
   /** @param {KeyboardEvent} event */
@@ -116,9 +152,9 @@ class Page {
       if (this.table.shown.length) this.go({ function: routineKey(this.table.shown[0]) });
       this.table.table.focus();
     } else if (!isTyping) {
-      const selector = `[aria-keyshortcuts="${CSS.escape(event.key.toLowerCase())}"]:not([hidden])`;
-      const control = document.querySelector(selector);
-      if (!(control instanceof HTMLElement)) return;
+      const key = CSS.escape(event.key.toLowerCase().replace("+", "Plus"));
+      const control = document.querySelector(`[aria-keyshortcuts~="${key}"]`);
+      if (!(control instanceof HTMLElement) || control.closest("[hidden]")) return;
       event.preventDefault();
       if (control !== this.searchBox) return control.click();
       this.searchBox.focus();

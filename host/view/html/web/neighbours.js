@@ -22,14 +22,17 @@ class Neighbours {
   /** @param {(routine: number) => void} onSelect */
   constructor(onSelect) {
     this.onSelect = onSelect;
-    const edges = profile.edges
+    /** @type {Link[]} */
+    this.edges = [];
+    find("#neighbours").addEventListener("keydown", (event) => this.onKey(event));
+  }
+
+  /** Takes the profile's figures, at first and each time that they change. */
+  read() {
+    this.edges = profile.edges
       .filter(([caller]) => profile.routines[caller].kind !== "task")
       .map(([caller, callee, calls, weight]) => ({ caller, callee, calls, weight }));
-    edges.sort((a, b) => b.weight - a.weight || b.calls - a.calls);
-    this.byCaller = groupBy(edges, (edge) => edge.caller);
-    this.byCallee = groupBy(edges, (edge) => edge.callee);
-    find("#neighbours").hidden = !edges.length;
-    find("#neighbours").addEventListener("keydown", (event) => this.onKey(event));
+    find("#neighbours").hidden = !this.edges.length;
   }
 
   /**
@@ -44,11 +47,21 @@ class Neighbours {
     next?.querySelector("button")?.focus();
   }
 
+  /**
+   * Those that have the routine at one end, the heaviest first.
+   * @param {"caller" | "callee"} end
+   * @param {number} routine
+   */
+  edgesAt(end, routine) {
+    return this.edges.filter((edge) => edge[end] === routine)
+      .sort((a, b) => b.weight - a.weight || b.calls - a.calls);
+  }
+
   /** @param {number} routine */
   show(routine) {
     const selected = profile.routines[routine];
-    this.fill(find("#callers"), this.byCallee.get(routine) ?? [], "caller", selected);
-    this.fill(find("#callees"), this.byCaller.get(routine) ?? [], "callee", selected);
+    this.fill(find("#callers"), this.edgesAt("callee", routine), "caller", selected);
+    this.fill(find("#callees"), this.edgesAt("caller", routine), "callee", selected);
   }
 
   /**

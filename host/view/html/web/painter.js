@@ -59,17 +59,9 @@ class Painter {
    * @param {number} height
    */
   resize(width, height) {
-    const { canvas, context } = this;
     this.width = width;
     this.height = height;
-    canvas.width = Math.round(width * devicePixelRatio);
-    canvas.height = Math.round(height * devicePixelRatio);
-    canvas.style.width = `${width}px`;
-    canvas.style.height = `${height}px`;
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.font = this.palette.font;
-    context.textBaseline = "middle";
-    this.letterWidth = context.measureText("m").width;
+    this.letterWidth = fitCanvas(this.context, width, height, this.palette.font);
   }
 
   /**

@@ -46,29 +46,34 @@ class Palette {
     this.dust = value("--frame-dust");
     this.task = value("--frame-task");
     this.match = value("--frame-match");
-    /** @type {Map<number, string>} */
-    this.byRoutine = new Map();
+    /** @type {Map<string, string>} */
+    this.byName = new Map();
   }
 
   /** @param {Frame} frame */
   colourOf(frame) {
     if (profile.old) return this.colourOfChange(frame);
-    if (frame.routine === NO_ROUTINE) return this.neutral;
-    let colour = this.byRoutine.get(frame.routine);
-    if (!colour) {
-      colour = this.colourOfRoutine(profile.routines[frame.routine]);
-      this.byRoutine.set(frame.routine, colour);
-    }
-    return colour;
+    return frame.routine === NO_ROUTINE ? this.neutral : this.colourOfRoutine(frame.routine);
   }
 
-  /** @param {Routine} routine */
-  colourOfRoutine({ name, kind }) {
+  /** @param {number} routine */
+  colourOfRoutine(routine) {
+    const { name, kind } = profile.routines[routine];
     if (kind !== "code") return kind === "task" ? this.task : this.neutral;
-    const place = scatter(name);
-    return this.dark
-      ? `hsl(${4 + 28 * place} ${54 + 24 * place}% ${41 - 4 * place}%)`
-      : `hsl(${10 + 34 * place} 95% ${77 - 6 * place}%)`;
+    return this.colourOfName(name);
+  }
+
+  /** @param {string} name Of a function. */
+  colourOfName(name) {
+    let colour = this.byName.get(name);
+    if (!colour) {
+      const place = scatter(name);
+      colour = this.dark
+        ? `hsl(${4 + 28 * place} ${54 + 24 * place}% ${41 - 4 * place}%)`
+        : `hsl(${10 + 34 * place} 95% ${77 - 6 * place}%)`;
+      this.byName.set(name, colour);
+    }
+    return colour;
   }
 
   /** @param {Frame} frame */

@@ -1,6 +1,6 @@
 // The data that view/html/html.c writes, and how its numbers read.
 /* exported profile, formatShare, formatCount, formatTime, formatCost, formatChange, formatPlace */
-/* exported briefName, formatAmount */
+/* exported briefName, formatAmount, formatSeconds, byName */
 "use strict";
 
 /**
@@ -11,7 +11,6 @@
  * @property {number} line
  * @property {number} self
  * @property {number} total
- * @property {number} margin The 95% margin of `self`.
  * @property {number} calls
  * @property {number} longest
  * @property {boolean} [tooShort] To be timed well.
@@ -50,6 +49,13 @@
  */
 
 /**
+ * @typedef {object} PackedSums See Packed, and Sums.
+ * @property {string} places For each, a list of routines and a list of lines.
+ * @property {string} frames For each: how many frames back its caller is, and its place.
+ * @property {string} kinds For each: node, frame, actor, core, flags and weight.
+ */
+
+/**
  * @typedef {object} Profile
  * @property {string} title
  * @property {string} selection What a filter has kept, in words; or empty.
@@ -71,6 +77,10 @@
  * @property {Edge[]} edges
  * @property {StackList} stacks
  * @property {Heat[]} heat
+ * @property {PackedSums} [sums] Where there are tasks or times to narrow it to.
+ * @property {Actor[]} actors
+ * @property {TimelineData} [timeline]
+ * @property {string} [whyNoTimeline]
  * @property {{path: string, modified?: number, lines?: Record<number, string>}[]} files
  * @property {boolean} hasSource False where the text of the source was left out on purpose.
  */
@@ -79,6 +89,7 @@
 const profile = JSON.parse(document.getElementById("profile")?.textContent ?? "");
 
 const COUNT_FORMAT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const byName = new Intl.Collator("en", { numeric: true }).compare;
 const LONGEST_LISTED_NAME = 40;
 // The first pair in `operator()(int)` is part of the name.
 const INNERMOST_BRACKETS = /(operator\(\)|\w(?<!operator))(?:<[^<>]*>|\([^()]*\)(?: const)?)/g;
@@ -123,8 +134,12 @@ function formatShare(weight, whole = profile.total) {
  * @param {number} weight
  */
 function formatTime(weight) {
-  if (!profile.rate || !weight) return formatCount(weight);
-  let time = weight / profile.rate;
+  return profile.rate && weight ? formatSeconds(weight / profile.rate) : formatCount(weight);
+}
+
+/** @param {number} seconds */
+function formatSeconds(seconds) {
+  let time = seconds;
   let unit = 0;
   for (; time < 0.9995 && unit < TIME_UNITS.length - 1; unit++) time *= 1000;
   return `${time < 999.5 ? time.toPrecision(3) : formatCount(time)} ${TIME_UNITS[unit]}`;

@@ -32,11 +32,13 @@ function searchRoutines(typed) {
 /**
  * @param {number} count Of functions.
  * @param {number} weight Of the stacks that hold a match.
+ * @param {boolean} isNarrowed
  */
-function describeSearch(count, weight) {
+function describeSearch(count, weight, isNarrowed) {
   if (!count && !weight) return "No function matches";
   const functions = count ? formatAmount(count, "function") : "A task";
   if (!profile.total) return functions;
   const where = profile.hasStacks ? "on the stack in" : "running in";
-  return `${functions}, ${where} ${formatShare(weight)} of all ${profile.unit}`;
+  const whole = `${isNarrowed ? "the selected" : "all"} ${profile.unit}`;
+  return `${functions}, ${where} ${formatShare(weight)} of ${whole}`;
 }

@@ -72,14 +72,13 @@ function blockTitle([{ inlined, file }]) {
 class SourceView {
   constructor() {
     this.element = find("#source");
-    this.byRoutine = groupBy(profile.heat, (heat) => heat.routine);
     /** @type {("self" | "total")[]} */
     this.columns = profile.hasStacks ? ["self", "total"] : ["self"];
   }
 
   /** @param {number} routine */
   show(routine) {
-    const heats = this.byRoutine.get(routine) ?? [];
+    const heats = profile.heat.filter((heat) => heat.routine === routine);
     if (!heats.length) {
       this.element.replaceChildren(make("p", "note", this.whyNoLines(profile.routines[routine])));
       return;

@@ -17,12 +17,12 @@ class Stacks {
     this.read(profile.stacks, 1, 1);
     if (profile.old) this.read(profile.old.stacks, this.firstOld, profile.old.scale);
 
-    this.total = this.self.slice();
+    this.total = this.self;
+    this.weigh(this.self);
     this.firstChild = new Int32Array(count);
     this.nextSibling = new Int32Array(count);
     for (let node = count - 1; node > 0; node--) {
       const parent = this.parent[node];
-      this.total[parent] += this.total[node];
       this.nextSibling[node] = this.firstChild[parent];
       this.firstChild[parent] = node;
     }
@@ -38,6 +38,13 @@ class Stacks {
       depths[node] = depths[parent] + 1;
       this.depth = Math.max(this.depth, depths[node]);
     }
+  }
+
+  /** @param {Float64Array<ArrayBuffer>} self By node. */
+  weigh(self) {
+    const total = self.slice();
+    for (let node = this.count - 1; node > 0; node--) total[this.parent[node]] += total[node];
+    Object.assign(this, { self, total });
   }
 
   /**

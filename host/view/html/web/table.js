@@ -42,6 +42,16 @@ function changeColumns() {
   ];
 }
 
+/**
+ * The 95% margin of a weight, as a share, by the rule of summary_margin in profile/summary.c.
+ * @param {number} weight
+ */
+function marginOf(weight) {
+  const count = profile.total / profile.sampleWeight + 4;
+  const share = (weight / profile.sampleWeight + 2) / count;
+  return 1.96 * Math.sqrt((share * (1 - share)) / count);
+}
+
 /** @returns {Column[]} */
 function tableColumns() {
   const estimated = profile.totals === "estimated";
@@ -53,8 +63,8 @@ function tableColumns() {
         value: (r) => r.self, text: (r) => (r.self ? formatShare(r.self) : "") }],
     [profile.total && profile.sampleWeight && !profile.old,
       { title: "±", hint: "The 95% margin of error of Self", style: "number quiet",
-        value: (r) => r.margin,
-        text: (r) => (r.self ? ((100 * r.margin) / profile.total).toFixed(2) : "") }],
+        value: (r) => marginOf(r.self),
+        text: (r) => (r.self ? (100 * marginOf(r.self)).toFixed(2) : "") }],
     [profile.total,
       { title: profile.rate ? "Time" : "Count", hint: "Spent in its own code", style: "number",
         value: (r) => r.self, text: (r) => (r.self ? formatTime(r.self) : "") }],
@@ -82,13 +92,14 @@ class FunctionTable {
     this.go = go;
     this.scroller = find("#functions");
     this.table = find("#functions table");
-    this.columns = tableColumns();
-    this.largest = this.columns.map(({ value }) =>
-      profile.routines.reduce((most, routine) => Math.max(most, Number(value(routine))), 0));
-    this.sorted = profile.routines.flatMap((routine, index) => {
-      const { kind, self, total, calls, oldSelf } = routine;
-      return kind !== "task" && (self || total || calls || oldSelf || !profile.total) ? index : [];
-    });
+    /** @type {Column[]} */
+    this.columns = [];
+    /** @type {HTMLElement[]} */
+    this.heads = [];
+    /** @type {number[]} By column. */
+    this.largest = [];
+    /** @type {number[]} */
+    this.sorted = [];
     /** @type {number[]} */
     this.shown = [];
     /** @type {boolean[] | null} */
@@ -99,9 +110,7 @@ class FunctionTable {
     /** Below this width, each name has a line of its own above its figures. */
     this.narrowest = 0;
 
-    this.heads = this.columns.map((column) => this.makeHead(column));
-    find("#functions thead tr").append(...this.heads);
-    this.measure();
+    this.read();
     const page = () => Math.floor(this.scroller.clientHeight / this.rowHeight) - 2;
     onKeys(this.table, {
       ArrowUp: () => this.step(-1),
@@ -113,6 +122,21 @@ class FunctionTable {
     });
     this.scroller.addEventListener("scroll", () => this.render());
     new ResizeObserver(() => this.fit()).observe(this.scroller);
+  }
+
+  /** Takes the profile's figures, at first and each time that they change. `sortBy` shows them. */
+  read() {
+    this.columns = tableColumns();
+    this.largest = this.columns.map(({ value }) =>
+      profile.routines.reduce((most, routine) => Math.max(most, Number(value(routine))), 0));
+    const countsOnly = profile.hasCalls && !profile.total;
+    this.sorted = profile.routines.flatMap((routine, index) => {
+      const { kind, self, total, calls, oldSelf } = routine;
+      return kind !== "task" && (self || total || calls || oldSelf || countsOnly) ? index : [];
+    });
+    this.heads = this.columns.map((column) => this.makeHead(column));
+    find("#functions thead tr").replaceChildren(...this.heads);
+    this.measure();
   }
 
   /** @param {Column} column */
@@ -147,6 +171,8 @@ class FunctionTable {
     this.narrowest = figures + names(NARROWEST_NAMES);
     const panel = find("#table-panel").style;
     panel.setProperty("--figures", widths.map((width) => `${width}px`).join(" "));
+    // Once only, so that the panels keep still while a range is dragged.
+    if (panel.getPropertyValue("--wanted")) return;
     panel.setProperty("--wanted", `${figures + names(ROOMY_NAMES)}px`);
   }
 
@@ -158,10 +184,12 @@ class FunctionTable {
     const ascending = style.includes("text") !== isReversed;
     this.order = isReversed ? order : title;
     const sign = ascending ? 1 : -1;
-    const values = profile.routines.map(value);
+    const { routines } = profile;
+    const values = routines.map(value);
     this.sorted.sort((a, b) =>
       sign * (Number(values[a] > values[b]) - Number(values[a] < values[b])) ||
-      profile.routines[b].self - profile.routines[a].self || a - b);
+      routines[b].self - routines[a].self || routines[b].total - routines[a].total ||
+      Number(routines[a].name > routines[b].name) - Number(routines[a].name < routines[b].name));
     for (const head of this.heads) head.removeAttribute("aria-sort");
     this.heads[index].setAttribute("aria-sort", ascending ? "ascending" : "descending");
     this.filter(this.matches);
@@ -179,10 +207,8 @@ class FunctionTable {
   /** @param {number} routine */
   select(routine) {
     this.selected = routine;
-    const { scroller } = this;
     const top = this.shown.indexOf(routine) * this.rowHeight;
-    const lowest = top + 3 * this.rowHeight - scroller.clientHeight;
-    if (top >= 0) scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, lowest));
+    if (top >= 0) scrollInto(this.scroller, top, 3 * this.rowHeight);
     this.render();
   }
 

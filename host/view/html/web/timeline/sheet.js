@@ -1,0 +1,197 @@
+// A canvas with time across it, and the ways in which intervals are drawn there.
+/* exported Sheet */
+"use strict";
+
+const TASK_HUES = [212, 140, 314, 182, 80, 24, 238];
+const INTERRUPT_HUES = [258, 280];
+const SHORTEST_SPIKE = 3;
+const HATCH_PITCH = 7;
+
+/**
+ * @typedef {object} BarStyle
+ * @property {(shape: IntervalShape) => string} colour
+ * @property {(shape: IntervalShape, duration: number, extra: number) => string[]} [labels] The
+ *   best first.
+ * @property {number} [height] Of the bar, where that is less than its row's.
+ * @property {number} [alpha]
+ * @property {string} [ink] The variable of the style sheet that colours its label.
+ * @property {"cover" | "longest"} [crowd] How a pixel with many intervals shows them: by their
+ *   share of its time, as depth of colour, or by the longest, as height. Otherwise it is just full.
+ */
+
+class Sheet {
+  /** @param {string} selector */
+  constructor(selector) {
+    this.canvas = /** @type {HTMLCanvasElement} */ (find(selector));
+    this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
+    this.palette = new Palette();
+    this.width = this.height = this.letterWidth = 1;
+    /** @type {TimeRange} */
+    this.range = { from: 0, to: 1 };
+    /** Pixels to a nanosecond. */
+    this.scale = 1;
+    /** @type {Record<string, string>} */
+    this.colours = {};
+  }
+
+  /**
+   * After a change of size or theme.
+   * @param {number} width
+   * @param {number} height
+   */
+  resize(width, height) {
+    Object.assign(this, { width, height, palette: new Palette(), colours: {} });
+    this.letterWidth = fitCanvas(this.context, width, height, this.palette.font);
+  }
+
+  /** @param {TimeRange} range */
+  clear(range) {
+    this.range = range;
+    this.scale = this.width / (range.to - range.from);
+    this.context.clearRect(0, 0, this.width, this.height);
+  }
+
+  /** @param {number} time */
+  x(time) {
+    return (time - this.range.from) * this.scale;
+  }
+
+  /** @param {number} x */
+  time(x) {
+    return this.range.from + x / this.scale;
+  }
+
+  /** @param {string} name Of a variable in the style sheet. */
+  colour(name) {
+    return (this.colours[name] ??=
+      getComputedStyle(document.documentElement).getPropertyValue(`--${name}`));
+  }
+
+  /** @param {number} index */
+  actorColour(index) {
+    return (this.colours[index] ??= this.chooseColour(index));
+  }
+
+  /** @param {number} index */
+  chooseColour(index) {
+    const { kind, isIdle } = profile.actors[index];
+    if (isIdle) return this.palette.neutral;
+    if (kind === "none") return this.colour("span");
+    const hues = kind === "interrupt" ? INTERRUPT_HUES : TASK_HUES;
+    const peers = ACTOR_ORDER.filter((other) => profile.actors[other].kind === kind);
+    return this.seriesColour(hues, peers.indexOf(index));
+  }
+
+  /**
+   * @param {number[]} hues
+   * @param {number} turn Past the last hue, they come again in another shade.
+   */
+  seriesColour(hues, turn) {
+    const shade = [0, 11, -9][Math.floor(turn / hues.length) % 3];
+    return `hsl(${hues[turn % hues.length]} ${
+      this.palette.dark ? `46% ${41 - shade}%` : `56% ${70 + shade}%`})`;
+  }
+
+  /**
+   * @param {string} colour
+   * @param {number} alpha
+   * @param {[x: number, y: number, width: number, height: number]} box
+   */
+  fill(colour, alpha, ...box) {
+    this.context.fillStyle = colour;
+    this.context.globalAlpha = alpha;
+    this.context.fillRect(...box);
+  }
+
+  /**
+   * Writes the first of the texts that fits, or else what fits of the last.
+   * @param {string[]} texts
+   * @param {number} x
+   * @param {number} y Of their middle.
+   * @param {number} width
+   */
+  write(texts, x, y, width, colour = this.palette.text) {
+    const letters = Math.floor((width - 2 * LABEL_PADDING) / this.letterWidth);
+    if (letters < FEWEST_LETTERS || !texts.length) return;
+    const text = texts.find(({ length }) => length <= letters) ??
+      `${[...briefName(texts[texts.length - 1], letters)].slice(0, letters - 1).join("")}…`;
+    this.context.fillStyle = colour;
+    this.context.globalAlpha = 1;
+    this.context.fillText(text, x + LABEL_PADDING, y + 0.5, width - 2 * LABEL_PADDING);
+  }
+
+  /**
+   * Visits each interval in sight that is a pixel wide, and the others once for each pixel.
+   * @param {Track} track
+   * @param {(longest: number, left: number, width: number, cover: number) => void} visit
+   *   `cover` is the share of the pixel's time, and Infinity for a wide interval.
+   */
+  visit({ starts, ends, count }, visit) {
+    const pixel = 1 / this.scale;
+    for (let i = firstAfter(ends, this.range.from - 1); starts[i] <= this.range.to;) {
+      const left = Math.floor(Math.max(-1, this.x(starts[i])));
+      if (ends[i] - starts[i] >= pixel) {
+        const right = Math.floor(Math.min(this.width + 1, this.x(ends[i])));
+        visit(i++, left, Math.max(1, right - left), Infinity);
+        continue;
+      }
+      const until = this.time(left + 1);
+      let longest = i;
+      let most = ends[i] - starts[i];
+      let cover = most;
+      for (i++; i < count && starts[i] < until; i++) {
+        const length = ends[i] - starts[i];
+        if (length >= pixel) break;
+        cover += length;
+        if (length > most) [longest, most] = [i, length];
+      }
+      visit(longest, left, 1, cover / pixel);
+    }
+  }
+
+  /**
+   * @param {Track} track
+   * @param {number} top
+   * @param {number} room The height of the row.
+   * @param {BarStyle} style
+   */
+  bars(track, top, room, { colour, labels, height = room, alpha = 1, ink, crowd }) {
+    const y = top + Math.floor((room - height) / 2);
+    this.visit(track, (index, left, width, cover) => {
+      const shape = shapeAt(track, index);
+      const length = track.ends[index] - track.starts[index];
+      const isCrowd = cover !== Infinity;
+      const spike = isCrowd && crowd === "longest"
+        ? Math.max(SHORTEST_SPIKE, Math.round((height * length) / track.longest) || 0) : height;
+      const depth = isCrowd && crowd === "cover" ? Math.min(1, 0.5 + cover) : 1;
+      const meetsNext = width > 4 && this.x(track.starts[index + 1]) < left + width + 1;
+      this.fill(colour(shape), alpha * depth, left, y + height - spike, width - +meetsNext, spike);
+      if (!labels || width < FEWEST_LETTERS * this.letterWidth) return;
+      this.write(labels(shape, length, track.extras[index]), left, top + room / 2, width,
+        ink && this.colour(ink));
+    });
+  }
+
+  /** @param {Track} track Its intervals are hatched from top to bottom. */
+  hatch(track) {
+    const { context, height } = this;
+    const area = new Path2D();
+    let isInSight = false;
+    this.visit(track, (_, left, width) => {
+      area.rect(left, 0, Math.max(2, width), height);
+      isInSight = true;
+    });
+    if (!isInSight) return;
+    context.save();
+    context.clip(area);
+    this.fill(this.colour("panel"), 0.55, 0, 0, this.width, height);
+    context.beginPath();
+    for (let x = -height; x < this.width; x += HATCH_PITCH) {
+      context.moveTo(x, height);
+      context.lineTo(x + height, 0);
+    }
+    context.strokeStyle = this.colour("quiet");
+    context.stroke();
+    context.restore();
+  }
+}
