@@ -104,6 +104,12 @@ static enum status start(struct run *run, struct error *err)
                          &run->plugin.flow, err);
     if (status != STATUS_OK)
         return status;
+    if (run->settings->trace && run->plugin.rate == 0)
+        return error_set(
+            err,
+            "--trace needs a clock that counts instructions; give QEMU's -icount a fixed shift");
+    if (run->settings->exact && run->plugin.rate > 0 && !capture->settings.without_times)
+        flow_start_clock(run->plugin.flow, run->plugin.rate, run->settings->trace);
     guest_begin(&run->guest, &capture->sink, settings.machine, &run->plugin);
     struct error source;
     error_write(&source, "QEMU %s", settings.machine);
@@ -445,6 +451,9 @@ enum status emulated_capture(struct capture *capture, const struct emulated_sett
                            settings->stream_path);
     struct emulated_settings tried = *settings;
     tried.qemu.tracing = tracing_for(settings, capture->image);
+    if (settings->trace && tried.qemu.tracing != TRACE_STACKS)
+        return error_set(err, "--trace needs call stacks, which fwprof cannot follow on %s",
+                         image_info(capture->image)->cpu_name);
     enum lack lack = LACKS_NOTHING;
     enum status status = attempt(capture, &tried, &lack, err);
     if (lack == LACKS_NOTHING ||

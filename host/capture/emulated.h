@@ -9,6 +9,7 @@ struct emulated_settings {
     struct qemu_settings qemu; /* Its `tracing`, `task` and `follows_host` are chosen here. */
     bool exact;
     bool flat;               /* With `exact`: no stacks and no calls. */
+    bool trace;              /* With `exact`: every call, interrupt and switch is an event. */
     double duration;         /* In the guest's time; 0 for no limit. */
     double timeout;          /* In the host's time, and an error to reach; 0 for no limit. */
     const char *stream_path; /* Takes a copy of the runtime's stream. May be null. */

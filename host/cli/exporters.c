@@ -8,10 +8,11 @@ extern const struct exporter exporter_folded;
 extern const struct exporter exporter_callgrind;
 extern const struct exporter exporter_csv;
 extern const struct exporter exporter_html;
+extern const struct exporter exporter_trace;
 
 static const struct exporter *const exporters[] = {
-    &exporter_gmon,      &exporter_pprof, &exporter_folded,
-    &exporter_callgrind, &exporter_csv,   &exporter_html,
+    &exporter_gmon, &exporter_pprof, &exporter_folded, &exporter_callgrind,
+    &exporter_csv,  &exporter_html,  &exporter_trace,
 };
 
 const struct exporter *exporter_at(size_t index)

@@ -119,6 +119,8 @@ static enum status read_and_merge(const struct arguments *arguments, const char 
     }
     if (status == STATUS_OK)
         status = merger_finish(merger, profile, err);
+    if (status == STATUS_OK)
+        (*profile)->is_merged = true;
     merger_free(merger);
     return status;
 }

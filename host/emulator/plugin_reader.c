@@ -61,7 +61,7 @@ static void time_profiler(struct plugin_reader *reader, enum plugin_state state)
 }
 
 static enum status take_clock(struct plugin_reader *reader, enum plugin_state state,
-                              const uint8_t *data)
+                              const uint8_t *data, struct error *err)
 {
     struct plugin_progress *progress = &reader->progress;
     memcpy(&progress->clock, data, sizeof progress->clock);
@@ -76,7 +76,7 @@ static enum status take_clock(struct plugin_reader *reader, enum plugin_state st
             time_profiler(reader, state);
         progress->reached_last_entry = progress->clock.entries == reader->last_entry;
     }
-    return STATUS_OK;
+    return flow_set_sleep(reader->flow, plugin_reader_slept(reader), err);
 }
 
 static enum status greet(struct plugin_reader *reader, uint32_t version, struct error *err)
@@ -115,7 +115,7 @@ static enum status take_record(struct plugin_reader *reader, enum plugin_record 
             reader->tasks->core = (uint8_t)value;
         return flow_switch_core(reader->flow, value, err);
     case PLUGIN_CLOCK:
-        return take_clock(reader, (enum plugin_state)value, data);
+        return take_clock(reader, (enum plugin_state)value, data, err);
     case PLUGIN_HELLO:
         return greet(reader, value, err);
     case PLUGIN_ABILITIES:

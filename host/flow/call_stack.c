@@ -184,6 +184,7 @@ static enum status switch_to(struct call_stacks *stacks, const struct block_exit
     old.stopped_at = *from;
     bool ended = old.is_scheduler || has_ended(stacks, &old, &next);
     stacks->running = next;
+    stacks->switches++;
     stacks->waiting_in = 0;
     if (stacks->current.number) {
         stacks->running.task = stacks->running.kernel_task = stacks->current.number;
@@ -379,6 +380,7 @@ static enum status enter_interrupt(struct call_stacks *stacks, const struct bloc
         drop_abandoned_interrupt(&stacks->running, from);
     stacks->suspended.loaded_unsaved = false;
     stacks->suspended.knows_saves = true;
+    stacks->interrupts++;
     enum status status = push(stacks, from, true, err);
     stacks->running.interrupt = (uint16_t)number;
     return status == STATUS_OK && to->starts_function ? count_call(stacks, NULL, to, err) : status;

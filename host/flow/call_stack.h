@@ -21,6 +21,10 @@ struct call_stacks {
     /* Handlers no longer hang below the code that they interrupt. The caller may set it. */
     bool roots_handlers;
 
+    /* How often the thread has changed, and an interrupt has come. Both wrap. */
+    uint32_t switches;
+    uint32_t interrupts;
+
     struct sink *sink;
     struct event_stamp stamp;
     const struct cpu *cpu;

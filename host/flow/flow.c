@@ -1,8 +1,9 @@
 #include "flow/flow.h"
 
 #include "base/vector.h"
-#include "flow/call_stack.h"
+#include "flow/tracer.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -13,6 +14,10 @@ enum {
 };
 
 #define NO_BLOCK UINT32_MAX
+
+/* Counts are summed over slices of the guest's time. A trace also ends one at each switch. */
+static const double usual_slice = 10e-3;
+static const double traced_slice = 250e-6;
 
 struct block {
     struct block_entry start;
@@ -41,6 +46,7 @@ struct tally {
 
 struct core {
     struct call_stacks stacks;
+    struct traced_core traced;
     bool has_left;
     struct block_exit left_by; /* The end of the last block that ran on it. */
     bool in_delay_slot;        /* Of `left_by`. */
@@ -53,6 +59,14 @@ struct flow_analyser {
     uint64_t counted;
     uint64_t limit;
     bool reached_limit;
+
+    double rate; /* 0 where there is no clock. */
+    double slept;
+    double slice_begin;
+    double slice_end;
+    uint64_t flush_at; /* The count at which the slice ends, unless the core sleeps first. */
+    bool traces;
+    struct tracer tracer;
 
     VECTOR(struct block) blocks;
     VECTOR(uint8_t) sizes;
@@ -96,6 +110,8 @@ enum status flow_create(struct sink *sink, bool with_stacks, struct flow_kernel 
     (*flow)->running = NO_BLOCK;
     (*flow)->last_tally = MAP_NONE;
     (*flow)->limit = UINT64_MAX;
+    (*flow)->flush_at = UINT64_MAX;
+    (*flow)->tracer.sink = sink;
     enum status status = select_core(*flow, 0, err);
     if (status != STATUS_OK) {
         flow_free(*flow);
@@ -109,16 +125,53 @@ void flow_free(struct flow_analyser *flow)
     if (!flow)
         return;
     for (size_t i = 0; i < MAX_CORES; i++) {
-        if (flow->cores[i])
-            call_stacks_free(&flow->cores[i]->stacks);
+        if (!flow->cores[i])
+            continue;
+        call_stacks_free(&flow->cores[i]->stacks);
+        traced_core_free(&flow->cores[i]->traced);
         free(flow->cores[i]);
     }
+    tracer_free(&flow->tracer);
     vector_free(&flow->blocks);
     vector_free(&flow->sizes);
     vector_free(&flow->tallies);
     vector_free(&flow->unflushed);
     map_free(&flow->tally_index);
     free(flow);
+}
+
+static double time_now(const struct flow_analyser *flow)
+{
+    return (double)flow->counted / flow->rate + flow->slept;
+}
+
+/* Slices end at round times, so that a range with round ends has exact counts. */
+static void begin_slice(struct flow_analyser *flow)
+{
+    double length = flow->traces ? traced_slice : usual_slice;
+    flow->slice_begin = time_now(flow);
+    flow->slice_end = (floor(flow->slice_begin / length + 1e-6) + 1) * length;
+    flow->flush_at = saturating_round((flow->slice_end - flow->slept) * flow->rate);
+}
+
+void flow_start_clock(struct flow_analyser *flow, double rate, bool traces)
+{
+    flow->rate = rate;
+    flow->traces = traces;
+    begin_slice(flow);
+}
+
+enum status flow_set_sleep(struct flow_analyser *flow, double slept, struct error *err)
+{
+    if (flow->rate == 0 || slept <= flow->slept)
+        return STATUS_OK;
+    bool ends_slice = flow->traces || time_now(flow) + slept - flow->slept >= flow->slice_end;
+    enum status status = ends_slice ? flow_flush(flow, false, err) : STATUS_OK;
+    flow->slept = slept;
+    if (ends_slice)
+        begin_slice(flow);
+    flow->flush_at = saturating_round((flow->slice_end - slept) * flow->rate);
+    return status;
 }
 
 void flow_set_limit(struct flow_analyser *flow, uint64_t instructions)
@@ -232,11 +285,24 @@ static inline enum status end_block(struct flow_analyser *flow, struct error *er
     return counted ? STATUS_OK : error_no_memory(err);
 }
 
+static enum status trace_block(struct flow_analyser *flow, const struct block *block,
+                               struct error *err)
+{
+    struct core *core = flow->cores[flow->core];
+    if (tracer_context_changed(&core->traced, &core->stacks) &&
+        flow_flush(flow, false, err) != STATUS_OK)
+        return STATUS_FAILED;
+    return tracer_step(&flow->tracer, &core->traced, &core->stacks, &block->start,
+                       (struct event_stamp){time_now(flow), true, flow->core}, err);
+}
+
 static enum status begin_block(struct flow_analyser *flow, uint32_t number, struct error *err)
 {
     if (number >= flow->blocks.count)
         return error_set(err, "the trace runs a block that it has not defined");
     enum status status = end_block(flow, err);
+    if (status == STATUS_OK && flow->counted >= flow->flush_at)
+        status = flow_flush(flow, false, err);
     if (status != STATUS_OK)
         return status;
     if (flow->reached_limit)
@@ -247,13 +313,15 @@ static enum status begin_block(struct flow_analyser *flow, uint32_t number, stru
 
     struct core *core = flow->cores[flow->core];
     if (!core->has_left)
-        return STATUS_OK;
+        return flow->traces && !core->traced.has_begun ? trace_block(flow, block, err) : STATUS_OK;
     core->has_left = false;
     const struct block_exit *from = &core->left_by;
     core->in_delay_slot = from->before_delay_slot && block->start.address > from->address &&
                           block->start.address < from->next;
-    return core->in_delay_slot ? STATUS_OK
-                               : call_stacks_step(&core->stacks, from, &block->start, err);
+    if (core->in_delay_slot)
+        return STATUS_OK;
+    status = call_stacks_step(&core->stacks, from, &block->start, err);
+    return status == STATUS_OK && flow->traces ? trace_block(flow, block, err) : status;
 }
 
 enum status flow_run_blocks(struct flow_analyser *flow, const uint32_t *numbers, size_t count,
@@ -304,13 +372,15 @@ enum status flow_set_task(struct flow_analyser *flow, struct flow_task task, str
                : status;
 }
 
-static enum status flush_tally(struct flow_analyser *flow, struct tally *tally, struct error *err)
+static enum status flush_tally(struct flow_analyser *flow, struct tally *tally,
+                               struct event_stamp stamp, struct error *err)
 {
     const struct stack_tree *tree = flow->sink->stacks;
     const struct block *block = &flow->blocks.items[tally->key.block];
     struct raw_sample sample = {tally->runs, .callers = STACK_FIRST - 1, .task = tally->key.task,
                                 .interrupt = tally->key.interrupt, .activity = ACTIVITY_AWAKE};
     uint64_t address = block->start.address;
+    stamp.core = tally->key.core;
     enum status status = STATUS_OK;
     for (uint32_t i = 0; i < tally->key.length && status == STATUS_OK; i++) {
         /* A block's frames were most likely added one after the other. */
@@ -320,8 +390,7 @@ static enum status flush_tally(struct flow_analyser *flow, struct tally *tally, 
             status =
                 stack_tree_add(flow->sink->stacks, tally->key.stack, address, &sample.callers, err);
         if (status == STATUS_OK)
-            status = sink_sample(flow->sink, (struct event_stamp){.core = tally->key.core}, &sample,
-                                 err);
+            status = sink_sample(flow->sink, stamp, &sample, err);
         address += flow->sizes.items[block->first_size + i];
     }
     tally->runs = 0;
@@ -331,8 +400,13 @@ static enum status flush_tally(struct flow_analyser *flow, struct tally *tally, 
 enum status flow_flush(struct flow_analyser *flow, bool last, struct error *err)
 {
     enum status status = last ? end_block(flow, err) : STATUS_OK;
+    struct event_stamp stamp = {.has_time = flow->rate > 0};
+    if (stamp.has_time) {
+        stamp.time = (flow->slice_begin + fmin(time_now(flow), flow->slice_end)) / 2;
+        begin_slice(flow);
+    }
     for (size_t i = 0; i < flow->unflushed.count && status == STATUS_OK; i++)
-        status = flush_tally(flow, &flow->tallies.items[flow->unflushed.items[i]], err);
+        status = flush_tally(flow, &flow->tallies.items[flow->unflushed.items[i]], stamp, err);
     flow->unflushed.count = 0;
     return status;
 }

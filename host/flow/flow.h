@@ -32,6 +32,13 @@ struct flow_task {
 enum status flow_create(struct sink *sink, bool with_stacks, struct flow_kernel kernel,
                         struct flow_analyser **flow, struct error *err);
 void flow_free(struct flow_analyser *flow);
+/*
+ * Gives what follows a time: its instructions at that rate, and the sleep. With `traces`, which
+ * needs stacks, every call, interrupt and task switch also becomes a trace event.
+ */
+void flow_start_clock(struct flow_analyser *flow, double rate, bool traces);
+/* The seconds that all cores have slept, from the start. */
+enum status flow_set_sleep(struct flow_analyser *flow, double slept, struct error *err);
 /* Instructions past this many, from the start and on all cores, are ignored. */
 void flow_set_limit(struct flow_analyser *flow, uint64_t instructions);
 

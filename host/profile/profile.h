@@ -74,6 +74,7 @@ struct profile {
     /* The way to a file's timed samples and trace events; null where it has none. See
      * file/replay.h. */
     struct timed_index *timed;
+    bool is_merged;
     struct time_range range; /* What --from and --to have kept; else all time. */
 
     struct core_sinks core_sinks; /* While it is being captured. */

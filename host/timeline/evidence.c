@@ -107,7 +107,11 @@ static void append_frames(struct buffer *out, const struct profile *profile, uin
         if (depth == 0)
             names[count++] = ROW_UNKNOWN;
         for (size_t i = 0; i < depth && count <= FRAMES_SHOWN; i++)
-            names[count++] = profile->functions.items[lines[i].function].name;
+{
+            /* Recursion, or a function inlined into its own clone, would only take up room. */
+            names[count] = profile->functions.items[lines[i].function].name;
+            count += count == 0 || names[count] != names[count - 1];
+        }
     }
     if (count > FRAMES_SHOWN)
         names[FRAMES_SHOWN] = "...";

@@ -35,6 +35,7 @@ struct interval {
     /* It began earlier or ended later, out of sight, so its length is no duration. */
     bool cut;
     bool woken;     /* A ready task that had been waiting, and was not just preempted. */
+    bool straddles; /* A span that does not nest within the other spans of its task or handler. */
     uint32_t depth; /* How many interrupts, or spans or functions of its task, lay around it. */
     struct blocking block; /* Also of an activation: the wait that came before it. */
 };

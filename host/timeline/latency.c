@@ -44,6 +44,8 @@ static uint32_t add_row(struct measurer *measurer, const struct interval *interv
             return earlier;
         row.kind = LATENCY_FUNCTION;
         row.file = function ? function->file : NULL;
+    } else {
+        row.is_idle = task_details_of(&profile->task_details, interval->task).is_idle;
     }
     return row.name && vector_push(&latencies->rows, row) ? index : MAP_NONE;
 }
@@ -203,6 +205,8 @@ static int compare_rows(const void *left, const void *right)
     const struct latency_row *other = right;
     if (one->kind != other->kind)
         return COMPARE(one->kind, other->kind);
+    if (one->is_idle != other->is_idle)
+        return COMPARE(one->is_idle, other->is_idle);
     return one->wall.max != other->wall.max ? COMPARE(other->wall.max, one->wall.max)
                                             : strcmp(one->name, other->name);
 }

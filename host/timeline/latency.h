@@ -34,6 +34,7 @@ struct latency_row {
     const char *name;
     const char *handler; /* Of an interrupt, its function; else null. */
     const char *file;    /* Of a function; else null. */
+    bool is_idle;
     /* A task's are of its activations; or of its runs, if it never waits. */
     struct distribution wall;
     struct distribution cpu;

@@ -23,12 +23,13 @@ static uint64_t thread_key(const struct interval *place)
                        : map_pack(1U << 24 | (uint32_t)place->core << 16 | place->interrupt, 0);
 }
 
-/* Null for a handler's, which may have returned. */
-static struct thread_state *thread_of(struct tracker *tracker, const struct interval *place)
+/* The handlers of a core nest, and so share one count. */
+static uint32_t *open_spans_of(struct tracker *tracker, const struct interval *place)
 {
+    struct core_state *core = &tracker->cores.items[place->core];
     if (place->task)
-        return &tracker->tasks.items[place->task].thread;
-    return place->interrupt ? NULL : &tracker->cores.items[place->core].no_task;
+        return &tracker->tasks.items[place->task].thread.open_spans;
+    return place->interrupt ? &core->handlers[0].thread.open_spans : &core->no_task.open_spans;
 }
 
 /* Gives what the thread had done before. */
@@ -55,9 +56,8 @@ static void close_span(struct tracker *tracker, struct label_state *label, size_
     struct open_span *open = &label->open.items[index];
     struct interval interval = open->interval;
     memmove(open, open + 1, (--label->open.count - index) * sizeof *open);
-    struct thread_state *thread = thread_of(tracker, &interval);
-    if (thread)
-        thread->open_spans--;
+    bool is_innermost = --*open_spans_of(tracker, &interval) == interval.depth;
+    interval.straddles = cut ? interval.interrupt != 0 : !is_innermost || cpu < 0;
     interval.end = tracker->now;
     interval.cpu = cpu < 0 ? -1 : cpu - interval.cpu;
     interval.cut = cut;
@@ -88,8 +88,7 @@ void spans_begin(struct tracker *tracker, struct core_state *core, uint32_t numb
     size_t outer = innermost_of(label, &interval);
     if (outer)
         label->open.items[outer - 1].overtaken = true;
-    struct thread_state *thread = thread_of(tracker, &interval);
-    interval.depth = thread ? thread->open_spans++ : 0;
+    interval.depth = (*open_spans_of(tracker, &interval))++;
     if (!vector_push(&label->open, ((struct open_span){interval})))
         tracker_no_memory(tracker);
 }

@@ -94,7 +94,7 @@ def test_a_disk_that_is_full_at_the_first_flush_harms_no_earlier_file():
 
 def test_a_disk_that_fills_up_ends_the_capture_and_keeps_it():
     with Chip(workload()) as chip:
-        options = ["record", chip.elf, "--dap", chip.dap_address, "--method", "halt"]
+        options = ["record", chip.elf, "--dap", chip.dap_address, "--method", "halt", "--no-times"]
         fwprof(*options, "--samples", 300, "--max-stopped", 100, "-o", "short")
         result = fwprof(*options, status=1, preexec_fn=disk_of(os.path.getsize("short") + 300))
         assert not chip.stats()["halted"]

@@ -1,11 +1,13 @@
 /* The capture file's reader, and the views on whatever it accepts. */
 #include "fuzz.h"
 
+#include "export/exporter.h"
 #include "profile/diagnosis/diagnose.h"
 #include "profile/file/file.h"
 #include "profile/file/record.h"
 #include "profile/merge.h"
 #include "view/text/report.h"
+#include "view/text/timeline.h"
 
 static void show(const struct profile *profile, size_t choice)
 {
@@ -30,6 +32,35 @@ static void show(const struct profile *profile, size_t choice)
     summary_free(&summary);
 }
 
+extern const struct exporter exporter_trace;
+
+static void show_times(struct profile *profile, size_t choice)
+{
+    struct error err;
+    struct terminal terminal = {.width = 80};
+    struct buffer out = {0};
+    struct load load;
+    if (load_measure(&load, profile, choice & 1 ? BY_TASK : BY_FUNCTION,
+                     load_round_step(profile, 50), &err) == STATUS_OK)
+        timeline_text(&out, &load, &terminal, 3);
+    load_free(&load);
+
+    struct latencies latencies;
+    if (latencies_measure(&latencies, profile, &err) == STATUS_OK && latencies.rows.count) {
+        const struct latency_row *row = &latencies.rows.items[choice / 4 % latencies.rows.count];
+        enum story_subject subject = choice & 2 ? STORY_LATEST : STORY_LONGEST;
+        struct story story = {0};
+        latency_text(&out, &latencies, &terminal, 0);
+        if (story_exists(row, subject) &&
+            story_tell(&story, &latencies, row, subject, &err) == STATUS_OK)
+            story_text(&out, &story, &terminal);
+        buffer_free(&story.lines);
+    }
+    latencies_free(&latencies);
+    (void)exporter_trace.write(&out, &(struct export_request){profile}, &err);
+    buffer_free(&out);
+}
+
 static void read_and_show(const uint8_t *data, size_t size)
 {
     struct error err;
@@ -41,6 +72,8 @@ static void read_and_show(const uint8_t *data, size_t size)
         profile_read(&input, &profile, &err) == STATUS_OK &&
         profile_diagnose(profile, &err) == STATUS_OK) {
         show(profile, size);
+        if (profile->timed)
+            show_times(profile, size);
         if (merger_create(&merger, &err) == STATUS_OK &&
             merger_add(merger, profile, "a", &err) == STATUS_OK &&
             merger_add(merger, profile, "b", &err) == STATUS_OK &&

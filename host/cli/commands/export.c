@@ -165,7 +165,7 @@ const struct command command_export = {
     .description =
         "Writes html, one page with a flame graph, tables and source that works offline; "
         "gmon, for gprof; pprof; folded stacks, for flamegraph.pl and speedscope; "
-        "callgrind, for KCachegrind; or csv.\n"
+        "callgrind, for KCachegrind; trace, the timeline for Perfetto; or csv.\n"
         "Several files are merged, and the default is " DEFAULT_PROFILE ". OUTPUT "
         "appears whole or not at all.",
     .max_operands = SIZE_MAX,

@@ -14,6 +14,8 @@ static const struct option run_options[] = {
      "Count every instruction, with its call stack, and every call. The firmware needs no "
      "runtime."},
     {"flat", OPTION_FLAG, NULL, "With --exact, leave out stacks and calls, for speed and size."},
+    {"trace", OPTION_FLAG, NULL,
+     "With --exact, also record when each function, interrupt and task ran, for `fwprof latency`."},
     {"duration", OPTION_AMOUNT, "SECONDS", "Stop after this long on the firmware's clock."},
     {"until", OPTION_TEXT, "FUNCTION[:N]",
      "Stop as FUNCTION is entered for the Nth time, or the first: a fixed amount of work, for "
@@ -115,6 +117,7 @@ static enum status capture_from_qemu(struct capture *capture, const struct argum
                            search.entries}},
         .exact = arguments_has(arguments, "exact"),
         .flat = arguments_has(arguments, "flat"),
+        .trace = arguments_has(arguments, "trace"),
         .duration = capture->settings.duration,
         .timeout = arguments_real(arguments, "timeout", 0),
         .stream_path = arguments_text(arguments, "save-stream", NULL),
@@ -133,6 +136,12 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     (void)exit_status;
     if (!arguments_has(arguments, "machine"))
         return error_usage(err, "name the board to emulate, as in --machine mps2-an385");
+    if (arguments_has(arguments, "trace") &&
+        (!arguments_has(arguments, "exact") || arguments_has(arguments, "flat")))
+        return error_usage(err, "--trace goes with --exact, and not with --flat; the runtime's own "
+                                "events need no option");
+    if (arguments_has(arguments, "trace") && arguments_has(arguments, "no-times"))
+        return error_usage(err, "choose either --trace or --no-times");
     if (arguments_has(arguments, "flat") && !arguments_has(arguments, "exact"))
         return error_usage(err, "--flat goes with --exact");
     return capturing_run(arguments, capture_from_qemu, err);

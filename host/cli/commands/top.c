@@ -58,6 +58,15 @@ static void save(struct top *top, struct profile *profile)
     profile->meta.seconds = seconds;
 }
 
+static void say_order(struct top *top)
+{
+    if (top->view.by_total || top->view.by_whole)
+        error_write(&top->message, "Sorted by %s, over the whole capture.",
+                    top->view.by_total ? "total" : "self");
+    else
+        error_write(&top->message, "Sorted by the last %d seconds.", RECENT_SECONDS);
+}
+
 /* Whether the key calls for a new picture. */
 static bool act_on_key(struct top *top, struct capture *capture, int key)
 {
@@ -72,6 +81,7 @@ static bool act_on_key(struct top *top, struct capture *capture, int key)
         return true;
     case 'r':
         capture_reset(capture);
+        recent_free(&top->view.recent);
         top->was_reset = true;
         top->rated_total = 0;
         top->rated_at = clock_now();
@@ -87,7 +97,12 @@ static bool act_on_key(struct top *top, struct capture *capture, int key)
         return true;
     case 't':
         top->view.by_total = !top->view.by_total;
-        error_write(&top->message, "Sorted by %s.", top->view.by_total ? "total" : "self");
+        say_order(top);
+        return true;
+    case 'w':
+        top->view.by_whole = !top->view.by_whole;
+        top->view.by_total = false;
+        say_order(top);
         return true;
     case 's':
         save(top, capture->profile);
@@ -114,10 +129,11 @@ static enum status draw(struct top *top, struct error *err)
     const struct terminal *terminal = &top->screen.terminal;
     struct buffer bottom = {0};
     text_append_fitted(&bottom, top->message.text, terminal->width - 1);
-    buffer_printf(
-        &bottom, "\n%s%s%s%s%s\n", top->paused ? "PAUSED  " : "",
-        terminal_colour(terminal, COLOUR_DIM), top->paused ? "q quit  p resume" : "q quit  p pause",
-        "  r reset  g regroup  i inline  t total  s save", terminal_colour(terminal, COLOUR_PLAIN));
+    buffer_printf(&bottom, "\n%s%s%s%s%s\n", top->paused ? "PAUSED " : "",
+                  terminal_colour(terminal, COLOUR_DIM),
+                  top->paused ? "q quit  p resume" : "q quit  p pause",
+                  "  r reset  g regroup  i inline  t total  w whole  s save",
+                  terminal_colour(terminal, COLOUR_PLAIN));
     screen_draw(&top->screen, buffer_text(&top->picture), buffer_text(&bottom));
     enum status status = buffer_status(&bottom, err);
     buffer_free(&bottom);
@@ -143,6 +159,7 @@ static enum status take_picture(struct top *top, const struct profile *profile, 
 static enum status take_last_picture(struct top *top, struct capture *capture, struct error *err)
 {
     top->view.rate = capture->profile->meta.rate;
+    top->view.by_whole = true;
     enum status status = capture_finish(capture, err);
     return status == STATUS_OK ? take_picture(top, capture->profile, err) : status;
 }
@@ -162,7 +179,9 @@ static enum status observe(void *context, struct capture *capture, struct error 
         due |= act_on_key(top, capture, key);
     measure_rate(top, capture->profile);
 
-    enum status status = due ? take_picture(top, capture->profile, err) : STATUS_OK;
+    enum status status = recent_note(&top->view.recent, capture->profile, clock_now(), err);
+    if (status == STATUS_OK && due)
+        status = take_picture(top, capture->profile, err);
     /* Whoever was reading the pipe has gone. */
     capture->stop |= ferror(stdout) != 0;
     return status == STATUS_OK && top->interactive ? draw(top, err) : status;
@@ -220,6 +239,7 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
         console_note("%s", top.notice.text);
     if (capture.begun)
         console_profile_warnings(capture.profile);
+    recent_free(&top.view.recent);
     buffer_free(&top.picture);
     buffer_free(&top.log_line);
     capture_close(&capture);
@@ -233,11 +253,13 @@ const struct command command_top = {
     .usage = "ELF LINK",
     .description =
         "Samples as `fwprof record` does, over any of its links, and shows the hottest rows as "
-        "they come, with the rate, the losses and the idle share.\n"
+        "they come, with the rate, the losses and the idle share. Now is the share of the last 3 "
+        "seconds; the other columns cover the whole capture.\n"
         "Keys: p pauses the picture, while sampling goes on; r forgets the samples so far; g "
         "regroups by function, line, file, address, task, context or core; i shows inlined "
         "functions; "
-        "t sorts by total; s saves a capture file; q quits. Into a pipe, it prints one picture "
+        "t sorts by total, and w by the whole capture; s saves the sums as a capture file; q "
+        "quits. Into a pipe, it prints one picture "
         "after another.",
     .min_operands = 1,
     .max_operands = 1,

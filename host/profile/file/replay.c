@@ -17,6 +17,7 @@ struct track_reader {
     struct timed_header header;
     uint64_t time;
     struct event event; /* The next one, at `time`. */
+    uint64_t fields[ENTRY_MAX_FIELDS];
     bool ended;
 };
 
@@ -78,12 +79,14 @@ enum status replay_check(const struct profile *profile, struct error *err)
                          "the times of a capture cannot be read from a pipe; save it to a file");
     if (profile->timed)
         return STATUS_OK;
+    if (profile->is_merged)
+        return error_set(err, "merged captures have no common time; name one file");
     error_write(err, "the capture has no times: ");
     if (strcmp(method, "tables") == 0 || profile->meta.unit == UNIT_TICKS)
         error_append(err, "the target summed them in its tables; stream samples or events instead");
     else
-        error_append(err, "it was made with --no-times or by an older fwprof, or from a file that "
-                          "holds none; record it again");
+        error_append(err, "it was made with --no-times, by `top` or an older fwprof, or from a "
+                          "file that holds none; record it again");
     return STATUS_FAILED;
 }
 
@@ -170,7 +173,12 @@ static enum status next_record(struct track_reader *reader, bool *missed, struct
 static enum status advance(struct track_reader *reader, struct error *err)
 {
     bool is_trace = reader->track->kind == RECORD_TRACE;
-    uint64_t fields[ENTRY_MAX_FIELDS] = {0};
+    uint64_t *fields = reader->fields;
+    if (!is_trace && fields[FIELD_FOLLOWERS] > 0 && fields[FIELD_FOLLOWERS] <= MAX_FOLLOWERS) {
+        fields[FIELD_FOLLOWERS]--;
+        reader->event.sample.stack = stack_of(reader, ++fields[FIELD_STACK]);
+        return STATUS_OK;
+    }
     unsigned kind = TRACE_KIND_COUNT;
     while (kind >= (is_trace ? TRACE_KIND_COUNT : 1)) {
         if (reader->entries.left && !reader->entries.failed) {
@@ -190,7 +198,7 @@ static enum status advance(struct track_reader *reader, struct error *err)
         if (status != STATUS_OK)
             return reader->ended ? STATUS_OK : status;
         if (is_trace && (broken || missed)) {
-            memset(fields, 0, sizeof fields);
+            memset(fields, 0, sizeof reader->fields);
             kind = TRACE_GAP;
         }
     }

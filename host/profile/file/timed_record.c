@@ -12,6 +12,10 @@ static const uint64_t latest_tick = UINT64_C(1) << 62;
 struct open_track {
     enum record_kind kind;
     struct timed_header header;
+    /* The last sample, while others may still follow it. */
+    bool holds_sample;
+    double seconds;
+    uint64_t fields[SAMPLE_FIELDS];
     size_t size;
     uint8_t entries[FULL_ENTRIES + ENTRY_MAX_SIZE];
 };
@@ -61,6 +65,16 @@ static void put_entry(struct open_track *track, double seconds, unsigned kind,
     header->kinds |= UINT64_C(1) << kind;
 }
 
+static void put_held_sample(struct open_track *track)
+{
+    if (!track->holds_sample)
+        return;
+    put_entry(track, track->seconds, 0, track->fields, SAMPLE_FIELDS);
+    track->header.amount +=
+        (track->fields[FIELD_MORE_WEIGHT] + 1) * (track->fields[FIELD_FOLLOWERS] + 1);
+    track->holds_sample = false;
+}
+
 static void put_sample(struct open_track *track, double seconds, const struct sample *sample)
 {
     const uint64_t fields[SAMPLE_FIELDS] = {
@@ -71,8 +85,18 @@ static void put_sample(struct open_track *track, double seconds, const struct sa
         [FIELD_INTERRUPT] = sample->context.interrupt,
         [FIELD_DELAY] = saturating_round((double)sample->longest_delay * TICKS_PER_SECOND),
     };
-    put_entry(track, seconds, 0, fields, SAMPLE_FIELDS);
-    track->header.amount += sample->weight;
+    uint64_t *held = track->fields;
+    if (track->holds_sample && seconds == track->seconds && held[FIELD_FOLLOWERS] < MAX_FOLLOWERS &&
+        fields[FIELD_STACK] == held[FIELD_STACK] + held[FIELD_FOLLOWERS] + 1 &&
+        memcmp(fields + FIELD_TASK, held + FIELD_TASK,
+               (FIELD_FOLLOWERS - FIELD_TASK) * sizeof *held) == 0) {
+        held[FIELD_FOLLOWERS]++;
+        return;
+    }
+    put_held_sample(track);
+    memcpy(held, fields, sizeof fields);
+    track->seconds = seconds;
+    track->holds_sample = true;
 }
 
 static void put_trace(struct open_track *track, double seconds, const struct trace_event *trace)
@@ -117,6 +141,8 @@ void timed_encoder_add(struct timed_encoder *encoder, const struct event *event,
 void timed_encoder_flush(struct timed_encoder *encoder, struct buffer *out)
 {
     for (size_t i = 0; i < TRACK_COUNT; i++) {
+        if (encoder->tracks[i])
+            put_held_sample(encoder->tracks[i]);
         if (encoder->tracks[i] && encoder->tracks[i]->size)
             end_record(encoder, encoder->tracks[i], out);
     }

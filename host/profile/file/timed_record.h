@@ -14,6 +14,7 @@ enum {
     /* An entry starts with a byte that holds its kind, and above that, how many fields it has. */
     ENTRY_KIND_BITS = 5,
     ENTRY_MAX_FIELDS = 7,
+    MAX_FOLLOWERS = 127,
     ENTRY_MAX_SIZE = 1 + 10 * (1 + ENTRY_MAX_FIELDS),
 };
 
@@ -25,6 +26,7 @@ enum {
     FIELD_FLAGS,
     FIELD_INTERRUPT,
     FIELD_DELAY,
+    FIELD_FOLLOWERS, /* Samples like it at the next frames: the instructions of a block. */
     SAMPLE_FIELDS,
 };
 

@@ -19,8 +19,7 @@ static void add_figures(struct table *table, const struct distribution *times, b
                    : i + 1 == ARRAY_COUNT(figures) ? COLOUR_BOLD
                                                    : COLOUR_PLAIN,
                    "%s", text_seconds(figures[i]).text);
-    table_cell(table, with_count ? COLOUR_PLAIN : COLOUR_DIM, "%s",
-               text_moment(times->max_at).text);
+    table_cell(table, with_count ? COLOUR_PLAIN : COLOUR_DIM, "%.6f s", times->max_at);
 }
 
 static void add_detail(struct table *table, const struct distribution *times, const char *name)

@@ -38,9 +38,13 @@ enum status live_picture(struct buffer *out, const struct profile *profile,
     struct report report = {&summary, *terminal, .limit = limit, .by_total = view->by_total,
                             .limit_is_fixed = true};
     enum status status = summary_build(&summary, profile, view->options, err);
-    if (status == STATUS_OK && !labels_build(&report.labels, &summary))
+    uint64_t *recent = calloc(summary.rows.count + 1, sizeof *recent);
+    if (status == STATUS_OK && !(recent && labels_build(&report.labels, &summary)))
         status = error_no_memory(err);
     if (status == STATUS_OK) {
+        report.recent = recent;
+        report.recent_total = recent_weigh_rows(&view->recent, &summary, recent);
+        report.by_recent = !view->by_whole;
         append_state(out, profile, view, terminal);
         if (summary.rows.count > 0)
             report_rows(out, &report);
@@ -48,6 +52,7 @@ enum status live_picture(struct buffer *out, const struct profile *profile,
             buffer_string(out, "Waiting for samples.\n");
         status = buffer_status(out, err);
     }
+    free(recent);
     labels_free(&report.labels);
     summary_free(&summary);
     return status;

@@ -4,11 +4,13 @@
 
 #include "base/buffer.h"
 #include "os/terminal.h"
-#include "profile/summary.h"
+#include "timeline/recent.h"
 
 struct live_view {
     struct summary_options options;
     bool by_total;
+    bool by_whole; /* Sort by the whole capture, and not by the last few seconds. */
+    struct recent recent;
     double rate; /* Samples that arrive in a second; 0 until it is known. */
 };
 

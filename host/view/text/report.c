@@ -25,6 +25,12 @@ uint64_t report_least_weight(const struct report *report)
         ceil((double)report->summary->profile->total * report->min_percent / 100));
 }
 
+static uint64_t sorting_weight(const struct report *report, uint32_t index)
+{
+    const struct row *row = &report->summary->rows.items[index];
+    return report->by_total ? row->total : report->by_recent ? report->recent[index] : row->self;
+}
+
 uint32_t *report_listed_rows(const struct report *report, size_t *count)
 {
     const struct summary *summary = report->summary;
@@ -36,10 +42,9 @@ uint32_t *report_listed_rows(const struct report *report, size_t *count)
         return NULL;
     }
     for (uint32_t i = 0; i < ranks.count; i++) {
-        const struct row *row = &summary->rows.items[summary->order.items[i]];
-        ranks.items[i] = (struct ranked_row){report->by_total ? row->total : row->self, i};
+        ranks.items[i] = (struct ranked_row){sorting_weight(report, summary->order.items[i]), i};
     }
-    if (report->by_total)
+    if (report->by_total || report->by_recent)
         vector_sort(&ranks, heaviest_first);
     uint64_t least = report_least_weight(report);
     for (; *count < ranks.count && ranks.items[*count].weight >= least &&
@@ -105,6 +110,7 @@ static void add_row(struct table *table, const struct report *report, uint32_t i
 {
     const struct profile *profile = report->summary->profile;
     const struct row *row = &report->summary->rows.items[index];
+    table_share(table, report->recent ? report->recent[index] : 0, report->recent_total, true);
     add_self_cells(table, profile, row->self);
     table_share(table, row->total, profile->total, false);
     table_cell(table, COLOUR_PLAIN, "%s", row->calls ? text_count(row->calls).text : "");
@@ -112,8 +118,7 @@ static void add_row(struct table *table, const struct report *report, uint32_t i
         report_time_cell(table, profile, row->longest);
     else
         table_blank(table);
-    table_bar(table,
-              (double)(report->by_total ? row->total : row->self) / fmax((double)heaviest, 1));
+    table_bar(table, (double)sorting_weight(report, index) / fmax((double)heaviest, 1));
     table_label(table, report_row_colour(row), row->too_short ? "* " : "",
                 report->labels.of_row.items[index]);
 }
@@ -128,6 +133,7 @@ void report_rows(struct buffer *out, const struct report *report)
     bool counted = meta->unit == UNIT_INSTRUCTIONS || meta->rate == 0;
     const char *margin_title = report->terminal.unicode ? "±95%" : "+-95%";
     const struct table_column columns[] = {
+        {report->recent ? "Now" : NULL, 0},
         {weighed ? "Self" : NULL, 0},
         {weighed && meta->unit == UNIT_SAMPLES ? margin_title : NULL, 0},
         {weighed ? unit_titles[meta->unit] : NULL, counted ? 0 : 3},
@@ -149,7 +155,7 @@ void report_rows(struct buffer *out, const struct report *report)
     for (size_t i = 0; listed && i < count; i++) {
         const struct row *row = &summary->rows.items[listed[i]];
         if (i == 0)
-            heaviest = report->by_total ? row->total : row->self;
+            heaviest = sorting_weight(report, listed[i]);
         left_out -= row->self;
         any_too_short |= row->too_short;
         add_row(&table, report, listed[i], heaviest);

@@ -14,6 +14,10 @@ struct report {
     bool limit_is_fixed; /* No option lifts it. */
     double min_percent;  /* Lighter rows and branches are left out. */
     bool by_total;       /* Sort by total instead of self. */
+    /* For a live view: each row's weight in the last few seconds, and their sum. Else null. */
+    const uint64_t *recent;
+    uint64_t recent_total;
+    bool by_recent;
 };
 
 /* A line that names the cores and their load; nothing for core 0 alone. */
