@@ -172,9 +172,9 @@ static double longest_delay(const struct profile *profile)
     return longest;
 }
 
-enum status evidence_gather(struct evidence *evidence, struct timeline_names *names,
-                            const struct interval *subject, struct time_range range,
-                            struct error *err)
+enum status story_evidence_gather(struct evidence *evidence, struct timeline_names *names,
+                                  const struct interval *subject, struct time_range range,
+                                  struct error *err)
 {
     const struct profile *profile = names->profile;
     *evidence = (struct evidence){0};
@@ -202,7 +202,7 @@ enum status evidence_gather(struct evidence *evidence, struct timeline_names *na
     return status;
 }
 
-void evidence_free(struct evidence *evidence)
+void story_evidence_free(struct evidence *evidence)
 {
     tally_free(&evidence->others);
     tally_free(&evidence->preemptors);

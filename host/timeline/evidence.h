@@ -21,9 +21,9 @@ struct evidence {
 };
 
 /* Free it after a failure too. */
-enum status evidence_gather(struct evidence *evidence, struct timeline_names *names,
-                            const struct interval *subject, struct time_range range,
-                            struct error *err);
-void evidence_free(struct evidence *evidence);
+enum status story_evidence_gather(struct evidence *evidence, struct timeline_names *names,
+                                  const struct interval *subject, struct time_range range,
+                                  struct error *err);
+void story_evidence_free(struct evidence *evidence);
 
 #endif

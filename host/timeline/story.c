@@ -210,7 +210,7 @@ enum status story_tell(struct story *story, struct latencies *latencies,
                             subject == STORY_LONGEST ? &row->worst : &row->periods.latest,
                             &evidence, story->range.to - story->range.from};
     enum status status =
-        evidence_gather(&evidence, teller.names, teller.subject, story->range, err);
+        story_evidence_gather(&evidence, teller.names, teller.subject, story->range, err);
     if (status == STATUS_OK) {
         if (subject == STORY_LONGEST ||
             evidence.own + evidence.ready >= least_listed * teller.length)
@@ -225,6 +225,6 @@ enum status story_tell(struct story *story, struct latencies *latencies,
         tell_stacks(&teller);
         status = buffer_status(&story->lines, err);
     }
-    evidence_free(&evidence);
+    story_evidence_free(&evidence);
     return status;
 }
