@@ -4,6 +4,9 @@
 #include "cpu/cpu.h"
 #include "os/clock.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 #define RUN_COMMAND (DHCSR_KEY | DHCSR_C_DEBUGEN)
 #define HALT_COMMAND (RUN_COMMAND | DHCSR_C_HALT)
 #define REGISTER_READY (DHCSR_S_HALT | DHCSR_S_REGRDY)
@@ -16,6 +19,8 @@
 enum {
     REGISTER_COUNT = CORTEX_M_PSP + 1,
     ACCESSES_A_REGISTER = 3,
+    MAX_ACCESSES_A_STOP = 2,
+    MAX_CHANGE_ATTEMPTS = 20,
 };
 
 bool cortex_m_can_debug(const struct link_settings *settings)
@@ -244,4 +249,55 @@ enum status cortex_m_sample_pc(struct link *link, uint64_t *pc, enum core_state 
         has_bits(accesses[READY].value, REGISTER_READY) && accesses[VALUE].value != NO_PC;
     *pc = in_time ? accesses[VALUE].value : LINK_PC_TOO_SLOW;
     return STATUS_OK;
+}
+
+/* As `transfer`, with the core halted meanwhile unless it stands still already. */
+static enum status transfer_in_stop(struct link *link, struct link_access *accesses, size_t count,
+                                    size_t *done, struct error *err)
+{
+    enum {
+        FIRST = 2
+    };
+    enum core_state state;
+    enum status status = cortex_m_state(link, &state, err);
+    if (status != STATUS_OK || state != CORE_RUNNING)
+        return status == STATUS_OK ? transfer(link, accesses, count, done, err) : status;
+    struct link_access all[FIRST + MAX_ACCESSES_A_STOP + 1] = {
+        writing(CORTEX_M_DHCSR, HALT_COMMAND),
+        {ACCESS_EXPECT, CORTEX_M_DHCSR, DHCSR_S_HALT, DHCSR_S_HALT}};
+    memcpy(all + FIRST, accesses, count * sizeof *all);
+    all[FIRST + count] = writing(CORTEX_M_DHCSR, RUN_COMMAND);
+    size_t made = 0;
+    link->held = true;
+    status = transfer(link, all, FIRST + count + 1, &made, err);
+    if (status == STATUS_OK && made >= FIRST) {
+        made -= FIRST;
+    } else if (status == STATUS_OK && (status = await_bits(link, DHCSR_S_HALT, err)) == STATUS_OK) {
+        status = transfer(link, all + FIRST, count + 1, &made, err);
+    }
+    if (status != STATUS_OK)
+        return status;
+    memcpy(accesses, all + FIRST, count * sizeof *all);
+    link->held = made <= count;
+    *done = made < count ? made : count;
+    return link->held ? cortex_m_resume(link, err) : STATUS_OK;
+}
+
+enum status cortex_m_change_word(struct link *link, uint32_t address, uint32_t mask, uint32_t value,
+                                 uint32_t *before, struct error *err)
+{
+    for (unsigned attempt = 0; attempt < MAX_CHANGE_ATTEMPTS; attempt++) {
+        size_t done;
+        struct link_access look = reading(address);
+        enum status status = transfer_in_stop(link, &look, 1, &done, err);
+        *before = look.value;
+        struct link_access swap[] = {{ACCESS_EXPECT, address, *before, UINT32_MAX},
+                                     writing(address, (*before & ~mask) | (value & mask))};
+        if (status == STATUS_OK)
+            status = transfer_in_stop(link, swap, ARRAY_COUNT(swap), &done, err);
+        if (status != STATUS_OK || done == ARRAY_COUNT(swap))
+            return status;
+    }
+    return error_set(err, "the firmware behind %s keeps changing the register at 0x%08" PRIx32,
+                     link->name, address);
 }

@@ -41,6 +41,13 @@
 /* Whether the firmware's CPU has these registers. */
 bool cortex_m_can_debug(const struct link_settings *settings);
 
+/*
+ * Changes a word on the system bus that the firmware may be changing too, or that reads wrong in
+ * sleep. A running core is stopped twice, each time for one packet. Gives what the word was.
+ */
+enum status cortex_m_change_word(struct link *link, uint32_t address, uint32_t mask, uint32_t value,
+                                 uint32_t *before, struct error *err);
+
 /* Operations for a link's table. */
 enum status cortex_m_state(struct link *link, enum core_state *state, struct error *err);
 enum status cortex_m_halt(struct link *link, enum core_state *state, struct error *err);

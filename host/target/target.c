@@ -22,8 +22,17 @@ static enum status learn_state(struct target *target, struct error *err)
 enum status target_open(struct target *target, struct link *link, struct image *image,
                         struct error *err)
 {
-    *target = (struct target){link, image, (uint8_t)link->settings.core, link->settings.core};
-    enum status status = learn_state(target, err);
+    *target = (struct target){link, image};
+    bool reaches_chip = link->operations->transfer && link->reads_while_running;
+    enum status status = reaches_chip ? chip_identify(link, &target->chip.family, err) : STATUS_OK;
+    if (status == STATUS_OK && reaches_chip)
+        status = chip_choose_core(link, image, err);
+    target->link_core = link->settings.core;
+    target->core = (uint8_t)link->settings.core;
+    if (status == STATUS_OK)
+        status = learn_state(target, err);
+    if (status == STATUS_OK)
+        status = chip_keep_readable(target, err);
     return status == STATUS_OK ? status : target_close(target, status, err);
 }
 
@@ -80,7 +89,7 @@ enum status target_change_word(struct target *target, uint32_t address, uint32_t
 
 enum status target_renew_changes(struct target *target, struct error *err)
 {
-    enum status status = STATUS_OK;
+    enum status status = chip_keep_readable(target, err);
     for (size_t i = 0; status == STATUS_OK && i < target->change_count; i++) {
         uint32_t before;
         status = set_bits(target, &target->changes[i], target->changes[i].value, &before, err);
@@ -124,6 +133,8 @@ static enum status put_back(struct target *target, struct error *err)
     if (status != STATUS_OK)
         return status;
     status = undo_changes(target, err);
+    if (status == STATUS_OK)
+        status = chip_restore(target, err);
     enum status left = leave_core(target, status == STATUS_OK ? err : &later);
     return status == STATUS_OK ? left : status;
 }

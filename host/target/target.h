@@ -3,6 +3,7 @@
 #define TARGET_TARGET_H
 
 #include "link/link.h"
+#include "target/chip/chip.h"
 
 struct image;
 
@@ -15,6 +16,7 @@ struct target {
     bool leave_stopped;  /* It was found so, or has since stopped by itself. */
     bool stopped;        /* As far as we know, and not by `target_hold`. */
     bool exited;
+    struct chip chip; /* Known only through --dap and --openocd, and only to the link's owner. */
 
     /* Words that were changed for the length of the session. */
     struct target_change {
@@ -26,7 +28,10 @@ struct target {
     size_t change_count;
 };
 
-/* Takes over the link, on failure too. The core may be held afterwards: some servers stop it. */
+/*
+ * Takes over the link, on failure too, and may turn it to the core that runs the image. The core
+ * may be held afterwards: some servers stop it.
+ */
 enum status target_open(struct target *target, struct link *link, struct image *image,
                         struct error *err);
 /* Another core behind the same link. Close it before `first`, after a failure too. */

@@ -65,9 +65,10 @@
 
 /* `stats` prints them, and `clear` sets them to zero. */
 #define CHIP_COUNTERS(X)                                                               \
-    X(clocks)         /* Of SWCLK or TCK. */                                           \
-    X(packets)        /* CMSIS-DAP requests. */                                        \
-    X(stopped_clocks) /* Those that passed while the core was halted. */               \
+    X(clocks)          /* Of SWCLK or TCK. */                                          \
+    X(packets)         /* CMSIS-DAP requests. */                                       \
+    X(stopped_clocks)  /* Those that passed while the core was halted. */              \
+    X(stopped_packets) /* Those that came while it was. */                             \
     X(halts)                                                                           \
     X(pcsr_reads)                                                                      \
     X(instructions)                                                                    \
@@ -181,6 +182,7 @@ struct trace {
     uint32_t itm_control, itm_enable, itm_privilege;
     bool itm_unlocked, swo_unlocked;
     uint64_t stamped_at; /* The time that the local timestamps add up to. */
+    uint64_t stamp_due;  /* The cycle of the packets that wait for one, or 0. */
     bool stamp_is_late;  /* One found no room, and waits for some. */
     uint32_t port_size, prescaler, protocol, formatter;
     uint64_t next_sample;

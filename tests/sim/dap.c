@@ -317,6 +317,7 @@ size_t dap_serve(struct chip *chip, const uint8_t *request, size_t size, uint8_t
 {
     struct exchange exchange = {chip, request, request + size, reply};
     chip->count.packets++;
+    chip->count.stopped_packets += chip->cpus[0].core.halted || chip->cpus[1].core.halted;
     unsigned command = take(&exchange, 1);
     give(&exchange, command, 1);
     if (obey(&exchange, command))

@@ -1,0 +1,34 @@
+/* The chip around a Cortex-M: which it is, which of its cores runs the ELF, and its quirks. */
+#ifndef TARGET_CHIP_CHIP_H
+#define TARGET_CHIP_CHIP_H
+
+#include "target/chip/family.h"
+
+struct image;
+struct target;
+
+struct chip {
+    const struct chip_family *family;        /* Null where it is unknown. */
+    uint32_t switched_on[CHIP_SWITCH_COUNT]; /* The bits that were not set before. */
+};
+
+/* Reads only registers that every such core has. Failures of the chip's making give null. */
+enum status chip_identify(struct link *link, const struct chip_family **family, struct error *err);
+
+/*
+ * The first core may be a helper, which shares its flash with the one that is meant. Unless a core
+ * was named, selects the one whose vector table is the image's, if there is one.
+ */
+enum status chip_choose_core(struct link *link, const struct image *image, struct error *err);
+
+/*
+ * Keeps memory readable in sleep, where no server looks after the chip. It may stop the core for a
+ * moment. Call it again after a reset.
+ */
+enum status chip_keep_readable(struct target *target, struct error *err);
+enum status chip_restore(struct target *target, struct error *err);
+
+/* Whether the family is known to have read-out protection, and it is on. */
+bool chip_is_protected(struct target *target, struct error *err);
+
+#endif

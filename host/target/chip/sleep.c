@@ -1,0 +1,95 @@
+/* Keeps the clocks running that a debugger needs while the core sleeps. */
+#include "base/cursor.h"
+#include "image/image.h"
+#include "link/cortex_m.h"
+#include "target/chip/chip.h"
+#include "target/target.h"
+
+#define PRIVATE_BUS UINT32_C(0xe0000000)
+
+enum {
+    OPCODE_WFE = 0xbf20,
+    OPCODE_WFI = 0xbf30,
+    DMA_CHANNELS = 8,
+};
+
+/* A constant may look like either instruction, which only costs a needless change. */
+static bool may_sleep(const struct image *image)
+{
+    const struct image_range *range;
+    for (size_t i = 0; (range = image_code_range(image, i)); i++) {
+        for (uint64_t at = 0; at + 2 <= range->end - range->start; at += 2) {
+            uint64_t opcode = bytes_load(range->bytes + at, 2, false);
+            if (opcode == OPCODE_WFI || opcode == OPCODE_WFE)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* In sleep a clock's register may read as zero, and writing that back would stop every clock. */
+static enum status change(struct link *link, uint32_t address, uint32_t mask, uint32_t value,
+                          uint32_t *before, struct error *err)
+{
+    if (address < PRIVATE_BUS)
+        return cortex_m_change_word(link, address, mask, value, before, err);
+    enum status status = link_read_word(link, address, before, err);
+    return status == STATUS_OK ? link_write_word(link, address, (*before & ~mask) | value, err)
+                               : status;
+}
+
+static enum status switch_on(struct target *target, enum chip_switch which, struct error *err)
+{
+    const struct chip_bits *bits = &target->chip.family->switches[which];
+    uint32_t word = 0;
+    enum status status = link_read_word(target->link, bits->address, &word, err);
+    if (status != STATUS_OK || (word & bits->mask) == bits->mask)
+        return status;
+    status = change(target->link, bits->address, bits->mask, bits->mask, &word, err);
+    if (status == STATUS_OK)
+        target->chip.switched_on[which] |= bits->mask & ~word;
+    return status;
+}
+
+enum status chip_keep_readable(struct target *target, struct error *err)
+{
+    const struct chip_family *family = target->chip.family;
+    if (!family || !family->switches[CHIP_DEBUG_IN_SLEEP].address || target->link->shared ||
+        !may_sleep(target->image))
+        return STATUS_OK;
+    enum status status = STATUS_OK;
+    for (enum chip_switch which = 0; status == STATUS_OK && which < CHIP_SWITCH_COUNT; which++) {
+        if (family->switches[which].address)
+            status = switch_on(target, which, err);
+    }
+    return status;
+}
+
+/* The firmware may have come to need the clock that we started, and would not start it again. */
+static enum status spare_used_dma(struct target *target, struct error *err)
+{
+    struct chip *chip = &target->chip;
+    enum status status = STATUS_OK;
+    for (uint32_t i = 0;
+         status == STATUS_OK && chip->switched_on[CHIP_DMA_CLOCK] && i < DMA_CHANNELS; i++) {
+        uint32_t control;
+        status = link_read_word(
+            target->link, chip->family->dma_control + i * chip->family->dma_stride, &control, err);
+        if (control)
+            chip->switched_on[CHIP_DMA_CLOCK] = 0;
+    }
+    return status;
+}
+
+enum status chip_restore(struct target *target, struct error *err)
+{
+    const struct chip *chip = &target->chip;
+    enum status status = spare_used_dma(target, err);
+    for (unsigned which = CHIP_SWITCH_COUNT; status == STATUS_OK && which--;) {
+        uint32_t before;
+        if (chip->switched_on[which])
+            status = change(target->link, chip->family->switches[which].address,
+                            chip->switched_on[which], 0, &before, err);
+    }
+    return status;
+}
