@@ -44,7 +44,8 @@ const struct option recording_options[] = {
      "Halt the core for at most this share of the time. The default is 10; 100 lifts the cap."},
     {"swo", OPTION_TEXT, "HOST:PORT|DEVICE", "Beside a debugger, where the SWO bytes come from."},
     {"cpu-hz", OPTION_COUNT, "HZ",
-     "The core's clock. With it, fwprof sets the SWO pin's baud rate, and --rate applies to SWO."},
+     "The core's clock. With it, fwprof sets the SWO pin up, and times what comes from it."},
+    {"trace-hz", OPTION_COUNT, "HZ", "The clock of the SWO pin, where it is not the core's."},
     {0},
 };
 
@@ -60,6 +61,7 @@ static struct sampling_settings sampling_of(const struct arguments *arguments, u
         .swo = arguments_text(arguments, "swo", NULL),
         .baud = baud,
         .cpu_hz = arguments_integer(arguments, "cpu-hz", 0),
+        .trace_hz = arguments_integer(arguments, "trace-hz", 0),
     };
 }
 
@@ -259,10 +261,13 @@ static enum status record_by_wire(struct capture *capture, const struct argument
         connecting_append_links(err, false);
         return STATUS_USAGE;
     }
+    if (sampling.cpu_hz && !swo)
+        return error_usage(err, "--cpu-hz applies only to --method swo");
     struct byte_link *link = NULL;
     enum status status = kind->open_wire(arguments, sampling.baud, &link, err);
     if (status == STATUS_OK)
-        status = swo ? swo_capture(capture, link, err) : stream_capture_link(capture, link, err);
+        status = swo ? swo_capture(capture, link, sampling.cpu_hz, err)
+                     : stream_capture_link(capture, link, err);
     byte_link_close(link);
     return status;
 }
@@ -270,8 +275,8 @@ static enum status record_by_wire(struct capture *capture, const struct argument
 static enum status check_options(const struct arguments *arguments, const struct link_kind *kind,
                                  struct error *err)
 {
-    static const char *const need_debugger[] = {"core",        "leave", "stacks", "rate",
-                                                "max-stopped", "swo",   "cpu-hz"};
+    static const char *const need_debugger[] = {"core",        "leave", "stacks",  "rate",
+                                                "max-stopped", "swo",   "trace-hz"};
     for (size_t i = 0; kind->open_wire && i < ARRAY_COUNT(need_debugger); i++) {
         if (arguments_has(arguments, need_debugger[i]))
             return error_usage(err,

@@ -12,6 +12,8 @@ struct import {
     uint64_t dump;       /* Which of several dumps in a log to take, from 1; 0 for the last. */
     const char *columns; /* What the numbers of a list are, as in "time,pc"; null to work it out. */
     bool guessed;        /* Neither the user nor a signature has named the format. */
+    double rate;         /* Samples a second, as the user gave it; or 0. */
+    double cpu_hz;       /* The same for the clock that SWO's timestamps count. */
 };
 
 enum likelihood {

@@ -33,13 +33,13 @@ static enum status decode_all(struct import *import, struct swo_decoder *decoder
         status = input_peek_available(import->input, 1, &data, &size, err);
         if (status == STATUS_OK)
             status = swo_feed(decoder, data, size, err);
-        if (decoder->bytes >= LONGEST_SEARCH && !decoder->locked && decoder->samples == 0)
+        if (decoder->bytes >= LONGEST_SEARCH && !decoder->locked)
             break;
     }
     if (status != STATUS_OK && status != STATUS_END)
         return status;
     status = swo_finish(decoder, import->input->name, err);
-    bool is_other = import->guessed && !decoder->locked && decoder->samples == 0;
+    bool is_other = import->guessed && !decoder->locked;
     return status != STATUS_OK && is_other ? STATUS_END : status;
 }
 
@@ -48,8 +48,11 @@ static enum status read_swo(struct import *import, struct error *err)
     struct swo_decoder *decoder = calloc(1, sizeof *decoder);
     if (!decoder)
         return error_no_memory(err);
-    decoder->sink = import->sink;
+    decoder->events.sink = import->sink;
+    decoder->events.timestamp_hz = import->cpu_hz;
+    decoder->events.sample_hz = import->rate;
     enum status status = decode_all(import, decoder, err);
+    import->sink->meta->rate = swo_events_rate(&decoder->events);
     free(decoder);
     return status;
 }

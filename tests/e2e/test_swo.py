@@ -17,12 +17,10 @@ from support.fwprof import (FWPROF, SHARED_DATA, column, free_port, fwprof, repo
 from support.image import symbol_address
 from support.sim import (Chip, OpenOcd, assert_shares, assert_workload_shares, usb_environment,
                          workload)
-from support.swo import OVERFLOW, SLEEP, frames, other_packet, pc_packet, sigrok_samples
+from support.swo import (DEMCR, DWT_CTRL, ITM_TCR, OVERFLOW, SLEEP, TPIU_ACPR, TPIU_FFCR, TPIU_SPPR,
+                         frames, other_packet, pc_packet, sigrok_samples, start_tracing)
 
 REAL_CAPTURE = SHARED_DATA / "stm32f105-swo.bin"
-DEMCR, DWT_CTRL, ITM_TER, ITM_TCR, ITM_LAR = 0xe000edfc, 0xe0001000, 0xe0000e00, 0xe0000e80, \
-    0xe0000fb0
-TPIU_ACPR, TPIU_SPPR, TPIU_FFCR = 0xe0040010, 0xe00400f0, 0xe0040304
 FAST = 10_000_000  # Cycles in a second of wall time.
 
 needs_real_capture = pytest.mark.skipif(not REAL_CAPTURE.exists(),
@@ -189,14 +187,6 @@ def test_sleep_gets_its_share_through_the_probes_own_input(defines):
                "--baud", 2_000_000, "--samples", 5000, env=usb_environment(chip.usb()))
         assert (registers(chip), chip.word(DEMCR)) == before
     assert_shares(report(), {"[sleep]": 0.8, "sixty": 0.12, "thirty": 0.06, "ten": 0.02})
-
-
-def start_tracing(chip, prescaler=3, dwt_control=0x1001 | 10 << 1):
-    """As firmware or a debugger's script would."""
-    for address, value in [(DEMCR, 1 << 24), (TPIU_ACPR, prescaler), (TPIU_SPPR, 2),
-                           (ITM_LAR, 0xc5acce55), (ITM_TCR, 0x10009), (ITM_TER, 1),
-                           (DWT_CTRL, dwt_control)]:
-        chip.write_word(address, value)
 
 
 @contextmanager

@@ -147,19 +147,18 @@ static uint64_t tick_cycles(const struct trace *trace)
     return UINT64_C(1) << 2 * (trace->itm_control >> 8 & 3);
 }
 
-/* A local timestamp follows the packets that it is of, and gives the ticks since the last. */
+/* A local timestamp follows all packets of one cycle, and gives the ticks since the last. */
 static void send_time(struct chip *chip)
 {
     struct trace *trace = &chip->cpu->trace;
-    uint64_t ticks = (chip->cpu->now - trace->stamped_at) / tick_cycles(trace);
-    if (!is_stamping(chip) || (!ticks && !trace->stamp_is_late))
+    trace->stamp_is_late |= !has_room(chip, TIME_BYTES);
+    if (!has_room(chip, TIME_BYTES))
         return;
-    if (!has_room(chip, TIME_BYTES)) {
-        trace->stamp_is_late = true;
-        return;
-    }
+    uint64_t cycle = trace->stamp_due && !trace->stamp_is_late ? trace->stamp_due : chip->cpu->now;
+    uint64_t ticks = (cycle - trace->stamped_at) / tick_cycles(trace);
     trace->stamped_at += ticks * tick_cycles(trace);
-    if (ticks <= LONGEST_SHORT_TIME && !trace->stamp_is_late) {
+    trace->stamp_due = 0;
+    if (ticks && ticks <= LONGEST_SHORT_TIME && !trace->stamp_is_late) {
         transmit(chip, (uint8_t)(ticks << 4));
         return;
     }
@@ -175,8 +174,10 @@ static uint64_t next_time_event(struct chip *chip)
     const struct trace *trace = &chip->cpu->trace;
     if (!is_stamping(chip))
         return NEVER;
-    return trace->stamp_is_late ? room_at(chip, TIME_BYTES)
-                                : trace->stamped_at + LONGEST_TIME * tick_cycles(trace);
+    if (trace->stamp_is_late)
+        return room_at(chip, TIME_BYTES);
+    return trace->stamp_due ? trace->stamp_due + 1
+                            : trace->stamped_at + LONGEST_TIME * tick_cycles(trace);
 }
 
 static bool send_packet(struct chip *chip, uint8_t header, uint32_t payload, size_t size)
@@ -184,6 +185,8 @@ static bool send_packet(struct chip *chip, uint8_t header, uint32_t payload, siz
     struct trace *trace = &chip->cpu->trace;
     if (!is_sending(chip))
         return false;
+    if (next_time_event(chip) <= chip->cpu->now)
+        send_time(chip);
     if (!has_room(chip, size + 1 + trace->overflowed)) {
         trace->overflowed = true;
         return false;
@@ -196,7 +199,7 @@ static bool send_packet(struct chip *chip, uint8_t header, uint32_t payload, siz
     transmit(chip, header);
     for (size_t i = 0; i < size; i++)
         transmit(chip, (uint8_t)(payload >> 8 * i));
-    send_time(chip);
+    trace->stamp_due = is_stamping(chip) ? chip->cpu->now : 0;
     return true;
 }
 

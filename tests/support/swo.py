@@ -8,10 +8,33 @@ from pathlib import Path
 
 SLEEP = b"\x15\x00"
 OVERFLOW = b"\x70"
+DEMCR, DWT_CTRL = 0xe000edfc, 0xe0001000
+ITM_TER, ITM_TCR, ITM_LAR = 0xe0000e00, 0xe0000e80, 0xe0000fb0
+TPIU_ACPR, TPIU_SPPR, TPIU_FFCR = 0xe0040010, 0xe00400f0, 0xe0040304
+
+
+def start_tracing(chip, prescaler=3, dwt_control=0x1001 | 10 << 1, itm_control=0x10009):
+    """As firmware or a debugger's script would."""
+    for address, value in [(DEMCR, 1 << 24), (TPIU_ACPR, prescaler), (TPIU_SPPR, 2),
+                           (ITM_LAR, 0xc5acce55), (ITM_TCR, itm_control), (ITM_TER, 1),
+                           (DWT_CTRL, dwt_control)]:
+        chip.write_word(address, value)
 
 
 def pc_packet(address):
     return struct.pack("<BI", 0x17, address)
+
+
+def exception_packet(action, number):
+    return struct.pack("<BH", 0x0e, ["enter", "exit", "return"].index(action) + 1 << 12 | number)
+
+
+def time_packet(ticks, late=False):
+    """A local timestamp, in the shortest form."""
+    if 0 < ticks < 7 and not late:
+        return bytes([ticks << 4])
+    groups = [ticks >> shift & 0x7f for shift in range(0, max(ticks.bit_length(), 1), 7)]
+    return bytes([0xd0 if late else 0xc0, *(group | 0x80 for group in groups[:-1]), groups[-1]])
 
 
 def other_packet(random):
@@ -62,14 +85,19 @@ def frames(tagged, random=None, sync_every=0):
     return bytes(result)
 
 
-def sigrok_samples(data, framed):
-    """The count at each PC, by sigrok-cli, from the waveform of a UART that sends these bytes."""
+def sigrok(data, framed, annotations):
+    """What sigrok-cli makes of the waveform of a UART that sends these bytes."""
     levels = [1] * 8
     for byte in data:
         levels += [0, *(byte >> bit & 1 for bit in range(8)), 1]
     Path("waveform.bin").write_bytes(bytes(level for level in levels + [1] * 8 for _ in range(3)))
     decoders = "uart:rx=0:baudrate=1000000," + ("arm_tpiu:stream=1," if framed else "") + "arm_itm"
-    output = subprocess.check_output(
+    return subprocess.check_output(
         ["sigrok-cli", "-i", "waveform.bin", "-I", "binary:numchannels=1:samplerate=3000000",
-         "-P", decoders, "-A", "arm_itm=dwt_pc"], text=True)
+         "-P", decoders, "-A", f"arm_itm={annotations}"], text=True)
+
+
+def sigrok_samples(data, framed):
+    """The count at each PC."""
+    output = sigrok(data, framed, "dwt_pc")
     return Counter(int(text, 16) for text in re.findall(r"PC: (0x\w+)", output))

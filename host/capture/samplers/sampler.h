@@ -12,9 +12,10 @@ struct sampling_settings {
     double rate;        /* At most this many samples a second; 0 for no cap. */
     double max_stopped; /* The share of the time that halting may take; 1 for no cap. */
 
-    const char *swo; /* HOST:PORT or a device, or null. */
-    unsigned baud;   /* Of that device. */
-    uint64_t cpu_hz; /* 0 where not given. */
+    const char *swo;   /* HOST:PORT or a device, or null. */
+    unsigned baud;     /* Of that device. */
+    uint64_t cpu_hz;   /* 0 where not given. */
+    uint64_t trace_hz; /* The same. */
 };
 
 /* The sampling of one core. */

@@ -7,7 +7,9 @@
 
 extern const struct sampler sampler_swo;
 
-/* The whole capture, from a wire alone. The firmware or another tool has set the DWT up. */
-enum status swo_capture(struct capture *capture, struct byte_link *link, struct error *err);
+/* The whole capture, from a wire alone. The firmware or another tool has set the DWT up.
+`cpu_hz` is 0 where unknown. */
+enum status swo_capture(struct capture *capture, struct byte_link *link, uint64_t cpu_hz,
+                        struct error *err);
 
 #endif

@@ -98,8 +98,12 @@ static enum status import_file(struct capture *capture, const struct arguments *
 
     struct importing importing = {capture, arguments_real(arguments, "rate", 0)};
     struct input input;
-    struct import import = {&input, &capture->sink, arguments_integer(arguments, "dump", 0),
-                            arguments_text(arguments, "columns", NULL)};
+    struct import import = {&input,
+                            &capture->sink,
+                            arguments_integer(arguments, "dump", 0),
+                            arguments_text(arguments, "columns", NULL),
+                            .rate = importing.rate,
+                            (double)arguments_integer(arguments, "cpu-hz", 0)};
     size_t format = arguments_choice(arguments, "format", FORMAT_AUTO);
     const struct importer *importer = format == FORMAT_AUTO ? NULL : importer_at(format - 1);
     if (import.columns)
@@ -137,6 +141,7 @@ static const struct option options[] = {
     {"format", OPTION_CHOICE, "FORMAT", "What INPUT holds. The default tells it from the content.",
      .choices = format_name},
     {"rate", OPTION_AMOUNT, "HZ", "The samples were taken this often, whatever INPUT says."},
+    {"cpu-hz", OPTION_COUNT, "HZ", "The core's clock, which the timestamps of SWO count."},
     {"dump", OPTION_COUNT, "N", "Of several dumps in a log, take this one, from 1."},
     {"columns", OPTION_TEXT, "NAMES",
      "What the columns of a list of addresses are, as in time,pc,count. Any but pc and count is "

@@ -56,7 +56,7 @@ bool swo_evidence_add(struct swo_evidence *evidence, enum itm_kind kind, uint32_
         evidence->strays++;
         return false;
     }
-    evidence->samples += kind == ITM_PC || kind == ITM_SLEEP;
+    evidence->samples += kind == ITM_PC || kind == ITM_SLEEP || kind == ITM_ENTERED;
     return true;
 }
 

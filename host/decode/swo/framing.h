@@ -26,7 +26,7 @@ struct swo_packet {
 
 /* How much some packets look like a profile. Noise makes few samples that lie near each other. */
 struct swo_evidence {
-    size_t samples; /* Of sleep, or of a PC that is near a recent one. */
+    size_t samples; /* Of sleep, or of a PC that is near a recent one; and entries to handlers. */
     size_t strays;  /* PCs that are not. */
     size_t errors;
     uint32_t recent_pcs[4];

@@ -16,7 +16,9 @@ enum {
     HEADER_EXCEPTION = 0x0e,
     HEADER_SLEEP = 0x15,
     HEADER_PC = 0x17,
-    FIRST_LONG_LOCAL_TIME = 0xc0,
+    FIRST_LONG_LOCAL_TIME = 0xc0, /* The three after it say that something was delayed. */
+    LONG_LOCAL_TIME_MASK = 0xcf,
+    SHORT_TIME_SHIFT = 4,
     FIRST_WATCHPOINT_SOURCE = 8,
     LAST_WATCHPOINT_SOURCE = 23,
     /* Armv8.1-M reports the overflow of a performance counter. */
@@ -59,6 +61,10 @@ static enum itm_kind begin_packet(struct itm *itm, uint8_t header)
         return expect(itm, header == HEADER_GLOBAL_TIME_LOW ? 4 : 6);
     bool is_local_time =
         !(header & 0x0f) && (header < CONTINUES || header >= FIRST_LONG_LOCAL_TIME);
+    if (is_local_time && header && header < CONTINUES) {
+        itm->value = header >> SHORT_TIME_SHIFT;
+        return ITM_TIME;
+    }
     if (header & EXTENSION || is_local_time)
         return expect(itm, header & CONTINUES ? 4 : 0);
     return ITM_INVALID;
@@ -68,9 +74,11 @@ static enum itm_kind end_exception_packet(struct itm *itm)
 {
     uint32_t action = (itm->value & ~(uint32_t)EXCEPTION_NUMBER) >> EXCEPTION_ACTION_SHIFT;
     itm->value &= EXCEPTION_NUMBER;
-    if (action == EXCEPTION_ENTERED || action == EXCEPTION_RETURNED_TO)
-        return ITM_EXCEPTION;
-    return action == EXCEPTION_EXITED ? ITM_NOTHING : ITM_INVALID;
+    if (action == EXCEPTION_RETURNED_TO)
+        return ITM_RETURNED;
+    if (action == EXCEPTION_EXITED)
+        return ITM_EXITED;
+    return action == EXCEPTION_ENTERED && itm->value ? ITM_ENTERED : ITM_INVALID;
 }
 
 static enum itm_kind end_source_packet(struct itm *itm)
@@ -87,6 +95,19 @@ static enum itm_kind end_source_packet(struct itm *itm)
     }
 }
 
+/* The payload of a timestamp or an extension has seven bits in each byte. */
+static enum itm_kind continue_chain(struct itm *itm, uint8_t byte)
+{
+    if (!(byte & CONTINUES))
+        itm->missing = 0;
+    if ((itm->header & LONG_LOCAL_TIME_MASK) != FIRST_LONG_LOCAL_TIME)
+        return ITM_NOTHING;
+    itm->value |= (uint32_t)(byte & ~CONTINUES) << 7 * itm->size++;
+    if (itm->missing)
+        return ITM_NOTHING;
+    return itm->header == FIRST_LONG_LOCAL_TIME ? ITM_TIME : ITM_LATE_TIME;
+}
+
 enum itm_kind itm_push(struct itm *itm, uint8_t byte)
 {
     if (byte == SYNC_END && itm->zeros == SYNC_ZEROS) {
@@ -97,11 +118,8 @@ enum itm_kind itm_push(struct itm *itm, uint8_t byte)
     if (!itm->missing)
         return begin_packet(itm, byte);
     itm->missing--;
-    if (!(itm->header & SIZE_BITS)) {
-        if (!(byte & CONTINUES))
-            itm->missing = 0;
-        return ITM_NOTHING;
-    }
+    if (!(itm->header & SIZE_BITS))
+        return continue_chain(itm, byte);
     itm->value |= (uint32_t)byte << 8 * itm->size++;
     return itm->missing ? ITM_NOTHING : end_source_packet(itm);
 }

@@ -5,11 +5,15 @@
 #include <stdint.h>
 
 enum itm_kind {
-    ITM_NOTHING, /* The packet goes on, or it is a time stamp or the like. */
+    ITM_NOTHING, /* The packet goes on, or it is of no interest. */
     ITM_PC,      /* A periodic sample; the PC of a watchpoint is none. */
     ITM_SLEEP,
     ITM_OVERFLOW,
-    ITM_EXCEPTION, /* `value` is the exception that is now active, or 0 for none. */
+    ITM_ENTERED, /* `value` is the exception. */
+    ITM_EXITED,
+    ITM_RETURNED,  /* To the exception in `value`, or with 0 to thread mode. */
+    ITM_TIME,      /* Of the packets since the last; `value` is the ticks since then. */
+    ITM_LATE_TIME, /* The same, but the packets' events were some time before it. */
     ITM_TEXT,      /* `size` bytes for stimulus port 0, the first in the low bits of `value`. */
     ITM_INVALID,   /* No chip sends this: bytes were lost, or this is not ITM. */
 };

@@ -1,6 +1,5 @@
 #include "decode/swo/swo.h"
 
-#include "base/buffer.h"
 #include "base/text.h"
 #include "image/image.h"
 
@@ -11,63 +10,12 @@ enum {
     CONVINCING_SCORE = 6,
 };
 
-static enum status add_sample(struct swo_decoder *decoder, const struct swo_packet *packet,
-                              struct error *err)
-{
-    if (packet->kind == ITM_PC && (packet->value == 0 || packet->value == UINT32_MAX))
-        return sink_loss(decoder->sink, decoder->stamp, LOSS_INVALID_READS, 1, err);
-    if (!sink_room(decoder->sink))
-        return STATUS_OK;
-    decoder->samples++;
-    uint64_t pc = packet->value;
-    struct raw_sample sample = {
-        .weight = 1,
-        .addresses = &pc,
-        .depth = packet->kind == ITM_PC,
-        .interrupt = decoder->exception,
-        .activity = packet->kind == ITM_PC ? ACTIVITY_AWAKE : ACTIVITY_ASLEEP,
-    };
-    return sink_sample(decoder->sink, decoder->stamp, &sample, err);
-}
-
-static void pass_text_on(struct swo_decoder *decoder, const struct swo_packet *packet)
-{
-    uint8_t text[sizeof packet->value];
-    bytes_store(text, packet->value, sizeof text, false);
-    sink_log(decoder->sink, text, packet->size);
-}
-
 /* Near damage, only a sample is believed, and a PC only where the firmware has code. */
 static bool survives_damage(const struct swo_decoder *decoder, const struct swo_packet *packet)
 {
-    return packet->kind == ITM_SLEEP || (packet->kind == ITM_PC && decoder->sink->image &&
-                                         image_code_range_at(decoder->sink->image, packet->value));
-}
-
-static enum status accept(struct swo_decoder *decoder, const struct swo_packet *packet,
-                          struct error *err)
-{
-    switch (packet->kind) {
-    case ITM_PC:
-    case ITM_SLEEP:
-        return add_sample(decoder, packet, err);
-    case ITM_OVERFLOW:
-        /* The packet that told of a handler's end may be among those lost. */
-        decoder->exception = 0;
-        if (!sink_room(decoder->sink))
-            break;
-        decoder->overflows++;
-        return sink_loss(decoder->sink, decoder->stamp, LOSS_GAPS, 1, err);
-    case ITM_EXCEPTION:
-        decoder->exception = (uint16_t)packet->value;
-        break;
-    case ITM_TEXT:
-        pass_text_on(decoder, packet);
-        break;
-    default:
-        break;
-    }
-    return STATUS_OK;
+    return packet->kind == ITM_SLEEP ||
+           (packet->kind == ITM_PC && decoder->events.sink->image &&
+            image_code_range_at(decoder->events.sink->image, packet->value));
 }
 
 /* One reading of the window. Its packets are in the decoder's. */
@@ -107,10 +55,12 @@ static size_t end_of_partial_start(const struct swo_decoder *decoder, const stru
 enum status swo_note_loss(struct swo_decoder *decoder, struct error *err)
 {
     bool known = decoder->in_damage;
-    decoder->exception = 0;
     decoder->in_damage = true;
     decoder->damaged_places += !known;
-    return sink_loss(decoder->sink, decoder->stamp, LOSS_GAPS, !known, err);
+    enum status status = swo_events_break(&decoder->events, err);
+    return status == STATUS_OK ? sink_loss(decoder->events.sink, swo_events_stamp(&decoder->events),
+                                           LOSS_GAPS, !known, err)
+                               : status;
 }
 
 static enum status commit(struct swo_decoder *decoder, const struct reading *reading, bool reframed,
@@ -127,9 +77,14 @@ static enum status commit(struct swo_decoder *decoder, const struct reading *rea
     decoder->evidence = reading->evidence;
     decoder->used = 0;
 
+    if (!damaged)
+        swo_events_preview(&decoder->events, decoder->packets + start, reading->count - start);
     for (size_t i = 0; status == STATUS_OK && i < reading->count; i++) {
-        if ((!damaged && i >= start) || survives_damage(decoder, &decoder->packets[i]))
-            status = accept(decoder, &decoder->packets[i], err);
+        const struct swo_packet *packet = &decoder->packets[i];
+        if (!damaged && i >= start)
+            status = swo_events_take(&decoder->events, packet, err);
+        else if (survives_damage(decoder, packet))
+            status = swo_events_take_stray(&decoder->events, packet, err);
     }
     return status;
 }
@@ -194,33 +149,40 @@ enum status swo_feed(struct swo_decoder *decoder, const uint8_t *data, size_t si
 static enum status explain_losses(struct swo_decoder *decoder, struct error *err)
 {
     enum status status = STATUS_OK;
-    if (decoder->overflows)
+    if (decoder->events.overflows)
         status = sink_warn(
-            decoder->sink, err, "swo-overflow",
+            decoder->events.sink, err, "swo-overflow",
             "the chip's trace buffer overflowed %s times, each losing an unknown number "
             "of samples, so sleep reads too high and code that sends other trace too low; "
             "raise the SWO baud rate, sample less often, or trace less",
-            text_count(decoder->overflows).text);
+            text_count(decoder->events.overflows).text);
     if (status == STATUS_OK && decoder->damaged_places)
-        status = sink_warn(decoder->sink, err, "swo-damaged",
+        status = sink_warn(decoder->events.sink, err, "swo-damaged",
                            "SWO bytes were lost or garbled in %s places, and samples with them; "
                            "check the baud rate against the core's clock, or lower it",
                            text_count(decoder->damaged_places).text);
-    if (status == STATUS_OK && decoder->sink->lost[LOSS_INVALID_READS])
-        status = sink_warn(decoder->sink, err, "invalid-reads",
+    if (status == STATUS_OK && decoder->events.sink->lost[LOSS_INVALID_READS])
+        status = sink_warn(decoder->events.sink, err, "invalid-reads",
                            "%s samples held no address, and are left out; the core was in code "
                            "that may not be traced, such as the secure side",
-                           text_count(decoder->sink->lost[LOSS_INVALID_READS]).text);
+                           text_count(decoder->events.sink->lost[LOSS_INVALID_READS]).text);
     return status;
 }
 
 enum status swo_finish(struct swo_decoder *decoder, const char *source, struct error *err)
 {
     enum status status = decoder->used ? judge(decoder, true, err) : STATUS_OK;
+    if (status == STATUS_OK)
+        status = swo_events_finish(&decoder->events, err);
     if (status != STATUS_OK)
         return status;
-    if (decoder->samples)
+    if (decoder->events.samples || decoder->events.sink->trace_events)
         return explain_losses(decoder, err);
+    if (decoder->events.has_exceptions)
+        return error_set(err,
+                         "%s has interrupts but no PC samples; their timeline needs timestamps "
+                         "(TSENA in ITM_TCR), and the core's clock from --cpu-hz",
+                         source);
     if (!decoder->bytes)
         return error_set(
             err,

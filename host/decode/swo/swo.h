@@ -1,31 +1,26 @@
 /*
- * Turns the bytes of an SWO pin into samples, in constant memory. The input may start anywhere. SWO
- * has no checksum: where bytes were lost, the framing is found again, and the loss counts as a gap.
+ * Turns the bytes of an SWO pin into samples and interrupts, in constant memory. The input may
+ * start anywhere. SWO has no checksum: where bytes were lost, the framing is found again, and the
+ * loss counts as a gap.
  */
 #ifndef DECODE_SWO_SWO_H
 #define DECODE_SWO_SWO_H
 
-#include "decode/swo/framing.h"
-#include "event/sink.h"
+#include "decode/swo/events.h"
 
 enum {
     SWO_WINDOW_SIZE = 512,  /* Bytes are judged this many at a time. */
     SWO_SEARCH_SIZE = 4096, /* Until the framing is known, this many are kept. */
 };
 
-/* Set the first group, and zero the rest. */
+/* Set the first group of `events`, and zero the rest. */
 struct swo_decoder {
-    struct sink *sink;        /* Its log gets what the firmware writes to stimulus port 0. */
-    struct event_stamp stamp; /* Of the bytes that are being fed. */
-
+    struct swo_events events;
     uint64_t bytes;
-    uint64_t samples;
-    uint64_t overflows;
     uint64_t damaged_places;
 
     bool locked;
     bool in_damage;
-    uint16_t exception;
     struct swo_framing framing;
     struct swo_evidence evidence;
     size_t used;
@@ -38,7 +33,7 @@ enum status swo_feed(struct swo_decoder *decoder, const uint8_t *data, size_t si
                      struct error *err);
 /* Counts a loss that the receiver told of. */
 enum status swo_note_loss(struct swo_decoder *decoder, struct error *err);
-/* Decodes the rest and explains any losses. No sample at all is an error that names `source`. */
+/* Decodes the rest and explains any losses. To find nothing is an error that names `source`. */
 enum status swo_finish(struct swo_decoder *decoder, const char *source, struct error *err);
 
 #endif
