@@ -18,7 +18,7 @@ __attribute__((noinline)) static float smooth(float speed)
 #ifdef FIX_ARITHMETIC
         speed = 0.9f * speed + 0.1f * reading;
 #else
-        speed = 0.9 * speed + 0.1 * reading;
+        speed = (float)(0.9 * speed + 0.1 * reading);
 #endif
     }
     return speed;
