@@ -106,8 +106,7 @@ static void append_frames(struct buffer *out, const struct profile *profile, uin
             profile_lines_at(profile, profile->frames.items[stack].address, &depth);
         if (depth == 0)
             names[count++] = ROW_UNKNOWN;
-        for (size_t i = 0; i < depth && count <= FRAMES_SHOWN; i++)
-{
+        for (size_t i = 0; i < depth && count <= FRAMES_SHOWN; i++) {
             /* Recursion, or a function inlined into its own clone, would only take up room. */
             names[count] = profile->functions.items[lines[i].function].name;
             count += count == 0 || names[count] != names[count - 1];
