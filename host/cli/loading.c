@@ -13,7 +13,8 @@
 #include <math.h>
 
 enum {
-    TASKS_LISTED = 20
+    TASKS_LISTED = 20,
+    LEAST_RESOLUTIONS = 5, /* In a range whose ends hardly matter. */
 };
 
 const struct option core_options[] = {
@@ -40,6 +41,17 @@ const struct option time_options[] = {
     {0},
 };
 
+/* Exact counts are summed between round times, and so cut cleanly at those. */
+static bool is_too_fine(const struct profile *profile, struct time_range range)
+{
+    double resolution = replay_resolution(profile);
+    if (profile->meta.unit == UNIT_INSTRUCTIONS &&
+        fabs(remainder(range.from, resolution)) < 1e-12 &&
+        fabs(remainder(range.to, resolution)) < 1e-12)
+        return false;
+    return range.to - range.from < LEAST_RESOLUTIONS * resolution;
+}
+
 static enum status keep_time(const struct arguments *arguments, struct profile *profile,
                              const char *path, struct error *err)
 {
@@ -57,6 +69,11 @@ static enum status keep_time(const struct arguments *arguments, struct profile *
         return error_set(err, "%s ends at %s, before --from", path, text_moment(contents.end).text);
     uint64_t whole = profile->total;
     enum status status = profile_keep_time(profile, range, err);
+    if (status == STATUS_OK && profile->total && is_too_fine(profile, range))
+        status = profile_warn(profile, err, "coarse-times",
+                              "the samples know their times only to %s, so "
+                              "some near the ends of the range may belong outside it",
+                              text_seconds(replay_resolution(profile)).text);
     if (status == STATUS_OK && contents.weight < whole)
         status = profile_warn(profile, err, "untimed-samples",
                               "%s of the capture's %s have no time, and are left out",

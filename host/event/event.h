@@ -17,6 +17,10 @@ struct event_stamp {
     uint8_t core;
 };
 
+/* Seconds over which a source may sum its samples; and exact counts, beside trace events. */
+#define USUAL_TIME_RESOLUTION 10e-3
+#define TRACED_TIME_RESOLUTION 250e-6
+
 /* For what was summed before it reached the host, such as a histogram. */
 #define UNSTAMPED ((struct event_stamp){0})
 

@@ -15,10 +15,6 @@ enum {
 
 #define NO_BLOCK UINT32_MAX
 
-/* Counts are summed over slices of the guest's time. A trace also ends one at each switch. */
-static const double usual_slice = 10e-3;
-static const double traced_slice = 250e-6;
-
 struct block {
     struct block_entry start;
     struct block_exit end; /* When it runs whole. */
@@ -148,7 +144,7 @@ static double time_now(const struct flow_analyser *flow)
 /* Slices end at round times, so that a range with round ends has exact counts. */
 static void begin_slice(struct flow_analyser *flow)
 {
-    double length = flow->traces ? traced_slice : usual_slice;
+    double length = flow->traces ? TRACED_TIME_RESOLUTION : USUAL_TIME_RESOLUTION;
     flow->slice_begin = time_now(flow);
     flow->slice_end = (floor(flow->slice_begin / length + 1e-6) + 1) * length;
     flow->flush_at = saturating_round((flow->slice_end - flow->slept) * flow->rate);

@@ -14,6 +14,7 @@ struct gatherer {
     const struct interval *subject;
     struct time_range range;
     struct buffer text;
+    bool has_functions;        /* They tell what ran more finely than the counts do. */
     struct tally since_holder; /* Runs of other tasks, since the holder last changed its state. */
 };
 
@@ -30,6 +31,74 @@ static const char *place_name(struct gatherer *gatherer, uint32_t task, uint16_t
     const char *handler =
         interrupt ? timeline_handler_name(gatherer->names->profile, interrupt, core) : NULL;
     return handler ? handler : timeline_interval_name(gatherer->names, &place);
+}
+
+/* The innermost functions of a stack, from the inside out; one more than are shown. */
+struct path {
+    const char *names[FRAMES_SHOWN + 1];
+    size_t count;
+};
+
+/* Recursion, or a function inlined into its own clone, would only take up room. */
+static void add_caller(struct path *path, const char *name)
+{
+    if (path->count <= FRAMES_SHOWN && (path->count == 0 || path->names[path->count - 1] != name))
+        path->names[path->count++] = name;
+}
+
+static struct path path_of_sample(const struct profile *profile, const struct sample *sample)
+{
+    struct path path = {0};
+    if (sample->context.flags & (SAMPLE_ASLEEP | SAMPLE_MASKED))
+        add_caller(&path, sample->context.flags & SAMPLE_ASLEEP ? ROW_SLEEP : ROW_MASKED);
+    uint32_t stack = sample_blames_stack(sample) && !(sample->context.flags & SAMPLE_ASLEEP)
+                         ? sample->stack
+                         : STACK_ROOT;
+    for (; stack >= STACK_FIRST && path.count <= FRAMES_SHOWN;
+         stack = profile->frames.items[stack].parent) {
+        size_t depth;
+        const struct source_line *lines =
+            profile_lines_at(profile, profile->frames.items[stack].address, &depth);
+        if (depth == 0)
+            add_caller(&path, ROW_UNKNOWN);
+        for (size_t i = 0; i < depth; i++)
+            add_caller(&path, profile->functions.items[lines[i].function].name);
+    }
+    return path;
+}
+
+static bool add_stack(struct gatherer *gatherer, struct path path, struct sample_context context,
+                      double amount)
+{
+    struct buffer *text = &gatherer->text;
+    const char *place = context.interrupt ? timeline_interrupt_name(gatherer->names,
+                                                                    context.interrupt, context.core)
+                                          : timeline_task_name(gatherer->names, context.task);
+    buffer_truncate(text, 0);
+    if (place && (context.task || context.interrupt) && !(context.flags & SAMPLE_ASLEEP))
+        buffer_printf(text, "%s: ", place);
+    if (path.count == 0)
+        add_caller(&path, ROW_UNKNOWN);
+    path.names[FRAMES_SHOWN] = "...";
+    while (path.count-- > 0) {
+        buffer_string(text, path.names[path.count]);
+        buffer_string(text, path.count ? " > " : "");
+    }
+    return place && !text->failed &&
+           tally_add(&gatherer->evidence->stacks, buffer_text(text), amount, 0);
+}
+
+static bool add_calls(struct gatherer *gatherer, const struct interval *busy)
+{
+    struct path path = {0};
+    for (size_t i = busy->depth; i-- > 0 && path.count <= FRAMES_SHOWN;) {
+        const struct function *function =
+            profile_function_of(gatherer->names->profile, busy->calls[i].id);
+        add_caller(&path, function ? function->name : ROW_UNKNOWN);
+    }
+    return add_stack(gatherer, path,
+                     (struct sample_context){busy->task, busy->interrupt, busy->core},
+                     busy->end - busy->begin);
 }
 
 static bool add_span(struct gatherer *gatherer, const struct interval *span)
@@ -53,6 +122,9 @@ static enum status take_interval(void *context, const struct interval *interval,
     bool fits = true;
     if (length <= 0)
         return STATUS_OK;
+    if (interval->kind == INTERVAL_BUSY && gatherer->has_functions && (own || on_core) &&
+        !add_calls(gatherer, interval))
+        return error_no_memory(err);
     if (interval->kind == INTERVAL_BUSY && own) {
         evidence->own += length;
     } else if (interval->kind == INTERVAL_BUSY && on_core) {
@@ -94,53 +166,6 @@ static enum status take_holder_interval(void *context, const struct interval *in
     return fits ? STATUS_OK : error_no_memory(err);
 }
 
-/* From the outermost frame that is shown. Inlined functions count. */
-static void append_frames(struct buffer *out, const struct profile *profile, uint32_t stack)
-{
-    const char *names[FRAMES_SHOWN + 1];
-    size_t count = 0;
-    for (; stack >= STACK_FIRST && count <= FRAMES_SHOWN;
-         stack = profile->frames.items[stack].parent) {
-        size_t depth;
-        const struct source_line *lines =
-            profile_lines_at(profile, profile->frames.items[stack].address, &depth);
-        if (depth == 0)
-            names[count++] = ROW_UNKNOWN;
-        for (size_t i = 0; i < depth && count <= FRAMES_SHOWN; i++) {
-            /* Recursion, or a function inlined into its own clone, would only take up room. */
-            names[count] = profile->functions.items[lines[i].function].name;
-            count += count == 0 || names[count] != names[count - 1];
-        }
-    }
-    if (count > FRAMES_SHOWN)
-        names[FRAMES_SHOWN] = "...";
-    if (count == 0)
-        names[count++] = ROW_UNKNOWN;
-    while (count-- > 0)
-        buffer_printf(out, "%s%s", names[count], count ? " > " : "");
-}
-
-static bool describe_sample(struct gatherer *gatherer, const struct sample *sample)
-{
-    struct buffer *text = &gatherer->text;
-    struct sample_context context = sample->context;
-    buffer_truncate(text, 0);
-    if (context.flags & SAMPLE_ASLEEP) {
-        buffer_string(text, ROW_SLEEP);
-        return !text->failed;
-    }
-    const char *place = context.interrupt ? timeline_interrupt_name(gatherer->names,
-                                                                    context.interrupt, context.core)
-                                          : timeline_task_name(gatherer->names, context.task);
-    if (place && (context.task || context.interrupt))
-        buffer_printf(text, "%s: ", place);
-    if (sample_blames_stack(sample))
-        append_frames(text, gatherer->names->profile, sample->stack);
-    if (context.flags & SAMPLE_MASKED)
-        buffer_printf(text, "%s" ROW_MASKED, sample_blames_stack(sample) ? " > " : "");
-    return place && !text->failed;
-}
-
 static enum status take_sample(void *context, const struct event *event, struct error *err)
 {
     struct gatherer *gatherer = context;
@@ -156,9 +181,8 @@ static enum status take_sample(void *context, const struct event *event, struct 
         evidence->masker = masker_of(gatherer->names->profile, sample);
         evidence->masker.longest = sample->longest_delay;
     }
-    return describe_sample(gatherer, sample) &&
-                   tally_add(&evidence->stacks, buffer_text(&gatherer->text),
-                             (double)sample->weight, 0)
+    return add_stack(gatherer, path_of_sample(gatherer->names->profile, sample), sample->context,
+                     (double)sample->weight)
                ? STATUS_OK
                : error_no_memory(err);
 }
@@ -177,7 +201,10 @@ enum status story_evidence_gather(struct evidence *evidence, struct timeline_nam
 {
     const struct profile *profile = names->profile;
     *evidence = (struct evidence){0};
-    struct gatherer gatherer = {evidence, names, subject, range};
+    struct gatherer gatherer = {evidence, names, subject, range,
+                                .has_functions =
+                                    replay_contents(profile).kinds >> TRACE_FUNCTION_ENTER & 1};
+    evidence->stacks_are_times = gatherer.has_functions;
     struct interval_consumer consumer = {&gatherer, ~(1U << INTERVAL_FUNCTION), take_interval};
     enum status status = intervals_replay(profile, range, &consumer, NULL, err);
 
@@ -189,7 +216,7 @@ enum status story_evidence_gather(struct evidence *evidence, struct timeline_nam
     if (status == STATUS_OK && block->block.holder)
         status = intervals_replay(profile, (struct time_range){block->begin, block->end}, &consumer,
                                   NULL, err);
-    if (status == STATUS_OK)
+    if (status == STATUS_OK && !gatherer.has_functions)
         status = replay(profile, (struct time_range){range.from, range.to + longest_delay(profile)},
                         REPLAY_SAMPLES, (struct event_consumer){&gatherer, take_sample}, err);
     tally_sort(&evidence->others);

@@ -17,6 +17,7 @@ struct evidence {
     struct tally preemptors; /* Tasks that ran while the holder of that block's mutex was ready. */
     struct tally spans;      /* Of other tasks and interrupts, as "'erase' in logger". */
     struct tally stacks;     /* The samples' weights, as "logger: save > erase". */
+    bool stacks_are_times;   /* They come from traced functions instead. */
     struct masker masker;    /* Of the sample that was held up longest; else all zeros. */
 };
 

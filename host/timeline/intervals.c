@@ -114,6 +114,8 @@ static void catch_up(struct tracker *tracker, struct core_state *core)
         interval.kind = core->in_gap ? INTERVAL_GAP : INTERVAL_BUSY;
         interval.id = core->in_gap && core->was_reset;
         interval.begin = core->last;
+        interval.calls = tracker_thread(tracker, core)->functions.items;
+        interval.depth = (uint32_t)tracker_thread(tracker, core)->functions.count;
         tracker_give(tracker, interval);
     }
     core->last = tracker->now;

@@ -22,6 +22,14 @@ enum interval_kind {
     INTERVAL_KIND_COUNT,
 };
 
+/* An interval that has begun. */
+struct opening {
+    double begin;
+    double cpu; /* Its thread's, then. */
+    uint32_t id;
+    bool cut;
+};
+
 struct interval {
     enum interval_kind kind;
     uint32_t id;
@@ -38,6 +46,8 @@ struct interval {
     bool straddles; /* A span that does not nest within the other spans of its task or handler. */
     uint32_t depth; /* How many interrupts, or spans or functions of its task, lay around it. */
     struct blocking block; /* Also of an activation: the wait that came before it. */
+    /* Of a busy one: the `depth` functions that it ran in, the outermost first. Not to be kept. */
+    const struct opening *calls;
 };
 
 /* Each function may end the replay early, and well, with STATUS_END. */

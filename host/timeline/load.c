@@ -15,8 +15,6 @@ enum {
 
 /* Keeps a time on the border of two slices in the later one, whatever division rounds it to. */
 static const double border = 1e-9;
-/* Exact mode without --trace stamps its counts no finer. */
-static const double exact_step = 0.01;
 
 struct measurer {
     struct load *load;
@@ -35,10 +33,10 @@ double load_round_step(const struct profile *profile, size_t slices)
 {
     struct time_range range = replay_extent(profile);
     double least = fmax((range.to - range.from) / (double)slices, 1e-9);
-    if (!has_schedule(profile) && profile->meta.unit == UNIT_INSTRUCTIONS)
-        least = fmax(least, exact_step);
-    else if (!has_schedule(profile) && profile->total)
+    if (!has_schedule(profile) && profile->total)
         least = fmax(least, (range.to - range.from) * LEAST_SAMPLES / (double)profile->total);
+    if (!has_schedule(profile))
+        least = fmax(least, replay_resolution(profile));
     double decade = pow(10, floor(log10(least)));
     double factor = least / decade - 1e-6;
     return decade * (factor <= 1 ? 1 : factor <= 2 ? 2 : factor <= 5 ? 5 : 10);
@@ -203,7 +201,7 @@ static bool prefers_events(const struct load *load, const struct profile *profil
     if (!has_schedule(profile) || load->summary.options.by == BY_FUNCTION)
         return false;
     if (profile->meta.unit == UNIT_INSTRUCTIONS)
-        return load->step < exact_step;
+        return load->step < USUAL_TIME_RESOLUTION;
     return profile->total == 0 ||
            (profile->tasks.count > 1 && profile->total / load->slices < ENOUGH_SAMPLES);
 }

@@ -10,8 +10,9 @@
 
 enum {
     MAX_OPEN = 256, /* Of one label. */
-    HAS_BEGUN = 1,
-    HAS_ENDED = 2,
+    HAS_BEGUN = 1,  /* Ever. */
+    HAS_ENDED = 2,  /* Since the last gap. */
+    DEED_BITS = 2,
 };
 
 /* At the end of a capture, a span this many times as old as its longest is not just unfinished. */
@@ -32,13 +33,20 @@ static uint32_t *open_spans_of(struct tracker *tracker, const struct interval *p
     return place->interrupt ? &core->handlers[0].thread.open_spans : &core->no_task.open_spans;
 }
 
+static uint32_t history_of(const struct tracker *tracker, const struct interval *place)
+{
+    uint32_t history = map_get(&tracker->span_history, place->id, thread_key(place));
+    if (history == MAP_NONE)
+        return 0;
+    return history & (history >> DEED_BITS == tracker->cuts ? HAS_BEGUN | HAS_ENDED : HAS_BEGUN);
+}
+
 /* Gives what the thread had done before. */
 static uint32_t note_history(struct tracker *tracker, const struct interval *place, uint32_t deed)
 {
-    uint32_t before = map_get(&tracker->span_history, place->id, thread_key(place));
-    before = before == MAP_NONE ? 0 : before;
-    if (!(before & deed) &&
-        !map_put(&tracker->span_history, place->id, thread_key(place), before | deed))
+    uint32_t before = history_of(tracker, place);
+    if (!(before & deed) && !map_put(&tracker->span_history, place->id, thread_key(place),
+                                     (uint32_t)tracker->cuts << DEED_BITS | before | deed))
         tracker_no_memory(tracker);
     return before;
 }
@@ -84,12 +92,15 @@ void spans_begin(struct tracker *tracker, struct core_state *core, uint32_t numb
     interval.kind = INTERVAL_SPAN;
     interval.id = number;
     interval.cpu = tracker_thread(tracker, core)->cpu;
+    bool in_unknown_task =
+        tracker->cuts && !core->knows_task && !core->depth && tracker->tasks.count > 1;
     note_history(tracker, &interval, HAS_BEGUN);
     size_t outer = innermost_of(label, &interval);
     if (outer)
         label->open.items[outer - 1].overtaken = true;
     interval.depth = (*open_spans_of(tracker, &interval))++;
-    if (!vector_push(&label->open, ((struct open_span){interval})))
+    if (!vector_push(&label->open,
+                     ((struct open_span){interval, .in_unknown_task = in_unknown_task})))
         tracker_no_memory(tracker);
 }
 
@@ -107,9 +118,9 @@ void spans_end(struct tracker *tracker, struct core_state *core, uint32_t number
     }
     size_t index = own ? own - 1 : 0;
     const struct open_span *open = &label->open.items[index];
-    /* A task's first end since a gap may be of a span that began in the gap. */
+    /* A task's first end may be of a span that it began before the capture did. */
     if (!own && !(history & HAS_ENDED) && open->interval.task && place.task &&
-        note_history(tracker, &open->interval, HAS_BEGUN) & HAS_ENDED)
+        history_of(tracker, &open->interval) & HAS_ENDED)
         return;
     label->has_ended = true;
     label->overlaps |= !own || open->overtaken;
@@ -122,6 +133,8 @@ void spans_end(struct tracker *tracker, struct core_state *core, uint32_t number
 static bool never_ends(const struct tracker *tracker, const struct label_state *label,
                        const struct open_span *open, bool for_good)
 {
+    if (open->in_unknown_task)
+        return false;
     if (open->overtaken && !label->overlaps)
         return true;
     return for_good &&
@@ -145,5 +158,5 @@ void spans_cut(struct tracker *tracker, struct core_state *core, bool for_good)
             close_span(tracker, label, i, -1, true);
         }
     }
-    map_free(&tracker->span_history);
+    tracker->cuts++;
 }

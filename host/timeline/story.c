@@ -165,10 +165,12 @@ static void tell_stacks(const struct teller *teller)
         end_line(teller->out);
         return;
     }
-    const char *unit = profile_unit_name(profile->meta.unit);
-    buffer_printf(teller->out,
-                  "Hot stacks, of %s %s:", text_count(saturating_round(stacks->sum)).text,
-                  stacks->sum == 1 && profile->meta.unit == UNIT_SAMPLES ? "sample" : unit);
+    if (teller->evidence->stacks_are_times)
+        buffer_string(teller->out, "Hot stacks:");
+    else
+        buffer_printf(teller->out,
+                      "Hot stacks, of %s sample%s:", text_count(saturating_round(stacks->sum)).text,
+                      stacks->sum == 1 ? "" : "s");
     end_line(teller->out);
     for (size_t i = 0; i < stacks->entries.count && i < LISTED; i++) {
         double share = stacks->entries.items[i].amount / stacks->sum;

@@ -8,14 +8,6 @@ enum {
     MAX_NESTED_INTERRUPTS = 32
 };
 
-/* An interval that has begun. */
-struct opening {
-    double begin;
-    double cpu; /* Its thread's, then. */
-    uint32_t id;
-    bool cut;
-};
-
 /* What code runs in: a task, a handler, or a core with no task. */
 struct thread_state {
     double cpu; /* How long it has run. */
@@ -64,6 +56,7 @@ struct core_state {
 struct open_span {
     struct interval interval; /* With its thread's CPU time at the start. */
     bool overtaken;           /* Its thread has begun another of that label since. */
+    bool in_unknown_task;     /* It began after a gap, and before a switch. */
 };
 
 struct label_state {
@@ -87,7 +80,8 @@ struct tracker {
     VECTOR(struct core_state) cores;
     VECTOR(struct task_state) tasks;
     VECTOR(struct label_state) labels;
-    struct map span_history; /* What each thread has done with each label since the last gap. */
+    struct map span_history; /* What each thread has done with each label. */
+    uint16_t cuts;           /* How often gaps have cut the spans. It wraps. */
 };
 
 void tracker_give(struct tracker *tracker, struct interval interval);

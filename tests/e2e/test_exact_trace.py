@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.emulation import exact, periodic, run
-from support.fwprof import build_firmware, column, fwprof, report
+from support.fwprof import build_firmware, column, fwprof, report, warnings
 from support.kernels import STARTS, WAITS, kernel
 
 
@@ -27,6 +27,8 @@ def test_counts_have_their_time_without_a_trace():
         column(whole, "total")["job"] / 9]
     slices = json.loads(fwprof("timeline", "--json", "exact.fwprof").stdout)["slices"]
     assert slices[5]["shares"]["[sleep]"] == pytest.approx(parts[5]["idle"], abs=1e-6)
+    assert warnings(parts[5]) == {}
+    assert "coarse-times" in warnings(report("exact.fwprof", "--from", "9ms", "--to", "17ms"))
     assert "--trace" in fwprof("latency", "exact.fwprof", status=1).stderr
 
 
@@ -40,8 +42,8 @@ def test_durations_are_those_of_the_loops():
     assert 20 < tick["wall"]["max"] * result["rate"] < 35
     assert [tick["period"][key] for key in ("min", "max")] == pytest.approx([1e-3, 1e-3], abs=1e-6)
     assert slow["wall"]["max"] == pytest.approx(slow["cpu"]["max"] + tick["wall"]["max"], abs=2e-9)
-    assert "main > untouched > spin" in fwprof(
-        "latency", "exact.fwprof", "--worst", "untouched").stdout
+    story = fwprof("latency", "exact.fwprof", "--worst", "SysTick").stdout
+    assert "%  SysTick: SysTick_Handler > spin" in story and "main" not in story
 
 
 def assert_trace_equals_counts(result, names):

@@ -1,7 +1,7 @@
 """Capture files as each released format version wrote them. These must read for ever."""
 
 from support.emulation import stacks
-from support.fwprof import FIXTURES, column, report, warnings
+from support.fwprof import FIXTURES, column, fwprof, report, warnings
 
 
 def test_version_1_with_stacks_and_tasks():
@@ -20,3 +20,9 @@ def test_version_1_with_timed_calls():
     assert result["rows"][0].items() >= {
         "name": "checksum", "file": "/firmware/gate.c", "line": 10, "self": 7201209,
         "total": 7201209, "calls": 500, "longest": 14403}.items()
+
+
+def test_version_1_with_times():
+    path = FIXTURES / "capture-v1-times.fwprof"
+    assert column(report(path, "--from", "10ms", "--to", "20ms"), "total")["job"] == 20005
+    assert "job (function) took 640 us" in fwprof("latency", path, "--worst", "job").stdout

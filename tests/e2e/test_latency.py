@@ -114,6 +114,15 @@ def test_an_interrupt_may_begin_a_span_that_a_task_ends():
     assert (row["wall"]["min"], row["wall"]["max"], row["cpu"]) == (4 * MS, 5 * MS, None)
 
 
+def test_an_end_after_a_gap_does_not_end_another_task_s_span():
+    capture = Capture().event(0, "switch", "a")
+    spans((1, 2), (3, None), (11, 15), (None, 13), capture=capture).event(4 * MS, "gap")
+    capture.event(10 * MS, "switch", "b").event(12 * MS, "switch", "a")
+    capture.event(14 * MS, "switch", "b").save()
+    row = rows()["work"]
+    assert (row["count"], row["wall"]["max"], row["ended_twice"]) == (2, 4 * MS, 0)
+
+
 def test_a_task_that_moves_between_cores_keeps_its_times():
     capture = Capture().event(0, "switch", "idle0").event(0, "switch", "idle1", core=1)
     capture.event(1 * MS, "ready", "mover").event(2 * MS, "switch", "mover")
@@ -209,7 +218,7 @@ def test_a_range_counts_only_what_lies_inside_it():
 def test_the_table_has_a_line_for_each_kind_of_time():
     inversion().save()
     text = fwprof("latency").stdout
-    assert re.search(r"19 +1.00 ms +1.39 ms +1.00 ms +8.50 ms +8.50 ms +0.1 s +control\n", text)
+    assert re.search(r"19 +1.00 ms +1.39 ms +1.00 ms +8.50 ms +8.50 ms +0.10* s +control\n", text)
     assert re.search(r"CPU time\n.* wait to run\n.* period, jitter 10.0 ms\n", text)
 
 

@@ -35,10 +35,10 @@ static enum status warn(struct profile *profile, const struct load *load, struct
             load->summary.options.by != BY_FUNCTION ? "samples, task switches or interrupts"
                                                     : "samples",
             profile->trace_events ? "; `fwprof latency` shows its events" : "");
-    if (!load->from_events && load->step < profile->meta.time_error)
+    if (!load->from_events && load->step < replay_resolution(profile))
         return profile_warn(profile, err, "coarse-times",
                             "the samples know their times only to %s, which is more than a step",
-                            text_seconds(profile->meta.time_error).text);
+                            text_seconds(replay_resolution(profile)).text);
     return STATUS_OK;
 }
 

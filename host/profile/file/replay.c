@@ -60,6 +60,15 @@ struct timed_contents replay_contents(const struct profile *profile)
     return contents;
 }
 
+double replay_resolution(const struct profile *profile)
+{
+    if (profile->meta.time_error > 0)
+        return profile->meta.time_error;
+    if (!profile->trace_events)
+        return USUAL_TIME_RESOLUTION;
+    return profile->meta.unit == UNIT_INSTRUCTIONS ? TRACED_TIME_RESOLUTION : 0;
+}
+
 bool profile_is_cut(const struct profile *profile)
 {
     return profile->range.from > 0 || isfinite(profile->range.to);

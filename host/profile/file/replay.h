@@ -20,6 +20,8 @@ struct timed_contents {
 };
 
 struct timed_contents replay_contents(const struct profile *profile);
+/* The seconds to which its samples know their times. */
+double replay_resolution(const struct profile *profile);
 /* Whether profile_keep_time has cut it. */
 bool profile_is_cut(const struct profile *profile);
 /* The part of the capture that the profile stands for: `profile->range`, but never infinite. */
