@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-/* A bucket's number is the top of a double that holds nanoseconds: 64 buckets to an octave. */
+/* A bucket's number is the top of a double that holds nanoseconds: 128 buckets to an octave. */
 enum {
-    BUCKET_SHIFT = 52 - 6
+    BUCKET_SHIFT = 52 - 7
 };
 
 static const double nanoseconds = 1e9;
@@ -21,18 +21,18 @@ static uint32_t bucket_of(double count)
 static bool make_room(struct distribution *distribution, uint32_t bucket)
 {
     size_t had = distribution->buckets.count;
-    if (had == 0)
-        distribution->first_bucket = bucket;
-    if (bucket >= distribution->first_bucket)
-        return vector_resize(&distribution->buckets,
-                             (size_t)(bucket - distribution->first_bucket) + 1);
-    size_t more = distribution->first_bucket - bucket;
-    if (!vector_resize(&distribution->buckets, had + more))
+    uint32_t first = had ? distribution->first_bucket : bucket;
+    size_t below = bucket < first ? first - bucket : 0;
+    size_t count = below ? had + below : (size_t)(bucket - first) + 1;
+    if (!vector_resize(&distribution->sums, count) || !vector_resize(&distribution->buckets, count))
         return false;
-    uint64_t *items = distribution->buckets.items;
-    memmove(items + more, items, had * sizeof *items);
-    memset(items, 0, more * sizeof *items);
-    distribution->first_bucket = bucket;
+    for (size_t i = had; below && i-- > 0;) {
+        distribution->buckets.items[i + below] = distribution->buckets.items[i];
+        distribution->sums.items[i + below] = distribution->sums.items[i];
+        distribution->buckets.items[i] = 0;
+        distribution->sums.items[i] = 0;
+    }
+    distribution->first_bucket = first - (uint32_t)below;
     return true;
 }
 
@@ -44,6 +44,7 @@ bool distribution_add(struct distribution *distribution, double seconds, double 
         !make_room(distribution, bucket))
         return false;
     distribution->buckets.items[bucket - distribution->first_bucket]++;
+    distribution->sums.items[bucket - distribution->first_bucket] += count;
     seconds = count / nanoseconds;
     if (distribution->count == 0 || seconds < distribution->min)
         distribution->min = seconds;
@@ -59,6 +60,7 @@ bool distribution_add(struct distribution *distribution, double seconds, double 
 void distribution_free(struct distribution *distribution)
 {
     vector_free(&distribution->buckets);
+    vector_free(&distribution->sums);
 }
 
 double distribution_bucket_start(const struct distribution *distribution, size_t index)
@@ -77,9 +79,6 @@ double distribution_quantile(const struct distribution *distribution, double sha
     size_t index = 0;
     for (uint64_t below = distribution->buckets.items[0]; (double)below < rank;)
         below += distribution->buckets.items[++index];
-    double middle = (distribution_bucket_start(distribution, index) +
-                     distribution_bucket_start(distribution, index + 1)) /
-                    2;
-    return fmin(fmax(round(middle * nanoseconds) / nanoseconds, distribution->min),
-                distribution->max);
+    return round(distribution->sums.items[index] / (double)distribution->buckets.items[index]) /
+           nanoseconds;
 }

@@ -13,14 +13,16 @@ struct distribution {
     double min;
     double max;
     double max_at;            /* When the first of the longest began. */
-    VECTOR(uint64_t) buckets; /* From the shortest up; each is at most 1.6% wide. */
+    VECTOR(uint64_t) buckets; /* From the shortest up; each is at most 0.8% wide. */
+    VECTOR(double) sums;      /* Of each bucket, so that a steady duration has exact quantiles. */
     uint32_t first_bucket;
 };
 
 /* False when memory runs out. */
 bool distribution_add(struct distribution *distribution, double seconds, double began_at);
 void distribution_free(struct distribution *distribution);
-/* The least duration that this share of them, from 0 to 1, do not exceed. There must be some. */
+/* The least duration that this share of them, from 0 to 1, do not exceed. 0 where there are none.
+ */
 double distribution_quantile(const struct distribution *distribution, double share);
 
 static inline double distribution_mean(const struct distribution *distribution)

@@ -75,6 +75,7 @@ static void leave_handler(struct tracker *tracker, struct core_state *core, bool
     interval.begin = handler->opening.begin;
     interval.cpu = handler->thread.cpu - handler->opening.cpu;
     interval.cut = cut || handler->opening.cut;
+    interval.lost_end = cut && !handler->opening.cut && interval.begin >= tracker->range.from;
     interval.depth = (uint32_t)--core->depth;
     tracker_give(tracker, interval);
 }

@@ -42,6 +42,7 @@ struct interval {
     uint8_t core;
     /* It began earlier or ended later, out of sight, so its length is no duration. */
     bool cut;
+    bool lost_end;  /* Of a cut interrupt: its beginning was seen. */
     bool woken;     /* A ready task that had been waiting, and was not just preempted. */
     bool straddles; /* A span that does not nest within the other spans of its task or handler. */
     uint32_t depth; /* How many interrupts, or spans or functions of its task, lay around it. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -44,8 +45,6 @@ static uint32_t add_row(struct measurer *measurer, const struct interval *interv
             return earlier;
         row.kind = LATENCY_FUNCTION;
         row.file = function ? function->file : NULL;
-    } else {
-        row.is_idle = task_details_of(&profile->task_details, interval->task).is_idle;
     }
     return row.name && vector_push(&latencies->rows, row) ? index : MAP_NONE;
 }
@@ -94,6 +93,7 @@ static bool add_duration(struct latency_row *row, const struct interval *interva
     double longest = row->wall.count ? row->wall.max : -1;
     bool fits = distribution_add(&row->wall, interval->end - interval->begin, interval->begin) &&
                 (interval->cpu < 0 || distribution_add(&row->cpu, interval->cpu, interval->begin));
+    row->count++;
     if (row->wall.max > longest)
         row->worst = *interval;
     if (row->kind == LATENCY_FUNCTION)
@@ -102,6 +102,28 @@ static bool add_duration(struct latency_row *row, const struct interval *interva
         fits &= add_period(&row->delay_periods, interval, gaps);
     row->delay_periods.last_end = interval->end;
     return fits && add_period(&row->periods, interval, gaps);
+}
+
+static void add_part(struct latency_row *row, const struct interval *interval)
+{
+    row->count += interval->lost_end;
+    row->longest_part = fmax(row->longest_part, interval->end - interval->begin);
+    row->periods.has_begun = false;
+    row->delay_periods.has_begun = false;
+}
+
+static bool is_left_out(const struct profile *profile, const struct interval *interval)
+{
+    switch (interval->kind) {
+    case INTERVAL_INTERRUPT:
+        return interval->id == TRACE_PROFILER_INTERRUPT;
+    case INTERVAL_SPAN:
+    case INTERVAL_FUNCTION:
+        return false;
+    default:
+        return task_details_of(&profile->task_details, interval->task).is_idle ||
+               (interval->kind == INTERVAL_READY && (interval->cut || !interval->woken));
+    }
 }
 
 static bool is_steady(const struct distribution *lengths)
@@ -120,8 +142,7 @@ static enum status take(void *context, const struct interval *interval, struct e
         latencies->gap_seconds += interval->end - interval->begin;
         return STATUS_OK;
     }
-    if ((interval->kind == INTERVAL_READY && (interval->cut || !interval->woken)) ||
-        (interval->kind == INTERVAL_INTERRUPT && interval->id == TRACE_PROFILER_INTERRUPT))
+    if (is_left_out(latencies->names.profile, interval))
         return STATUS_OK;
     bool fits;
     if (interval->kind == INTERVAL_READY) {
@@ -133,8 +154,8 @@ static enum status take(void *context, const struct interval *interval, struct e
     } else {
         struct latency_row *row = row_of(measurer, interval);
         fits = row && (interval->cut || add_duration(row, interval, latencies->gaps));
-        if (row && interval->cut && interval->end - interval->begin > row->longest_part)
-            row->longest_part = interval->end - interval->begin;
+        if (row && interval->cut)
+            add_part(row, interval);
     }
     return fits ? STATUS_OK : error_no_memory(err);
 }
@@ -178,7 +199,7 @@ static void drop_empty_rows(struct latencies *latencies)
     size_t kept = 0;
     for (size_t i = 0; i < latencies->rows.count; i++) {
         struct latency_row *row = &latencies->rows.items[i];
-        if (row->wall.count || row->faults.never_ended.count || row->faults.ended_twice.count)
+        if (row->count || row->faults.never_ended.count || row->faults.ended_twice.count)
             latencies->rows.items[kept++] = *row;
         else
             row_free(row);
@@ -205,8 +226,6 @@ static int compare_rows(const void *left, const void *right)
     const struct latency_row *other = right;
     if (one->kind != other->kind)
         return COMPARE(one->kind, other->kind);
-    if (one->is_idle != other->is_idle)
-        return COMPARE(one->is_idle, other->is_idle);
     return one->wall.max != other->wall.max ? COMPARE(other->wall.max, one->wall.max)
                                             : strcmp(one->name, other->name);
 }

@@ -34,7 +34,7 @@ struct latency_row {
     const char *name;
     const char *handler; /* Of an interrupt, its function; else null. */
     const char *file;    /* Of a function; else null. */
-    bool is_idle;
+    uint64_t count; /* Of those in `wall`; and of an interrupt, also those whose end was lost. */
     /* A task's are of its activations; or of its runs, if it never waits. */
     struct distribution wall;
     struct distribution cpu;
@@ -50,7 +50,7 @@ struct latency_row {
 /* Texts live as long as both this and the profile. */
 struct latencies {
     VECTOR(struct latency_row)
-    rows; /* By kind, then the longest first. Only a span's can be empty. */
+    rows; /* By kind, then the longest first. `wall` may be empty. */
     uint64_t gaps;
     double gap_seconds;
     struct timeline_names names;

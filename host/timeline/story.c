@@ -4,17 +4,15 @@
 #include "timeline/evidence.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum {
     LISTED = 4
 };
 
 /* Shares: of a period, that is late; and of the case, that is worth a word. */
-static const double least_lateness = 0.05;
+static const double least_lateness = 0.1;
 static const double least_listed = 0.02;
 static const double least_span = 0.2;
-static const double quantile_error = 0.01;
 
 struct teller {
     struct buffer *out;
@@ -29,12 +27,9 @@ static void end_line(struct buffer *out)
     buffer_u8(out, 0);
 }
 
-/* The mean is exact, and is the true period unless some were skipped. */
 static double usual_period(const struct latency_row *row)
 {
-    double median = distribution_quantile(&row->periods.lengths, 0.5);
-    double mean = distribution_mean(&row->periods.lengths);
-    return fabs(mean - median) <= quantile_error * median ? mean : median;
+    return distribution_quantile(&row->periods.lengths, 0.5);
 }
 
 bool story_exists(const struct latency_row *row, enum story_subject subject)
@@ -145,7 +140,7 @@ static void tell_masking(const struct teller *teller)
     masker_describe(masker, &name);
     if (masker->function)
         buffer_printf(teller->out,
-                      "Critical section: interrupts were masked for at least %s, until %s.",
+                      "Critical section: interrupts were masked for at least %s, by %s.",
                       text_seconds(masker->longest).text, name.text);
     else
         buffer_printf(teller->out,

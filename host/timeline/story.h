@@ -15,7 +15,7 @@ struct story {
     struct buffer lines;
 };
 
-/* Whether the row has such a case. Only a periodic one can be late, and only by a twentieth or
+/* Whether the row has such a case. Only a periodic one can be late, and only by a tenth or
  * more. */
 bool story_exists(const struct latency_row *row, enum story_subject subject);
 /* It replays the capture up to the case, twice. Free `lines` after a failure too. */

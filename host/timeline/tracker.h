@@ -127,8 +127,8 @@ void task_states_block(struct tracker *tracker, uint32_t number, struct blocking
 /* Ends all that the core's tasks were in, as cut. */
 void task_states_cut(struct tracker *tracker, struct core_state *core);
 
-void spans_begin(struct tracker *tracker, struct core_state *core, uint32_t label);
-void spans_end(struct tracker *tracker, struct core_state *core, uint32_t label);
+void spans_begin(struct tracker *tracker, struct core_state *core, uint32_t number);
+void spans_end(struct tracker *tracker, struct core_state *core, uint32_t number);
 /* The same for its spans. `for_good` is for the end of the capture. */
 void spans_cut(struct tracker *tracker, struct core_state *core, bool for_good);
 

@@ -21,7 +21,8 @@ test("its totals are ours, and it finds no slice unmatched", async () => {
     found.map((row) => [...row.children].map((cell) => cell.textContent)));
   for (const [name, seconds] of Object.entries(readJson("expected.json"))) {
     const theirs = rows.filter((row) => row[2].split(" ")[0] === name);
-    assert.deepEqual(theirs.map((row) => row[0].split(" ")[0]), [`${(seconds * 1e3).toFixed(2)}ms`]);
+    const ours = `${(seconds * 1e3).toFixed(2)}ms`;
+    assert.deepEqual(theirs.map((row) => row[0].split(" ")[0]), [ours]);
   }
   assert.deepEqual(complaints.filter((text) => !text.includes("GL")), []);
 });

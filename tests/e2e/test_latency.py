@@ -80,6 +80,16 @@ def test_nothing_is_measured_across_a_gap(kind):
     assert list(warnings(result)) == ["event-gaps"] and "40.5 ms" in warnings(result)["event-gaps"]
 
 
+def test_an_interrupt_whose_ends_are_lost_is_still_counted():
+    capture = Capture()
+    for time in range(8):
+        capture.event(time, "enter", 44).event(time + 0.1, "gap")
+    capture.save()
+    assert rows()["IRQ 28"].items() >= {"count": 8, "measured": 0, "wall": None}.items()
+    assert re.search(r"8( +\?){6} +IRQ 28", fwprof("latency").stdout)
+    assert "no duration" in fwprof("latency", "--budget", "IRQ 28=1", status=1).stderr
+
+
 def test_a_damaged_record_is_a_gap():
     capture = Capture().event(0, "mark", "start")
     data = bytearray(spans(*((10 * i, 10 * i + 1) for i in range(20)), capture=capture).data(4))
@@ -174,7 +184,7 @@ priority.
 
 control (task) began 5.00 ms late, at 0.245 s; its period is 20.0 ms
   Instead ran: logger for 5.00 ms.
-  Critical section: interrupts were masked for at least 5.50 ms, until exit_critical from dump.
+  Critical section: interrupts were masked for at least 5.50 ms, by exit_critical from dump.
   Hot stacks, of 6 samples:
    100%  logger: dump > exit_critical > [masked]
 """

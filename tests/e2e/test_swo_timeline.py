@@ -91,6 +91,7 @@ def test_the_real_capture_has_eight_entries_each_cut_by_an_overflow():
     entries = [at for at, event in enumerate(events) if event[1] == "enter"]
     assert [events[at][2] for at in entries] == [IRQ_28] * 8
     assert [events[at + 1][1] for at in entries] == ["gap"] * 8
+    assert latencies()["IRQ 28"].items() >= {"count": 8, "wall": None}.items()
     times = [events[at][0] for at in entries]
     assert {later - earlier for earlier, later in zip(times, times[1:])} <= {48, 49}
 
@@ -151,7 +152,7 @@ def test_no_duration_or_period_spans_a_mishap(mishap):
     imported(data, "--cpu-hz", HZ)
     row = latencies()["IRQ 8"]
     assert (cycles(row["wall"]), cycles(row["period"])) == ((100, 100), (1000, 1000))
-    assert row["count"] == 390 or mishap == "lost bytes" and row["count"] > 300
+    assert row["measured"] == 390 or mishap == "lost bytes" and row["measured"] > 300
     assert any(kind == "gap" for _, kind, _, _ in stored_events())
 
 

@@ -1,4 +1,4 @@
-"""A preemptive scheduler, stepped tick by tick: it makes events, and knows each job's true times."""
+"""A preemptive scheduler, stepped tick by tick: it makes events, and knows each job's times."""
 
 import random
 

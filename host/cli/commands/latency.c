@@ -81,7 +81,7 @@ static enum status check_name(const struct latencies *latencies, const char *nam
             nearest = row->name;
     }
     if (is_unfinished)
-        return error_set(err, "the span '%s' never both began and ended, so it has no duration",
+        return error_set(err, "'%s' was never seen both to begin and to end, so it has no duration",
                          name);
     error_write(err, "no span, task, interrupt or function named '%s' was seen from start to end",
                 name);

@@ -7,26 +7,25 @@
 
 #include <string.h>
 
-static void add_figures(struct table *table, const struct distribution *times, bool with_count)
+/* A count of 0 makes it a line of detail. */
+static void add_figures(struct table *table, const struct distribution *times, uint64_t count)
 {
     const double figures[] = {times->min, distribution_mean(times),
                               distribution_quantile(times, 0.5), distribution_quantile(times, 0.99),
                               times->max};
-    table_cell(table, COLOUR_PLAIN, "%s", with_count ? text_count(times->count).text : "");
+    enum colour colour = count ? COLOUR_PLAIN : COLOUR_DIM;
+    table_cell(table, colour, "%s", count ? text_count(count).text : "");
     for (size_t i = 0; i < ARRAY_COUNT(figures); i++)
-        table_cell(table,
-                   !with_count                     ? COLOUR_DIM
-                   : i + 1 == ARRAY_COUNT(figures) ? COLOUR_BOLD
-                                                   : COLOUR_PLAIN,
-                   "%s", text_seconds(figures[i]).text);
-    table_cell(table, with_count ? COLOUR_PLAIN : COLOUR_DIM, "%.6f s", times->max_at);
+        table_cell(table, count && i + 1 == ARRAY_COUNT(figures) ? COLOUR_BOLD : colour, "%s",
+                   times->count ? text_seconds(figures[i]).text : "?");
+    table_cell(table, colour, times->count ? "%.6f s" : "?", times->max_at);
 }
 
 static void add_detail(struct table *table, const struct distribution *times, const char *name)
 {
     if (!times->count)
         return;
-    add_figures(table, times, false);
+    add_figures(table, times, 0);
     table_label(table, COLOUR_DIM, "  ", name);
 }
 
@@ -34,9 +33,9 @@ static void add_row(struct table *table, const struct latency_row *row)
 {
     struct buffer name = {0};
     buffer_string(&name, row->name);
-    if (row->handler)
+    if (row->handler && strncmp(row->handler, row->name, strlen(row->name)) != 0)
         buffer_printf(&name, " (%s)", row->handler);
-    add_figures(table, &row->wall, true);
+    add_figures(table, &row->wall, row->count);
     table_label(table, COLOUR_PLAIN, "", buffer_text(&name));
     table->texts.failed |= name.failed;
     buffer_free(&name);
@@ -66,7 +65,7 @@ void latency_text(struct buffer *out, const struct latencies *latencies,
         size_t count = 0;
         for (size_t i = 0; i < latencies->rows.count; i++) {
             const struct latency_row *row = &latencies->rows.items[i];
-            if (row->kind == kind && row->wall.count && (count++ < limit || !limit))
+            if (row->kind == kind && row->count && (count++ < limit || !limit))
                 add_row(&table, row);
         }
         if (count == 0)
@@ -118,7 +117,8 @@ void latency_json_row(struct buffer *out, const struct latency_row *row)
     json_open(out, NULL, '{');
     json_text(out, "name", row->name);
     json_text(out, "kind", latency_kind_name(row->kind));
-    json_count(out, "count", row->wall.count, true);
+    json_count(out, "count", row->count, true);
+    json_count(out, "measured", row->wall.count, true);
     json_distribution(out, "wall", &row->wall);
     json_distribution(out, "cpu", &row->cpu);
     json_real(out, "worst_at", row->wall.max_at, row->wall.count > 0);
