@@ -5,6 +5,7 @@
 
 #ifdef CONFIG_FWPROF_OWN_TIMER
 #define TIMER_HZ CONFIG_FWPROF_OWN_TIMER_HZ
+#define TIMER_IRQ CONFIG_FWPROF_OWN_TIMER_IRQ
 #else
 #include "choose_timer.h"
 #define TIMER_HZ fwprof_zephyr_timer_hz
@@ -23,8 +24,20 @@
 /* The vector table names main's stack, which becomes a thread's. Handlers run on this one. */
 K_KERNEL_STACK_ARRAY_DECLARE(z_interrupt_stacks, CONFIG_MP_MAX_NUM_CPUS, CONFIG_ISR_STACK_SIZE);
 
-/* A debugger reads it, and does not see the data cache. */
-static __nocache uint32_t memory[CONFIG_FWPROF_MEMORY_SIZE / sizeof(uint32_t)];
+/* A flight recorder outlasts a reset. A debugger reads the block, and does not see a data cache. */
+#if defined(CONFIG_FWPROF_FLIGHT_RECORDER) && !defined(CONFIG_NOCACHE_MEMORY)
+#define PLACE __noinit
+#else
+#define PLACE __nocache
+#endif
+static PLACE uint32_t memory[CONFIG_FWPROF_MEMORY_SIZE / sizeof(uint32_t)];
+
+#if defined(CONFIG_FWPROF_CYCLE_COUNTER_HZ) && CONFIG_FWPROF_CYCLE_COUNTER_HZ
+static const struct fwprof_clock event_clock = {.hz = CONFIG_FWPROF_CYCLE_COUNTER_HZ};
+#elif defined(CONFIG_FWPROF_EVENTS)
+static const struct fwprof_clock event_clock = {.read = sys_clock_cycle_get_32,
+                                                .hz = CONFIG_SYS_CLOCK_HW_CYCLES_PER_SEC};
+#endif
 
 const struct fwprof_config fwprof_zephyr_config = {
     .memory = memory,
@@ -35,7 +48,7 @@ const struct fwprof_config fwprof_zephyr_config = {
     .rtos = &fwprof_zephyr_threads,
 #ifdef CONFIG_FWPROF_UART
     .transport = &fwprof_pull,
-#else
+#elif defined(CONFIG_FWPROF_RTT)
     .transport = &fwprof_rtt,
 #ifdef CONFIG_USE_SEGGER_RTT
     /* The console has the first channel, and SystemView the second. */
@@ -48,6 +61,10 @@ const struct fwprof_config fwprof_zephyr_config = {
     .stack_bytes = CONFIG_FWPROF_STACK_BYTES,
     .stack_top = z_interrupt_stacks[0] + sizeof z_interrupt_stacks[0],
 #endif
+#ifdef CONFIG_FWPROF_EVENTS
+    .events = &fwprof_events,
+    .clock = &event_clock,
+#endif
 };
 
 static int start(void)
@@ -55,6 +72,9 @@ static int start(void)
 #ifndef CONFIG_FWPROF_OWN_TIMER
     /* Direct, because the kernel's wrapper would hide the interrupted code's registers. */
     IRQ_DIRECT_CONNECT(TIMER_IRQ, 0, fwprof_zephyr_handler, TIMER_FLAGS);
+#endif
+#ifdef CONFIG_FWPROF_INTERRUPTS
+    FWPROF_RECORD_INTERRUPTS(CONFIG_NUM_IRQS, TIMER_IRQ);
 #endif
 #ifdef CONFIG_FWPROF_UART
     if (!fwprof_zephyr_uart_start()) {

@@ -345,7 +345,9 @@ put_handler(const struct stack *stack, const struct fwprof_registers *registers)
         return;
     scan->skipped = 0;
     if (!task.top) {
-        if (fwprof_current_task && fwprof_current_task->stack && has_room())
+        /* A kernel with no task may be idle inside its switch, as ThreadX is. */
+        const struct fwprof_task *current = fwprof_current_task;
+        if ((current ? current->stack != NULL : fwprof_sampler.config->rtos != NULL) && has_room())
             put_item(FWPROF_ITEM_SWITCHING);
         return;
     }

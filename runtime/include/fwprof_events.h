@@ -69,6 +69,14 @@ fwprof_this_interrupt(void)
 #define FWPROF_NO_IRQ (-16)
 void fwprof_record_interrupts(uint32_t *vectors, size_t count, int except);
 
+/* The same as a statement, with a table of its own for a chip that has so many IRQs. */
+#define FWPROF_RECORD_INTERRUPTS(irqs, except)                                                 \
+    do {                                                                                       \
+        static uint32_t fwprof_vectors[16 + (irqs)]                                            \
+            __attribute__((aligned(2 << (31 - __builtin_clz((4 * (16 + (irqs)) - 1) | 64))))); \
+        fwprof_record_interrupts(fwprof_vectors, 16 + (irqs), except);                         \
+    } while (0)
+
 #endif
 
 /* What a task waits for. */

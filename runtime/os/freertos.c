@@ -2,7 +2,8 @@
  * Names FreeRTOS's tasks with no hook in the application: each sample looks at the kernel's current
  * control block, through the mirror of it that the user's own FreeRTOS.h declares. It calls no
  * function of the kernel, which on an MPU port would be a system call, and on SMP take a lock. The
- * file is empty in a project that has no such header.
+ * file is empty in a project that has no such header. Its second half serves the hooks of
+ * fwprof_freertos.h.
  */
 #include "../core/tasks.h"
 
@@ -13,8 +14,12 @@
 
 #if defined(configNUMBER_OF_CORES) && configNUMBER_OF_CORES > 1
 extern TaskHandle_t volatile pxCurrentTCBs[configNUMBER_OF_CORES];
-#define CURRENT_BLOCK ((const StaticTask_t *)(void *)pxCurrentTCBs[portGET_CORE_ID()])
+#define CORE_COUNT configNUMBER_OF_CORES
+#define THIS_CORE portGET_CORE_ID()
+#define CURRENT_BLOCK ((const StaticTask_t *)(void *)pxCurrentTCBs[THIS_CORE])
 #else
+#define CORE_COUNT 1
+#define THIS_CORE 0
 extern TaskHandle_t volatile pxCurrentTCB;
 #define CURRENT_BLOCK ((const StaticTask_t *)(void *)pxCurrentTCB)
 #endif
@@ -25,6 +30,24 @@ extern TaskHandle_t volatile pxCurrentTCB;
 #define NAME ucDummy7
 #define LAST_STACK_WORD pxDummy8
 #define CREATION_NUMBER uxDummy10[0]
+#if configUSE_MUTEXES == 1
+#define OWN_PRIORITY uxDummy12[0] /* And not one that it has inherited. */
+#else
+#define OWN_PRIORITY uxDummy5
+#endif
+
+/* The same for a queue. A mutex has no storage. */
+#define STORAGE pvDummy1[0]
+#define ITEM_SIZE uxDummy4[2]
+#if tskKERNEL_VERSION_MAJOR * 100 + tskKERNEL_VERSION_MINOR >= 1001
+#define HOLDER pvDummy1[2]
+#else
+#define HOLDER pvDummy1[1]
+#endif
+
+#ifndef configIDLE_TASK_NAME
+#define configIDLE_TASK_NAME "IDLE"
+#endif
 
 /* No port's saved context is larger. */
 #define CONTEXT_BYTES (128 * sizeof(StackType_t))
@@ -120,4 +143,95 @@ FWPROF_NO_HOOKS void fwprof_freertos_switched(void)
         task->stack = NULL;
 }
 
+/* FreeRTOSConfig.h has included fwprof_freertos.h. */
+#ifdef FWPROF_FREERTOS_WAIT
+
+/* With several cores, a number follows the name. */
+FWPROF_INLINE bool is_idle(const StaticTask_t *block)
+{
+    static const char name[] = configIDLE_TASK_NAME;
+    for (unsigned i = 0; name[i] && i + 1 < configMAX_TASK_NAME_LEN; i++)
+        if (block->NAME[i] != (uint8_t)name[i])
+            return false;
+    return block->OWN_PRIORITY == 0;
+}
+
+FWPROF_SMALL static void describe_for_events(const void *handle, struct fwprof_task *task)
+{
+    const StaticTask_t *block = (const StaticTask_t *)handle;
+    task->identity = identity_of(block);
+    task->name = (const char *)block->NAME;
+    task->priority = (int16_t)block->OWN_PRIORITY;
+    task->is_idle = is_idle(block);
+}
+
+FWPROF_NO_HOOKS void fwprof_freertos_run(void)
+{
+    fwprof_event_switch(CURRENT_BLOCK, describe_for_events);
+}
+
+FWPROF_NO_HOOKS void fwprof_freertos_ready(const void *task)
+{
+    fwprof_event_ready(task, describe_for_events);
+}
+
+FWPROF_NO_HOOKS void fwprof_freertos_suspend(const void *task)
+{
+    fwprof_event_suspend(task, describe_for_events);
+}
+
+#if configQUEUE_REGISTRY_SIZE > 0
+/* The kernel keeps it for debuggers, and so its layout is fixed. */
+extern struct QUEUE_REGISTRY_ITEM {
+    const char *pcQueueName;
+    struct QueueDefinition *xHandle;
+} xQueueRegistry[configQUEUE_REGISTRY_SIZE];
+#endif
+
+FWPROF_NO_HOOKS void fwprof_freertos_wait_for_queue(const void *handle)
+{
+    const StaticQueue_t *queue = (const StaticQueue_t *)handle;
+    const char *name = NULL;
+#if configQUEUE_REGISTRY_SIZE > 0
+    for (unsigned i = 0; i < configQUEUE_REGISTRY_SIZE && !name; i++)
+        if (xQueueRegistry[i].xHandle == handle)
+            name = xQueueRegistry[i].pcQueueName;
+#endif
+    if (!queue->STORAGE)
+        fwprof_event_block(FWPROF_WAIT_MUTEX, queue, name, queue->HOLDER, describe_for_events);
+    else
+        fwprof_event_block(queue->ITEM_SIZE ? FWPROF_WAIT_QUEUE : FWPROF_WAIT_SEMAPHORE, queue,
+                           name, NULL, NULL);
+}
+
+#ifdef FWPROF_THIS_INTERRUPT
+
+/*
+ * The handlers that have entered, a byte each, with the innermost lowest. portYIELD_FROM_ISR tells
+ * of an exit also from one that has not, which would end the handler that it interrupted.
+ */
+static volatile uint32_t entered[CORE_COUNT];
+/* Not null where fwprof_record_interrupts tells of every handler already. */
+extern const volatile uint32_t *fwprof_wrapped_handlers;
+
+FWPROF_NO_HOOKS void fwprof_freertos_interrupt_enter(void)
+{
+    unsigned number = FWPROF_THIS_INTERRUPT;
+    if (fwprof_wrapped_handlers)
+        return;
+    entered[THIS_CORE] = entered[THIS_CORE] << 8 | (uint8_t)number;
+    fwprof_event_interrupt_enter(number);
+}
+
+FWPROF_NO_HOOKS void fwprof_freertos_interrupt_exit(void)
+{
+    uint32_t numbers = entered[THIS_CORE];
+    if (!numbers || (uint8_t)numbers != (uint8_t)FWPROF_THIS_INTERRUPT)
+        return;
+    fwprof_event_interrupt_exit();
+    entered[THIS_CORE] = numbers >> 8;
+}
+
+#endif
+#endif
 #endif

@@ -100,3 +100,9 @@ def test_stacks_lead_to_each_tasks_entry(adapter):
     profile(adapter, STACK_BYTES=512, RATE=2000)
     assert_true_shares(4)
     assert shares(report("--task", "worker 1"), "total")["entry"] > 0.97
+
+
+def test_a_kernel_that_idles_inside_its_switch_has_whole_stacks():
+    profile("threadx", STACK_BYTES=512, RATE=2000, IDLES=1)
+    totals = shares(report(), "total")
+    assert totals["PendSV_Handler"] > 0.1 and totals.get("[cut short]", 0) < 0.01

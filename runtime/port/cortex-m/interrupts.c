@@ -6,13 +6,13 @@
 #define FIRST_IRQ 16
 #define SYSTICK 15
 
-static const volatile uint32_t *handlers;
+const volatile uint32_t *fwprof_wrapped_handlers;
 
 FWPROF_NO_HOOKS static void fwprof_recorded_interrupt(void)
 {
     unsigned number = fwprof_port_interrupt();
     (fwprof_event_interrupt_enter)(number);
-    ((void (*)(void))handlers[number])();
+    ((void (*)(void))fwprof_wrapped_handlers[number])();
     (fwprof_event_interrupt_exit)();
 }
 
@@ -20,11 +20,12 @@ FWPROF_SMALL void(fwprof_record_interrupts)(uint32_t *vectors, size_t count, int
 {
     if (VECTOR_TABLE == (uint32_t)vectors)
         return;
-    handlers = (const volatile uint32_t *)VECTOR_TABLE;
+    const volatile uint32_t *handlers = (const volatile uint32_t *)VECTOR_TABLE;
     for (size_t number = 0; number < count; number++) {
         bool stays = number < SYSTICK || (int)number == FIRST_IRQ + except;
         vectors[number] = stays ? handlers[number] : (uint32_t)fwprof_recorded_interrupt;
     }
+    fwprof_wrapped_handlers = handlers;
     __asm__ volatile("dsb" ::: "memory");
     VECTOR_TABLE = (uint32_t)vectors;
     __asm__ volatile("dsb\n isb" ::: "memory");

@@ -1,4 +1,4 @@
-/* Stands in for FreeRTOS's header, with as much as its adapter reads. tasks.c fills the blocks. */
+/* Stands in for FreeRTOS's header, with as much as its adapter reads. The tests fill the blocks. */
 #ifndef STAND_IN_FREERTOS_H
 #define STAND_IN_FREERTOS_H
 
@@ -11,8 +11,14 @@
 #define configMAX_TASK_NAME_LEN 16
 #endif
 #define configRECORD_STACK_HIGH_ADDRESS 1
+#define configUSE_MUTEXES 1
+#define configQUEUE_REGISTRY_SIZE 2
 #define portSTACK_GROWTH (-1)
 #define portGET_CORE_ID() 1
+
+#ifdef HOOKS
+#include "fwprof_freertos.h"
+#endif
 
 typedef uint32_t StackType_t;
 
@@ -21,13 +27,21 @@ typedef struct {
 #ifdef MPU_WORDS
     uint32_t regions[MPU_WORDS];
 #endif
-    uint32_t lists_and_priority[11];
+    uint32_t lists[10];
+    unsigned long uxDummy5;
     void *pxDummy6;
     uint8_t ucDummy7[configMAX_TASK_NAME_LEN];
     void *pxDummy8;
 #if configUSE_TRACE_FACILITY == 1
     unsigned long uxDummy10[2];
 #endif
+    unsigned long uxDummy12[2];
 } StaticTask_t;
+
+typedef struct {
+    void *pvDummy1[3];
+    uint32_t union_and_lists[11];
+    unsigned long uxDummy4[3];
+} StaticQueue_t;
 
 #endif

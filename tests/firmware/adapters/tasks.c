@@ -48,6 +48,10 @@ TX_THREAD *_tx_thread_current_ptr;
 
 void scheduler_on_switch(struct task *task)
 {
+#ifdef IDLES
+    _tx_thread_current_ptr = NULL;
+    minor(TURNS_PER_MILLISECOND / 4);
+#endif
     _tx_thread_current_ptr = task ? &blocks[task - tasks] : NULL;
 }
 

@@ -11,7 +11,8 @@
 #define CONFIG_ISR_STACK_SIZE 1024
 #define CONFIG_SYS_CLOCK_HW_CYCLES_PER_SEC 25000000
 #define CONFIG_FWPROF_RATE_HZ 1000
-#define CONFIG_FWPROF_MEMORY_SIZE 4096
+#define CONFIG_NUM_IRQS 32
+#define CONFIG_FWPROF_MEMORY_SIZE 8192
 #define CONFIG_FWPROF_STACKS 1
 #define CONFIG_FWPROF_STACK_BYTES 512
 
@@ -37,19 +38,42 @@
 #define NODE_timer1_arm_cmsdk_timer 1
 #endif
 
+/* NOLINTBEGIN(*reserved-identifier,cert-dcl*) */
+#define _THREAD_PENDING 2
+#define _THREAD_SUSPENDED 16
+/* NOLINTEND(*reserved-identifier,cert-dcl*) */
+#define sys_dnode_is_linked(node) (*(node) != NULL)
+
 struct k_thread {
     char name[32];
     struct {
         uintptr_t start;
         size_t size;
     } stack_info;
+    struct {
+        void *pended_on;
+        uint8_t thread_state;
+        int8_t prio;
+        struct {
+            void *node;
+        } timeout;
+    } base;
+};
+
+struct k_mutex {
+    void *wait_q;
+    struct k_thread *owner;
+    int owner_orig_prio;
 };
 
 extern struct kernel {
     struct {
         struct k_thread *current;
+        struct k_thread *idle_thread;
     } cpus[1];
 } _kernel;
+
+uint32_t sys_clock_cycle_get_32(void);
 
 struct k_timer {
     void (*expire)(struct k_timer *timer);
@@ -61,5 +85,7 @@ void printk(const char *format, ...);
 
 extern void (*direct_handlers[])(void);
 #define IRQ_DIRECT_CONNECT(irq, priority, handler, flags) (direct_handlers[16 + (irq)] = (handler))
+
+#include <zephyr/tracing/tracing.h>
 
 #endif
