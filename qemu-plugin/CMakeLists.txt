@@ -1,16 +1,19 @@
-# QEMU loads this, so it is never built with the sanitizers.
-add_library(fwprof_qemu MODULE
-    plugin.c api.c counter.c memory.c rtt.c sleep.c system.c task.c trace.c turns.c
-    ../host/base/map.c)
-set_target_properties(fwprof_qemu PROPERTIES
-    PREFIX "" OUTPUT_NAME fwprof-qemu C_VISIBILITY_PRESET hidden)
-target_include_directories(fwprof_qemu PRIVATE ../host ../runtime/include)
-target_compile_options(fwprof_qemu PRIVATE -O2)
-target_link_libraries(fwprof_qemu PRIVATE ${CMAKE_DL_LIBS} $<$<BOOL:${WIN32}>:-static>)
-add_dependencies(fwprof fwprof_qemu)
-install(TARGETS fwprof_qemu LIBRARY DESTINATION lib/fwprof)
+# QEMU loads these, so they are never built with the sanitizers. The second is for interface 7.
+foreach(suffix "" "-7")
+    set(plugin fwprof-qemu${suffix})
+    add_library(${plugin} MODULE
+        plugin.c api.c counter.c memory.c rtt.c sleep.c system.c task.c trace.c turns.c
+        ../host/base/map.c)
+    set_target_properties(${plugin} PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
+    target_include_directories(${plugin} PRIVATE ../host ../runtime/include)
+    target_compile_options(${plugin} PRIVATE -O2)
+    target_link_libraries(${plugin} PRIVATE ${CMAKE_DL_LIBS} $<$<BOOL:${WIN32}>:-static>)
+    add_dependencies(fwprof ${plugin})
+    install(TARGETS ${plugin} LIBRARY DESTINATION lib/fwprof)
+endforeach()
+target_compile_definitions(fwprof-qemu-7 PRIVATE QEMU_INTERFACE_7)
 set_property(SOURCE ../host/emulator/qemu.c TARGET_DIRECTORY fwprof_host PROPERTY
-    COMPILE_DEFINITIONS FWPROF_PLUGIN="fwprof-qemu${CMAKE_SHARED_MODULE_SUFFIX}")
+    COMPILE_DEFINITIONS FWPROF_PLUGIN_SUFFIX="${CMAKE_SHARED_MODULE_SUFFIX}")
 
 # Each boards/NAME/board.ini is a row of the table in host/emulator/qemu.c.
 file(GLOB boards CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/boards/*/board.ini")

@@ -34,7 +34,11 @@ __attribute__((constructor)) static void choose_version(void)
     exports_find("qemu_plugin_scoreboard_new", &create_board);
     exports_find("qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu", &add_score);
     exports_find("qemu_plugin_u64_get", &read_score);
+#ifdef QEMU_INTERFACE_7
+    qemu_plugin_version = 7;
+#else
     qemu_plugin_version = create_board ? VERSION_WITH_SCOREBOARDS : VERSION_WITH_PLAIN_COUNTERS;
+#endif
 }
 
 bool counter_start(void)

@@ -237,9 +237,8 @@ static struct block *find_block(uint64_t address, const uint8_t *sizes, uint32_t
     return block;
 }
 
-static void instrument(uint64_t plugin, struct qemu_block *translated)
+static void instrument(struct qemu_block *translated)
 {
-    (void)plugin;
     uint8_t sizes[PLUGIN_MAX_BLOCK_LENGTH];
     size_t length = api.tb_n_insns(translated);
     if (length > PLUGIN_MAX_BLOCK_LENGTH)
@@ -271,10 +270,8 @@ static void instrument(uint64_t plugin, struct qemu_block *translated)
     api.register_vcpu_tb_exec_cb(translated, begin_block, QEMU_READS_NO_REGISTERS, block);
 }
 
-static void finish(uint64_t plugin, void *data)
+static void finish(void)
 {
-    (void)plugin;
-    (void)data;
     if (running != &before_start)
         end_block(counter_read(running_core));
     if (settings.rtt_pointer)
@@ -286,7 +283,7 @@ static void finish(uint64_t plugin, void *data)
 static void finish_on_abort(int number)
 {
     (void)number;
-    finish(0, NULL);
+    finish();
 }
 
 static bool read_settings(const char *path)
@@ -331,7 +328,6 @@ int qemu_plugin_install(uint64_t plugin, const void *facts, int count, char **ar
     if (settings.needs_clock && !reads_clock)
         _Exit(EXIT_SUCCESS);
     host_on_abort(finish_on_abort);
-    api.register_vcpu_tb_trans_cb(plugin, instrument);
-    api.register_atexit_cb(plugin, finish, NULL);
+    api_register(plugin, instrument, finish);
     return 0;
 }

@@ -390,13 +390,16 @@ enum lack {
     LACKS_NOTHING,
     LACKS_CLOCK,
     LACKS_PLUGINS,
+    LACKS_OLD_INTERFACE,
 };
 
 static enum lack find_lack(const struct run *run)
 {
     const struct plugin_progress *progress = &run->plugin.progress;
     if (run->settings->qemu.tracing != TRACE_NOTHING && guest_refused_plugin(&run->guest))
-        return LACKS_PLUGINS;
+        return guest_needs_interface_7(&run->guest) && !run->settings->qemu.interface_7
+                   ? LACKS_OLD_INTERFACE
+                   : LACKS_PLUGINS;
     bool gave_up = run->guest.qemu.needs_clock && progress->began &&
                    !(progress->abilities & PLUGIN_READS_CLOCK);
     return gave_up ? LACKS_CLOCK : LACKS_NOTHING;
@@ -456,6 +459,10 @@ enum status emulated_capture(struct capture *capture, const struct emulated_sett
                          image_info(capture->image)->cpu_name);
     enum lack lack = LACKS_NOTHING;
     enum status status = attempt(capture, &tried, &lack, err);
+    if (lack == LACKS_OLD_INTERFACE) {
+        tried.qemu.interface_7 = true;
+        status = attempt(capture, &tried, &lack, err);
+    }
     if (lack == LACKS_NOTHING ||
         (lack == LACKS_PLUGINS && (settings->exact || settings->qemu.until.entries)))
         return status;

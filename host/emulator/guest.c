@@ -12,6 +12,7 @@
 /* What a board prints where QEMU cannot exit with the firmware's status. */
 #define FAILURE_LINE "firmware exited with status "
 /* What QEMU prints on SIGINT, SIGTERM or SIGHUP, before it exits with 0. */
+#define NEEDS_INTERFACE_7 "only a minimum version of 7\n"
 #define SIGNAL_LINE ": terminating on signal "
 
 static const double seconds_to_end_line = 1;
@@ -51,7 +52,8 @@ void guest_show_last_errors(struct guest *guest)
 {
     /* QEMU remarks on having no network, on its clock and on being stopped, which are our doing. */
     struct text_tail *line = &guest->error_line;
-    bool is_remark = strstr(line->text, " has no peer\n") ||
+    bool is_remark = strstr(line->text, NEEDS_INTERFACE_7) ||
+                     strstr(line->text, " has no peer\n") ||
                      strstr(line->text, "icount sleep disabled and no active timers") ||
                      (guest->stopping && strstr(line->text, SIGNAL_LINE));
     if (line->size && !is_remark)
@@ -196,6 +198,11 @@ static enum status warn_of_cores(struct guest *guest, struct error *err)
                          ? "counts are exact, but for loops that wait for another core"
                          : "a sample that is due in another core's turn comes some microseconds "
                            "late, which the runtime's late_ticks should allow");
+}
+
+bool guest_needs_interface_7(const struct guest *guest)
+{
+    return guest_refused_plugin(guest) && strstr(guest->errors.text, NEEDS_INTERFACE_7);
 }
 
 enum status guest_judge_clock(struct guest *guest, struct error *err)

@@ -55,6 +55,7 @@ bool guest_hangs(struct guest *guest);
 /* These are for after QEMU has ended. */
 void guest_show_last_errors(struct guest *guest);
 bool guest_refused_plugin(const struct guest *guest);
+bool guest_needs_interface_7(const struct guest *guest);
 /* Warns if its sleep was not timed, or was skewed by the host. */
 enum status guest_judge_clock(struct guest *guest, struct error *err);
 /* Tells the sink how it ended: an error if it failed or hung. With `may_idle`, a final endless loop

@@ -241,14 +241,15 @@ static enum status add_firmware(struct launch *launch, struct error *err)
     return STATUS_OK;
 }
 
-static enum status find_plugin(struct buffer *path, struct error *err)
+static enum status find_plugin(bool interface_7, struct buffer *path, struct error *err)
 {
-    static const char *const places[] = {"/" FWPROF_PLUGIN, "/../lib/fwprof/" FWPROF_PLUGIN};
+    static const char *const places[] = {"", "/../lib/fwprof"};
     enum status status = path_of_program(path, err);
     size_t folder_size = path->size;
     for (size_t i = 0; i < ARRAY_COUNT(places) && status == STATUS_OK; i++) {
         buffer_truncate(path, folder_size);
-        buffer_string(path, places[i]);
+        buffer_printf(path, "%s/fwprof-qemu%s" FWPROF_PLUGIN_SUFFIX, places[i],
+                      interface_7 ? "-7" : "");
         status = buffer_status(path, err);
         if (status == STATUS_OK && file_exists(buffer_text(path)))
             return STATUS_OK;
@@ -268,7 +269,7 @@ static enum status add_plugin(struct launch *launch, struct error *err)
         status = temporary_file_create(&launch->qemu->plugin_settings, settings.data, settings.size,
                                        err);
     if (status == STATUS_OK)
-        status = find_plugin(&path, err);
+        status = find_plugin(launch->settings->interface_7, &path, err);
     add_word(launch, "-plugin");
     buffer_string(&launch->text, "file=");
     append_escaped(launch, buffer_text(&path));

@@ -23,6 +23,7 @@ struct qemu_settings {
     struct plugin_task_layout task;
     /* Leave QEMU's clock to follow the host's during sleep, unless the arguments say otherwise. */
     bool follows_host;
+    bool interface_7; /* Load the plugin that is built for that version of QEMU's interface. */
 };
 
 struct qemu {
