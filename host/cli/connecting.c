@@ -4,6 +4,7 @@
 #include "cli/console.h"
 #include "event/identity.h"
 #include "link/bytes/bytes.h"
+#include "target/cortex_m/claim.h"
 #include "target/identity.h"
 
 #include <limits.h>
@@ -141,6 +142,17 @@ void connecting_set_leaving(const struct arguments *arguments, struct target *ta
         target->leave_stopped = leaving == LEAVE_HALTED;
 }
 
+enum status connecting_decide_leaving(const struct arguments *arguments, struct target *target,
+                                      struct error *err)
+{
+    bool was_halted;
+    enum status status = claim_adopt(target, &was_halted, err);
+    if (was_halted)
+        console_note("core %u was left halted by an fwprof that was killed", target->link_core);
+    connecting_set_leaving(arguments, target);
+    return status;
+}
+
 enum status connecting_open(const struct arguments *arguments, const struct link_kind *kind,
                             const struct link_settings *settings, struct image *image,
                             struct target *target, struct error *err)
@@ -149,9 +161,7 @@ enum status connecting_open(const struct arguments *arguments, const struct link
     enum status status = kind->open_debugger(arguments, settings, &link, err);
     if (status == STATUS_OK)
         status = target_open(target, link, image, err);
-    if (status == STATUS_OK)
-        connecting_set_leaving(arguments, target);
-    return status;
+    return status == STATUS_OK ? connecting_decide_leaving(arguments, target, err) : status;
 }
 
 enum status connecting_advise(const struct arguments *arguments, struct link *link,

@@ -20,6 +20,9 @@ bool connecting_wants_all_cores(const struct arguments *arguments);
 /* With no log. */
 struct link_settings connecting_settings(const struct arguments *arguments,
                                          const struct image *image);
+/* The same, but a core that a killed fwprof left halted counts as one that ran. */
+enum status connecting_decide_leaving(const struct arguments *arguments, struct target *target,
+                                      struct error *err);
 /* Connects through a debugger. End with target_close, which is safe after a failure too. */
 enum status connecting_open(const struct arguments *arguments, const struct link_kind *kind,
                             const struct link_settings *settings, struct image *image,

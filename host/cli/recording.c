@@ -49,7 +49,7 @@ const struct option recording_options[] = {
     {0},
 };
 
-static struct sampling_settings sampling_of(const struct arguments *arguments, unsigned baud)
+struct sampling_settings recording_sampling(const struct arguments *arguments)
 {
     size_t method = arguments_choice(arguments, "method", 0);
     const char *implied = arguments_has(arguments, "swo") ? sampler_swo.name : NULL;
@@ -59,7 +59,7 @@ static struct sampling_settings sampling_of(const struct arguments *arguments, u
         .rate = arguments_real(arguments, "rate", 0),
         .max_stopped = arguments_real(arguments, "max-stopped", DEFAULT_MAX_STOPPED) / 100,
         .swo = arguments_text(arguments, "swo", NULL),
-        .baud = baud,
+        .baud = (unsigned)arguments_integer(arguments, "baud", BYTE_LINK_DEFAULT_BAUD),
         .cpu_hz = arguments_integer(arguments, "cpu-hz", 0),
         .trace_hz = arguments_integer(arguments, "trace-hz", 0),
     };
@@ -125,12 +125,6 @@ static enum status connect_to_each(struct capture *capture, const struct argumen
     return status;
 }
 
-static bool link_has_core(const struct link *link, unsigned core)
-{
-    return core < link->core_count && link->operations->select_core &&
-           !(core < 64 && link->absent_cores >> core & 1);
-}
-
 static enum status add_other_cores(struct capture *capture, const struct arguments *arguments,
                                    struct targets *targets, struct error *err)
 {
@@ -144,8 +138,8 @@ static enum status add_other_cores(struct capture *capture, const struct argumen
         status = target_open_core(target, first, (uint8_t)core,
                                   cores_image(&capture->sink, (uint8_t)core), err);
         if (status == STATUS_OK)
-            connecting_set_leaving(arguments, target);
-        else
+            status = connecting_decide_leaving(arguments, target, err);
+        if (status != STATUS_OK)
             error_prefix(err, "core %u", core);
     }
     if (status == STATUS_OK && targets->count == 1)
@@ -236,8 +230,7 @@ static enum status record_by_debugger(struct capture *capture, const struct argu
         status = check_core_elfs(&capture->sink, &targets, err);
     for (size_t i = 0; status == STATUS_OK && i < targets.count; i++)
         status = check_firmware(capture, arguments, &targets.items[i], targets.count == 1, err);
-    struct sampling_settings sampling =
-        sampling_of(arguments, connecting_settings(arguments, capture->image).baud);
+    struct sampling_settings sampling = recording_sampling(arguments);
     if (status == STATUS_OK && targets.count > 1 && sampling.method &&
         strcmp(sampling.method, sampler_swo.name) == 0)
         status = error_usage(err, "SWO is taken from one core at a time; choose it with --core N");
@@ -253,8 +246,7 @@ static enum status record_by_debugger(struct capture *capture, const struct argu
 static enum status record_by_wire(struct capture *capture, const struct arguments *arguments,
                                   const struct link_kind *kind, struct error *err)
 {
-    struct sampling_settings sampling =
-        sampling_of(arguments, connecting_settings(arguments, capture->image).baud);
+    struct sampling_settings sampling = recording_sampling(arguments);
     bool swo = sampling.method && strcmp(sampling.method, sampler_swo.name) == 0;
     if (sampling.method && !swo && strcmp(sampling.method, "stream") != 0) {
         error_write(err, "--method %s needs a debugger", sampling.method);

@@ -2,11 +2,13 @@
 #ifndef CLI_RECORDING_H
 #define CLI_RECORDING_H
 
-#include "capture/capture.h"
+#include "capture/samplers/sampler.h"
 #include "cli/connecting.h"
 
 /* Beside `debugger_options`: the wires, --method, --stacks, --rate and the like. */
 extern const struct option recording_options[];
+/* What those options say. */
+struct sampling_settings recording_sampling(const struct arguments *arguments);
 
 /*
  * Runs a whole live capture, over whatever link and by whatever method both option lists give, and

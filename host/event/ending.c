@@ -19,6 +19,7 @@ static const struct {
     [ENDING_FAULT] = {"fault", "the firmware faulted or hung"},
     [ENDING_FAILED_EXIT] = {"failed-exit", "the firmware exited with a failure"},
     [ENDING_TIMEOUT] = {"timeout", "the firmware did not exit in time"},
+    [ENDING_REFLASHED] = {"reflashed", "the target got other firmware"},
 };
 
 const char *ending_name(enum ending ending)

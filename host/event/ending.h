@@ -24,6 +24,7 @@ enum ending {
     ENDING_FAULT, /* The firmware faulted, locked up or hung. */
     ENDING_FAILED_EXIT,
     ENDING_TIMEOUT,
+    ENDING_REFLASHED,
     ENDING_LIMIT,
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -104,4 +105,16 @@ enum status identity_excuse_in(struct sink *sink, enum identity_origin origin, s
         return status;
     struct error warning = *err;
     return sink_warn(sink, err, MISMATCH_CODE, "%s", warning.text);
+}
+
+enum status identity_was_replaced(struct sink *sink, double seconds, struct error *err)
+{
+    if (sink->force)
+        return identity_excuse_in(sink, IDENTITY_OF_TARGET, err);
+    struct error difference = *err;
+    sink_end(sink, ENDING_REFLASHED);
+    return sink_warn(sink, err, "firmware-changed",
+                     "the firmware was replaced after %s, so the capture ended, and holds only the "
+                     "samples from before: %s",
+                     text_seconds(seconds).text, difference.text);
 }

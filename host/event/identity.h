@@ -33,5 +33,7 @@ enum status identity_differs(enum identity_origin origin, const char *path, stru
 enum status identity_excuse(enum identity_origin origin, bool force, struct error *err);
 /* The same, by the sink's `force`. It stores the first such warning. */
 enum status identity_excuse_in(struct sink *sink, enum identity_origin origin, struct error *err);
+/* After a failed comparison of firmware that was right for so long: warns, and names the ending. */
+enum status identity_was_replaced(struct sink *sink, double seconds, struct error *err);
 
 #endif

@@ -4,6 +4,12 @@
 #include "base/cursor.h"
 #include "cpu/cpu.h"
 
+bool link_has_core(const struct link *link, unsigned core)
+{
+    return core < link->core_count && link->operations->select_core &&
+           !(core < 64 && link->absent_cores >> core & 1);
+}
+
 enum status link_read_word(struct link *link, uint64_t address, uint32_t *word, struct error *err)
 {
     uint8_t bytes[sizeof *word] = {0};

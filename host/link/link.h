@@ -29,8 +29,9 @@ struct link_settings {
     bool big_endian;
     unsigned core;
     bool core_given;
-    unsigned baud; /* Of a serial port. */
-    bool *locked;  /* May be null. Set where connecting fails for read-out protection. */
+    unsigned baud;    /* Of a serial port. */
+    bool spares_core; /* Leave out what a chip's quirks need, where that takes a halt. */
+    bool *locked;     /* May be null. Set where connecting fails for read-out protection. */
 
     /* Receives what the server or the firmware prints through the link. May be null. */
     void (*log)(void *context, const uint8_t *data, size_t size);
@@ -160,6 +161,7 @@ struct link {
     bool has_swo;             /* The probe has an SWO input. */
     bool halts_are_biased;    /* An emulator that stops only between blocks of instructions. */
     bool shared;         /* A server watches the core too, and takes its one-time status bits. */
+    bool server_is_ours; /* We started it, and it ends with us. */
     bool rewrites_demcr; /* The server does, whenever the core halts or resumes. */
     bool may_resume_at_close; /* The server may start a halted core when we leave. */
     uint32_t old_causes;      /* The bits of a Cortex-M's DFSR that were set before we came. */
@@ -192,6 +194,9 @@ struct link_kind {
 
 /* Null past the last. The debuggers come first. */
 const struct link_kind *link_kind_at(size_t index);
+
+/* Whether `select_core` can turn to that one. */
+bool link_has_core(const struct link *link, unsigned core);
 
 /* One word in the target's byte order. */
 enum status link_read_word(struct link *link, uint64_t address, uint32_t *word, struct error *err);

@@ -8,6 +8,8 @@ enum {
     MAX_BLOCKS_BY_PROBE = 32,
     MAX_BLOCKS_BY_EMULATOR = 2048,
     MAX_BUILD_ID = 64,
+    SPOT_SIZE = 32,
+    SPOT_REACH = 4096,
 };
 
 struct comparison {
@@ -57,11 +59,11 @@ static bool difference_counts(const struct target *target, uint64_t start, const
 }
 
 static enum status compare_block(struct comparison *comparison, const struct image_range *range,
-                                 uint64_t start)
+                                 uint64_t start, size_t most)
 {
     comparison->tried = true;
     uint8_t found[BLOCK_SIZE];
-    size_t size = range->end - start < BLOCK_SIZE ? (size_t)(range->end - start) : BLOCK_SIZE;
+    size_t size = range->end - start < most ? (size_t)(range->end - start) : most;
     bool got;
     enum status status = try_read(comparison, start, found, size, &got);
     if (!got)
@@ -88,7 +90,7 @@ static enum status compare_range(struct comparison *comparison, const struct ima
     for (uint64_t i = 0;
          status == STATUS_OK && i < count && comparison->verdict != IDENTITY_DIFFERENT; i++) {
         uint64_t block = count == 1 ? 0 : i * (blocks - 1) / (count - 1);
-        status = compare_block(comparison, range, range->start + block * BLOCK_SIZE);
+        status = compare_block(comparison, range, range->start + block * BLOCK_SIZE, BLOCK_SIZE);
     }
     return status;
 }
@@ -124,5 +126,46 @@ enum status identity_check(struct target *target, enum identity_verdict *verdict
                     "%s may not be the firmware on the target: none of its code can be read there, "
                     "because it is linked for other addresses or the memory is protected",
                     info->path);
+    return status;
+}
+
+static const struct image_range *largest_range(const struct image *image)
+{
+    const struct image_range *largest = NULL;
+    const struct image_range *range;
+    for (size_t i = 0; (range = image_code_range(image, i)); i++) {
+        if (range->bytes && !range->extra &&
+            (!largest || range->end - range->start > largest->end - largest->start))
+            largest = range;
+    }
+    return largest;
+}
+
+/* Constants often follow the last function in its section. */
+static uint64_t end_of_functions(const struct image *image, const struct image_range *range)
+{
+    struct image_symbol function;
+    uint64_t end = range->end;
+    for (uint64_t step = 2;
+         end - range->start > step && !image_function_at(image, end - 1, &function);
+         step *= step < SPOT_REACH ? 2 : 1)
+        end -= step;
+    return end;
+}
+
+enum status identity_spot_check(struct target *target, enum identity_verdict *verdict,
+                                struct error *err)
+{
+    const struct image_info *info = image_info(target->image);
+    const struct image_range *range = largest_range(target->image);
+    struct comparison comparison = {.target = target, .verdict = IDENTITY_UNKNOWN, .err = err};
+    enum status status = info->build_id_loaded ? compare_build_id(&comparison, info) : STATUS_OK;
+    if (status == STATUS_OK && comparison.verdict == IDENTITY_UNKNOWN && range) {
+        uint64_t end = end_of_functions(target->image, range);
+        uint64_t start = end - range->start > SPOT_SIZE ? (end - SPOT_SIZE) & ~UINT64_C(3) : 0;
+        status = compare_block(&comparison, range, start > range->start ? start : range->start,
+                               SPOT_SIZE);
+    }
+    *verdict = comparison.verdict;
     return status;
 }

@@ -17,5 +17,11 @@ enum identity_verdict {
  */
 enum status identity_check(struct target *target, enum identity_verdict *verdict,
                            struct error *err);
+/*
+ * The same in one short read: the build ID, or the last bytes of the code, which move with almost
+ * any change. Only IDENTITY_DIFFERENT fills `err`.
+ */
+enum status identity_spot_check(struct target *target, enum identity_verdict *verdict,
+                                struct error *err);
 
 #endif

@@ -1,6 +1,20 @@
 #include "target/watch.h"
 
+#include "os/clock.h"
 #include "target/cortex_m/watch.h"
+#include "target/identity.h"
+
+#include <math.h>
+
+#define CHECK_INTERVAL 0.25
+/* Or firmware that keeps resetting would leave no time for samples. */
+#define FULL_CHECK_INTERVAL 1.0
+/* After a reset, a bootloader may install an update and jump to it. */
+#define BOOT_TIME 10.0
+/* External flash and code in RAM read wrongly until start-up has set them up. */
+#define START_UP_TIME 1.0
+/* A server that was deaf for this long may have been flashing. */
+#define LONG_ABSENCE 1.0
 
 /* Null where there are none. */
 static const struct watch_hooks *hooks_of(const struct target *target)
@@ -11,10 +25,11 @@ static const struct watch_hooks *hooks_of(const struct target *target)
     return hooks[link_cpu_debug(target->link)->unit];
 }
 
-enum status watch_start(struct watch *watch, struct target *target, struct error *err)
+enum status watch_start(struct watch *watch, struct target *target, bool will_halt,
+                        struct error *err)
 {
-    *watch = (struct watch){.target = target};
-    return hooks_of(target) ? hooks_of(target)->start(watch, err) : STATUS_OK;
+    *watch = (struct watch){.target = target, .polled_at = clock_now()};
+    return hooks_of(target) ? hooks_of(target)->start(watch, will_halt, err) : STATUS_OK;
 }
 
 static enum status examine_stop(struct target *target, struct watch_report *report,
@@ -51,6 +66,47 @@ enum status watch_resume(struct watch *watch, struct error *err)
     return STATUS_OK;
 }
 
+void watch_note_reset(struct watch *watch)
+{
+    watch->owes_full_check = true;
+    watch->confirmed = false;
+    watch->check_at = 0;
+    watch->check_until = clock_now() + BOOT_TIME;
+}
+
+/* Reading flash stalls while the firmware erases it, so it is not done without a reason. */
+enum status watch_check_firmware(struct watch *watch, struct error *err)
+{
+    double now = clock_now();
+    bool in_full = watch->owes_full_check;
+    if (watch->sees_resets && now > watch->check_until && !in_full && !watch->differs_since) {
+        watch->confirmed = true;
+        return STATUS_OK;
+    }
+    if (now < fmax(watch->check_at, in_full ? watch->full_check_at : 0))
+        return STATUS_OK;
+
+    enum identity_verdict verdict;
+    enum status status = in_full ? identity_check(watch->target, &verdict, err)
+                                 : identity_spot_check(watch->target, &verdict, err);
+    watch->polled_at = clock_now();
+    watch->check_at = watch->polled_at + CHECK_INTERVAL;
+    if (status != STATUS_OK)
+        return status;
+    watch->confirmed = verdict != IDENTITY_DIFFERENT;
+    if (watch->confirmed) {
+        watch->full_check_at =
+            in_full ? watch->polled_at + FULL_CHECK_INTERVAL : watch->full_check_at;
+        watch->owes_full_check = false;
+        watch->differs_since = 0;
+        return STATUS_OK;
+    }
+    watch->difference = *err;
+    watch->differs_since = watch->differs_since ? watch->differs_since : now;
+    watch->replaced = now - watch->differs_since >= START_UP_TIME;
+    return STATUS_OK;
+}
+
 enum status watch_poll(struct watch *watch, struct watch_report *report, struct error *err)
 {
     struct target *target = watch->target;
@@ -69,5 +125,14 @@ enum status watch_poll(struct watch *watch, struct watch_report *report, struct 
         status = hooks_of(target)->inspect(watch, report, err);
     report->reset = link->reset_seen;
     link->reset_seen = false;
-    return status == STATUS_OK && report->reset ? target_renew_changes(target, err) : status;
+    if (status == STATUS_OK && report->reset)
+        status = target_renew_changes(target, err);
+
+    double now = clock_now();
+    if (report->reset || (link->reads_while_running && now - watch->polled_at > LONG_ABSENCE))
+        watch_note_reset(watch);
+    watch->polled_at = now;
+    return status == STATUS_OK && report->state == CORE_RUNNING && link->reads_while_running
+               ? watch_check_firmware(watch, err)
+               : status;
 }

@@ -179,6 +179,7 @@ struct debug {
 
 struct trace {
     uint32_t dwt_control, cycle_offset;
+    uint32_t comparator; /* It holds an address, and never matches. */
     uint32_t itm_control, itm_enable, itm_privilege;
     bool itm_unlocked, swo_unlocked;
     uint64_t stamped_at; /* The time that the local timestamps add up to. */

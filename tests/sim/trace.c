@@ -12,6 +12,8 @@
 #define DWT_CTRL 0xe0001000U
 #define DWT_CYCCNT 0xe0001004U
 #define DWT_PCSR 0xe000101cU
+#define DWT_COMP0 0xe0001020U
+#define ONE_COMPARATOR 0x10000000U
 #define TPIU 0xe0040000U
 #define TPIU_SSPSR 0xe0040000U
 #define TPIU_CSPSR 0xe0040004U
@@ -275,6 +277,8 @@ static uint32_t counted_cycles(const struct chip *chip)
 static uint32_t *plain_register(struct trace *trace, uint32_t address)
 {
     switch (address) {
+    case DWT_COMP0:
+        return &trace->comparator;
     case ITM_TER:
         return &trace->itm_enable;
     case ITM_TPR:
@@ -314,7 +318,7 @@ uint32_t trace_read(struct chip *chip, uint32_t address)
     case ITM_LSR:
         return trace->itm_unlocked ? 1 : 3;
     case DWT_CTRL:
-        return trace->dwt_control | (chip->set.trace ? 0 : NOTRCPKT);
+        return trace->dwt_control | ONE_COMPARATOR | (chip->set.trace ? 0 : NOTRCPKT);
     case DWT_CYCCNT:
         return counted_cycles(chip) + trace->cycle_offset;
     case DWT_PCSR:
@@ -356,6 +360,6 @@ void trace_write(struct chip *chip, uint32_t address, uint32_t value, unsigned s
         write_dwt_control(chip, value);
     else if (address == DWT_CYCCNT)
         trace->cycle_offset = value - counted_cycles(chip);
-    else if (plain_register(trace, address) && is_unlocked)
+    else if (plain_register(trace, address) && (is_unlocked || address == DWT_COMP0))
         *plain_register(trace, address) = value;
 }

@@ -77,6 +77,8 @@ static enum status take_in_steps(struct sampling *sampling, enum core_state *sta
     if (status != STATUS_OK || *state != CORE_HELD)
         return status;
     status = halt_stop_read(halting->stop, err);
+    if (status == STATUS_OK && !link->reads_while_running)
+        status = watch_check_firmware(sampling->watch, err);
     if (status == STATUS_OK)
         status = link->operations->resume(link, err);
     *stopped = clock_now() - began;

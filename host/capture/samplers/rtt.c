@@ -111,6 +111,7 @@ static enum status finish(struct sampling *sampling, struct error *err)
 const struct sampler sampler_rtt = {
     .name = "stream",
     .paced_by_target = true,
+    .checks_firmware = true,
     .applies = applies,
     .start = start,
     .take = take,

@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 #include "capture/capture.h"
-#include "target/target.h"
+#include "target/watch.h"
 
 struct sampling_settings {
     const char *method; /* A sampler's name, or null for the least intrusive that applies. */
@@ -27,6 +27,7 @@ struct sampling {
     size_t core_count; /* That are being sampled. */
     void *state;       /* The sampler's own. */
     struct random random;
+    struct watch *watch;
 
     double patience; /* The longest that `take` should wait for the target, in seconds. */
 
@@ -49,6 +50,7 @@ struct sampler {
     bool takes_stacks;
     /* The target's clock paces the samples. If not, the driver measures the rate and caps it. */
     bool paced_by_target;
+    bool checks_firmware; /* Its data says which firmware it is of. */
 
     /* False, with the reason in `why`, where this link, CPU and firmware cannot do it. */
     bool (*applies)(struct sampling *sampling, struct error *why);
@@ -62,6 +64,9 @@ struct sampler {
 
 /* From the least intrusive to the most; null past the last. */
 const struct sampler *sampler_at(size_t index);
+
+/* As `applies`, for what the settings ask. */
+bool sampler_can_serve(const struct sampler *sampler, struct sampling *sampling, struct error *why);
 
 /* The core that is sampled, and the time now. */
 struct event_stamp sampling_stamp(const struct sampling *sampling);

@@ -14,3 +14,11 @@ const struct sampler *sampler_at(size_t index)
 {
     return index < ARRAY_COUNT(samplers) ? samplers[index] : NULL;
 }
+
+bool sampler_can_serve(const struct sampler *sampler, struct sampling *sampling, struct error *why)
+{
+    if (!sampling->settings->stacks || sampler->takes_stacks)
+        return sampler->applies(sampling, why);
+    error_write(why, "--stacks needs --method halt");
+    return false;
+}

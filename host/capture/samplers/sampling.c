@@ -4,12 +4,12 @@
  * had to wait for it has got over that before its own turn comes.
  */
 #include "base/text.h"
+#include "capture/samplers/recheck.h"
 #include "capture/samplers/sampler.h"
 #include "event/cores.h"
 #include "image/image.h"
 #include "os/clock.h"
 #include "os/signals.h"
-#include "target/watch.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -39,7 +39,9 @@ struct driver {
     double slot_moment;
     bool stopped; /* A core has, and that ends the capture. */
 
+    struct recheck recheck;
     unsigned resets;
+    unsigned warned_resets;
     double reset_at;
 };
 
@@ -65,14 +67,10 @@ static bool any_link_is_broken(const struct driver *driver)
 
 static bool can_use(struct driver *driver, struct error *why)
 {
-    if (driver->settings->stacks && !driver->sampler->takes_stacks) {
-        error_write(why, "--stacks needs --method halt");
-        return false;
-    }
     for (size_t i = 0; i < driver->count; i++) {
         struct sampling *sampling = &driver->cores[i].sampling;
         if (target_select(sampling->target, why) != STATUS_OK ||
-            !driver->sampler->applies(sampling, why))
+            !sampler_can_serve(driver->sampler, sampling, why))
             return of_core(sampling, STATUS_FAILED, why) == STATUS_OK;
     }
     return true;
@@ -160,20 +158,27 @@ static enum status tell_of_stop(struct sampling *sampling, const struct watch_re
                      when.text, doubt_of_halt(sampling));
 }
 
-static enum status tell_of_reset(struct driver *driver, struct error *err)
+static void note_reset(struct driver *driver)
 {
-    struct capture *capture = driver->capture;
-    double now = capture_elapsed(capture);
+    double now = capture_elapsed(driver->capture);
     /* One reset can show in several ways, a look or two apart. */
     if (driver->resets && now - driver->reset_at < 3 * LOOK_INTERVAL)
-        return STATUS_OK;
+        return;
     driver->reset_at = now;
     if (driver->resets++ == 0)
-        sink_notice(&capture->sink, "the target was reset");
-    return sink_warn(&capture->sink, err, "target-reset",
+        sink_notice(&driver->capture->sink, "the target was reset");
+}
+
+/* Not before the firmware proves the same, since another's start-up is left out. */
+static enum status warn_of_resets(struct driver *driver, struct error *err)
+{
+    if (driver->warned_resets == driver->resets)
+        return STATUS_OK;
+    driver->warned_resets = driver->resets;
+    return sink_warn(&driver->capture->sink, err, "target-reset",
                      "the target was reset during the capture (resets seen: %u, the last after "
                      "%s), so the profile includes its start-up%s",
-                     driver->resets, text_seconds(now).text,
+                     driver->resets, text_seconds(driver->reset_at).text,
                      driver->sampler->stops_core ? "; halting may have upset a watchdog" : "");
 }
 
@@ -220,6 +225,7 @@ static enum status renew_changes(struct driver *driver, struct error *err)
     enum status status = STATUS_OK;
     for (size_t i = 0; status == STATUS_OK && driver->count > 1 && i < driver->count; i++) {
         struct target *target = driver->cores[i].sampling.target;
+        watch_note_reset(&driver->cores[i].watch);
         status = target_select(target, err);
         if (status == STATUS_OK)
             status = target_renew_changes(target, err);
@@ -239,7 +245,9 @@ static enum status look(struct driver *driver, struct error *err)
     driver->look_at = fmin(driver->look_at, clock_now() + LOOK_INTERVAL);
     if (status == STATUS_OK && reset)
         status = renew_changes(driver, err);
-    return status == STATUS_OK && reset ? tell_of_reset(driver, err) : status;
+    if (status == STATUS_OK && reset)
+        note_reset(driver);
+    return status;
 }
 
 static void measure(struct driver *driver)
@@ -350,10 +358,14 @@ static enum status step(struct event_source *source, double patience, struct err
         status = look(driver, err);
     else if (now >= fmax(next->not_before, driver->slot_moment))
         status = take(driver, next, err);
-    if (status == STATUS_OK)
+    if (status == STATUS_OK) {
         measure(driver);
+        status = recheck_step(&driver->recheck, err);
+    }
+    if (status == STATUS_OK && driver->recheck.confirmed_at > driver->reset_at)
+        status = warn_of_resets(driver, err);
     next = next_core(driver);
-    source->ended = driver->stopped || !next;
+    source->ended = driver->stopped || driver->recheck.ends_capture || !next;
     if (next)
         source->not_before = fmin(fmax(next->not_before, driver->slot_moment), driver->look_at);
     return status;
@@ -366,7 +378,7 @@ static enum status start_core(struct driver *driver, struct sampled_core *core, 
     if (status == STATUS_OK)
         status = driver->sampler->start(&core->sampling, err);
     if (status == STATUS_OK)
-        status = watch_start(&core->watch, core->sampling.target, err);
+        status = watch_start(&core->watch, core->sampling.target, driver->sampler->stops_core, err);
     return of_core(&core->sampling, status, err);
 }
 
@@ -388,6 +400,8 @@ static enum status begin(struct driver *driver, struct error *err)
     for (size_t i = 0; status == STATUS_OK && i < driver->count; i++)
         status = start_core(driver, &driver->cores[i], err);
     for (size_t i = 0; status == STATUS_OK && i < driver->count; i++)
+        status = recheck_add(&driver->recheck, &driver->cores[i].sampling, driver->sampler, err);
+    for (size_t i = 0; status == STATUS_OK && i < driver->count; i++)
         status = resume_core(&driver->cores[i], err);
     if (status == STATUS_OK)
         status = capture_begin(driver->capture, driver->sampler->name,
@@ -405,6 +419,7 @@ static enum status drive(struct driver *driver, struct error *err)
         status = capture_run(driver->capture, &source, 1, err);
     if (status == STATUS_OK)
         measure(driver);
+    recheck_hurry(&driver->recheck);
     /* What befell the target since the last look decides how it is left. */
     return status == STATUS_OK ? look(driver, err) : status;
 }
@@ -443,6 +458,10 @@ static enum status run(struct driver *driver, struct error *err)
             finish_core(driver, &driver->cores[i].sampling, status == STATUS_OK ? err : &later);
         status = status == STATUS_OK ? finished : status;
     }
+    enum status ended = recheck_end(&driver->recheck, status == STATUS_OK ? err : &later);
+    if (ended == STATUS_OK && driver->capture->sink.meta->ending != ENDING_REFLASHED)
+        ended = warn_of_resets(driver, status == STATUS_OK ? err : &later);
+    status = status == STATUS_OK ? ended : status;
     enum status gathered = cores_gather(&driver->capture->sink, status == STATUS_OK ? err : &later);
     return status == STATUS_OK ? gathered : status;
 }
@@ -456,6 +475,7 @@ enum status sampling_run(struct capture *capture, struct target *targets, size_t
     for (size_t i = 0; status == STATUS_OK && i < count; i++) {
         struct sampling *sampling = &driver.cores[i].sampling;
         *sampling = (struct sampling){capture, &capture->sink, &targets[i], settings, count};
+        sampling->watch = &driver.cores[i].watch;
         sampling->random.state = random_next(&driver.random);
         if (count > 1)
             status = cores_sink(&capture->sink, targets[i].core, &sampling->sink, err);

@@ -201,7 +201,9 @@ static enum status halt_cortex_m(struct link *link, enum core_state *state, stru
 {
     struct openocd_link *openocd = (struct openocd_link *)link;
     if (!openocd->leased)
-        buffer_printf(&openocd->script, "fwprof_lease %d; ", openocd->polls);
+        buffer_printf(&openocd->script,
+                      "fwprof_lease %d {write_memory 0x%" PRIx32 " 32 0x%" PRIx32 "}; ",
+                      openocd->polls, CORTEX_M_DHCSR, DHCSR_KEY | DHCSR_C_DEBUGEN);
     enum status status = cortex_m_halt(link, state, err);
     openocd->leased = link->held;
     return status == STATUS_OK && !link->held ? end_lease(openocd, err) : status;
@@ -212,15 +214,21 @@ static enum status halt_by_command(struct link *link, enum core_state *state, st
     enum status status = read_state(link, state, err);
     if (status != STATUS_OK || *state != CORE_RUNNING)
         return status;
+    struct openocd_link *openocd = (struct openocd_link *)link;
     link->held = true;
     *state = CORE_HELD;
-    return openocd_call((struct openocd_link *)link, err, "halt 2000");
+    status = openocd_call(openocd, err, "fwprof_lease %d resume; halt 2000", openocd->polls);
+    openocd->leased = true;
+    return status;
 }
 
 static enum status resume_by_command(struct link *link, struct error *err)
 {
-    link->held = false;
-    return openocd_call((struct openocd_link *)link, err, "resume");
+    struct openocd_link *openocd = (struct openocd_link *)link;
+    if (openocd->leased)
+        buffer_printf(&openocd->script, "fwprof_release %d; ", openocd->polls);
+    link->held = openocd->leased = false;
+    return openocd_call(openocd, err, "resume");
 }
 
 static enum status resume_cortex_m(struct link *link, struct error *err)

@@ -299,6 +299,7 @@ static enum status open_link(const struct arguments *arguments,
         return status;
     }
     ((struct openocd_link *)*link)->server = server;
+    (*link)->server_is_ours = true;
     strcpy((*link)->name, "OpenOCD");
     return STATUS_OK;
 }

@@ -91,9 +91,9 @@ static const char *const procedures[] = {
      * While we hold the core across messages, polling is off, or OpenOCD would tell the user's GDB
      * of a stop. A timer undoes both if we die meanwhile.
      */
-    "proc fwprof_lease {polls} {\n"
+    "proc fwprof_lease {polls resume} {\n"
     "  poll off\n"
-    "  set ::fwprof_rescue [list fwprof_rescue [target current] $polls]\n"
+    "  set ::fwprof_rescue [list fwprof_rescue [target current] $polls $resume]\n"
     "  set ::fwprof_timer [after 3000 $::fwprof_rescue]\n"
     "}\n"
     "proc fwprof_renew {} {\n"
@@ -105,8 +105,10 @@ static const char *const procedures[] = {
     "  catch {after cancel $::fwprof_timer; unset ::fwprof_timer}\n"
     "  if {$polls} {poll on}\n"
     "}\n"
-    "proc fwprof_rescue {target polls} {\n"
-    "  catch {$target write_memory 0xe000edf0 32 0xa05f0001}\n"
+    "proc fwprof_rescue {target polls resume} {\n"
+    "  set current [target current]\n"
+    "  catch {targets $target; eval $resume}\n"
+    "  targets $current\n"
     "  fwprof_release $polls\n"
     "}",
 

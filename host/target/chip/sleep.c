@@ -59,7 +59,8 @@ enum status chip_keep_readable(struct target *target, struct error *err)
         return STATUS_OK;
     enum status status = STATUS_OK;
     for (enum chip_switch which = 0; status == STATUS_OK && which < CHIP_SWITCH_COUNT; which++) {
-        if (family->switches[which].address)
+        uint32_t address = family->switches[which].address;
+        if (address >= (target->link->settings.spares_core ? PRIVATE_BUS : 1))
             status = switch_on(target, which, err);
     }
     return status;

@@ -1,6 +1,7 @@
 #include "target/cortex_m/watch.h"
 
 #include "link/cortex_m.h"
+#include "target/cortex_m/claim.h"
 #include "target/cortex_m/semihosting.h"
 
 /* A core that is halted in lockup has 0xeffffffe or 0xfffffffe as its PC. */
@@ -25,6 +26,16 @@ static enum status mark_for_reset(struct watch *watch, struct error *err)
         status = link_read_word(link, CORTEX_M_DEMCR, &demcr, err);
     watch->marked = (demcr & DEMCR_MON_REQ) != 0;
     return status;
+}
+
+static enum status start(struct watch *watch, bool will_halt, struct error *err)
+{
+    struct target *target = watch->target;
+    enum status status = mark_for_reset(watch, err);
+    watch->sees_resets =
+        watch->marked || (target->link->reads_while_running && !target->link->shared);
+    return status == STATUS_OK && will_halt && !target->leave_stopped ? claim_leave(target, err)
+                                                                      : status;
 }
 
 static enum status explain_stop(struct link *link, struct watch_report *report, struct error *err)
@@ -57,4 +68,4 @@ static enum status inspect(struct watch *watch, struct watch_report *report, str
     return status;
 }
 
-const struct watch_hooks cortex_m_watch_hooks = {mark_for_reset, explain_stop, inspect};
+const struct watch_hooks cortex_m_watch_hooks = {start, explain_stop, inspect};
