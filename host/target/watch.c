@@ -79,7 +79,7 @@ enum status watch_check_firmware(struct watch *watch, struct error *err)
 {
     double now = clock_now();
     bool in_full = watch->owes_full_check;
-    if (watch->sees_resets && now > watch->check_until && !in_full && !watch->differs_since) {
+    if (watch->sees_resets && now > watch->check_until && !in_full && watch->differs_since == 0) {
         watch->confirmed = true;
         return STATUS_OK;
     }
@@ -102,7 +102,7 @@ enum status watch_check_firmware(struct watch *watch, struct error *err)
         return STATUS_OK;
     }
     watch->difference = *err;
-    watch->differs_since = watch->differs_since ? watch->differs_since : now;
+    watch->differs_since = watch->differs_since > 0 ? watch->differs_since : now;
     watch->replaced = now - watch->differs_since >= START_UP_TIME;
     return STATUS_OK;
 }

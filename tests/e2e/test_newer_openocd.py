@@ -8,7 +8,8 @@ from support.recording import UNCAPPED, record
 from support.sim import SPIN, Chip, OpenOcd, assert_workload_shares, workload
 
 
-@pytest.mark.parametrize("options", [["--samples", 20000], ["--stacks", *UNCAPPED, "--samples", 60]])
+@pytest.mark.parametrize("options", [["--samples", 20000],
+                                     ["--stacks", *UNCAPPED, "--samples", 60]])
 def test_a_port_that_closes_on_exit_works_and_its_log_stays_quiet(options):
     with Chip(workload()) as chip, OpenOcd(chip) as openocd, closing_on_exit(openocd) as address:
         assert_workload_shares(record(chip.elf, "--openocd", address, *options))

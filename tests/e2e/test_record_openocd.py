@@ -329,13 +329,24 @@ def test_the_core_runs_while_the_firmware_is_compared():
         assert chip.stats()["stopped_clocks"] < chip.stats()["clocks"] / 2
 
 
-def test_another_cpu_is_halted_by_openocds_own_commands():
+def marked_as_classic():
     """Marked as classic Arm, the firmware is not known to have the Cortex-M debug registers."""
     classic = workload(cpu="cortex-m0")
     attributes = b"aeabi\0\x01\x09\0\0\0\x06\x0a\x07A"
     Path("attributes").write_bytes(b"A" + (len(attributes) + 4).to_bytes(4, "little") + attributes)
     part_of(classic, "classic.elf", "--update-section", ".ARM.attributes=attributes")
-    with rig(classic) as (chip, openocd):
+    return classic
+
+
+def test_openocd_frees_another_cpu_that_a_killed_fwprof_held():
+    with rig(marked_as_classic()) as (chip, openocd), \
+            Recording("classic.elf", *link(openocd), *STACKS) as recording:
+        kill_while_holding(recording, chip, openocd)
+        wait_until(lambda: openocd.tcl("sim.cpu curstate") == "running", "OpenOCD to resume it")
+
+
+def test_another_cpu_is_halted_by_openocds_own_commands():
+    with rig(marked_as_classic()) as (chip, openocd):
         result = record("classic.elf", *link(openocd), *STACKS, "--samples", 100)
         assert openocd.tcl("sim.cpu curstate") == "running"
     assert result["cpu"] == "arm"

@@ -41,7 +41,7 @@ enum status recheck_end(struct recheck *recheck, struct error *err)
 {
     struct sampling *changed = NULL;
     for (size_t i = 0; i < recheck->cores.count; i++) {
-        if (recheck->cores.items[i]->watch->differs_since)
+        if (recheck->cores.items[i]->watch->differs_since > 0)
             changed = recheck->cores.items[i];
     }
     vector_free(&recheck->cores);
