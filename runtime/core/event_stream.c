@@ -3,16 +3,17 @@
 #include "tables.h"
 #include "tasks.h"
 
-#define FEWEST_WORDS 200u
-/* Two frames' payloads, where fwprof_read is given 256 bytes. */
-#define LARGEST_PACKET 122u
+#define FEWEST_WORDS 90u
+/* Four frames' payloads, where fwprof_read is given 256 bytes. */
+#define LARGEST_PACKET 244u
 #define SMALLEST_PACKET 30u
-#define RENEWAL_WORDS 2048u
+#define FEWEST_PACKETS 5u
+#define RENEWAL_WORDS 8192
 #define TIME_RECORD_WORDS 3u
 #define NARROWEST_CLOCK 8u
 /* Longer than a tick of a 32 kHz clock takes on any CPU. */
 #define CLOCK_CHECK_READS 200000u
-/* A packet waits for an eighth of a second at most. */
+/* A packet waits for an eighth of a second at most, and names are repeated each second. */
 #define WAITING_SHIFT 3
 /* Where both wait for the wire, samples get one frame in so many. */
 #define FRAMES_PER_TURN 4u
@@ -22,88 +23,104 @@ FWPROF_INLINE enum fwprof_status set_clock(struct fwprof_recorder *recorder,
                                            const struct fwprof_config *config)
 {
     const struct fwprof_clock *clock = config->clock;
-    unsigned bits = FWPROF_PORT_CLOCK_BITS;
+    enum fwprof_status failure = FWPROF_ERROR_BAD_CLOCK;
+    unsigned absent_bits = 32 - FWPROF_PORT_CLOCK_BITS;
     uint32_t hz = clock ? clock->hz : config->clock_hz;
-    bool is_given = clock && (clock->counter || clock->read);
     /* Where there is nothing to capture or to count, a fast path touches a word that is spare. */
     recorder->capture = &packets->spare;
-    if (is_given) {
-        bits = clock->bits ? clock->bits : 32;
-        recorder->flip = clock->counts_down ? UINT32_MAX : 0;
+    packets->direction = 1;
+    packets->fast = UINTPTR_MAX;
+    if (clock && (clock->counter || clock->read)) {
+        absent_bits = clock->bits ? 32u - clock->bits : 0;
+        packets->direction -= 2u * clock->counts_down;
         recorder->counter = clock->counter;
-        if (clock->capture)
-            recorder->capture = clock->capture;
         if (!clock->counter) {
+            packets->fast = 0;
             recorder->counter = &packets->spare;
             packets->read = clock->read;
+        } else if (clock->capture) {
+            recorder->capture = clock->capture;
+#if FWPROF_EVENT_STEP > 1
+            /* That assembly captures only where it finds no room. */
+            packets->fast = 0;
+#endif
         }
     } else {
+        failure = FWPROF_ERROR_NO_CLOCK;
         fwprof_port_clock_start();
-#ifdef FWPROF_PORT_CLOCK_REGISTER
+#if defined(FWPROF_PORT_CLOCK_REGISTER)
         recorder->counter = FWPROF_PORT_CLOCK_REGISTER;
+#elif defined(FWPROF_EVENTS_IN_ASSEMBLY)
+        return failure;
 #endif
     }
-    if (bits < NARROWEST_CLOCK || bits > 32 || !hz ||
-        (config->timer && hz >> (bits - 1) >= config->rate_hz))
+    if (absent_bits > 32 - NARROWEST_CLOCK || !hz ||
+        (config->timer && hz >> (31 - absent_bits) >= config->rate_hz))
         return FWPROF_ERROR_BAD_CLOCK;
-    packets->mask = UINT32_MAX >> (32 - bits);
+    packets->mask = UINT32_MAX >> absent_bits;
+    recorder->step = packets->direction * FWPROF_EVENT_STEP;
+    recorder->multiplier = RECORDER_MULTIPLIER;
     fwprof_sampler.event_hz = hz;
-    recorder->last = packets->base = fwprof_recorder_clock();
-    for (uint32_t tries = CLOCK_CHECK_READS; tries; tries--)
-        if (fwprof_recorder_clock() != packets->base)
+    for (uint32_t tries = 0; tries < CLOCK_CHECK_READS; tries++) {
+        uint32_t now = fwprof_recorder_clock(recorder, packets);
+        bool has_moved = tries && now != recorder->last;
+        recorder->last = packets->base = now;
+        if (has_moved)
             return FWPROF_OK;
-    return is_given ? FWPROF_ERROR_BAD_CLOCK : FWPROF_ERROR_NO_CLOCK;
+    }
+    return failure;
 }
 
-FWPROF_SMALL static void zero(volatile void *from, const volatile void *to)
+FWPROF_SMALL enum fwprof_status fwprof_events_open(uint32_t *memory, size_t share, unsigned least)
 {
-    for (volatile uint8_t *byte = (volatile uint8_t *)from; byte != to; byte++)
-        *byte = 0;
-}
-
-/* Packets take half of the words; or more, where no samples need the rest. */
-FWPROF_SMALL static enum fwprof_status open_events(uint32_t *memory, size_t words)
-{
+    struct fwprof_recorder *recorder = &fwprof_recorder;
     struct fwprof_packets *packets = &fwprof_packets;
-    const struct fwprof_config *config = fwprof_sampler.config;
-    const struct fwprof_transport *transport = config->transport;
-    zero(&fwprof_recorder.record, fwprof_recorder.keys);
-    zero(packets, packets + 1);
-    if (words < FEWEST_WORDS)
+    for (size_t i = 0; i < sizeof *packets; i++)
+        ((volatile uint8_t *)packets)[i] = 0;
+    recorder->counter = NULL;
+    recorder->at = recorder->end = recorder->limit = NULL;
+    if (share < FEWEST_WORDS)
         return FWPROF_ERROR_NO_MEMORY;
     if (!fwprof_port_is_privileged())
         return FWPROF_ERROR_UNPRIVILEGED;
-    enum fwprof_status status = set_clock(&fwprof_recorder, packets, config);
-    if (status != FWPROF_OK)
-        return status;
-
-    uint32_t *end = memory + words;
-    uint32_t *at = memory + (transport ? 0 : sizeof *packets->flight / sizeof *memory);
-    size_t share = (size_t)(end - at) / 2;
-    if (!transport && !config->timer)
-        share = (size_t)(end - at) - FEWEST_WORDS / 4;
     uint32_t size = LARGEST_PACKET;
-    while (size > SMALLEST_PACKET && size << (transport ? 2 : 4) > share)
+    while (size > SMALLEST_PACKET && least * size > share)
         size /= 2;
     packets->size = size;
-    packets->renewal =
-        (int32_t)(transport || share > 4 * RENEWAL_WORDS ? RENEWAL_WORDS : share / 4);
-    packets->first = packets->next = packets->sending = at;
-    for (; share >= size; share -= size, at += size)
+    packets->renewal = RENEWAL_WORDS;
+    packets->packet = packets->first = packets->sending = memory;
+    for (; share >= size; share -= size, memory += size)
         packets->count++;
-    packets->after = at;
+    packets->after = memory;
     packets->flags = FWPROF_PACKET_VALID;
+    packets->time = FWPROF_NO_TIME + 1;
     fwprof_sampler.reserve += TIME_RECORD_WORDS;
-    if (!transport)
-        return config->tables ? FWPROF_ERROR_NO_TRANSPORT
-                              : fwprof_flight_open((struct fwprof_flight_header *)memory, end);
-    return (config->tables ? config->tables->open : transport->open)(at, (size_t)(end - at));
+    return set_clock(recorder, packets, fwprof_sampler.config);
+}
+
+FWPROF_SMALL enum fwprof_status fwprof_events_open_stream(uint32_t *memory, size_t words)
+{
+    const struct fwprof_config *config = fwprof_sampler.config;
+    if (!config->transport)
+        return FWPROF_ERROR_NO_TRANSPORT;
+    enum fwprof_status status = fwprof_events_open(memory, words / 2, FEWEST_PACKETS);
+    if (status != FWPROF_OK)
+        return status;
+    uint32_t *rest = fwprof_packets.after;
+    return (config->tables ? config->tables->open
+                           : config->transport->open)(rest, (size_t)(memory + words - rest));
 }
 
 FWPROF_NO_HOOKS static void switch_with_tables(struct fwprof_task *task)
 {
-    fwprof_tasks_switch(task);
+    fwprof_sampler.config->tables->task_switch(task);
     fwprof_record_switch(task);
+}
+
+/* Begins a packet, if none is open, and tells the host how far the time has come. */
+FWPROF_SMALL static void fwprof_note_time(void)
+{
+    fwprof_recorder_note(FWPROF_TAG_NOTHING | CODE_OPTIONAL, 0);
 }
 
 FWPROF_SMALL static void start(void)
@@ -114,47 +131,91 @@ FWPROF_SMALL static void start(void)
     fwprof_recorder.record = fwprof_recorder_record;
     FWPROF_BARRIER();
     fwprof_recorder.gate = RECORDER_OPEN;
-    fwprof_recorder_note(FWPROF_TAG_NOTHING | CODE_OPTIONAL, 0);
+    fwprof_note_time();
 }
 
-FWPROF_SMALL void fwprof_events_poll(void)
+FWPROF_SMALL uint64_t fwprof_events_poll(void)
 {
     struct fwprof_packets *packets = &fwprof_packets;
-    uint64_t time;
-    if (packets->flight)
-        fwprof_flight_admit(0);
-    if (!fwprof_recorder_time(&time) ||
+    const struct fwprof_flight *flight = packets->flight;
+    if (flight)
+        flight->admit(0);
+    uint64_t time = fwprof_recorder_time();
+    if (time == FWPROF_NO_TIME ||
         (uint32_t)time - packets->since < fwprof_sampler.event_hz >> WAITING_SHIFT)
-        return;
-    if (packets->flight) {
-        fwprof_flight_freeze();
+        return time;
+    if (flight) {
+        flight->freeze();
     } else if (packets->closed == packets->sent) {
+        packets->until_renewal -= RENEWAL_WORDS >> WAITING_SHIFT;
         fwprof_recorder_close();
-        fwprof_recorder_note(FWPROF_TAG_NOTHING | CODE_OPTIONAL, 0);
+        fwprof_note_time();
     }
+    return time;
 }
 
 FWPROF_SMALL static bool flush(void)
 {
     struct fwprof_packets *packets = &fwprof_packets;
-    fwprof_events_poll();
+    bool may_close = fwprof_events_poll() != FWPROF_NO_TIME && !packets->flight;
     if (fwprof_sampler.state != FWPROF_RUNNING && fwprof_recorder.gate != RECORDER_OFF) {
-        fwprof_recorder_note(FWPROF_TAG_NOTHING | CODE_OPTIONAL, 0);
+        fwprof_note_time();
         fwprof_recorder.gate = RECORDER_OFF;
         packets->flags |= FWPROF_PACKET_RESUMES;
-        fwprof_sampler.flush_wanted = true;
+        may_close = fwprof_sampler.flush_wanted = true;
     }
-    if (!packets->flight || fwprof_recorder.gate == RECORDER_OFF)
+    if (may_close)
         fwprof_recorder_close();
     return !packets->draining;
 }
 
-/* Shows on the timeline that the profiler has had the CPU since then. */
-FWPROF_SMALL static void note_own_time(uint32_t began)
+FWPROF_SMALL static void begin_sample(void)
 {
-    uint64_t time;
-    if (fwprof_recorder_time(&time))
-        fwprof_recorder_note(FWPROF_TAG_PROFILER | CODE_OPTIONAL, (uint32_t)time - began);
+    struct fwprof_packets *packets = &fwprof_packets;
+    packets->in_sample = true;
+    packets->kept_sample = false;
+    packets->sample_sequence = fwprof_sampler.sequence;
+    packets->sample_time = fwprof_events_poll();
+}
+
+FWPROF_SMALL static void stamp_sample(void)
+{
+    struct fwprof_packets *packets = &fwprof_packets;
+    if (packets->sample_time == FWPROF_NO_TIME)
+        return;
+    packets->kept_sample = true;
+    uint32_t high = (uint32_t)(packets->sample_time >> 32);
+    bool is_whole = packets->stamped != high + 1;
+    packets->stamped = high + 1;
+    uint32_t *at = fwprof_ring_put(
+        fwprof_sampler.head, FWPROF_RECORD_HEAD(FWPROF_RECORD_TIME, (uint8_t)high, 1 + is_whole));
+    at = fwprof_ring_put(at, (uint32_t)packets->sample_time);
+    fwprof_ring_publish(is_whole ? fwprof_ring_put(at, high) : at);
+}
+
+/* Shows on the timeline that the profiler has had the CPU, if it did anything with it. */
+FWPROF_SMALL static void fwprof_note_work(bool did_any, uint64_t began)
+{
+    if (did_any && began != FWPROF_NO_TIME)
+        fwprof_recorder_note(FWPROF_TAG_PROFILER | CODE_OPTIONAL,
+                             (uint32_t)(fwprof_recorder_time() - began));
+}
+
+FWPROF_SMALL static void end_sample(void)
+{
+    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_packets *packets = &fwprof_packets;
+    /* No fast path can give a sample its time. */
+    sampler->limit = sampler->task_limit = NULL;
+    if (packets->flight) {
+        packets->flight->end_sample();
+    } else {
+        if (packets->closed != packets->sent && sampler->transport->flush && !sampler->busy)
+            sampler->transport->flush();
+        fwprof_note_work(packets->kept_sample || packets->sample_sequence != sampler->sequence,
+                         packets->sample_time);
+    }
+    packets->in_sample = false;
 }
 
 /* The timer does this as a rule. An event does it only before the memory would fill. */
@@ -170,59 +231,14 @@ FWPROF_SMALL void fwprof_events_drain(void)
     fwprof_port_unmask(state);
     if (!is_free)
         return;
-    uint64_t began;
     uint32_t sequence = sampler->sequence;
-    bool has_time = fwprof_recorder_time(&began);
+    uint64_t began = fwprof_recorder_time();
     send();
-    if (has_time && sequence != sampler->sequence)
-        note_own_time((uint32_t)began);
+    fwprof_note_work(sequence != sampler->sequence, began);
     sampler->busy = packets->draining = false;
 }
 
-FWPROF_SMALL static void begin_sample(void)
-{
-    struct fwprof_packets *packets = &fwprof_packets;
-    packets->in_sample = true;
-    packets->kept_sample = false;
-    packets->sample_sequence = fwprof_sampler.sequence;
-    packets->has_sample_time = fwprof_recorder_time(&packets->sample_time);
-    fwprof_events_poll();
-}
-
-FWPROF_SMALL static void stamp_sample(void)
-{
-    struct fwprof_packets *packets = &fwprof_packets;
-    if (!packets->has_sample_time)
-        return;
-    packets->kept_sample = true;
-    uint32_t high = (uint32_t)(packets->sample_time >> 32);
-    bool is_whole = packets->stamped != high + 1;
-    packets->stamped = high + 1;
-    uint32_t *at = fwprof_ring_put(
-        fwprof_sampler.head, FWPROF_RECORD_HEAD(FWPROF_RECORD_TIME, (uint8_t)high, 1 + is_whole));
-    at = fwprof_ring_put(at, (uint32_t)packets->sample_time);
-    fwprof_ring_publish(is_whole ? fwprof_ring_put(at, high) : at);
-}
-
-FWPROF_SMALL static void end_sample(void)
-{
-    struct fwprof_sampler *sampler = &fwprof_sampler;
-    struct fwprof_packets *packets = &fwprof_packets;
-    /* No fast path can give a sample its time. */
-    sampler->limit = sampler->task_limit = NULL;
-    if (packets->flight) {
-        fwprof_flight_end_sample();
-    } else {
-        if (packets->closed != packets->sent && sampler->transport->flush && !sampler->busy)
-            sampler->transport->flush();
-        if (packets->kept_sample ||
-            (packets->has_sample_time && packets->sample_sequence != sampler->sequence))
-            note_own_time((uint32_t)packets->sample_time);
-    }
-    packets->in_sample = false;
-}
-
-#if defined(FWPROF_PORT_RECORDS_EVENTS) && !defined(FWPROF_PORTABLE)
+#ifdef FWPROF_EVENTS_IN_ASSEMBLY
 uint32_t fwprof_copy_checked(uint32_t check, uint32_t *to, const uint32_t *from, uint32_t count);
 #else
 FWPROF_NO_HOOKS __attribute__((noinline)) static uint32_t
@@ -279,8 +295,11 @@ FWPROF_SMALL static size_t fwprof_encode_events(uint32_t *frame, size_t room, ui
     return words + FWPROF_FRAME_OVERHEAD_WORDS;
 }
 
-const struct fwprof_events fwprof_events = {
-    open_events,         start,        flush,      fwprof_events_poll,
-    begin_sample,        stamp_sample, end_sample, fwprof_encode_events,
-    fwprof_event_forget,
-};
+#define EVENTS(open)                                                                    \
+    {                                                                                   \
+        open, start, flush, fwprof_events_poll, begin_sample, stamp_sample, end_sample, \
+            fwprof_encode_events, fwprof_event_forget,                                  \
+    }
+
+const struct fwprof_events fwprof_events = EVENTS(fwprof_events_open_any);
+const struct fwprof_events fwprof_streamed_events = EVENTS(fwprof_events_open_stream);

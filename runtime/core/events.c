@@ -1,12 +1,13 @@
 /* The calls that record events, with the fast path of the usual ones. */
+#include "offsets.h"
 #include "recorder.h"
 #include "tasks.h"
 
 struct fwprof_recorder fwprof_recorder;
 
 /* Through a pointer, so that firmware with no events in its configuration links no more. */
-FWPROF_SMALL static void submit(uintptr_t key, uint32_t code, uint32_t operand, const char *name,
-                                fwprof_describer *describe)
+FWPROF_SMALL static void fwprof_submit(uintptr_t key, uint32_t code, uint32_t operand,
+                                       const char *name, fwprof_describer *describe)
 {
     struct fwprof_request request;
     request.key = key;
@@ -19,23 +20,30 @@ FWPROF_SMALL static void submit(uintptr_t key, uint32_t code, uint32_t operand, 
 }
 
 FWPROF_NO_HOOKS __attribute__((noinline, used)) void
-fwprof_record_slowly(uintptr_t key, uint32_t code, uintptr_t extra)
+fwprof_record_slowly(uintptr_t key, uintptr_t extra, uint32_t code)
 {
-    bool has_operand = (uint8_t)code >= FWPROF_TAG_NOTE || (uint8_t)code < FWPROF_TAG_BEGIN;
-    submit(key, code, has_operand ? (uint32_t)extra : 0, NULL, (fwprof_describer *)extra);
+    bool has_operand = fwprof_event_size((uint8_t)code) > FWPROF_EVENT_BYTES;
+    fwprof_submit(key, code, has_operand ? (uint32_t)extra : 0, NULL, (fwprof_describer *)extra);
 }
 
-#if defined(FWPROF_PORT_RECORDS_EVENTS) && !defined(FWPROF_PORTABLE)
+#ifdef FWPROF_EVENTS_IN_ASSEMBLY
+
+CHECK_OFFSET(fwprof_recorder, end, RECORDER_END);
+CHECK_OFFSET(fwprof_recorder, capture, RECORDER_CAPTURE);
+CHECK_OFFSET(fwprof_recorder, gate, RECORDER_GATE);
+CHECK_OFFSET(fwprof_recorder, last, RECORDER_LAST);
+CHECK_OFFSET(fwprof_recorder, at, RECORDER_AT);
+CHECK_OFFSET(fwprof_recorder, keys, RECORDER_KEYS);
 
 /* For a code with a slot and no operand. */
-void fwprof_record_in_slot(uintptr_t key, uint32_t code, uintptr_t extra);
+void fwprof_record_in_slot(uintptr_t key, uintptr_t extra, uint32_t code);
 
 #else
 
 /* The key's slot, or FWPROF_SLOTS. */
-FWPROF_INLINE unsigned look_up(const struct fwprof_recorder *recorder, uintptr_t key)
+FWPROF_INLINE unsigned look_up(const struct fwprof_recorder *recorder, uintptr_t key, uint32_t code)
 {
-    unsigned slot = fwprof_home_slot(key);
+    unsigned slot = fwprof_home_slot(key, code);
     for (unsigned left = RECORDER_PROBES; __builtin_expect(recorder->keys[slot] != key, 0);) {
         if (!--left)
             return FWPROF_SLOTS;
@@ -48,10 +56,10 @@ FWPROF_INLINE bool try_to_record(struct fwprof_recorder *recorder, bool has_slot
                                  uint32_t tag, bool has_operand, uint32_t operand)
 {
     if (has_slot) {
-        unsigned slot = look_up(recorder, key);
+        unsigned slot = look_up(recorder, key, tag);
         if (slot == FWPROF_SLOTS)
             return false;
-        tag += slot;
+        tag = (tag & FWPROF_TAG_NOTE) | slot;
     }
     uint8_t *at = recorder->at;
     if ((uintptr_t)at >= (uintptr_t)recorder->limit)
@@ -59,13 +67,15 @@ FWPROF_INLINE bool try_to_record(struct fwprof_recorder *recorder, bool has_slot
     uint32_t now = fwprof_port_clock();
     if (__builtin_expect(recorder->counter != NULL, 0)) {
         *recorder->capture = 1;
-        now = *recorder->counter ^ recorder->flip;
+        now = *recorder->counter;
     }
-    uint32_t ticks = now - recorder->last;
+    uint32_t ticks = (now - recorder->last) * recorder->step;
     if (ticks >> 16)
         return false;
     recorder->last = now;
-    recorder->at = fwprof_put_event(at, tag, ticks, has_operand, operand);
+    recorder->at =
+        fwprof_put_event(at, tag, ticks, has_operand ? FWPROF_LONG_EVENT_BYTES : FWPROF_EVENT_BYTES,
+                         has_operand ? operand : 0);
     return true;
 }
 
@@ -86,11 +96,11 @@ FWPROF_INLINE void record(bool has_slot, uintptr_t key, uint32_t code, bool has_
         fwprof_port_unmask(state);
     }
     if (!written)
-        fwprof_record_slowly(key, code, extra);
+        fwprof_record_slowly(key, extra, code);
 }
 
 FWPROF_NO_HOOKS __attribute__((noinline)) static void
-fwprof_record_in_slot(uintptr_t key, uint32_t code, uintptr_t extra)
+fwprof_record_in_slot(uintptr_t key, uintptr_t extra, uint32_t code)
 {
     record(true, key, code, false, extra);
 }
@@ -102,12 +112,12 @@ FWPROF_NO_HOOKS __attribute__((noinline)) static void fwprof_record_tag(uint32_t
 
 FWPROF_NO_HOOKS void(fwprof_span_begin)(const char *name)
 {
-    fwprof_record_in_slot((uintptr_t)name, FWPROF_TAG_BEGIN, 0);
+    fwprof_record_in_slot((uintptr_t)name, 0, FWPROF_TAG_BEGIN);
 }
 
 FWPROF_NO_HOOKS void(fwprof_span_end)(const char *name)
 {
-    fwprof_record_in_slot((uintptr_t)name, FWPROF_TAG_FINISH, 0);
+    fwprof_record_in_slot((uintptr_t)name, 0, FWPROF_TAG_FINISH);
 }
 
 FWPROF_NO_HOOKS void(fwprof_value)(const char *name, int32_t value)
@@ -130,41 +140,41 @@ FWPROF_NO_HOOKS void(fwprof_event_interrupt_exit)(void)
 
 FWPROF_NO_HOOKS void fwprof_record_switch(struct fwprof_task *task)
 {
-    fwprof_record_in_slot((uintptr_t)task, FWPROF_TAG_BEGIN | FWPROF_KIND_TASK | CODE_OWN_TASK, 0);
+    fwprof_record_in_slot((uintptr_t)task, 0, FWPROF_TAG_BEGIN | CODE_OWN_TASK);
 }
 
 #endif
 
 FWPROF_NO_HOOKS void(fwprof_mark)(const char *name)
 {
-    fwprof_record_in_slot(~(uintptr_t)name, FWPROF_TAG_BEGIN | FWPROF_KIND_MARK, 0);
+    fwprof_record_in_slot(~(uintptr_t)name, 0, FWPROF_TAG_BEGIN | FWPROF_KIND_MARK);
 }
 
 FWPROF_NO_HOOKS void(fwprof_event_switch)(const void *handle, fwprof_describer *describe)
 {
     fwprof_recorder.task = handle;
     fwprof_recorder.describe = describe;
-    fwprof_record_in_slot((uintptr_t)handle, FWPROF_TAG_BEGIN | FWPROF_KIND_TASK,
-                          (uintptr_t)describe);
+    fwprof_record_in_slot((uintptr_t)handle, (uintptr_t)describe,
+                          FWPROF_TAG_BEGIN | FWPROF_KIND_TASK);
 }
 
 FWPROF_NO_HOOKS void(fwprof_event_ready)(const void *handle, fwprof_describer *describe)
 {
-    fwprof_record_in_slot((uintptr_t)handle, FWPROF_TAG_FINISH | FWPROF_KIND_TASK,
-                          (uintptr_t)describe);
+    fwprof_record_in_slot((uintptr_t)handle, (uintptr_t)describe,
+                          FWPROF_TAG_FINISH | FWPROF_KIND_TASK);
 }
 
 FWPROF_NO_HOOKS void(fwprof_task_ready)(struct fwprof_task *task)
 {
     if (task && !task->identity)
         fwprof_tasks_adopt(task);
-    fwprof_record_in_slot((uintptr_t)task, FWPROF_TAG_FINISH | FWPROF_KIND_TASK | CODE_OWN_TASK, 0);
+    fwprof_record_in_slot((uintptr_t)task, 0, FWPROF_TAG_FINISH | CODE_OWN_TASK);
 }
 
 FWPROF_SMALL void(fwprof_event_suspend)(const void *handle, fwprof_describer *describe)
 {
-    submit((uintptr_t)handle, FWPROF_TAG_NOTE | FWPROF_KIND_TASK, FWPROF_NOTE_SUSPENDED, NULL,
-           describe);
+    fwprof_submit((uintptr_t)handle, FWPROF_TAG_NOTE | FWPROF_KIND_TASK, FWPROF_NOTE_SUSPENDED,
+                  NULL, describe);
 }
 
 /* With no describer, the holder is a struct fwprof_task. */
@@ -172,11 +182,12 @@ FWPROF_SMALL void(fwprof_event_block)(enum fwprof_wait reason, const void *objec
                                       const void *holder, fwprof_describer *describe)
 {
     if (holder)
-        submit((uintptr_t)holder,
-               FWPROF_TAG_NOTE | FWPROF_KIND_TASK | (describe ? 0 : CODE_OWN_TASK),
-               FWPROF_NOTE_HOLDER, NULL, describe);
-    submit(~(uintptr_t)object, object ? FWPROF_TAG_NOTE | FWPROF_KIND_OBJECT : FWPROF_TAG_BLOCK,
-           reason, name, NULL);
+        fwprof_submit((uintptr_t)holder,
+                      FWPROF_TAG_NOTE | (describe ? FWPROF_KIND_TASK : CODE_OWN_TASK),
+                      FWPROF_NOTE_HOLDER, NULL, describe);
+    fwprof_submit(~(uintptr_t)object,
+                  object ? FWPROF_TAG_NOTE | FWPROF_KIND_OBJECT : FWPROF_TAG_BLOCK, reason, name,
+                  NULL);
 }
 
 FWPROF_SMALL void(fwprof_task_block)(enum fwprof_wait reason, const void *object, const char *name,

@@ -77,7 +77,7 @@ struct fwprof_events {
     void (*start)(void);
     /* Before a flush, also that of a stop. False if that has preempted an event in the encoder. */
     bool (*flush)(void);
-    void (*poll)(void);
+    uint64_t (*poll)(void);
     /* In the timer's interrupt. A sample that is to be stored is stamped first. */
     void (*begin_sample)(void);
     void (*stamp_sample)(void);

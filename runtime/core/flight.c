@@ -10,10 +10,20 @@
 /* What follows a trigger may fill an eighth of the memory. */
 #define AFTER_TRIGGER_SHIFT 3
 #define SERIES_PER_RING 4u
+#define FEWEST_PACKETS 16u
+/* With no timer, the ring of samples is never used. */
+#define LEAST_RING_WORDS 32u
+
+static struct {
+    volatile struct fwprof_flight_header *header; /* Valid where the packets have `flight`. */
+    int32_t after_trigger;                        /* Words that may still be written. */
+    uint32_t series; /* Words of samples since all was last said anew. */
+    volatile bool drop_samples;
+} flight;
 
 FWPROF_SMALL static void rearm(struct fwprof_packets *packets)
 {
-    volatile struct fwprof_flight_header *header = packets->flight;
+    volatile struct fwprof_flight_header *header = flight.header;
     header->state = FWPROF_FLIGHT_FROZEN;
     header->tables.clear_request = header->tables.clears = 0;
     fwprof_recorder_close();
@@ -21,47 +31,66 @@ FWPROF_SMALL static void rearm(struct fwprof_packets *packets)
          packet += packets->size)
         *packet = 0;
     header->tail = header->head = 0;
-    packets->drop_samples = true;
+    flight.drop_samples = true;
     packets->until_renewal = 0;
     header->state = 0;
 }
 
-FWPROF_SMALL void fwprof_flight_freeze(void)
+FWPROF_SMALL static void freeze(void)
 {
-    volatile struct fwprof_flight_header *header = fwprof_packets.flight;
+    volatile struct fwprof_flight_header *header = flight.header;
     if (header->state) {
         header->state |= FWPROF_FLIGHT_FROZEN;
-        fwprof_recorder_seal();
+        fwprof_recorder.end = fwprof_recorder.limit = NULL;
     }
 }
 
-FWPROF_SMALL bool fwprof_flight_admit(uint32_t words)
+FWPROF_SMALL static bool admit(uint32_t words)
 {
     struct fwprof_packets *packets = &fwprof_packets;
-    volatile struct fwprof_flight_header *header = packets->flight;
+    volatile struct fwprof_flight_header *header = flight.header;
     if (fwprof_root.pause_reasons)
         return false;
-    if (header->tables.clear_request | header->tables.clears)
+    if ((header->tables.clear_request | header->tables.clears) && fwprof_port_is_privileged())
         rearm(packets);
-    if (header->state == FWPROF_FLIGHT_TRIGGERED && (packets->after_trigger -= (int32_t)words) < 0)
-        fwprof_flight_freeze();
+    if (header->state == FWPROF_FLIGHT_TRIGGERED && (flight.after_trigger -= (int32_t)words) < 0)
+        freeze();
     return !(header->state & FWPROF_FLIGHT_FROZEN);
+}
+
+/*
+ * Shows a reader the new records. A stack depends on the ones before it, and a task's name is sent
+ * once, so both start anew several times in each round of the ring.
+ */
+FWPROF_SMALL static void end_sample(void)
+{
+    struct fwprof_sampler *sampler = &fwprof_sampler;
+    volatile struct fwprof_flight_header *header = flight.header;
+    if (flight.drop_samples)
+        return;
+    uint32_t words = fwprof_ring_count(sampler->start + header->head);
+    header->head = (uint32_t)(sampler->head - sampler->start);
+    admit(words);
+    flight.series += words;
+    if (flight.series > sampler->mark / SERIES_PER_RING) {
+        flight.series = sampler->until_whole = 0;
+        sampler->sequence += FWPROF_FRAMES_PER_EPOCH;
+    }
 }
 
 /* The header gives up the oldest records before they are written over. */
 FWPROF_SMALL static bool drop_oldest(void)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
-    struct fwprof_packets *packets = &fwprof_packets;
-    volatile struct fwprof_flight_header *header = packets->flight;
-    if (!fwprof_flight_admit(0))
+    volatile struct fwprof_flight_header *header = flight.header;
+    if (!admit(0))
         return false;
-    if (packets->drop_samples) {
-        packets->drop_samples = false;
+    if (flight.drop_samples) {
+        flight.drop_samples = false;
         sampler->head = sampler->tail = sampler->counted = sampler->start;
-        packets->series = UINT32_MAX / 2;
+        flight.series = UINT32_MAX / 2;
     }
-    fwprof_flight_end_sample();
+    end_sample();
     while (fwprof_ring_free() < 2 * sampler->reserve && sampler->tail != sampler->head) {
         uint32_t *tail = sampler->tail;
         uint32_t word = *tail++;
@@ -75,34 +104,14 @@ FWPROF_SMALL static bool drop_oldest(void)
     return false;
 }
 
-/*
- * Shows a reader the new records. A stack depends on the ones before it, and a task's name is sent
- * once, so both start anew several times in each round of the ring.
- */
-FWPROF_SMALL void fwprof_flight_end_sample(void)
-{
-    struct fwprof_sampler *sampler = &fwprof_sampler;
-    struct fwprof_packets *packets = &fwprof_packets;
-    volatile struct fwprof_flight_header *header = packets->flight;
-    if (packets->drop_samples)
-        return;
-    uint32_t words = fwprof_ring_count(sampler->start + header->head);
-    header->head = (uint32_t)(sampler->head - sampler->start);
-    fwprof_flight_admit(words);
-    packets->series += words;
-    if (packets->series > sampler->mark / SERIES_PER_RING) {
-        packets->series = sampler->until_whole = 0;
-        sampler->sequence += FWPROF_FRAMES_PER_EPOCH;
-    }
-}
-
 FWPROF_SMALL static bool admit_sample(const struct fwprof_event *event)
 {
     (void)event;
-    return fwprof_flight_admit(0) && !fwprof_packets.drop_samples;
+    return admit(0) && !flight.drop_samples;
 }
 
 static const struct fwprof_transport in_place = {NULL, admit_sample, drop_oldest, NULL};
+static const struct fwprof_flight operations = {admit, freeze, end_sample};
 
 FWPROF_INLINE void write_header(volatile struct fwprof_flight_header *header, uint32_t size,
                                 uint32_t build)
@@ -132,17 +141,29 @@ FWPROF_INLINE void write_header(volatile struct fwprof_flight_header *header, ui
     tables->magic = FWPROF_TABLES_MAGIC;
 }
 
-FWPROF_SMALL enum fwprof_status fwprof_flight_open(volatile struct fwprof_flight_header *header,
-                                                   uint32_t *end)
+FWPROF_SMALL enum fwprof_status fwprof_events_open_any(uint32_t *memory, size_t words)
 {
     struct fwprof_sampler *sampler = &fwprof_sampler;
     struct fwprof_packets *packets = &fwprof_packets;
-    uint32_t size = (uint32_t)((uintptr_t)end - (uintptr_t)header);
-    if (size > FWPROF_TABLES_MAX_SIZE ||
-        fwprof_ring_open(packets->after, (size_t)(end - packets->after)) != FWPROF_OK)
+    if (sampler->transport || sampler->config->tables)
+        return fwprof_events_open_stream(memory, words);
+    volatile struct fwprof_flight_header *header = (struct fwprof_flight_header *)memory;
+    size_t share = words - sizeof *header / sizeof *memory;
+    share = sampler->config->timer ? share / 2 : share - LEAST_RING_WORDS - sampler->reserve;
+    if (share > words || words > FWPROF_TABLES_MAX_SIZE / sizeof *memory)
         return FWPROF_ERROR_NO_MEMORY;
+    enum fwprof_status status =
+        fwprof_events_open((uint32_t *)(uintptr_t)(header + 1), share, FEWEST_PACKETS);
+    if (status == FWPROF_OK)
+        status = fwprof_ring_open(packets->after, (size_t)(memory + words - packets->after));
+    if (status != FWPROF_OK)
+        return status;
+    if (share / SERIES_PER_RING < (size_t)packets->renewal)
+        packets->renewal = (int32_t)(share / SERIES_PER_RING);
     sampler->transport = &in_place;
-    packets->flight = header;
+    packets->flight = &operations;
+    flight.header = header;
+    uint32_t size = (uint32_t)(words * sizeof *memory);
     uintptr_t mark = (uintptr_t)&fwprof_build_mark;
     uint32_t build = (uint32_t)(mark * size + (uintptr_t)fwprof_encode);
     const uint32_t *note = (const uint32_t *)sampler->config->build_id_note;
@@ -151,7 +172,7 @@ FWPROF_SMALL enum fwprof_status fwprof_flight_open(volatile struct fwprof_flight
     if (sampler->runs == 1 && header->tables.magic == FWPROF_TABLES_MAGIC &&
         header->build == build) {
         header->state |= FWPROF_FLIGHT_FROZEN | FWPROF_FLIGHT_WAS_RESET;
-        packets->drop_samples = true;
+        flight.drop_samples = true;
     } else {
         write_header(header, size, build);
     }
@@ -165,23 +186,20 @@ FWPROF_SMALL enum fwprof_status fwprof_flight_open(volatile struct fwprof_flight
 FWPROF_SMALL void(fwprof_trigger)(void)
 {
     struct fwprof_packets *packets = &fwprof_packets;
-    volatile struct fwprof_flight_header *header = packets->flight;
-    uint64_t time;
-    fwprof_recorder_note(FWPROF_TAG_TRIGGER, 0);
-    if (!header || header->state)
+    volatile struct fwprof_flight_header *header = flight.header;
+    fwprof_record_slowly(0, 0, FWPROF_TAG_TRIGGER);
+    if (!packets->flight || header->state)
         return;
-    if (fwprof_recorder_time(&time))
-        packets->since = (uint32_t)time;
-    packets->after_trigger = (int32_t)((packets->after - packets->first) >> AFTER_TRIGGER_SHIFT);
+    packets->since = (uint32_t)packets->time;
+    flight.after_trigger = (int32_t)((packets->after - packets->first) >> AFTER_TRIGGER_SHIFT);
     FWPROF_BARRIER();
     header->state = FWPROF_FLIGHT_TRIGGERED;
 }
 
 FWPROF_SMALL bool(fwprof_is_frozen)(void)
 {
-    volatile struct fwprof_flight_header *header = fwprof_packets.flight;
-    if (!header)
+    if (!fwprof_packets.flight)
         return false;
     fwprof_sampler.config->events->poll();
-    return header->state & FWPROF_FLIGHT_FROZEN;
+    return flight.header->state & FWPROF_FLIGHT_FROZEN;
 }

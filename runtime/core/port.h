@@ -22,7 +22,9 @@
  *   FWPROF_PORT_FENCE()          where a debugger may see two stores out of order.
  *   FWPROF_PORT_SAMPLES_TASKS    where it has the fwprof_kernel_sample of core/tasks.h.
  *   FWPROF_PORT_PASSES_LATENESS  where the fast handlers call fwprof_sample_slowly themselves.
- *   FWPROF_PORT_RECORDS_EVENTS   where assembly has the fast paths of core/events.c.
+ *   FWPROF_PORT_RECORDS_EVENTS   where assembly has the fast paths of core/events.c, and
+ *   FWPROF_PORT_EVENT_STEP       where those want the clock's ticks multiplied by more than 1.
+ *   FWPROF_PORT_STORES_UNALIGNED where it is little-endian, and may store a word at any address.
  *   FWPROF_PORT_COPIES_RUNS      where fwprof_cpu_encoder.h has the inner loop of core/encoder.c.
  *   FWPROF_PORT_PROCESS_STACK    where `process_sp` tells a task's stack from the main one.
  *   FWPROF_PORT_IS_RETURN_ADDRESS(word)  where not just any even word could be one.

@@ -1,16 +1,17 @@
 /* The slow path of an event: long forms, definitions and packets. Each step masks only briefly. */
 #include "recorder.h"
 
-/* An event with both upper halves, and the end mark. */
-#define SLACK_BYTES 12u
+/* An event with its upper halves, and the end mark. */
+#define SLACK_BYTES 11u
 #define ADDRESS_WORDS (sizeof(uintptr_t) / sizeof(uint32_t))
-#define NAME_WORDS ((FWPROF_MAX_TASK_NAME + 1) / 4)
+#define DEFINITION_WORDS (1 + ADDRESS_WORDS + (FWPROF_MAX_TASK_NAME + 1) / 4)
 /* A packet, a definition that does not fit it, another of each, and bad luck with interrupts. */
 #define TRIES 8
 
 enum outcome {
-    WRITTEN,
     TURNED_AWAY,
+    WRITTEN,
+    NOT_DUE,
     NO_ROOM,
     UNDEFINED,
 };
@@ -18,176 +19,142 @@ enum outcome {
 struct fwprof_packets fwprof_packets;
 
 /* Masks interrupts even where it gives false. */
-FWPROF_INLINE bool lock(uintptr_t *state)
+FWPROF_INLINE bool lock(struct fwprof_recorder *recorder, uintptr_t *state)
 {
     *state = fwprof_port_mask();
-    if (fwprof_recorder.gate != RECORDER_OPEN)
+    if (recorder->gate != RECORDER_OPEN)
         return false;
-    fwprof_recorder.gate = RECORDER_OPEN + 1;
+    recorder->gate = (uintptr_t)recorder;
     FWPROF_BARRIER();
     return true;
 }
 
-FWPROF_INLINE void open_gate(void)
+FWPROF_INLINE void open_gate(struct fwprof_recorder *recorder)
 {
     FWPROF_BARRIER();
-    fwprof_recorder.gate = RECORDER_OPEN;
-}
-
-FWPROF_SMALL uint32_t fwprof_recorder_clock(void)
-{
-    const struct fwprof_recorder *recorder = &fwprof_recorder;
-    uint32_t (*read)(void) = fwprof_packets.read;
-    if (read)
-        return read() ^ recorder->flip;
-    *recorder->capture = 1;
-    return (recorder->counter ? *recorder->counter : fwprof_port_clock()) ^ recorder->flip;
+    recorder->gate = RECORDER_OPEN;
 }
 
 /*
- * Brings the time up to date, and gives the ticks since the last event; either an event follows, or
- * the packet has ended. A fast path never steps over the wrap of a narrow clock.
+ * Unless `at_once`, only a packet that has no more room: an interrupt may have made a new one. With
+ * the gate off, nobody else can write, so then even code that cannot mask interrupts may do this.
  */
-FWPROF_INLINE uint32_t advance(struct fwprof_recorder *recorder, struct fwprof_packets *packets)
+FWPROF_STEP void fwprof_close_packet(struct fwprof_recorder *recorder,
+                                     struct fwprof_packets *packets, bool at_once)
 {
-    uint32_t now = fwprof_recorder_clock();
-    uint32_t ticks = (now - recorder->last) & packets->mask;
-    packets->time += recorder->last - packets->base + ticks;
-    recorder->last = packets->base = now;
-    return ticks;
-}
-
-FWPROF_SMALL bool fwprof_recorder_time(uint64_t *time)
-{
-    const struct fwprof_packets *packets = &fwprof_packets;
-    if (!fwprof_port_is_privileged())
-        return false;
-    uintptr_t state;
-    if (!lock(&state)) {
-        fwprof_port_unmask(state);
-        return false;
-    }
-    uint32_t last = fwprof_recorder.last;
-    uint32_t ticks = (fwprof_recorder_clock() - last) & packets->mask;
-    *time = packets->time + (last - packets->base + ticks);
-    open_gate();
-    fwprof_port_unmask(state);
-    if (ticks > packets->mask / 4)
-        fwprof_recorder_note(FWPROF_TAG_NOTHING | CODE_OPTIONAL, 0);
-    return true;
-}
-
-/* With the gate off, nobody else can write, whether this code can mask interrupts or not. */
-FWPROF_SMALL void fwprof_recorder_close(void)
-{
-    struct fwprof_packets *packets = &fwprof_packets;
-    bool is_privileged = fwprof_port_is_privileged();
     uintptr_t state = fwprof_port_mask();
-    uintptr_t gate = fwprof_recorder.gate;
-    if (gate == RECORDER_OFF || (gate == RECORDER_OPEN && is_privileged)) {
-        fwprof_recorder.gate = 2 * gate;
+    uintptr_t gate = recorder->gate;
+    if (gate <= RECORDER_OPEN) {
+        recorder->gate = 2 * gate;
         FWPROF_BARRIER();
-        uint32_t *packet = packets->open;
-        if (packet) {
-            *packet |= (uint32_t)(fwprof_recorder.at + 3 - (uint8_t *)packet) / 4;
-            packets->open = NULL;
-            fwprof_recorder_seal();
+        if (recorder->at && (at_once || (uintptr_t)recorder->at >= (uintptr_t)recorder->end)) {
+            volatile uint32_t *packet = packets->packet;
+            *packet |= (uint32_t)(recorder->at + 3 - (volatile uint8_t *)packet) / 4;
+            recorder->at = recorder->end = recorder->limit = NULL;
             packet += packets->size;
-            packets->next = packet == packets->after ? packets->first : packet;
-            FWPROF_BARRIER();
+            packets->packet = packet == packets->after ? packets->first : packet;
             packets->closed++;
         }
-        fwprof_recorder.gate = gate;
+        FWPROF_BARRIER();
+        recorder->gate = gate;
     }
     fwprof_port_unmask(state);
 }
 
-/* Gives the new packet's first word; 0 for none, and 1 where an interrupt has just made one. */
-FWPROF_STEP uint32_t open_packet(struct fwprof_recorder *recorder, struct fwprof_packets *packets,
-                                 uint32_t most)
+FWPROF_SMALL void fwprof_recorder_close(void)
+{
+    fwprof_close_packet(&fwprof_recorder, &fwprof_packets, true);
+}
+
+/*
+ * If fewer than `most` wait; gives its first word, or 0. Its time is that of the last event which
+ * found no room.
+ */
+FWPROF_INLINE uint32_t open_packet(struct fwprof_recorder *recorder, struct fwprof_packets *packets,
+                                   uint32_t most)
 {
     uint32_t head = 0;
     uintptr_t state;
-    if (lock(&state)) {
-        head = packets->open != NULL;
-        if (!head) {
-            advance(recorder, packets);
-            if (packets->closed - packets->sent < most) {
-                volatile uint32_t *packet = packets->open = packets->next;
-                head = packets->closed << FWPROF_PACKET_SERIAL_SHIFT | packets->flags;
-                packets->flags = FWPROF_PACKET_VALID;
-                packet[FWPROF_PACKET_HEAD] = 0;
-                packet[FWPROF_PACKET_TIME] = (uint32_t)packets->time;
-                packet[FWPROF_PACKET_TIME_HIGH] =
-                    (uint32_t)packets->definitions << 16 | (uint16_t)(packets->time >> 32);
-                packet[FWPROF_PACKET_HEAD_WORDS] = FWPROF_TAG_END;
-                recorder->at = (uint8_t *)(packets->next + FWPROF_PACKET_HEAD_WORDS);
-                /* Before the losses are read, so that an NMI's is in this packet or ends it. */
-                packets->end = (uint8_t *)(packets->next + packets->size) - SLACK_BYTES;
-                packet[FWPROF_PACKET_LOST] = packets->lost;
-                packet[FWPROF_PACKET_HEAD] = head;
-            }
+    if (lock(recorder, &state)) {
+        uint32_t closed = packets->closed;
+        if (!recorder->at && closed - packets->sent < most) {
+            volatile uint32_t *packet = packets->packet;
+            head = closed << FWPROF_PACKET_SERIAL_SHIFT | packets->flags;
+            packets->flags = FWPROF_PACKET_VALID;
+            packet[FWPROF_PACKET_HEAD] = 0;
+            packet[FWPROF_PACKET_HEAD_WORDS] = FWPROF_TAG_END;
+            packet[FWPROF_PACKET_TIME] = packets->since = (uint32_t)packets->time;
+            packet[FWPROF_PACKET_TIME_HIGH] =
+                (uint32_t)packets->definitions << 16 | (uint16_t)(packets->time >> 32);
+            recorder->at = (uint8_t *)(uintptr_t)(packet + FWPROF_PACKET_HEAD_WORDS);
+            /* Before the losses are read, so that an NMI's is in this packet or ends it. */
+            uint8_t *end = (uint8_t *)(uintptr_t)(packet + packets->size) - SLACK_BYTES;
+            recorder->limit = (uint8_t *)((uintptr_t)end & packets->fast);
+            recorder->end = end;
+            packet[FWPROF_PACKET_LOST] = packets->lost;
+            packet[FWPROF_PACKET_HEAD] = head;
         }
-        open_gate();
+        open_gate(recorder);
     }
     fwprof_port_unmask(state);
     return head;
 }
 
-FWPROF_INLINE void restate_task(void)
+FWPROF_INLINE void restate_task(const struct fwprof_recorder *recorder)
 {
-    const struct fwprof_recorder *recorder = &fwprof_recorder;
     fwprof_describer *describe = recorder->describe;
-    if (describe)
-        fwprof_record_slowly((uintptr_t)recorder->task, FWPROF_TAG_BEGIN | FWPROF_KIND_TASK,
-                             (uintptr_t)describe);
-    else if (fwprof_sampler.scheduler)
-        fwprof_record_slowly((uintptr_t)fwprof_current_task,
-                             FWPROF_TAG_BEGIN | FWPROF_KIND_TASK | CODE_OWN_TASK, 0);
+    if (describe || fwprof_sampler.scheduler)
+        fwprof_record_slowly((uintptr_t)(describe ? recorder->task : fwprof_current_task),
+                             (uintptr_t)describe,
+                             FWPROF_TAG_BEGIN | (describe ? FWPROF_KIND_TASK : CODE_OWN_TASK));
 }
 
-FWPROF_INLINE bool next_packet(struct fwprof_packets *packets)
+FWPROF_INLINE bool next_packet(struct fwprof_recorder *recorder, struct fwprof_packets *packets)
 {
-    fwprof_recorder_close();
+    fwprof_close_packet(recorder, packets, false);
     /* One packet is kept for a stop, to tell of the last losses. */
     uint32_t most = packets->count - (fwprof_sampler.state == FWPROF_RUNNING);
     if (packets->flight) {
         packets->sent = packets->closed;
-        most = fwprof_flight_admit(packets->size);
+        if (!packets->flight->admit(packets->size))
+            return false;
     } else if (2 * (packets->closed - packets->sent) >= most) {
         fwprof_events_drain();
     }
     if (packets->until_renewal <= 0)
         packets->flags |= FWPROF_PACKET_RENEWS;
-    uint32_t head = open_packet(&fwprof_recorder, packets, most);
-    if (!(head & FWPROF_PACKET_VALID))
-        return head;
-    packets->since = (uint32_t)packets->time;
-    bool restates = packets->told_lost != packets->lost;
+    uint32_t head = open_packet(recorder, packets, most);
+    if (!head)
+        return recorder->end;
+    uint32_t restates = packets->told_lost - packets->lost;
     packets->told_lost = packets->lost;
     if (head & FWPROF_PACKET_RENEWS) {
         packets->until_renewal = packets->renewal;
         for (unsigned slot = 0; slot < FWPROF_SLOTS; slot++)
-            fwprof_recorder.keys[slot] = FWPROF_NO_KEY;
+            recorder->keys[slot] = FWPROF_NO_KEY;
         restates = true;
     }
     packets->until_renewal -= (int32_t)packets->size;
     if (restates)
-        restate_task();
+        restate_task(recorder);
     return true;
 }
 
 /* The key's slot; or else an empty one near its home, or any of those. */
-FWPROF_INLINE unsigned find_slot(uintptr_t key)
+FWPROF_INLINE unsigned find_slot(const struct fwprof_recorder *recorder, uintptr_t key,
+                                 uint32_t code, unsigned choice)
 {
-    unsigned home = fwprof_home_slot(key);
-    unsigned best = home + fwprof_packets.definitions % RECORDER_PROBES;
-    for (unsigned slot = home + RECORDER_PROBES; slot-- != home;) {
-        uintptr_t other = fwprof_recorder.keys[slot % FWPROF_SLOTS];
+    unsigned home = fwprof_home_slot(key, code);
+    unsigned best = home + choice % RECORDER_PROBES;
+    bool has_empty = false;
+    for (unsigned slot = home; slot != home + RECORDER_PROBES; slot++) {
+        uintptr_t other = recorder->keys[slot % FWPROF_SLOTS];
         if (other == key)
             return slot % FWPROF_SLOTS;
-        if (other == FWPROF_NO_KEY)
+        if (other == FWPROF_NO_KEY && !has_empty) {
             best = slot;
+            has_empty = true;
+        }
     }
     return best % FWPROF_SLOTS;
 }
@@ -197,7 +164,7 @@ FWPROF_INLINE uint32_t compose_definition(uint32_t *words, const struct fwprof_r
                                           unsigned slot)
 {
     uint32_t kind = request->code & FWPROF_KIND_MASK;
-    uint32_t head = kind | slot;
+    uint32_t head = kind << FWPROF_DEFINITION_KIND_SHIFT | slot;
     uintptr_t address = request->key;
     const char *name = request->name;
     struct fwprof_task described;
@@ -205,7 +172,7 @@ FWPROF_INLINE uint32_t compose_definition(uint32_t *words, const struct fwprof_r
         address = kind == FWPROF_KIND_LABEL ? address : ~address;
     } else if (address) {
         const struct fwprof_task *task = (const struct fwprof_task *)address;
-        if (!(request->code & CODE_OWN_TASK)) {
+        if ((request->code & CODE_OWN_TASK) != CODE_OWN_TASK) {
             described.name = NULL;
             described.identity = (uint32_t)address;
             described.priority = 0;
@@ -233,74 +200,77 @@ FWPROF_INLINE uint32_t compose_definition(uint32_t *words, const struct fwprof_r
     return count;
 }
 
-FWPROF_STEP enum outcome define(const struct fwprof_request *request, unsigned slot)
+FWPROF_STEP void fwprof_define(struct fwprof_recorder *recorder, struct fwprof_packets *packets,
+                               const struct fwprof_request *request, unsigned slot)
 {
-    struct fwprof_recorder *recorder = &fwprof_recorder;
-    uint32_t words[1 + ADDRESS_WORDS + NAME_WORDS + 1];
+    uint32_t words[DEFINITION_WORDS + 1];
     uint32_t count = compose_definition(words, request, slot);
     words[count] = FWPROF_TAG_END;
-    enum outcome outcome = TURNED_AWAY;
     uintptr_t state;
-    if (lock(&state)) {
+    if (lock(recorder, &state)) {
         volatile uint8_t *tag = recorder->at;
         volatile uint32_t *to = (uint32_t *)(((uintptr_t)tag + 4) & ~(uintptr_t)3);
-        outcome = NO_ROOM;
-        if ((uintptr_t)(to + count) < (uintptr_t)fwprof_packets.end) {
+        if ((uintptr_t)(to + DEFINITION_WORDS) < (uintptr_t)recorder->end) {
             recorder->at = (uint8_t *)(uintptr_t)(to + count);
-            const uint32_t *from = words + count;
-            to += count;
-            do
-                *to-- = *from;
-            while (from-- != words);
+            /* A loop would mask for twice as long. */
+#pragma GCC unroll 12
+            for (unsigned i = 0; i <= DEFINITION_WORDS; i++)
+                to[i] = words[i];
             *tag = FWPROF_TAG_DEFINITION;
             recorder->keys[slot] = request->key;
-            fwprof_packets.definitions++;
-            outcome = UNDEFINED;
+            packets->definitions++;
+        } else {
+            recorder->end = recorder->limit = NULL;
         }
-        open_gate();
+        open_gate(recorder);
     }
     fwprof_port_unmask(state);
-    return outcome;
 }
 
-FWPROF_SMALL static uint8_t *put_upper_half(uint8_t *at, uint32_t tag, uint32_t half)
+/*
+ * The time moves on with an event, and where there is no room for one, since the packet is then at
+ * its end. A fast path never steps over the wrap of a narrow clock.
+ */
+FWPROF_NO_HOOKS __attribute__((noinline)) static enum outcome
+fwprof_put(struct fwprof_recorder *recorder, struct fwprof_packets *packets,
+           struct fwprof_request *request, uint32_t tag)
 {
-    return fwprof_put_event(at, tag, half, false, 0);
-}
-
-FWPROF_STEP enum outcome put(struct fwprof_recorder *recorder, struct fwprof_packets *packets,
-                             const struct fwprof_request *request, unsigned slot)
-{
-    uint32_t tag = (uint8_t)request->code;
+    const volatile uintptr_t *key =
+        tag >= FWPROF_TAG_BEGIN ? &recorder->keys[tag % FWPROF_SLOTS] : &request->key;
+    unsigned size = fwprof_event_size(tag);
+    uintptr_t wanted = request->key;
     uint32_t operand = request->operand;
-    bool has_slot = tag >= FWPROF_TAG_BEGIN;
-    bool has_operand =
-        tag >= FWPROF_TAG_NOTE || (tag >= FWPROF_TAG_INTERRUPT && tag < FWPROF_TAG_FIRST_INTERRUPT);
-    tag |= has_slot ? slot : 0;
+    uint32_t upper = operand >> 16;
     enum outcome outcome = TURNED_AWAY;
     uintptr_t state;
-    if (lock(&state)) {
-        uint8_t *at = recorder->at;
-        if ((uintptr_t)at >= (uintptr_t)packets->end) {
-            outcome = NO_ROOM;
-        } else if (has_slot && recorder->keys[slot] != request->key) {
-            outcome = UNDEFINED;
-        } else {
-            uint32_t ticks = advance(recorder, packets);
-            if (ticks >> 16)
-                at = put_upper_half(at, FWPROF_TAG_HIGH_TICKS, ticks >> 16);
-            if (operand >> 16)
-                at = put_upper_half(at, FWPROF_TAG_HIGH_OPERAND, operand >> 16);
-            recorder->at = fwprof_put_event(at, tag, ticks, has_operand, operand);
+    if (lock(recorder, &state)) {
+        outcome = UNDEFINED;
+        if (*key == wanted || !recorder->end) {
+            uint32_t now = fwprof_recorder_clock(recorder, packets);
+            uint32_t last = recorder->last;
+            uint32_t ticks = (now - last) * packets->direction & packets->mask;
+            uint64_t time = packets->time + ((last - packets->base) * packets->direction + ticks);
             outcome = WRITTEN;
-            if (!packets->read) {
-                recorder->limit = packets->end;
-                /* An NMI may have sealed the packet just then. */
-                if (!packets->end)
-                    recorder->limit = NULL;
+            if (ticks < request->least) {
+                request->time = time;
+                outcome = NOT_DUE;
+            } else {
+                packets->time = time;
+                recorder->last = packets->base = now;
+                uint8_t *at = recorder->at;
+                if ((uintptr_t)at < (uintptr_t)recorder->end) {
+                    if (ticks >> 16 | upper) {
+                        at = fwprof_put_event(at, FWPROF_TAG_UPPER_HALVES, ticks >> 16,
+                                              FWPROF_LONG_EVENT_BYTES, upper);
+                        ticks &= 0xffff;
+                    }
+                    recorder->at = fwprof_put_event(at, tag, ticks, size, operand);
+                } else {
+                    outcome = NO_ROOM;
+                }
             }
         }
-        open_gate();
+        open_gate(recorder);
     }
     fwprof_port_unmask(state);
     return outcome;
@@ -308,33 +278,50 @@ FWPROF_STEP enum outcome put(struct fwprof_recorder *recorder, struct fwprof_pac
 
 FWPROF_SMALL void fwprof_recorder_record(struct fwprof_request *request)
 {
+    struct fwprof_recorder *recorder = &fwprof_recorder;
     struct fwprof_packets *packets = &fwprof_packets;
-    unsigned tries = TRIES;
-    if (fwprof_recorder.gate == RECORDER_OFF)
+    /* Or GCC loads each address anew wherever it is used. */
+    __asm__("" : "+r"(recorder), "+r"(packets));
+    uint32_t code = request->code;
+    if (recorder->gate == RECORDER_OFF)
         return;
+    request->least = code & CODE_ONLY_IF_DUE ? packets->mask / 4 : 0;
+    unsigned tries = TRIES;
     if (!fwprof_port_is_privileged()) {
-        packets->flags |= FWPROF_PACKET_UNPRIVILEGED;
+        if (!(code & CODE_OPTIONAL))
+            packets->flags |= FWPROF_PACKET_UNPRIVILEGED;
         tries = 0;
     }
     for (; tries; tries--) {
-        unsigned slot = find_slot(request->key);
-        enum outcome outcome = put(&fwprof_recorder, packets, request, slot);
+        uint32_t tag = (uint8_t)code;
+        if (tag >= FWPROF_TAG_BEGIN)
+            tag = (tag & FWPROF_TAG_NOTE) |
+                  find_slot(recorder, request->key, code, packets->definitions);
+        enum outcome outcome = fwprof_put(recorder, packets, request, tag);
         if (outcome == UNDEFINED)
-            outcome = define(request, slot);
-        if (outcome == WRITTEN)
+            fwprof_define(recorder, packets, request, tag % FWPROF_SLOTS);
+        else if (outcome == TURNED_AWAY)
+            break;
+        else if (outcome == NOT_DUE || (outcome == WRITTEN && !request->least))
             return;
-        if (outcome == TURNED_AWAY || (outcome == NO_ROOM && !next_packet(packets)))
+        else if (outcome == NO_ROOM && !next_packet(recorder, packets) && !request->least)
             break;
     }
-    if (request->code & CODE_OPTIONAL)
-        return;
-    uintptr_t state = fwprof_port_mask();
-    packets->lost++;
-    fwprof_recorder_seal();
-    fwprof_port_unmask(state);
+    if (!(code & CODE_OPTIONAL)) {
+        uintptr_t state = fwprof_port_mask();
+        packets->lost++;
+        recorder->end = recorder->limit = NULL;
+        fwprof_port_unmask(state);
+    }
 }
 
-FWPROF_SMALL void fwprof_recorder_note(uint32_t code, uint32_t operand)
+FWPROF_SMALL uint64_t fwprof_recorder_note(uint32_t code, uint32_t operand)
 {
-    fwprof_record_slowly(0, code, operand);
+    struct fwprof_request request;
+    request.key = 0;
+    request.code = code;
+    request.operand = operand;
+    request.time = FWPROF_NO_TIME;
+    fwprof_recorder_record(&request);
+    return request.time;
 }

@@ -51,9 +51,6 @@ struct fwprof_sampler {
     const struct fwprof_timer *timer;
 
     const struct fwprof_config *volatile config;
-    const struct fwprof_transport *transport;
-    const struct fwprof_events *events;
-    void (*volatile task_switched)(struct fwprof_task *task); /* For the tables, or for events. */
     uint32_t *start;
     uint32_t *end;
     uint32_t *volatile tail; /* The writer stays a word short of it. */
@@ -64,8 +61,6 @@ struct fwprof_sampler {
     uint32_t overflowed;
     uint32_t paused; /* Ticks for which the timer has stood, since the host was last told. */
 
-    uint32_t until_whole; /* Stacks, before one that depends on no earlier one. */
-    uint32_t event_hz;
 
     uint32_t *next; /* For the encoder. The transport gives the words before it back, as `tail`. */
     uint32_t sequence;
@@ -73,6 +68,12 @@ struct fwprof_sampler {
     uintptr_t boundary; /* In the frame, just past the last record of more than a word. */
     /* With tables: the next payload of their snapshot, or 0 at its end. */
     size_t (*encode_tables)(uint32_t *payload, size_t room);
+
+    const struct fwprof_transport *transport;
+    const struct fwprof_events *events;
+    void (*volatile task_switched)(struct fwprof_task *task); /* For the tables, or for events. */
+    uint32_t until_whole; /* Stacks, before one that depends on no earlier one. */
+    uint32_t event_hz;
 
     /* A new run clears all the above but the seed, and none of these. */
     uint32_t runs;

@@ -21,6 +21,8 @@ struct fwprof_task;
 
 /* With no transport, it is a flight recorder: the block keeps the latest events and samples. */
 extern const struct fwprof_events fwprof_events;
+/* The same without the flight recorder, and so in less flash. It needs a transport. */
+extern const struct fwprof_events fwprof_streamed_events;
 
 /* A name is a string literal, or any other constant text that the ELF holds. */
 #define FWPROF_SPAN_BEGIN(name) fwprof_span_begin(name)

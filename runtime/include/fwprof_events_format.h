@@ -9,17 +9,18 @@
  * An event is a tag byte, two bytes of ticks since the one before, and for some tags two bytes of
  * operand. The low byte comes first, on every CPU.
  */
-#define FWPROF_TAG_END 0          /* Alone: the packet has no more. */
-#define FWPROF_TAG_DEFINITION 1   /* Alone: words follow, from the next aligned one on. */
-#define FWPROF_TAG_HIGH_TICKS 2   /* In place of ticks, the upper half of the next event's ticks, */
-#define FWPROF_TAG_HIGH_OPERAND 3 /* or of its operand. */
+#define FWPROF_EVENT_BYTES 3
+#define FWPROF_LONG_EVENT_BYTES 5
+#define FWPROF_TAG_END 0        /* Alone: the packet has no more. */
+#define FWPROF_TAG_DEFINITION 1 /* Alone: words follow, from the next aligned one on. */
 #define FWPROF_TAG_NOTHING 4
 #define FWPROF_TAG_INTERRUPT_EXIT 5
 #define FWPROF_TAG_TRIGGER 6
 /* From here to 14, each has an operand. */
-#define FWPROF_TAG_INTERRUPT 8 /* Its number. */
-#define FWPROF_TAG_PROFILER 9  /* The ticks for which the profiler has just had the CPU. */
-#define FWPROF_TAG_BLOCK 10    /* The reason; it is on no object. */
+#define FWPROF_TAG_INTERRUPT 8     /* Its number. */
+#define FWPROF_TAG_PROFILER 9      /* The ticks for which the profiler has just had the CPU. */
+#define FWPROF_TAG_BLOCK 10        /* The reason; it is on no object. */
+#define FWPROF_TAG_UPPER_HALVES 11 /* In both fields, those of the next event's. */
 /* From here to 63, the tag is the number of an interrupt that begins. */
 #define FWPROF_TAG_FIRST_INTERRUPT 15
 /* With a slot in the low bits. What they mean depends on the slot's kind. */
@@ -36,11 +37,12 @@
  * A definition's first word: priority (31-16), words in all (15-12), flags, kind (9-8) and slot. An
  * address or a task's identity follows, as wide as an address, and then the bytes of any name.
  */
-#define FWPROF_KIND_MASK 0x300
-#define FWPROF_KIND_LABEL 0x000
-#define FWPROF_KIND_MARK 0x100
-#define FWPROF_KIND_OBJECT 0x200
-#define FWPROF_KIND_TASK 0x300
+#define FWPROF_KIND_MASK 3
+#define FWPROF_KIND_LABEL 0
+#define FWPROF_KIND_MARK 1
+#define FWPROF_KIND_OBJECT 2
+#define FWPROF_KIND_TASK 3
+#define FWPROF_DEFINITION_KIND_SHIFT 8
 #define FWPROF_DEFINITION_LOWER_IS_URGENT 0x400
 #define FWPROF_DEFINITION_IDLE 0x800
 #define FWPROF_DEFINITION_LENGTH_SHIFT 12
@@ -62,6 +64,15 @@
 #ifndef __ASSEMBLER__
 
 #include "fwprof_tables_format.h"
+
+__attribute__((no_instrument_function, always_inline)) static inline unsigned
+fwprof_event_size(unsigned tag)
+{
+    return tag >= FWPROF_TAG_NOTE ||
+                   (tag >= FWPROF_TAG_INTERRUPT && tag < FWPROF_TAG_FIRST_INTERRUPT)
+               ? FWPROF_LONG_EVENT_BYTES
+               : FWPROF_EVENT_BYTES;
+}
 
 enum fwprof_packet_word {
     FWPROF_PACKET_HEAD,

@@ -7,8 +7,6 @@
 
 enum {
     HEAD_BYTES = 4 * FWPROF_PACKET_HEAD_WORDS,
-    EVENT_BYTES = 3,
-    OPERAND_BYTES = 2,
 };
 
 static enum status tell_at(struct packet_reader *reader, double time,
@@ -172,12 +170,6 @@ static bool move_to(struct packet_reader *reader, uint64_t ticks)
     return true;
 }
 
-static bool has_operand(unsigned tag)
-{
-    return tag >= FWPROF_TAG_NOTE ||
-           (tag >= FWPROF_TAG_INTERRUPT && tag < FWPROF_TAG_FIRST_INTERRUPT);
-}
-
 static enum status read_definition(struct packet_reader *reader, const uint8_t *data, size_t size,
                                    size_t *at, struct error *err)
 {
@@ -203,20 +195,19 @@ static enum status read_events(struct packet_reader *reader, const uint8_t *data
             status = read_definition(reader, data, size, &at, err);
             continue;
         }
-        size_t length = EVENT_BYTES + (has_operand(tag) ? OPERAND_BYTES : 0);
+        size_t length = fwprof_event_size(tag);
         if (length > size - at) {
             reader->is_cut = true;
             break;
         }
         uint32_t field = data[at + 1] | (uint32_t)data[at + 2] << 8;
         uint32_t operand = high_operand;
-        if (length > EVENT_BYTES)
+        if (length > FWPROF_EVENT_BYTES)
             operand |= data[at + 3] | (uint32_t)data[at + 4] << 8;
         at += length;
-        if (tag == FWPROF_TAG_HIGH_TICKS) {
+        if (tag == FWPROF_TAG_UPPER_HALVES) {
             ticks += (uint64_t)field << 16;
-        } else if (tag == FWPROF_TAG_HIGH_OPERAND) {
-            high_operand = field << 16;
+            high_operand = operand << 16;
         } else {
             ticks += field;
             high_operand = 0;

@@ -5,6 +5,7 @@
 #define FWPROF_PORT_SEMIHOSTING
 #define FWPROF_PORT_PROCESS_STACK
 #define FWPROF_PORT_COPIES_RUNS
+#define FWPROF_PORT_RECORDS_EVENTS
 #define FWPROF_PORT_PASSES_LATENESS
 #define FWPROF_PORT_FENCE() __asm__ volatile("dmb" ::: "memory")
 #if __ARM_ARCH_ISA_THUMB < 2
@@ -14,6 +15,10 @@
 #define FWPROF_PORT_DIVIDES
 #define FWPROF_PORT_SAMPLES_TASKS
 #define FWPROF_PORT_SCAN
+#endif
+#if defined(__ARM_FEATURE_UNALIGNED) && !defined(__ARM_BIG_ENDIAN)
+#define FWPROF_PORT_STORES_UNALIGNED
+#define FWPROF_PORT_EVENT_STEP 0x10000
 #endif
 #define FWPROF_PORT_IS_RETURN_ADDRESS(word) ((word) % 2 == 1 && (word) < 0xe0000000u)
 #define FWPROF_PORT_LOWEST_RETURN_ADDRESS() fwprof_port_lowest_return_address()
