@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.fwprof import fwprof, report, wait_until, warnings
+from support.fwprof import build_firmware, column, fwprof, report, wait_until, warnings
 from support.recording import UNCAPPED, Recording
 from support.sim import OPENOCD, Chip, OpenOcd, assert_workload_shares, usb_environment, workload
 
@@ -114,6 +114,18 @@ def test_the_firmwares_output_passes_through():
         result = run(chip, "record", chip.elf, *STM32, "console.cfg", "--method", "halt", *UNCAPPED,
                      "--samples", 300)
     assert re.fullmatch(r"\.+", result.stdout)
+
+
+def test_fetch_and_clear_start_it_too():
+    elf = build_firmware("debugger/busy.c", profile="calls", options=["--keep"])
+    with Chip(elf, semihosting=1) as chip:
+        chip.run(200000)
+        Path("chip.cfg").write_text("swd newdap sim cpu -expected-id 0x2ba01477\n"
+                                    "dap create sim.dap -chain-position sim.cpu\n"
+                                    "target create sim.cpu cortex_m -dap sim.dap\n")
+        run(chip, "fetch", elf, *STM32[:4], "chip.cfg")
+        assert "cleared" in run(chip, "clear", elf, *STM32[:4], "chip.cfg").stderr
+    assert column(report(), "calls")["shared"] > 0
 
 
 def test_the_high_level_driver_gets_a_hint():

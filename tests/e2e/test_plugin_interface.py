@@ -1,9 +1,9 @@
 """A QEMU whose plugin interface is version 7, which refuses all earlier ones."""
 
-import subprocess
+import shutil
 from pathlib import Path
 
-from support.fwprof import BUILD, ROOT, build_firmware, by_address, fwprof
+from support.fwprof import BUILD, build_firmware, by_address, fwprof
 
 QEMU = """#!/bin/bash
 case "$*" in *fwprof-qemu.so*)
@@ -16,8 +16,7 @@ PLUGIN=./guest.so LD_PRELOAD=./host.so exec qemu-system-arm "${@/#file=*-7.so/fi
 
 
 def test_the_second_build_of_the_plugin_counts_the_same():
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", "host.so",
-                    ROOT / "tests/models/plugin_interface_7.c"], check=True)
+    shutil.copy(BUILD / "libplugin-interface-7.so", "host.so")
     plugin = (BUILD / "fwprof-qemu-7.so").read_bytes()
     for name in b"qemu_plugin_register_vcpu_tb_trans_cb", b"qemu_plugin_register_atexit_cb":
         plugin = plugin.replace(name, name.upper())

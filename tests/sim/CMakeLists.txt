@@ -10,6 +10,9 @@ add_library(simulated-usb MODULE usb/probes.c usb/hidapi.c usb/libusb.c)
 target_include_directories(simulated-usb SYSTEM
     PRIVATE ${LIBUSB_INCLUDE_DIRS} ${HIDAPI_INCLUDE_DIRS})
 
+add_library(plugin-interface-7 MODULE qemu/plugin_interface_7.c)
+target_link_libraries(plugin-interface-7 PRIVATE ${CMAKE_DL_LIBS})
+
 foreach(target simulated-chip simulated-usb)
     target_compile_options(${target} PRIVATE -O2)
     target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/host")

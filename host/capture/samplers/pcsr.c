@@ -23,6 +23,7 @@ struct reading {
     struct pcsr_values values;
     struct correlation correlation;
     double round_seconds; /* The sum so far. */
+    uint64_t timed_rounds;
     bool gave_address;
 };
 
@@ -104,7 +105,7 @@ static void note_round(struct sampling *sampling, double span)
 {
     struct reading *reading = sampling->state;
     reading->round_seconds += span;
-    double mean = reading->round_seconds / (double)reading->windows.rounds;
+    double mean = reading->round_seconds / (double)++reading->timed_rounds;
     sampling->sink->meta->time_error = mean > USUAL_TIME_ERROR ? mean : 0;
 }
 
@@ -119,7 +120,7 @@ static enum status take(struct sampling *sampling, uint64_t limit, struct error 
     enum status status = in_rounds ? pcsr_windows_take(&reading->windows, sampling, values, err)
                                    : read_values(sampling->target->link, limit, values, err);
     double span = sampling_stamp(sampling).time - began;
-    if (in_rounds && status == STATUS_OK) {
+    if (in_rounds && status == STATUS_OK && values->words.count > 0) {
         shuffle(values, &sampling->random);
         limit = sink_room(sampling->sink);
         note_round(sampling, span);

@@ -66,8 +66,8 @@ enum status gdb_describe(struct link *link, struct link_setup *setup, struct err
                           "Tcl port takes them in batches: --openocd :6666";
     buffer_truncate(&output, 0);
     if (status == STATUS_OK)
-        status = gdb_ask_monitor(gdb, "lmap bank [flash list] {list driver $bank(driver)}", &output,
-                                 err);
+        status = gdb_ask_monitor(
+            gdb, "lmap fwprof_bank [flash list] {list driver $fwprof_bank(driver)}", &output, err);
     setup->side_effect = effect_of_probing(buffer_text(&output));
     buffer_free(&output);
     return status;

@@ -56,8 +56,8 @@ static enum status openocd_lists_cores(struct gdb_link *gdb, bool *lists, struct
                                                size < MAX_NAME ? size : MAX_NAME))
         return status;
     struct buffer names = {0};
-    status =
-        gdb_ask_monitor(gdb, "lmap name [target names] {format {Name: %s,} $name}", &names, err);
+    status = gdb_ask_monitor(
+        gdb, "lmap fwprof_name [target names] {format {Name: %s,} $fwprof_name}", &names, err);
     char *comma = strchr(name, ',');
     if (comma)
         comma[1] = '\0';
