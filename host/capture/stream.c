@@ -12,6 +12,8 @@ static const double shortest_silence = 3;
 static const double pauses_in_a_silence = 2;
 /* Firmware may stop and start its profiler around a region, again and again. */
 static const double seconds_to_restart = 2;
+/* Of a silent wire, while another's bytes wait in the system's small buffer. */
+static const double longest_turn = 0.002;
 
 struct stream_capture {
     struct sink *sink;
@@ -123,6 +125,7 @@ struct wire_source {
     struct event_source source;
     const struct capture *capture;
     struct byte_link *link;
+    bool has_company;
     struct stream_capture *stream;
 };
 
@@ -132,6 +135,8 @@ static enum status step(struct event_source *source, double patience, struct err
     struct stream_capture *stream = wire->stream;
     uint8_t data[16384];
     size_t size;
+    if (wire->has_company)
+        patience = fmin(patience, longest_turn);
     enum status status = byte_link_read(wire->link, data, sizeof data, &size, patience, err);
     if (status == STATUS_END && stream_capture_stopped(stream)) {
         source->ended = true;
@@ -149,18 +154,42 @@ static enum status step(struct event_source *source, double patience, struct err
     return status;
 }
 
-enum status stream_capture_link(struct capture *capture, struct byte_link *link, struct error *err)
+/* A wire that stayed silent does not spoil the capture of the others. */
+static enum status close_wire(struct capture *capture, struct wire_source *wire, bool is_alone,
+                              enum status status, struct error *err)
 {
-    struct wire_source wire = {{step}, capture, link};
-    struct event_source *source = &wire.source;
-    enum status status = capture_begin(capture, "stream", link->name, err);
+    bool has_frames = !wire->stream || stream_capture_has_frames(wire->stream);
+    enum status closed = stream_capture_close(wire->stream, status, err);
+    if (closed != STATUS_OK && !has_frames && wire->link->baud && (is_alone || !status))
+        error_append(err, "; is %u the right --baud?", wire->link->baud);
+    if (closed == status || is_alone)
+        return closed;
+    error_prefix(err, "%s", wire->link->name);
+    if (has_frames || sink_is_empty(&capture->sink))
+        return closed;
+    struct error cause = *err;
+    return sink_warn(&capture->sink, err, "core-without-samples", "%s", cause.text);
+}
+
+enum status stream_capture_links(struct capture *capture, struct byte_link *const *links,
+                                 size_t count, struct error *err)
+{
+    struct wire_source wires[FWPROF_MAX_CORES] = {0};
+    struct event_source *sources[FWPROF_MAX_CORES];
+    struct error names = {""};
+    for (size_t i = 0; i < count; i++)
+        error_append(&names, "%s%s", i ? " and " : "", links[i]->name);
+    capture->sink.cores->are_several |= count > 1;
+    enum status status = capture_begin(capture, "stream", names.text, err);
+    for (size_t i = 0; i < count; i++) {
+        wires[i] = (struct wire_source){{step}, capture, links[i], count > 1};
+        sources[i] = &wires[i].source;
+        if (status == STATUS_OK)
+            status = stream_capture_start(&capture->sink, 0, &wires[i].stream, err);
+    }
     if (status == STATUS_OK)
-        status = stream_capture_start(&capture->sink, 0, &wire.stream, err);
-    if (status == STATUS_OK)
-        status = capture_run(capture, &source, 1, err);
-    bool garbled = wire.stream && !stream_capture_has_frames(wire.stream) && link->baud;
-    status = stream_capture_close(wire.stream, status, err);
-    if (status != STATUS_OK && garbled)
-        error_append(err, "; is %u the right --baud?", link->baud);
+        status = capture_run(capture, sources, count, err);
+    for (size_t i = 0; i < count; i++)
+        status = close_wire(capture, &wires[i], count == 1, status, err);
     return status;
 }

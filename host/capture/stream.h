@@ -3,10 +3,15 @@
 #define CAPTURE_STREAM_H
 
 #include "capture/capture.h"
+#include "fwprof_wire.h"
 #include "link/bytes/bytes.h"
 
-/* A whole capture, from capture_begin until a limit, Ctrl-C or the link's end. */
-enum status stream_capture_link(struct capture *capture, struct byte_link *link, struct error *err);
+/*
+ * A whole capture, from capture_begin until a limit, Ctrl-C or the links' end. Each link has the
+ * streams of other cores; there are at most FWPROF_MAX_CORES.
+ */
+enum status stream_capture_links(struct capture *capture, struct byte_link *const *links,
+                                 size_t count, struct error *err);
 
 /* For a source that gets the bytes in another way. */
 struct stream_capture;

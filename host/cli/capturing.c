@@ -33,8 +33,7 @@ const struct option *capturing_core_options(size_t index)
 {
     static const struct option options[] = {
         {"core-elf", OPTION_TEXT, "N=FILE",
-         "Core N runs the firmware in FILE, and the others that in ELF. It implies --core all.",
-         .repeats = true},
+         "Core N runs the firmware in FILE, and the others that in ELF.", .repeats = true},
         {0},
     };
     return index == 0 ? options : NULL;

@@ -255,12 +255,24 @@ static enum status record_by_wire(struct capture *capture, const struct argument
     }
     if (sampling.cpu_hz && !swo)
         return error_usage(err, "--cpu-hz applies only to --method swo");
-    struct byte_link *link = NULL;
-    enum status status = kind->open_wire(arguments, sampling.baud, &link, err);
+    const char *option = kind->options->name;
+    if (swo && (arguments_nth(arguments, option, 1) || arguments_has(arguments, "core-elf")))
+        return error_usage(err, "SWO is taken from one core at a time, with its own ELF");
+    struct byte_link *links[FWPROF_MAX_CORES] = {0};
+    size_t count = 0;
+    enum status status = STATUS_OK;
+    for (; status == STATUS_OK && arguments_nth(arguments, option, count); count++) {
+        struct arguments one;
+        status = keep_nth_link(arguments, kind, count, &one, err);
+        if (status == STATUS_OK)
+            status = kind->open_wire(&one, sampling.baud, &links[count], err);
+        arguments_free(&one);
+    }
     if (status == STATUS_OK)
-        status = swo ? swo_capture(capture, link, sampling.cpu_hz, err)
-                     : stream_capture_link(capture, link, err);
-    byte_link_close(link);
+        status = swo ? swo_capture(capture, links[0], sampling.cpu_hz, err)
+                     : stream_capture_links(capture, links, count, err);
+    while (count > 0)
+        byte_link_close(links[--count]);
     return status;
 }
 
@@ -281,8 +293,8 @@ static enum status check_options(const struct arguments *arguments, const struct
         (arguments_has(arguments, "core-elf") || connecting_names_several(arguments, kind)))
         return error_usage(err,
                            "--core N takes one core, so name only its own ELF and its own link");
-    if (arguments_nth(arguments, link, MOST_CORES))
-        return error_usage(err, "give --%s at most %d times", link, MOST_CORES);
+    if (arguments_nth(arguments, link, FWPROF_MAX_CORES))
+        return error_usage(err, "give --%s at most %u times", link, FWPROF_MAX_CORES);
     if (arguments_real(arguments, "max-stopped", 0) > 100)
         return error_usage(err, "--max-stopped is a percentage, at most 100");
     return STATUS_OK;

@@ -14,6 +14,7 @@ struct core_sink {
     uint8_t space;
     struct capture_metadata meta;
     struct warnings warnings;
+    bool is_claimed;
     double start;
     double carried; /* The weight that rounding has left over. */
 
@@ -67,6 +68,7 @@ enum status cores_give_image(struct sink *whole, uint8_t core, struct image *ima
 {
     struct capture_metadata *meta = whole->meta;
     struct core_firmware firmware = {core};
+    whole->cores->are_several = true;
     enum status status = describe(whole, image, &firmware, err);
     if (status == STATUS_OK)
         status = metadata_add_firmware(meta, &firmware, err);
@@ -198,6 +200,27 @@ enum status cores_sink(struct sink *whole, uint8_t core, struct sink **sink, str
     return !own->space || stack_tree_start(&own->stacks) ? STATUS_OK : error_no_memory(err);
 }
 
+enum status cores_claim_sink(struct sink *whole, uint8_t core, struct sink **sink,
+                             struct error *err)
+{
+    enum status status = cores_sink(whole, core, sink, err);
+    if (status != STATUS_OK)
+        return status;
+    struct core_sink *own = (struct core_sink *)*sink;
+    if (own->is_claimed)
+        return error_set(err,
+                         "two streams say that they are core %u; give each core's configuration "
+                         "its own number, in .core",
+                         core);
+    own->is_claimed = true;
+    return STATUS_OK;
+}
+
+struct shared_time *cores_shared_time(struct sink *sink)
+{
+    return &sink->whole->cores->times[((struct core_sink *)sink)->space];
+}
+
 void cores_set_start(struct sink *sink, double seconds)
 {
     ((struct core_sink *)sink)->start = seconds;
@@ -225,7 +248,7 @@ static enum status gather_warning(struct sink *whole, const struct warning *warn
     return status;
 }
 
-static enum status gather_metadata(struct sink *whole, struct error *err)
+enum status cores_gather_metadata(struct sink *whole, struct error *err)
 {
     const struct core_sinks *cores = whole->cores;
     struct capture_metadata *sum = whole->meta;
@@ -269,7 +292,7 @@ static enum status gather_metadata(struct sink *whole, struct error *err)
 enum status cores_gather(struct sink *whole, struct error *err)
 {
     const struct core_sinks *cores = whole->cores;
-    enum status status = cores->sinks.count ? gather_metadata(whole, err) : STATUS_OK;
+    enum status status = cores->sinks.count ? cores_gather_metadata(whole, err) : STATUS_OK;
     for (size_t i = 0; i < cores->sinks.count; i++) {
         const struct warnings *warnings = &cores->sinks.items[i]->warnings;
         for (size_t j = 0; status == STATUS_OK && j < warnings->count; j++)
@@ -278,17 +301,32 @@ enum status cores_gather(struct sink *whole, struct error *err)
     return status;
 }
 
+static uint32_t find_shared_task(struct sink *sink, uint64_t key, const char *name)
+{
+    if (!sink->whole)
+        return MAP_NONE;
+    uint32_t task =
+        map_get(&sink->whole->cores->shared_tasks, key, ((struct core_sink *)sink)->space);
+    return task != MAP_NONE && strcmp(sink->tasks->items[task], name) == 0 ? task : MAP_NONE;
+}
+
+enum status cores_share_task(struct sink *sink, uint64_t key, uint32_t *task, struct error *err)
+{
+    uint32_t known = find_shared_task(sink, key, sink->tasks->items[*task]);
+    if (known != MAP_NONE)
+        *task = known;
+    else if (sink->whole && !map_put(&sink->whole->cores->shared_tasks, key,
+                                     ((struct core_sink *)sink)->space, *task))
+        return error_no_memory(err);
+    return STATUS_OK;
+}
+
 enum status cores_add_task(struct sink *sink, uint64_t key, const char *name, uint32_t *task,
                            struct error *err)
 {
-    if (!sink->whole)
-        return sink_add_task(sink, name, task, err);
-    struct map *shared = &sink->whole->cores->shared_tasks;
-    uint8_t space = ((const struct core_sink *)sink)->space;
-    *task = map_get(shared, key, space);
-    if (*task != MAP_NONE && strcmp(sink->tasks->items[*task], name) == 0)
+    *task = find_shared_task(sink, key, name);
+    if (*task != MAP_NONE)
         return STATUS_OK;
     enum status status = sink_add_task(sink, name, task, err);
-    return status != STATUS_OK || map_put(shared, key, space, *task) ? status
-                                                                     : error_no_memory(err);
+    return status == STATUS_OK ? cores_share_task(sink, key, task, err) : status;
 }

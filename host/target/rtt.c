@@ -33,6 +33,9 @@ bool rtt_prepare(struct rtt *rtt, const struct target *target)
         !image_find_symbol(target->image, pointer_symbol, &symbol))
         return false;
     *rtt = (struct rtt){.link = target->link, .pointer = (uint32_t)symbol.address};
+    uint32_t offset = target->core * (uint32_t)sizeof(uint32_t);
+    rtt->is_per_core = symbol.size > sizeof(uint32_t) && offset < symbol.size;
+    rtt->pointer += rtt->is_per_core ? offset : 0;
     return true;
 }
 

@@ -10,6 +10,7 @@ struct rtt {
     uint32_t descriptor; /* Of our channel; 0 until the firmware has started it. */
     uint32_t buffer;
     uint32_t size;
+    bool is_per_core; /* The runtime has a channel for each of several cores. */
 };
 
 /* False where the firmware was built without the runtime's RTT transport. */

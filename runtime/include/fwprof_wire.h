@@ -56,7 +56,9 @@ enum fwprof_header_word {
     FWPROF_HEADER_BUILD_ID,     /* Its first 8 bytes. */
     FWPROF_HEADER_BUILD_ID_REST,
     FWPROF_HEADER_WORDS,
-    FWPROF_HEADER_EVENT_HZ = FWPROF_HEADER_WORDS /* One more, in a stream that has events. */
+    FWPROF_HEADER_EVENT_HZ = FWPROF_HEADER_WORDS, /* One more, in a stream that has events. */
+    /* And where the runtime serves several cores, the milliseconds from the first one's start. */
+    FWPROF_HEADER_STARTED_AFTER
 };
 
 #define FWPROF_HEADER_HAS_CODE 0x01000000u
@@ -167,6 +169,13 @@ fwprof_wire_check(uint32_t check, uint32_t word)
     check = (check ^ word) * multiplier;
     check = (check ^ check >> 15) * multiplier;
     return check ^ check >> 13;
+}
+
+/* A runtime that serves several cores ends each frame with this, in place of the check. */
+__attribute__((no_instrument_function, always_inline)) static inline uint32_t
+fwprof_wire_sign(uint32_t check, uint32_t core)
+{
+    return fwprof_wire_check(check, FWPROF_CHECK_SEED + core);
 }
 
 #endif

@@ -39,8 +39,10 @@ def states(chip):
 @pytest.mark.parametrize("link, options, samples", [
     ("dap", (), 20000), ("dap", HALT, 1200),
     ("openocd", (), 40000), ("openocd", HALT, 500), ("gdb", (), 3000)], ids=str)
-def test_cores_that_wait_for_each_other_both_read_true(link, options, samples):
-    with Chip(pair(), cores=2) as chip, linked(chip, link) as arguments:
+def test_both_cores_read_true(link, options, samples):
+    """With no cap on halting, a core that waits for the other would wait for much of the time."""
+    with Chip(pair(*["APART"] * bool(options)), cores=2) as chip, \
+            linked(chip, link) as arguments:
         said = fwprof("record", chip.elf, *arguments, *options, "--samples", samples).stderr
         assert not any(state["halted"] for state in states(chip))
     whole = report()

@@ -87,7 +87,7 @@ def test_captures_of_one_core_follow_each_other_and_those_of_two_lie_side_by_sid
 def test_different_firmware_at_the_same_address_keeps_its_names(order):
     files = [one_core(0, "app", 700).save("a"), one_core(1, "net", 300).save("b")][::order]
     assert column(report(*files)) == {"app_main": 700, "net_main": 300}
-    assert [core["firmware"] for core in report(*files)["cores"]] == ["/src/app.elf", "/src/net.elf"]
+    assert [core["identity"] for core in report(*files)["cores"]] == ["app", "net"]
     assert {row["name"]: row["handler"] for row in report(*files, "--by", "context")["rows"]} == {
         "IRQ 0 on core 0": "app_handler", "IRQ 0 on core 1": "net_handler"}
     other = ["app", "net"][::order][1]

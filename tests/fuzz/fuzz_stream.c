@@ -5,7 +5,7 @@
 #include "importing.h"
 
 #include "base/cursor.h"
-#include "decode/stream/framing.h"
+#include "decode/stream/frames/framing.h"
 #include "decode/stream/stream.h"
 #include "image/image.h"
 

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/buffer.h"
-#include "decode/stream/framing.h"
+#include "decode/stream/frames/framing.h"
 
 #include <string.h>
 

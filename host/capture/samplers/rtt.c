@@ -26,6 +26,10 @@ static bool applies(struct sampling *sampling, struct error *why)
     if (!rtt_prepare(&rtt, sampling->target))
         error_write(why, "the firmware was not built with the runtime's RTT transport; for a "
                          "stream on a UART, use --serial or --tcp");
+    else if (sampling->core_count > 1 && !rtt.is_per_core && sampling->target->core != 0 &&
+             sampling->target->image == sampling->capture->image)
+        error_write(why, "the firmware's runtime serves one core; build it with -DFWPROF_CORES=%zu",
+                    sampling->core_count);
     else if (!link->reads_while_running)
         error_write(why,
                     "%s cannot read memory while the core runs; if the server can serve RTT by "

@@ -118,6 +118,11 @@ static enum status import_file(struct capture *capture, const struct arguments *
         status = refuse_mistakes(&input, err);
     if (status == STATUS_OK && !importer)
         status = importer_detect(&input, &importer, &likelihood, err);
+    if (status == STATUS_OK && arguments_has(arguments, "core-elf") &&
+        strcmp(importer->name, "stream") != 0)
+        status = error_usage(err, "--core-elf applies only to --format stream");
+    if (status == STATUS_OK)
+        status = capturing_add_core_elfs(capture, arguments, err);
     import.guessed = likelihood < LIKELIHOOD_CERTAIN;
     if (status == STATUS_OK)
         status = read_input(&importing, importer, &import, err);
@@ -147,6 +152,7 @@ static const struct option options[] = {
      "What the columns of a list of addresses are, as in time,pc,count. Any but pc and count is "
      "left "
      "out; pcs means many on a line."},
+    {"", .lists = capturing_core_options},
     {0},
 };
 

@@ -4,7 +4,7 @@
 
 #include "decode/events/clock.h"
 #include "decode/events/slots.h"
-#include "decode/stream/framing.h"
+#include "decode/stream/frames/framing.h"
 
 enum {
     PACKET_MAX_BYTES = 4 * 0xff,

@@ -2,7 +2,7 @@
 #ifndef DECODE_STREAM_IDENTITY_H
 #define DECODE_STREAM_IDENTITY_H
 
-#include "decode/stream/framing.h"
+#include "decode/stream/frames/framing.h"
 #include "event/identity.h"
 
 /* Fails as identity_compare_code does. `header` has at least FWPROF_HEADER_WORDS words. */

@@ -3,7 +3,7 @@
 #define DECODE_STREAM_RECORDS_H
 
 #include "decode/stream/cost.h"
-#include "decode/stream/framing.h"
+#include "decode/stream/frames/framing.h"
 #include "decode/stream/stacks.h"
 #include "decode/stream/stream.h"
 #include "decode/stream/tasks.h"

@@ -1,6 +1,7 @@
 /*
  * Decodes the runtime's stream into events, as its bytes come. The stream may be joined late,
- * be damaged, restart, and share its line with log text; docs/wire-format.md specifies it.
+ * be damaged, restart, and share its line with log text and other cores' streams;
+ * docs/wire-format.md specifies it.
  */
 #ifndef DECODE_STREAM_STREAM_H
 #define DECODE_STREAM_STREAM_H
@@ -14,7 +15,7 @@ struct stream_progress {
     uint64_t frames; /* That passed their check. */
     bool has_header; /* Nothing is recorded before the first. */
     bool mismatch;   /* The stream is another firmware's. */
-    bool stopped;    /* The firmware called fwprof_stop, and all that it had has come. */
+    bool stopped; /* The firmware called fwprof_stop on each core, and all that it had has come. */
 };
 
 /* Samples past the sink's limit are ignored, as are those after a `duration` in the target's

@@ -1,6 +1,6 @@
 #include "decode/stream/tasks.h"
 
-#include "decode/stream/framing.h"
+#include "decode/stream/frames/framing.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -32,12 +32,14 @@ static struct task_name name_of(uint32_t number, const uint32_t *words, size_t c
     return name;
 }
 
-static enum status new_task(struct stream_tasks *tasks, struct sink *sink, const char *name,
-                            struct stream_task *slot, struct error *err)
+/* `identity` is 0 where unknown. */
+static enum status new_task(struct stream_tasks *tasks, struct sink *sink, uint32_t identity,
+                            const char *name, struct stream_task *slot, struct error *err)
 {
     enum status status = STATUS_OK;
     if (sink->tasks->count < STREAM_MAX_TASKS)
-        return sink_add_task(sink, name, &slot->task, err);
+        return identity ? cores_add_task(sink, identity, name, &slot->task, err)
+                        : sink_add_task(sink, name, &slot->task, err);
     if (!tasks->last_task)
         status = sink_add_task(sink, "[later tasks]", &tasks->last_task, err);
     slot->task = tasks->last_task;
@@ -60,23 +62,26 @@ enum status stream_tasks_find(struct stream_tasks *tasks, struct sink *sink, uin
     enum status status = STATUS_OK;
     if (!slot->task) {
         struct task_name name = name_of(number, NULL, 0);
-        status = new_task(tasks, sink, number == FWPROF_UNNAMED_TASK ? "[unnamed task]" : name.text,
-                          slot, err);
+        status = new_task(tasks, sink, 0,
+                          number == FWPROF_UNNAMED_TASK ? "[unnamed task]" : name.text, slot, err);
     }
     *task = slot->task;
     return status;
 }
 
 /* Gives the slot a task of that name: a new one, unless it has been waiting for the name. */
-static enum status name_slot(struct stream_tasks *tasks, struct sink *sink, const char *name,
-                             struct stream_task *slot, struct error *err)
+static enum status name_slot(struct stream_tasks *tasks, struct sink *sink, uint32_t identity,
+                             const char *name, struct stream_task *slot, struct error *err)
 {
     bool waiting = slot->task && !slot->named;
     slot->named = true;
     if (!waiting)
-        return new_task(tasks, sink, name, slot, err);
-    return slot->task == tasks->last_task ? STATUS_OK
-                                          : sink_rename_task(sink, slot->task, name, err);
+        return new_task(tasks, sink, identity, name, slot, err);
+    if (slot->task == tasks->last_task)
+        return STATUS_OK;
+    enum status status = sink_rename_task(sink, slot->task, name, err);
+    return status == STATUS_OK && identity ? cores_share_task(sink, identity, &slot->task, err)
+                                           : status;
 }
 
 static bool has_name(const struct stream_tasks *tasks, const struct sink *sink, uint32_t task,
@@ -92,8 +97,8 @@ enum status stream_tasks_identify(struct stream_tasks *tasks, struct sink *sink,
     if (*task != MAP_NONE && (!name[0] || has_name(tasks, sink, *task, name)))
         return STATUS_OK;
     struct stream_task slot = {0};
-    if (new_task(tasks, sink, name[0] ? name : name_of(identity, NULL, 0).text, &slot, err) !=
-        STATUS_OK)
+    if (new_task(tasks, sink, identity, name[0] ? name : name_of(identity, NULL, 0).text, &slot,
+                 err) != STATUS_OK)
         return STATUS_FAILED;
     *task = slot.task;
     if (slot.task != tasks->last_task && !map_put(&tasks->by_identity, identity, 0, slot.task))
@@ -117,7 +122,7 @@ enum status stream_tasks_read(struct stream_tasks *tasks, struct sink *sink, uns
         bool first = record[0] >> 8 & 1;
         if (slot->named && !first && has_name(tasks, sink, slot->task, name.text))
             return STATUS_OK;
-        return name_slot(tasks, sink, name.text, slot, err);
+        return name_slot(tasks, sink, 0, name.text, slot, err);
     }
 
     /* A task with no name goes by its first number. */
@@ -126,11 +131,11 @@ enum status stream_tasks_read(struct stream_tasks *tasks, struct sink *sink, uns
     if (known != MAP_NONE && (nameless || has_name(tasks, sink, known, name.text))) {
         enum status status = STATUS_OK;
         if (slot->task && !slot->named)
-            status = name_slot(tasks, sink, name.text, slot, err);
+            status = name_slot(tasks, sink, 0, name.text, slot, err);
         *slot = (struct stream_task){known, true};
         return status;
     }
-    if (name_slot(tasks, sink, name.text, slot, err) != STATUS_OK)
+    if (name_slot(tasks, sink, record[2], name.text, slot, err) != STATUS_OK)
         return STATUS_FAILED;
     if (slot->task != tasks->last_task && !map_put(&tasks->by_identity, record[2], 0, slot->task))
         return error_no_memory(err);

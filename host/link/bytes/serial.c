@@ -79,7 +79,9 @@ enum status serial_open(const char *device, unsigned baud, struct byte_link **li
 }
 
 static const struct option options[] = {
-    {"serial", OPTION_PATH, "DEVICE", "Read the runtime's stream, or SWO, from a serial port."},
+    {"serial", OPTION_PATH, "DEVICE",
+     "Read the runtime's stream, or SWO, from a serial port. Each core may have one.",
+     .repeats = true},
     {0},
 };
 

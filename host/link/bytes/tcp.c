@@ -15,7 +15,8 @@ enum status tcp_open(const char *address, struct byte_link **link, struct error 
 }
 
 static const struct option options[] = {
-    {"tcp", OPTION_TEXT, "HOST:PORT", "Read the runtime's stream, or SWO, by TCP."},
+    {"tcp", OPTION_TEXT, "HOST:PORT",
+     "Read the runtime's stream, or SWO, by TCP. Each core may have a port.", .repeats = true},
     {0},
 };
 

@@ -44,9 +44,10 @@ enum status tasks_open(struct sink *sink, unsigned core, struct tasks **tasks, s
 {
     struct tasks found = {sink};
     struct image_symbol symbol;
+    uint64_t offset = (uint64_t)core * image_info(sink->image)->address_size;
     *tasks = NULL;
     if (image_find_symbol(sink->image, "fwprof_current_task", &symbol))
-        found.hook = symbol.address;
+        found.hook = symbol.address + (offset < symbol.size ? offset : 0);
     enum status status = rtos_find(&found.rtos, sink->image, core, err);
     /* The runtime's adapter for a kernel leaves the hook at the task of some earlier sample. */
     if (found.rtos.current && image_find_symbol(sink->image, "fwprof_kernel_task", &symbol))

@@ -2,7 +2,8 @@
  * Two cores of the simulated chip, each with shares of 60%, 30% and 10% in functions of its own.
  * They wait for each other after every round, which takes no time unless one is held up.
  *
- * -DSLEEP  the second core sleeps for 80% of the time instead, and neither waits
+ * -DAPART  neither waits
+ * -DSLEEP  nor here, where the second core sleeps for 80% of the time
  */
 #include <stdint.h>
 
@@ -39,7 +40,7 @@ void reset_handler(void);
 __attribute__((noipa)) static void wait_for_other(unsigned core)
 {
     rounds[core]++;
-#ifndef SLEEP
+#if !defined(SLEEP) && !defined(APART)
     while (rounds[!core] < rounds[core])
         continue;
 #endif

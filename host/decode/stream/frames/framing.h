@@ -1,8 +1,8 @@
 /* Finds the frames of the runtime's stream among log text and damage, and repairs what it can. */
-#ifndef DECODE_STREAM_FRAMING_H
-#define DECODE_STREAM_FRAMING_H
+#ifndef DECODE_STREAM_FRAMES_FRAMING_H
+#define DECODE_STREAM_FRAMES_FRAMING_H
 
-#include "decode/stream/translation.h"
+#include "decode/stream/frames/translation.h"
 #include "fwprof_wire.h"
 
 #include <stdbool.h>
@@ -20,6 +20,8 @@ enum {
 /* One that has passed its check. */
 struct frame {
     bool big_endian;
+    bool is_of_several; /* Its runtime serves several cores, so that its check says which. */
+    uint8_t core;
     unsigned kind;
     unsigned downsampling; /* Bits 22-16 of the first word. */
     uint32_t sequence;
@@ -39,6 +41,7 @@ struct frame_finder {
     struct translation_evidence translations;
     size_t repair_effort; /* Spent in vain since the last sound frame. */
     bool damaged;         /* Since the last frame, something began like a frame, or was not text. */
+    bool is_of_one_core;  /* So said the last header. */
     bool in_junk;
     uint8_t run[FRAME_TEXT_RUN];
     size_t run_size;

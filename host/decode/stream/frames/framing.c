@@ -1,4 +1,4 @@
-#include "decode/stream/framing.h"
+#include "decode/stream/frames/framing.h"
 
 #include <string.h>
 
@@ -53,6 +53,18 @@ static size_t frame_size_at(const uint8_t *start)
     return begins ? 4 * (count + FWPROF_FRAME_OVERHEAD_WORDS) : 0;
 }
 
+static bool passes_check(struct frame *frame, uint32_t check, uint32_t sent)
+{
+    frame->is_of_several = check != sent;
+    frame->core = 0;
+    while (frame->is_of_several && fwprof_wire_sign(check, frame->core) != sent) {
+        if (++frame->core == FWPROF_MAX_CORES)
+            return false;
+    }
+    return !frame->is_of_several || frame->kind != FWPROF_FRAME_HEADER ||
+           (uint8_t)(frame->words[FWPROF_HEADER_FORMAT] >> 16) == frame->core;
+}
+
 /* `data` begins with one of the two magic bytes. Sets `*span` to the size of a whole frame. */
 static enum verdict parse_frame(const uint8_t *data, size_t size, struct frame *frame, size_t *span)
 {
@@ -78,7 +90,7 @@ static enum verdict parse_frame(const uint8_t *data, size_t size, struct frame *
     frame->downsampling = start >> FWPROF_FRAME_DOWNSAMPLING_SHIFT & 0x7f;
     frame->sequence = place >> FWPROF_FRAME_SEQUENCE_SHIFT;
     frame->continued = place & 0xff;
-    bool sound = check == load_word(payload + 4 * frame->count, big_endian);
+    bool sound = passes_check(frame, check, load_word(payload + 4 * frame->count, big_endian));
     return sound && frame->continued <= frame->count ? WHOLE : NOT_A_FRAME;
 }
 
@@ -176,6 +188,11 @@ static enum verdict find_frame(struct frame_finder *finder, const uint8_t *data,
         if (verdict == NOT_A_FRAME || (verdict == UNFINISHED && last))
             verdict = repair_frame(finder, data, size, last, frame, span);
     }
+    /* So that one core's stream keeps all the strength of its check. */
+    if (verdict == WHOLE && frame->kind == FWPROF_FRAME_HEADER)
+        finder->is_of_one_core = !frame->is_of_several;
+    else if (verdict == WHOLE && frame->is_of_several && finder->is_of_one_core)
+        verdict = NOT_A_FRAME;
     if (verdict == WHOLE)
         finder->repair_effort = 0;
     else

@@ -1,4 +1,4 @@
-#include "decode/stream/translation.h"
+#include "decode/stream/frames/translation.h"
 
 #include "base/text.h"
 #include "base/vector.h"

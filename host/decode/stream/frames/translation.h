@@ -2,8 +2,8 @@
  * What terminals, telnet and text-mode files do to binary data. Such damage depends on the content,
  * so that all the samples of one function can vanish. A frame's check proves a repair.
  */
-#ifndef DECODE_STREAM_TRANSLATION_H
-#define DECODE_STREAM_TRANSLATION_H
+#ifndef DECODE_STREAM_FRAMES_TRANSLATION_H
+#define DECODE_STREAM_FRAMES_TRANSLATION_H
 
 #include "base/error.h"
 
