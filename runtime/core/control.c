@@ -5,6 +5,13 @@
 #define FWPROF_DITHER_SEED 1
 #endif
 
+/* Cores that started together would otherwise be sampled in step. */
+#ifdef FWPROF_SEVERAL_CORES
+#define FWPROF_CORE_SEED (fwprof_core_id() << 16)
+#else
+#define FWPROF_CORE_SEED 0
+#endif
+
 /* From L'Ecuyer's tables of multipliers with a good lattice structure modulo 2^32. */
 #define DITHER_MULTIPLIER 741103597u
 #define LEAST_MEMORY 256u
@@ -19,7 +26,7 @@
 typedef uint32_t __attribute__((may_alias)) any_word;
 
 /* Periods are spread evenly from a half to one and a half of the mean, which is `span`. */
-FWPROF_INLINE enum fwprof_status set_rate(struct fwprof_sampler *sampler,
+FWPROF_INLINE enum fwprof_status set_rate(struct fwprof_sampler_state *sampler,
                                           const struct fwprof_config *config)
 {
     const struct fwprof_timer *timer = config->timer;
@@ -40,11 +47,11 @@ FWPROF_INLINE enum fwprof_status set_rate(struct fwprof_sampler *sampler,
  * half the mean, and otherwise the lesser of two periods. A whole period would hide the beginning
  * of every region that is profiled.
  */
-FWPROF_STEP uint32_t first_period(struct fwprof_sampler *sampler,
+FWPROF_STEP uint32_t first_period(struct fwprof_sampler_state *sampler,
                                   const struct fwprof_config *config)
 {
     if (!sampler->seed) {
-        sampler->seed = (2u * (uint32_t)(FWPROF_DITHER_SEED) + 1) * 0x9e3779b1u;
+        sampler->seed = (2u * (uint32_t)(FWPROF_DITHER_SEED + FWPROF_CORE_SEED) + 1) * 0x9e3779b1u;
         return fwprof_next_period();
     }
     uint32_t one = fwprof_next_period();
@@ -92,7 +99,7 @@ FWPROF_INLINE enum fwprof_status open_memory(const struct fwprof_config *config,
     return status;
 }
 
-FWPROF_STEP enum fwprof_status begin_run(struct fwprof_sampler *sampler,
+FWPROF_STEP enum fwprof_status begin_run(struct fwprof_sampler_state *sampler,
                                          const struct fwprof_config *config, uint32_t *memory)
 {
     /* From the front, so that the state is the first to change. */
@@ -114,12 +121,20 @@ FWPROF_STEP enum fwprof_status begin_run(struct fwprof_sampler *sampler,
 
 FWPROF_SMALL enum fwprof_status fwprof_start(const struct fwprof_config *config)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+#ifdef FWPROF_SEVERAL_CORES
+    if (fwprof_core_id() >= FWPROF_CORES)
+        return FWPROF_ERROR_CORES;
+#endif
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     unsigned state = sampler->state;
     if (state == FWPROF_RUNNING)
         return FWPROF_ERROR_RUNNING;
     if (!config || !config->memory || config->memory_size < LEAST_MEMORY)
         return FWPROF_ERROR_NO_MEMORY;
+#ifdef FWPROF_SEVERAL_CORES
+    if (!fwprof_cores_allow(config))
+        return FWPROF_ERROR_CORES;
+#endif
     const struct fwprof_timer *timer = config->timer;
     /* Before the last run is forgotten: an unprivileged stop leaves its timer to fire once more. */
     if (timer && !fwprof_port_is_privileged())
@@ -138,6 +153,9 @@ FWPROF_SMALL enum fwprof_status fwprof_start(const struct fwprof_config *config)
         enum fwprof_status status = begin_run(sampler, config, memory);
         if (status != FWPROF_OK)
             return status;
+#ifdef FWPROF_SEVERAL_CORES
+        fwprof_cores_join();
+#endif
     }
     FWPROF_BARRIER();
     timer = config->timer;
@@ -155,7 +173,7 @@ FWPROF_SMALL enum fwprof_status fwprof_start(const struct fwprof_config *config)
 
 FWPROF_SMALL enum fwprof_status fwprof_flush(void)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     if (sampler->state == FWPROF_IDLE)
         return FWPROF_OK;
     const struct fwprof_transport *transport = sampler->transport;
@@ -176,7 +194,7 @@ FWPROF_SMALL enum fwprof_status fwprof_flush(void)
 
 FWPROF_SMALL enum fwprof_status fwprof_stop(void)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     if (sampler->state != FWPROF_RUNNING)
         return FWPROF_OK;
     /* A timer that was taken over is its new owner's to stop. */

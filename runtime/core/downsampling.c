@@ -44,7 +44,8 @@ static struct {
     uint16_t chosen;
     uint8_t step;
     bool has_overflowed; /* Since the reader last took any. */
-} control;
+} FWPROF_EACH(control);
+#define control FWPROF_OWN(control)
 
 FWPROF_SMALL void fwprof_downsampling_open(void)
 {
@@ -63,7 +64,7 @@ FWPROF_INLINE uint32_t fraction(uint32_t count, uint32_t unit)
     return parts < FINE ? parts + 1 : FINE;
 }
 
-FWPROF_INLINE unsigned choose_step(const struct fwprof_sampler *sampler)
+FWPROF_INLINE unsigned choose_step(const struct fwprof_sampler_state *sampler)
 {
     const uint32_t *tail = sampler->tail;
     int32_t level = (int32_t)fraction(fwprof_ring_count(tail), control.per_word);
@@ -111,7 +112,7 @@ FWPROF_INLINE unsigned choose_step(const struct fwprof_sampler *sampler)
                                                      : FWPROF_MAX_DOWNSAMPLING;
 }
 
-FWPROF_SMALL static void begin_group(const struct fwprof_sampler *sampler)
+FWPROF_SMALL static void begin_group(const struct fwprof_sampler_state *sampler)
 {
     control.step = (uint8_t)choose_step(sampler);
     uint32_t size = fwprof_wire_weight(control.step);
@@ -123,7 +124,7 @@ FWPROF_SMALL static void begin_group(const struct fwprof_sampler *sampler)
 
 FWPROF_NO_HOOKS bool fwprof_downsampling_admit(const struct fwprof_event *event)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     if (control.left == 0) {
         if (!(control.step | control.integral) &&
             fwprof_ring_count(sampler->tail) < sampler->mark && !sampler->downsampling) {

@@ -2,12 +2,13 @@
 
 FWPROF_INLINE void write_header(uint32_t *payload, bool ends_flush, uint32_t waiting)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     const struct fwprof_config *config = sampler->config;
     const uint32_t *note = (const uint32_t *)config->build_id_note;
     uintptr_t runtime = (uintptr_t)fwprof_encode;
     uint32_t format = FWPROF_WIRE_VERSION | (uint32_t)sizeof(uintptr_t) << 8 |
-                      (uint32_t)config->core << 16 | sampler->timer_lost * FWPROF_HEADER_TIMER_LOST;
+                      FWPROF_CORE_NUMBER(config) << 16 |
+                      sampler->timer_lost * FWPROF_HEADER_TIMER_LOST;
     sampler->nothing_new = false;
     if (ends_flush) {
         sampler->flush_step = FWPROF_NOT_FLUSHING;
@@ -43,7 +44,8 @@ FWPROF_INLINE void write_header(uint32_t *payload, bool ends_flush, uint32_t wai
 }
 
 /* Notes a record that may begin with the word before `next`, and is not a sample of one word. */
-FWPROF_INLINE void note_record(struct fwprof_sampler *sampler, uint32_t head, const uint32_t *next)
+FWPROF_INLINE void note_record(struct fwprof_sampler_state *sampler, uint32_t head,
+                               const uint32_t *next)
 {
     if ((uintptr_t)next <= sampler->boundary)
         return;
@@ -110,7 +112,7 @@ FWPROF_INLINE uint32_t payload_room(size_t room)
 
 FWPROF_SMALL size_t fwprof_encode_tables(uint32_t *payload, size_t room)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     const struct fwprof_tables *tables = sampler->config->tables;
     if (sampler->flush_step != FWPROF_FLUSHING_TABLES)
         tables->rewind();
@@ -120,7 +122,7 @@ FWPROF_SMALL size_t fwprof_encode_tables(uint32_t *payload, size_t room)
 
 FWPROF_SMALL size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_room, uint32_t least)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     if (sampler->events) {
         size_t words = sampler->events->encode(frame, room, &least);
         if (words)
@@ -167,6 +169,10 @@ FWPROF_SMALL size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_ro
             write_header(payload, !header_is_due, waiting);
             start = FWPROF_FRAME_MAGIC | FWPROF_FRAME_HEADER << FWPROF_FRAME_KIND_SHIFT;
             words = FWPROF_HEADER_WORDS + (sampler->events != NULL);
+#ifdef FWPROF_SEVERAL_CORES
+            payload[FWPROF_HEADER_STARTED_AFTER] = sampler->started_after;
+            words = FWPROF_HEADER_STARTED_AFTER + 1;
+#endif
         }
     }
     uint32_t rest = of_records ? sampler->record_left : words;
@@ -174,8 +180,8 @@ FWPROF_SMALL size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_ro
     frame[0] = start | words << FWPROF_FRAME_LENGTH_SHIFT;
     frame[1] = sampler->sequence++ << FWPROF_FRAME_SEQUENCE_SHIFT | (rest < words ? rest : words);
     sampler->boundary = (uintptr_t)payload + 4 * rest;
-    *end = fwprof_encode_words(fwprof_encode_words(FWPROF_CHECK_SEED, frame, frame, payload),
-                               payload, from, end);
+    *end = FWPROF_SIGN(fwprof_encode_words(
+        fwprof_encode_words(FWPROF_CHECK_SEED, frame, frame, payload), payload, from, end));
     FWPROF_BARRIER();
     if (of_records)
         sampler->record_left = sampler->boundary > (uintptr_t)end

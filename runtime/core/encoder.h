@@ -4,7 +4,15 @@
 
 #include "sampler.h"
 
+#ifdef FWPROF_SEVERAL_CORES
+#define FWPROF_LEAST_ROOM 17u /* A header has one more word. */
+#define FWPROF_CORE_NUMBER(config) ((uint32_t)fwprof_core_id())
+#define FWPROF_SIGN(check) fwprof_wire_sign(check, fwprof_core_id())
+#else
 #define FWPROF_LEAST_ROOM 16u
+#define FWPROF_CORE_NUMBER(config) ((uint32_t)(config)->core)
+#define FWPROF_SIGN(check) (check)
+#endif
 #define FWPROF_FRAMES_PER_HEADER 16u
 /* In an ELF note, after its three sizes and the name "GNU". */
 #define FWPROF_BUILD_ID_WORD 4

@@ -18,8 +18,8 @@
 /* Where both wait for the wire, samples get one frame in so many. */
 #define FRAMES_PER_TURN 4u
 
-FWPROF_INLINE enum fwprof_status set_clock(struct fwprof_recorder *recorder,
-                                           struct fwprof_packets *packets,
+FWPROF_INLINE enum fwprof_status set_clock(struct fwprof_recorder_state *recorder,
+                                           struct fwprof_packets_state *packets,
                                            const struct fwprof_config *config)
 {
     const struct fwprof_clock *clock = config->clock;
@@ -65,16 +65,20 @@ FWPROF_INLINE enum fwprof_status set_clock(struct fwprof_recorder *recorder,
         uint32_t now = fwprof_recorder_clock(recorder, packets);
         bool has_moved = tries && now != recorder->last;
         recorder->last = packets->base = now;
-        if (has_moved)
-            return FWPROF_OK;
+        if (!has_moved)
+            continue;
+#ifdef FWPROF_SEVERAL_CORES
+        fwprof_cores_share_time(recorder, packets);
+#endif
+        return FWPROF_OK;
     }
     return failure;
 }
 
 FWPROF_SMALL enum fwprof_status fwprof_events_open(uint32_t *memory, size_t share, unsigned least)
 {
-    struct fwprof_recorder *recorder = &fwprof_recorder;
-    struct fwprof_packets *packets = &fwprof_packets;
+    struct fwprof_recorder_state *recorder = &fwprof_recorder;
+    struct fwprof_packets_state *packets = &fwprof_packets;
     for (size_t i = 0; i < sizeof *packets; i++)
         ((volatile uint8_t *)packets)[i] = 0;
     recorder->counter = NULL;
@@ -125,7 +129,7 @@ FWPROF_SMALL static void fwprof_note_time(void)
 
 FWPROF_SMALL static void start(void)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     sampler->task_switched = sampler->task_switched ? switch_with_tables : fwprof_record_switch;
     fwprof_packets.until_renewal = 0;
     fwprof_recorder.record = fwprof_recorder_record;
@@ -136,7 +140,7 @@ FWPROF_SMALL static void start(void)
 
 FWPROF_SMALL uint64_t fwprof_events_poll(void)
 {
-    struct fwprof_packets *packets = &fwprof_packets;
+    struct fwprof_packets_state *packets = &fwprof_packets;
     const struct fwprof_flight *flight = packets->flight;
     if (flight)
         flight->admit(0);
@@ -156,7 +160,7 @@ FWPROF_SMALL uint64_t fwprof_events_poll(void)
 
 FWPROF_SMALL static bool flush(void)
 {
-    struct fwprof_packets *packets = &fwprof_packets;
+    struct fwprof_packets_state *packets = &fwprof_packets;
     bool may_close = fwprof_events_poll() != FWPROF_NO_TIME && !packets->flight;
     if (fwprof_sampler.state != FWPROF_RUNNING && fwprof_recorder.gate != RECORDER_OFF) {
         fwprof_note_time();
@@ -171,7 +175,7 @@ FWPROF_SMALL static bool flush(void)
 
 FWPROF_SMALL static void begin_sample(void)
 {
-    struct fwprof_packets *packets = &fwprof_packets;
+    struct fwprof_packets_state *packets = &fwprof_packets;
     packets->in_sample = true;
     packets->kept_sample = false;
     packets->sample_sequence = fwprof_sampler.sequence;
@@ -180,7 +184,7 @@ FWPROF_SMALL static void begin_sample(void)
 
 FWPROF_SMALL static void stamp_sample(void)
 {
-    struct fwprof_packets *packets = &fwprof_packets;
+    struct fwprof_packets_state *packets = &fwprof_packets;
     if (packets->sample_time == FWPROF_NO_TIME)
         return;
     packets->kept_sample = true;
@@ -203,8 +207,8 @@ FWPROF_SMALL static void fwprof_note_work(bool did_any, uint64_t began)
 
 FWPROF_SMALL static void end_sample(void)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
-    struct fwprof_packets *packets = &fwprof_packets;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
+    struct fwprof_packets_state *packets = &fwprof_packets;
     /* No fast path can give a sample its time. */
     sampler->limit = sampler->task_limit = NULL;
     if (packets->flight) {
@@ -221,8 +225,8 @@ FWPROF_SMALL static void end_sample(void)
 /* The timer does this as a rule. An event does it only before the memory would fill. */
 FWPROF_SMALL void fwprof_events_drain(void)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
-    struct fwprof_packets *packets = &fwprof_packets;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
+    struct fwprof_packets_state *packets = &fwprof_packets;
     void (*send)(void) = sampler->transport->flush;
     uintptr_t state = fwprof_port_mask();
     bool is_free = send && !sampler->busy && !packets->in_sample;
@@ -255,8 +259,8 @@ fwprof_copy_checked(uint32_t check, uint32_t *to, const uint32_t *from, uint32_t
 /* A frame holds a packet, or a part of one. */
 FWPROF_SMALL static size_t fwprof_encode_events(uint32_t *frame, size_t room, uint32_t *least)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
-    struct fwprof_packets *packets = &fwprof_packets;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
+    struct fwprof_packets_state *packets = &fwprof_packets;
     uint32_t sequence = sampler->sequence;
     if (packets->closed == packets->sent) {
         if (!sampler->timer)
@@ -283,7 +287,7 @@ FWPROF_SMALL static size_t fwprof_encode_events(uint32_t *frame, size_t room, ui
     sampler->sequence = sequence + 1;
     uint32_t check = fwprof_copy_checked(FWPROF_CHECK_SEED, frame, frame, FWPROF_FRAME_HEAD_WORDS);
     frame += FWPROF_FRAME_HEAD_WORDS;
-    frame[words] = fwprof_copy_checked(check, frame, packet + taken, words);
+    frame[words] = FWPROF_SIGN(fwprof_copy_checked(check, frame, packet + taken, words));
     packets->taken = taken + words;
     if (words == left) {
         packets->taken = 0;

@@ -3,7 +3,7 @@
 #include "recorder.h"
 #include "tasks.h"
 
-struct fwprof_recorder fwprof_recorder;
+struct fwprof_recorder_state FWPROF_EACH(fwprof_recorder);
 
 /* Through a pointer, so that firmware with no events in its configuration links no more. */
 FWPROF_SMALL static void fwprof_submit(uintptr_t key, uint32_t code, uint32_t operand,
@@ -15,8 +15,15 @@ FWPROF_SMALL static void fwprof_submit(uintptr_t key, uint32_t code, uint32_t op
     request.operand = operand;
     request.name = name;
     request.describe = describe;
+#ifdef FWPROF_SEVERAL_CORES
+    /* Or a kernel could move the task to another core, halfway through this core's state. */
+    uintptr_t state = fwprof_port_mask();
+#endif
     if (fwprof_recorder.record)
         fwprof_recorder.record(&request);
+#ifdef FWPROF_SEVERAL_CORES
+    fwprof_port_unmask(state);
+#endif
 }
 
 FWPROF_NO_HOOKS __attribute__((noinline, used)) void
@@ -28,12 +35,12 @@ fwprof_record_slowly(uintptr_t key, uintptr_t extra, uint32_t code)
 
 #ifdef FWPROF_EVENTS_IN_ASSEMBLY
 
-CHECK_OFFSET(fwprof_recorder, end, RECORDER_END);
-CHECK_OFFSET(fwprof_recorder, capture, RECORDER_CAPTURE);
-CHECK_OFFSET(fwprof_recorder, gate, RECORDER_GATE);
-CHECK_OFFSET(fwprof_recorder, last, RECORDER_LAST);
-CHECK_OFFSET(fwprof_recorder, at, RECORDER_AT);
-CHECK_OFFSET(fwprof_recorder, keys, RECORDER_KEYS);
+CHECK_OFFSET(fwprof_recorder_state, end, RECORDER_END);
+CHECK_OFFSET(fwprof_recorder_state, capture, RECORDER_CAPTURE);
+CHECK_OFFSET(fwprof_recorder_state, gate, RECORDER_GATE);
+CHECK_OFFSET(fwprof_recorder_state, last, RECORDER_LAST);
+CHECK_OFFSET(fwprof_recorder_state, at, RECORDER_AT);
+CHECK_OFFSET(fwprof_recorder_state, keys, RECORDER_KEYS);
 
 /* For a code with a slot and no operand. */
 void fwprof_record_in_slot(uintptr_t key, uintptr_t extra, uint32_t code);
@@ -41,7 +48,8 @@ void fwprof_record_in_slot(uintptr_t key, uintptr_t extra, uint32_t code);
 #else
 
 /* The key's slot, or FWPROF_SLOTS. */
-FWPROF_INLINE unsigned look_up(const struct fwprof_recorder *recorder, uintptr_t key, uint32_t code)
+FWPROF_INLINE unsigned look_up(const struct fwprof_recorder_state *recorder, uintptr_t key,
+                               uint32_t code)
 {
     unsigned slot = fwprof_home_slot(key, code);
     for (unsigned left = RECORDER_PROBES; __builtin_expect(recorder->keys[slot] != key, 0);) {
@@ -52,8 +60,8 @@ FWPROF_INLINE unsigned look_up(const struct fwprof_recorder *recorder, uintptr_t
     return slot;
 }
 
-FWPROF_INLINE bool try_to_record(struct fwprof_recorder *recorder, bool has_slot, uintptr_t key,
-                                 uint32_t tag, bool has_operand, uint32_t operand)
+FWPROF_INLINE bool try_to_record(struct fwprof_recorder_state *recorder, bool has_slot,
+                                 uintptr_t key, uint32_t tag, bool has_operand, uint32_t operand)
 {
     if (has_slot) {
         unsigned slot = look_up(recorder, key, tag);
@@ -85,7 +93,7 @@ FWPROF_INLINE void record(bool has_slot, uintptr_t key, uint32_t code, bool has_
     bool written = false;
     if (fwprof_port_is_privileged() && !(has_operand && extra >> 16)) {
         uintptr_t state = fwprof_port_mask();
-        struct fwprof_recorder *recorder = &fwprof_recorder;
+        struct fwprof_recorder_state *recorder = &fwprof_recorder;
         if (recorder->gate == RECORDER_OPEN) {
             recorder->gate = (uintptr_t)recorder;
             FWPROF_BARRIER();
@@ -199,11 +207,21 @@ FWPROF_SMALL void(fwprof_task_block)(enum fwprof_wait reason, const void *object
 }
 
 /* Emptying a slot needs no lock: at worst, what has just taken it is defined twice. */
-FWPROF_SMALL void(fwprof_event_forget)(const void *handle)
+FWPROF_INLINE void forget_in(struct fwprof_recorder_state *recorder, const void *handle)
 {
     for (unsigned slot = 0; slot < FWPROF_SLOTS; slot++) {
-        uintptr_t key = fwprof_recorder.keys[slot];
+        uintptr_t key = recorder->keys[slot];
         if (key == (uintptr_t)handle || key == ~(uintptr_t)handle)
-            fwprof_recorder.keys[slot] = FWPROF_NO_KEY;
+            recorder->keys[slot] = FWPROF_NO_KEY;
     }
+}
+
+FWPROF_SMALL void(fwprof_event_forget)(const void *handle)
+{
+#ifdef FWPROF_SEVERAL_CORES
+    for (unsigned core = 0; core < FWPROF_CORES; core++)
+        forget_in(&FWPROF_OF_CORE(fwprof_recorder, core), handle);
+#else
+    forget_in(&fwprof_recorder, handle);
+#endif
 }

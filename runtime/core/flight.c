@@ -21,7 +21,7 @@ static struct {
     volatile bool drop_samples;
 } flight;
 
-FWPROF_SMALL static void rearm(struct fwprof_packets *packets)
+FWPROF_SMALL static void rearm(struct fwprof_packets_state *packets)
 {
     volatile struct fwprof_flight_header *header = flight.header;
     header->state = FWPROF_FLIGHT_FROZEN;
@@ -47,7 +47,7 @@ FWPROF_SMALL static void freeze(void)
 
 FWPROF_SMALL static bool admit(uint32_t words)
 {
-    struct fwprof_packets *packets = &fwprof_packets;
+    struct fwprof_packets_state *packets = &fwprof_packets;
     volatile struct fwprof_flight_header *header = flight.header;
     if (fwprof_root.pause_reasons)
         return false;
@@ -64,7 +64,7 @@ FWPROF_SMALL static bool admit(uint32_t words)
  */
 FWPROF_SMALL static void end_sample(void)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     volatile struct fwprof_flight_header *header = flight.header;
     if (flight.drop_samples)
         return;
@@ -81,7 +81,7 @@ FWPROF_SMALL static void end_sample(void)
 /* The header gives up the oldest records before they are written over. */
 FWPROF_SMALL static bool drop_oldest(void)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     volatile struct fwprof_flight_header *header = flight.header;
     if (!admit(0))
         return false;
@@ -116,7 +116,7 @@ static const struct fwprof_flight operations = {admit, freeze, end_sample};
 FWPROF_INLINE void write_header(volatile struct fwprof_flight_header *header, uint32_t size,
                                 uint32_t build)
 {
-    const struct fwprof_sampler *sampler = &fwprof_sampler;
+    const struct fwprof_sampler_state *sampler = &fwprof_sampler;
     const struct fwprof_config *config = sampler->config;
     volatile struct fwprof_tables_header *tables = &header->tables;
     for (volatile uint32_t *word = &tables->magic; word != fwprof_packets.first; word++)
@@ -143,8 +143,8 @@ FWPROF_INLINE void write_header(volatile struct fwprof_flight_header *header, ui
 
 FWPROF_SMALL enum fwprof_status fwprof_events_open_any(uint32_t *memory, size_t words)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
-    struct fwprof_packets *packets = &fwprof_packets;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
+    struct fwprof_packets_state *packets = &fwprof_packets;
     if (sampler->transport || sampler->config->tables)
         return fwprof_events_open_stream(memory, words);
     volatile struct fwprof_flight_header *header = (struct fwprof_flight_header *)memory;
@@ -185,7 +185,7 @@ FWPROF_SMALL enum fwprof_status fwprof_events_open_any(uint32_t *memory, size_t 
 
 FWPROF_SMALL void(fwprof_trigger)(void)
 {
-    struct fwprof_packets *packets = &fwprof_packets;
+    struct fwprof_packets_state *packets = &fwprof_packets;
     volatile struct fwprof_flight_header *header = flight.header;
     fwprof_record_slowly(0, 0, FWPROF_TAG_TRIGGER);
     if (!packets->flight || header->state)

@@ -18,13 +18,17 @@ struct fwprof_named_task {
 typedef char check_packed_pc_bits[PACKED_PC_BITS == FWPROF_PACKED_PC_BITS ? 1 : -1];
 typedef char check_dry_run[SAMPLE_DRY_RUN == FWPROF_DRY_RUN ? 1 : -1];
 
-struct fwprof_named_task fwprof_named_tasks[PLACES];
-struct fwprof_task fwprof_kernel_task;
+struct fwprof_named_task FWPROF_EACH(fwprof_named_tasks)[PLACES];
+#define fwprof_named_tasks FWPROF_OWN(fwprof_named_tasks)
+struct fwprof_task FWPROF_EACH(fwprof_kernel_task);
 
 /* Outlasts an epoch, so that a task keeps its place and its number. */
-static uint32_t owners[PLACES];
-static uint32_t swept_epoch;
-static uint32_t last_number;
+static uint32_t FWPROF_EACH(owners)[PLACES];
+#define owners FWPROF_OWN(owners)
+static uint32_t FWPROF_EACH(swept_epoch);
+#define swept_epoch FWPROF_OWN(swept_epoch)
+static uint32_t FWPROF_EACH(last_number);
+#define last_number FWPROF_OWN(last_number)
 
 FWPROF_NO_HOOKS void fwprof_kernel_sample_any(uintptr_t pc, unsigned interrupt, uint32_t identity)
 {

@@ -3,10 +3,11 @@
 #define FWPROF_OFFSETS_H
 
 #include "../include/fwprof_tables_format.h"
+#include "cores.h"
 
 #define WORD __SIZEOF_POINTER__
 
-/* struct fwprof_sampler */
+/* struct fwprof_sampler_state */
 #define SAMPLER_SEED 16
 #define SAMPLER_MULTIPLIER 20
 #define SAMPLER_SPAN 24
@@ -41,14 +42,14 @@
 #define CHECK_OFFSET(type, field, offset) \
     typedef char check_##offset[offsetof(struct type, field) == (offset) ? 1 : -1]
 
-CHECK_OFFSET(fwprof_sampler, seed, SAMPLER_SEED);
-CHECK_OFFSET(fwprof_sampler, multiplier, SAMPLER_MULTIPLIER);
-CHECK_OFFSET(fwprof_sampler, span, SAMPLER_SPAN);
-CHECK_OFFSET(fwprof_sampler, base, SAMPLER_BASE);
-CHECK_OFFSET(fwprof_sampler, head, SAMPLER_HEAD);
-CHECK_OFFSET(fwprof_sampler, limit, SAMPLER_LIMIT);
-CHECK_OFFSET(fwprof_sampler, port_word, SAMPLER_PORT_WORD);
-CHECK_OFFSET(fwprof_sampler, on_time, SAMPLER_ON_TIME);
+CHECK_OFFSET(fwprof_sampler_state, seed, SAMPLER_SEED);
+CHECK_OFFSET(fwprof_sampler_state, multiplier, SAMPLER_MULTIPLIER);
+CHECK_OFFSET(fwprof_sampler_state, span, SAMPLER_SPAN);
+CHECK_OFFSET(fwprof_sampler_state, base, SAMPLER_BASE);
+CHECK_OFFSET(fwprof_sampler_state, head, SAMPLER_HEAD);
+CHECK_OFFSET(fwprof_sampler_state, limit, SAMPLER_LIMIT);
+CHECK_OFFSET(fwprof_sampler_state, port_word, SAMPLER_PORT_WORD);
+CHECK_OFFSET(fwprof_sampler_state, on_time, SAMPLER_ON_TIME);
 CHECK_OFFSET(fwprof_root, table, ROOT_TABLE);
 CHECK_OFFSET(fwprof_root, slots, ROOT_SLOTS);
 CHECK_OFFSET(fwprof_root, multiplier, ROOT_MULTIPLIER);

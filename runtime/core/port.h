@@ -38,6 +38,7 @@
 #define FWPROF_PORT_H
 
 #include "../include/fwprof.h"
+#include "cores.h"
 
 #define FWPROF_INLINE __attribute__((no_instrument_function, always_inline)) static inline
 

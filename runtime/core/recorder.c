@@ -16,10 +16,10 @@ enum outcome {
     UNDEFINED,
 };
 
-struct fwprof_packets fwprof_packets;
+struct fwprof_packets_state FWPROF_EACH(fwprof_packets);
 
 /* Masks interrupts even where it gives false. */
-FWPROF_INLINE bool lock(struct fwprof_recorder *recorder, uintptr_t *state)
+FWPROF_INLINE bool lock(struct fwprof_recorder_state *recorder, uintptr_t *state)
 {
     *state = fwprof_port_mask();
     if (recorder->gate != RECORDER_OPEN)
@@ -29,7 +29,7 @@ FWPROF_INLINE bool lock(struct fwprof_recorder *recorder, uintptr_t *state)
     return true;
 }
 
-FWPROF_INLINE void open_gate(struct fwprof_recorder *recorder)
+FWPROF_INLINE void open_gate(struct fwprof_recorder_state *recorder)
 {
     FWPROF_BARRIER();
     recorder->gate = RECORDER_OPEN;
@@ -39,8 +39,8 @@ FWPROF_INLINE void open_gate(struct fwprof_recorder *recorder)
  * Unless `at_once`, only a packet that has no more room: an interrupt may have made a new one. With
  * the gate off, nobody else can write, so then even code that cannot mask interrupts may do this.
  */
-FWPROF_STEP void fwprof_close_packet(struct fwprof_recorder *recorder,
-                                     struct fwprof_packets *packets, bool at_once)
+FWPROF_STEP void fwprof_close_packet(struct fwprof_recorder_state *recorder,
+                                     struct fwprof_packets_state *packets, bool at_once)
 {
     uintptr_t state = fwprof_port_mask();
     uintptr_t gate = recorder->gate;
@@ -70,8 +70,8 @@ FWPROF_SMALL void fwprof_recorder_close(void)
  * If fewer than `most` wait; gives its first word, or 0. Its time is that of the last event which
  * found no room.
  */
-FWPROF_INLINE uint32_t open_packet(struct fwprof_recorder *recorder, struct fwprof_packets *packets,
-                                   uint32_t most)
+FWPROF_INLINE uint32_t open_packet(struct fwprof_recorder_state *recorder,
+                                   struct fwprof_packets_state *packets, uint32_t most)
 {
     uint32_t head = 0;
     uintptr_t state;
@@ -100,7 +100,7 @@ FWPROF_INLINE uint32_t open_packet(struct fwprof_recorder *recorder, struct fwpr
     return head;
 }
 
-FWPROF_INLINE void restate_task(const struct fwprof_recorder *recorder)
+FWPROF_INLINE void restate_task(const struct fwprof_recorder_state *recorder)
 {
     fwprof_describer *describe = recorder->describe;
     if (describe || fwprof_sampler.scheduler)
@@ -109,7 +109,8 @@ FWPROF_INLINE void restate_task(const struct fwprof_recorder *recorder)
                              FWPROF_TAG_BEGIN | (describe ? FWPROF_KIND_TASK : CODE_OWN_TASK));
 }
 
-FWPROF_INLINE bool next_packet(struct fwprof_recorder *recorder, struct fwprof_packets *packets)
+FWPROF_INLINE bool next_packet(struct fwprof_recorder_state *recorder,
+                               struct fwprof_packets_state *packets)
 {
     fwprof_close_packet(recorder, packets, false);
     /* One packet is kept for a stop, to tell of the last losses. */
@@ -141,7 +142,7 @@ FWPROF_INLINE bool next_packet(struct fwprof_recorder *recorder, struct fwprof_p
 }
 
 /* The key's slot; or else an empty one near its home, or any of those. */
-FWPROF_INLINE unsigned find_slot(const struct fwprof_recorder *recorder, uintptr_t key,
+FWPROF_INLINE unsigned find_slot(const struct fwprof_recorder_state *recorder, uintptr_t key,
                                  uint32_t code, unsigned choice)
 {
     unsigned home = fwprof_home_slot(key, code);
@@ -200,7 +201,8 @@ FWPROF_INLINE uint32_t compose_definition(uint32_t *words, const struct fwprof_r
     return count;
 }
 
-FWPROF_STEP void fwprof_define(struct fwprof_recorder *recorder, struct fwprof_packets *packets,
+FWPROF_STEP void fwprof_define(struct fwprof_recorder_state *recorder,
+                               struct fwprof_packets_state *packets,
                                const struct fwprof_request *request, unsigned slot)
 {
     uint32_t words[DEFINITION_WORDS + 1];
@@ -232,7 +234,7 @@ FWPROF_STEP void fwprof_define(struct fwprof_recorder *recorder, struct fwprof_p
  * its end. A fast path never steps over the wrap of a narrow clock.
  */
 FWPROF_NO_HOOKS __attribute__((noinline)) static enum outcome
-fwprof_put(struct fwprof_recorder *recorder, struct fwprof_packets *packets,
+fwprof_put(struct fwprof_recorder_state *recorder, struct fwprof_packets_state *packets,
            struct fwprof_request *request, uint32_t tag)
 {
     const volatile uintptr_t *key =
@@ -278,8 +280,8 @@ fwprof_put(struct fwprof_recorder *recorder, struct fwprof_packets *packets,
 
 FWPROF_SMALL void fwprof_recorder_record(struct fwprof_request *request)
 {
-    struct fwprof_recorder *recorder = &fwprof_recorder;
-    struct fwprof_packets *packets = &fwprof_packets;
+    struct fwprof_recorder_state *recorder = &fwprof_recorder;
+    struct fwprof_packets_state *packets = &fwprof_packets;
     /* Or GCC loads each address anew wherever it is used. */
     __asm__("" : "+r"(recorder), "+r"(packets));
     uint32_t code = request->code;

@@ -12,6 +12,7 @@
 #define FWPROF_RECORDER_H
 
 #include "../include/fwprof_events_format.h"
+#include "cores.h"
 
 #define RECORDER_OFF 0
 #define RECORDER_OPEN 1 /* Any other even value is shut. */
@@ -62,7 +63,7 @@ struct fwprof_request {
 };
 
 /* A port's assembly may rely on the order of the fields up to `keys`. */
-struct fwprof_recorder {
+struct fwprof_recorder_state {
     /* As a kernel's adapter last told. A start clears all but these. */
     const void *volatile task;
     fwprof_describer *volatile describe;
@@ -90,7 +91,7 @@ struct fwprof_flight {
 };
 
 /* What only the slow paths need. Sizes are in words. */
-struct fwprof_packets {
+struct fwprof_packets_state {
     uint16_t definitions;
     volatile uint16_t flags; /* For the next packet. */
     volatile bool in_sample;
@@ -127,8 +128,10 @@ struct fwprof_packets {
     uint32_t sample_sequence;
 };
 
-extern struct fwprof_recorder fwprof_recorder;
-extern struct fwprof_packets fwprof_packets;
+extern struct fwprof_recorder_state FWPROF_EACH(fwprof_recorder) FWPROF_SYMBOL(fwprof_recorder);
+#define fwprof_recorder FWPROF_OWN(fwprof_recorder)
+extern struct fwprof_packets_state FWPROF_EACH(fwprof_packets) FWPROF_SYMBOL(fwprof_packets);
+#define fwprof_packets FWPROF_OWN(fwprof_packets)
 
 /* Records any event, whatever that takes, or counts it as lost. */
 void fwprof_recorder_record(struct fwprof_request *request);
@@ -141,6 +144,9 @@ void fwprof_recorder_close(void);
 /* For the sampler's `task_switched`. */
 void fwprof_record_switch(struct fwprof_task *task);
 
+/* With several cores: makes this one's time that of any other that records. */
+void fwprof_cores_share_time(struct fwprof_recorder_state *recorder,
+                             struct fwprof_packets_state *packets);
 /* Follows the clock through a silence, and ends a packet that has waited long. Gives the time. */
 uint64_t fwprof_events_poll(void);
 /* Has a transport send the packets, unless it is busy. */
@@ -154,8 +160,8 @@ enum fwprof_status fwprof_events_open(uint32_t *memory, size_t share, unsigned l
 enum fwprof_status fwprof_events_open_stream(uint32_t *memory, size_t words);
 enum fwprof_status fwprof_events_open_any(uint32_t *memory, size_t words);
 
-FWPROF_INLINE uint32_t fwprof_recorder_clock(const struct fwprof_recorder *recorder,
-                                             const struct fwprof_packets *packets)
+FWPROF_INLINE uint32_t fwprof_recorder_clock(const struct fwprof_recorder_state *recorder,
+                                             const struct fwprof_packets_state *packets)
 {
     if (packets->read)
         return packets->read();

@@ -6,7 +6,7 @@
 
 FWPROF_SMALL enum fwprof_status fwprof_ring_open(uint32_t *memory, size_t words)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     sampler->reserve += RESERVE_WORDS;
     if (words <= sampler->reserve + FEWEST_SAMPLES)
         return FWPROF_ERROR_NO_MEMORY;

@@ -17,10 +17,10 @@ struct slow_sample {
     uint32_t work; /* The ticks that an ordinary sample's took. */
 };
 
-struct fwprof_sampler fwprof_sampler;
-struct fwprof_task *volatile fwprof_current_task;
+struct fwprof_sampler_state FWPROF_EACH(fwprof_sampler);
+struct fwprof_task *volatile FWPROF_EACH(fwprof_current_task);
 
-FWPROF_INLINE uint32_t draw_period(struct fwprof_sampler *sampler)
+FWPROF_INLINE uint32_t draw_period(struct fwprof_sampler_state *sampler)
 {
     uint32_t seed = sampler->seed * sampler->multiplier;
     sampler->seed = seed;
@@ -41,7 +41,7 @@ FWPROF_SMALL uint32_t fwprof_next_period(void)
 
 FWPROF_SMALL bool fwprof_timer_is_lost(void)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     const struct fwprof_timer *timer = sampler->timer;
     /* The state is read last, because fwprof_stop may preempt a reader that asks. */
     if (timer && timer->is_running && fwprof_port_is_privileged() && !timer->is_running() &&
@@ -57,7 +57,7 @@ FWPROF_SMALL static void put_pair(uint32_t first, uint32_t second, uint32_t head
 }
 
 /* Lets a fast path take the samples up to the next one that needs more than a store. */
-FWPROF_STEP void grant(struct fwprof_sampler *sampler, const struct fwprof_rtos *rtos)
+FWPROF_STEP void grant(struct fwprof_sampler_state *sampler, const struct fwprof_rtos *rtos)
 {
     int32_t words = (int32_t)(sampler->mark - fwprof_ring_count(sampler->tail));
     if (words <= 0 || sampler->downsampling)
@@ -79,7 +79,7 @@ FWPROF_STEP void grant(struct fwprof_sampler *sampler, const struct fwprof_rtos 
 
 /* A fast handler that leaves slow samples to the general one has a fraction of that one's latency.
  */
-FWPROF_INLINE uint32_t usual_latency(const struct fwprof_sampler *sampler)
+FWPROF_INLINE uint32_t usual_latency(const struct fwprof_sampler_state *sampler)
 {
 #ifndef FWPROF_PORT_PASSES_LATENESS
     if (!sampler->stored_in_c)
@@ -89,7 +89,7 @@ FWPROF_INLINE uint32_t usual_latency(const struct fwprof_sampler *sampler)
 }
 
 /* Now and then, tells the host the profiler's cost, and shows it the code at a sampled PC. */
-FWPROF_INLINE void check_up(struct fwprof_sampler *sampler, const struct slow_sample *sample)
+FWPROF_INLINE void check_up(struct fwprof_sampler_state *sampler, const struct slow_sample *sample)
 {
     uint32_t words = fwprof_ring_count(sampler->counted) + sampler->unchecked;
     sampler->counted = sampler->head;
@@ -133,7 +133,7 @@ FWPROF_SMALL void fwprof_record_pc(const struct fwprof_event *event)
     fwprof_ring_publish(at);
 }
 
-FWPROF_STEP void record(struct fwprof_sampler *sampler, struct slow_sample *sample)
+FWPROF_STEP void record(struct fwprof_sampler_state *sampler, struct slow_sample *sample)
 {
     struct fwprof_event *event = &sample->event;
     const struct fwprof_config *config = sampler->config;
@@ -172,7 +172,7 @@ FWPROF_STEP void record(struct fwprof_sampler *sampler, struct slow_sample *samp
 }
 
 /* A sample is late at twice the least latency seen, unless the user knows better. */
-FWPROF_INLINE bool is_late(struct fwprof_sampler *sampler, uint32_t elapsed)
+FWPROF_INLINE bool is_late(struct fwprof_sampler_state *sampler, uint32_t elapsed)
 {
     if (elapsed < sampler->least_latency)
         sampler->least_latency = (uint16_t)elapsed;
@@ -192,7 +192,7 @@ FWPROF_INLINE bool is_late(struct fwprof_sampler *sampler, uint32_t elapsed)
  * asked for, and gives the ticks to the one after them. Without this, long masked stretches would
  * be undercounted.
  */
-FWPROF_STEP uint32_t catch_up(struct fwprof_sampler *sampler, struct slow_sample *sample,
+FWPROF_STEP uint32_t catch_up(struct fwprof_sampler_state *sampler, struct slow_sample *sample,
                               uint32_t period)
 {
     struct fwprof_event *event = &sample->event;
@@ -217,7 +217,7 @@ FWPROF_STEP uint32_t read_timer(const struct fwprof_timer *timer)
     return timer->elapsed ? timer->elapsed() : 0;
 }
 
-FWPROF_STEP void take_sample(struct fwprof_sampler *sampler, struct slow_sample *sample)
+FWPROF_STEP void take_sample(struct fwprof_sampler_state *sampler, struct slow_sample *sample)
 {
     const struct fwprof_timer *timer = sampler->timer;
     if (!timer || (sample->elapsed != FWPROF_REARMED && fwprof_timer_is_lost()))
@@ -255,6 +255,9 @@ FWPROF_STEP void take_sample(struct fwprof_sampler *sampler, struct slow_sample 
     if (taken > INT32_MAX)
         taken &= timer->max_period;
     sampler->paused += taken + UNSEEN_WORK * sample->work;
+#ifdef FWPROF_SEVERAL_CORES
+    fwprof_cores_count_time(sample->event.count, taken + UNSEEN_WORK * sample->work);
+#endif
     timer->start(wait);
 }
 
@@ -274,11 +277,14 @@ FWPROF_SMALL void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const v
 
 FWPROF_NO_HOOKS void fwprof_sample(uintptr_t pc, unsigned interrupt, const void *frame)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     const struct fwprof_timer *timer = sampler->timer;
     if (!timer)
         return;
     uint32_t elapsed = timer->acknowledge();
+#ifdef FWPROF_SEVERAL_CORES
+    sampler->periods++;
+#endif
     if (elapsed < sampler->on_time >> 8) {
         timer->set_period(draw_period(sampler));
         uint32_t *head = sampler->head;

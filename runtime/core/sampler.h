@@ -18,7 +18,7 @@ enum fwprof_state {
  * A port's assembly may rely on the order of the fields up to `timer`. The narrow ones come first,
  * where the shortest instructions reach them.
  */
-struct fwprof_sampler {
+struct fwprof_sampler_state {
     volatile uint8_t state;
     volatile bool busy; /* fwprof_flush is in the encoder, or fwprof_start in the timer. */
     volatile bool flush_wanted;
@@ -61,6 +61,11 @@ struct fwprof_sampler {
     uint32_t overflowed;
     uint32_t paused; /* Ticks for which the timer has stood, since the host was last told. */
 
+#ifdef FWPROF_SEVERAL_CORES
+    uint32_t started_after;    /* In milliseconds, since the first core did. */
+    volatile uint32_t periods; /* That have passed since. */
+    uint32_t part_period;      /* In ticks. */
+#endif
 
     uint32_t *next; /* For the encoder. The transport gives the words before it back, as `tail`. */
     uint32_t sequence;
@@ -81,9 +86,21 @@ struct fwprof_sampler {
     const struct fwprof_rtos *volatile scheduler;
 };
 
-extern struct fwprof_sampler fwprof_sampler;
+extern struct fwprof_sampler_state FWPROF_EACH(fwprof_sampler) FWPROF_SYMBOL(fwprof_sampler);
+#define fwprof_sampler FWPROF_OWN(fwprof_sampler)
 /* In a slow sample, the running task. */
-extern struct fwprof_task *volatile fwprof_current_task;
+extern struct fwprof_task *volatile FWPROF_EACH(fwprof_current_task)
+    FWPROF_SYMBOL(fwprof_current_task);
+#define fwprof_current_task FWPROF_OWN(fwprof_current_task)
+
+#ifdef FWPROF_SEVERAL_CORES
+/* Before a start: whether this core may have that configuration. */
+bool fwprof_cores_allow(const struct fwprof_config *config);
+/* As a run begins, notes how long the other cores' have lasted. */
+void fwprof_cores_join(void);
+/* After a slow sample that stood for `count` periods, and stopped the timer for `ticks`. */
+void fwprof_cores_count_time(uint32_t count, uint32_t ticks);
+#endif
 
 /* For `elapsed`: the sample was on time, and the next period is set already. */
 #define FWPROF_REARMED UINT32_MAX

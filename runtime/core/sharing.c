@@ -6,7 +6,7 @@
 
 FWPROF_SMALL enum fwprof_status fwprof_share_memory(uint32_t *memory, size_t words)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     const struct fwprof_config *config = sampler->config;
     size_t stream = 0;
     if (config->transport) {

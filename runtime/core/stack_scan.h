@@ -5,6 +5,8 @@
 #ifndef FWPROF_STACK_SCAN_H
 #define FWPROF_STACK_SCAN_H
 
+#include "cores.h"
+
 #include "../include/fwprof_stacks_format.h"
 
 #define SCAN_MULTIPLIER FWPROF_BLOCK_MULTIPLIER

@@ -40,7 +40,8 @@ static struct {
     uint32_t context;
     uintptr_t pc;
     struct stack stack;
-} packer;
+} FWPROF_EACH(packer);
+#define packer FWPROF_OWN(packer)
 
 /* The tables take a third of the memory at most. Below them is room to write past the ring. */
 FWPROF_SMALL static size_t open_stacks(uint32_t *memory, size_t words)
@@ -71,7 +72,7 @@ FWPROF_SMALL static size_t open_stacks(uint32_t *memory, size_t words)
 
 FWPROF_INLINE void set_limit(uint8_t *out)
 {
-    const struct fwprof_sampler *sampler = &fwprof_sampler;
+    const struct fwprof_sampler_state *sampler = &fwprof_sampler;
     uintptr_t end = (uintptr_t)sampler->end;
     uintptr_t limit = (uintptr_t)sampler->tail;
     if (limit < (uintptr_t)out)
@@ -103,7 +104,7 @@ FWPROF_SMALL static uint8_t *wrap(const uint8_t *out)
 /* Gives its words. */
 FWPROF_INLINE uint32_t end_record(uint8_t *out, uint32_t head)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     uint32_t *first = sampler->head;
     out[0] = out[1] = out[2] = 0;
     uint32_t *next = (uint32_t *)(((uintptr_t)out + 3) & ~(uintptr_t)3);
@@ -130,7 +131,7 @@ FWPROF_SMALL static void put_item(unsigned item)
  */
 FWPROF_SMALL static bool make_room(void)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     struct fwprof_scan *scan = &packer.scan;
     if (scan->out >= (uint8_t *)sampler->end) {
         scan->out = wrap(scan->out);

@@ -32,6 +32,14 @@ FWPROF_NO_HOOKS const char *fwprof_status_text(enum fwprof_status status)
         return "the timer was stopped or taken over; pick a spare one";
     case FWPROF_ERROR_UNSENT:
         return "the RTT buffer is full; flush again once the debugger has read it";
+#ifdef FWPROF_SEVERAL_CORES
+    case FWPROF_ERROR_CORES:
+        return "each core needs a number below FWPROF_CORES, its own memory, a transport and no "
+               "tables; events need one .clock, with a counter that all cores read";
+#else
+    case FWPROF_ERROR_CORES:
+        break;
+#endif
     }
     return "unknown status";
 }

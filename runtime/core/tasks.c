@@ -7,7 +7,8 @@ static struct {
     uint32_t last_identity;
     uint32_t epoch; /* As of the last slow sample. */
     uint16_t last_number;
-} told;
+} FWPROF_EACH(told);
+#define told FWPROF_OWN(told)
 
 /* The name is packed with its first byte lowest, whatever the byte order, and ends with a zero. */
 FWPROF_SMALL bool fwprof_tasks_name(const struct fwprof_task *task, uint32_t number)
@@ -61,6 +62,33 @@ fwprof_tasks_sample_unpacked(uintptr_t pc, unsigned interrupt, uint32_t tag)
     fwprof_ring_publish(head + 2);
 }
 
+#ifdef FWPROF_SEVERAL_CORES
+
+/* A task moves between cores, and has another number on each. */
+FWPROF_SMALL static uint32_t find_task(const struct fwprof_event *event)
+{
+    (void)event;
+    return fwprof_kernel_find_task(fwprof_current_task);
+}
+
+FWPROF_NO_HOOKS static void sample(uintptr_t pc, unsigned interrupt)
+{
+    const struct fwprof_task *task = fwprof_current_task;
+    if (task)
+        fwprof_kernel_sample(pc, interrupt, task->identity);
+    else
+        fwprof_tasks_sample(pc, interrupt, fwprof_task_tag(0));
+}
+
+#define IDENTITY_OF(task) \
+    ((task)->identity ? (task)->identity : ++told.last_identity * FWPROF_CORES + fwprof_core_id())
+#define IS_NEW_HERE(task) (!(task)->identity || !fwprof_sampler.scheduler)
+
+#else
+
+#define IDENTITY_OF(task) (++told.last_identity)
+#define IS_NEW_HERE(task) (!(task)->identity)
+
 /* A number is given once, so a reused control block gets a new one. */
 FWPROF_SMALL static uint32_t find_task(const struct fwprof_event *event)
 {
@@ -93,11 +121,13 @@ FWPROF_NO_HOOKS static void sample(uintptr_t pc, unsigned interrupt)
         fwprof_tasks_sample(pc, interrupt, task->tag);
 }
 
+#endif
+
 static const struct fwprof_rtos scheduler = {find_task, sample, fwprof_tasks_record};
 
 FWPROF_SMALL void fwprof_tasks_adopt(struct fwprof_task *task)
 {
-    task->identity = ++told.last_identity;
+    task->identity = IDENTITY_OF(task);
     fwprof_sampler.scheduler = &scheduler;
     fwprof_sampler.limit = NULL;
     if (fwprof_sampler.events)
@@ -120,7 +150,7 @@ FWPROF_SMALL static void switch_to_new(struct fwprof_task *task)
 
 FWPROF_NO_HOOKS void fwprof_task_switch(struct fwprof_task *task)
 {
-    if (task && !task->identity)
+    if (task && IS_NEW_HERE(task))
         switch_to_new(task);
     else
         switch_to(task);

@@ -14,7 +14,8 @@
 #define FWPROF_FRAMES_PER_EPOCH 32u
 
 /* An adapter describes each task here in turn. */
-extern struct fwprof_task fwprof_kernel_task;
+extern struct fwprof_task FWPROF_EACH(fwprof_kernel_task) FWPROF_SYMBOL(fwprof_kernel_task);
+#define fwprof_kernel_task FWPROF_OWN(fwprof_kernel_task)
 
 /* A struct fwprof_rtos's `find_task`, given &fwprof_kernel_task, or null for no task. */
 uint32_t fwprof_kernel_find_task(struct fwprof_task *task);

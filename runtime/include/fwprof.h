@@ -9,8 +9,8 @@
  *
  *     fwprof_start(&config);
  *
- * It profiles one core. Each function says where it may be called from. Start, flush and stop must
- * not preempt one another.
+ * It profiles one core, or with FWPROF_CORES several. Each function says where it may be called
+ * from. Start, flush and stop must not preempt one another.
  */
 #ifndef FWPROF_H
 #define FWPROF_H
@@ -43,6 +43,7 @@ enum fwprof_status {
     FWPROF_ERROR_BAD_CLOCK,     /* The clock does not run, or its width will not do. */
     FWPROF_ERROR_TIMER_STOPPED, /* The timer was stopped, or taken over. */
     FWPROF_ERROR_UNSENT,        /* The RTT buffer is full; flush again once it has been read. */
+    FWPROF_ERROR_CORES,         /* With FWPROF_CORES: see there. */
 };
 
 struct fwprof_timer_registers;
@@ -166,7 +167,7 @@ struct fwprof_config {
     const void *build_id_note;
     /* Set it where code is execute-only. The host then cannot check the code against the ELF. */
     bool code_is_unreadable;
-    uint8_t core; /* The number that reports give this core. */
+    uint8_t core; /* The number that reports give this core, without FWPROF_CORES. */
 
     /* &fwprof_events records timed events, by `clock`. They take half of a block of 2 KB or more.
      */
@@ -207,6 +208,23 @@ enum fwprof_status fwprof_stop(void);
  * uses the wire best. From any one task or interrupt at a time, privileged or not.
  */
 size_t fwprof_read(void *buffer, size_t size);
+
+#if defined(FWPROF_CORES) && FWPROF_CORES > 1
+/*
+ * With -DFWPROF_CORES=N, up to 16, one program profiles N cores. Each core starts, flushes and
+ * stops its own profiler, in code that stays on that core, with memory and a timer of its own.
+ * There are no tables and no flight recorder. Events need one `clock` whose counter all cores read.
+ *
+ * The application defines this. It gives the calling core's number, below N, in any context.
+ */
+unsigned fwprof_core_id(void) __attribute__((pure));
+
+/*
+ * fwprof_read then gives all cores' bytes, on any core, in whole frames from 256 bytes up. For a
+ * wire of each core's own, call this instead. A flush may give FWPROF_ERROR_UNSENT, as with RTT.
+ */
+size_t fwprof_read_core(unsigned core, void *buffer, size_t size);
+#endif
 
 /* Tells of the task that runs from now on, or null for none. From anywhere, at any time. */
 void fwprof_task_switch(struct fwprof_task *task);

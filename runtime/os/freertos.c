@@ -54,7 +54,8 @@ extern TaskHandle_t volatile pxCurrentTCB;
 
 typedef uint32_t __attribute__((may_alias)) any_word;
 
-static bool scheduler_has_started;
+static bool FWPROF_EACH(scheduler_has_started);
+#define scheduler_has_started FWPROF_OWN(scheduler_has_started)
 
 /* A deleted task's block is reused at once, so its address alone does not identify a task. */
 FWPROF_INLINE uint32_t identity_of(const StaticTask_t *block)
@@ -145,6 +146,10 @@ FWPROF_NO_HOOKS void fwprof_freertos_switched(void)
 
 /* FreeRTOSConfig.h has included fwprof_freertos.h. */
 #ifdef FWPROF_FREERTOS_WAIT
+
+#if CORE_COUNT > 1 && (!defined(FWPROF_CORES) || FWPROF_CORES < CORE_COUNT)
+#error "These hooks run on every core, so define FWPROF_CORES as configNUMBER_OF_CORES"
+#endif
 
 /* With several cores, a number follows the name. */
 FWPROF_INLINE bool is_idle(const StaticTask_t *block)

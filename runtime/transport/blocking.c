@@ -5,13 +5,15 @@
  */
 #include "../core/encoder.h"
 
-static uint32_t *buffer;
-static void (*write_bytes)(const void *data, size_t size);
+static uint32_t *FWPROF_EACH(buffer);
+#define buffer FWPROF_OWN(buffer)
+static void (*FWPROF_EACH(write_bytes))(const void *data, size_t size);
+#define write_bytes FWPROF_OWN(write_bytes)
 
 FWPROF_SMALL enum fwprof_status fwprof_blocking_open(uint32_t *memory, size_t words,
                                                      void (*write)(const void *, size_t))
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     const struct fwprof_config *config = sampler->config;
     /* Frames of events are built in the slack alone. */
     size_t slack =
@@ -28,7 +30,7 @@ FWPROF_SMALL enum fwprof_status fwprof_blocking_open(uint32_t *memory, size_t wo
 
 FWPROF_SMALL void fwprof_blocking_flush(void)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     uint32_t *out = buffer;
     size_t words;
     do {
@@ -49,7 +51,7 @@ FWPROF_SMALL void fwprof_blocking_flush(void)
 
 FWPROF_SMALL bool fwprof_blocking_drain(void)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     if ((uint32_t)(sampler->head - sampler->start) < sampler->mark)
         return false;
     fwprof_blocking_flush();

@@ -1,5 +1,7 @@
 #include "../core/encoder.h"
 
+#ifndef FWPROF_SEVERAL_CORES
+
 #define MOST_STAGE_WORDS 64u
 /* With nothing to send for this many reads, the timer is asked whether it still runs. */
 #define IDLE_READS 256u
@@ -29,7 +31,7 @@ const struct fwprof_transport fwprof_pull = {open_pull, fwprof_downsampling_admi
 /* The host counts time as the profiler's by the prefix of a function's name. */
 FWPROF_NO_HOOKS static size_t fwprof_pull_frame(uint32_t *frame, size_t room)
 {
-    struct fwprof_sampler *sampler = &fwprof_sampler;
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     size_t words = fwprof_encode(frame, room, room, fwprof_worthwhile_words(room));
     sampler->tail = sampler->next;
     if (words == 0 && ++stage.idle_reads % IDLE_READS == 0) {
@@ -49,7 +51,7 @@ FWPROF_INLINE void copy_bytes(volatile uint8_t *to, const void *from, size_t siz
 
 FWPROF_NO_HOOKS size_t fwprof_read(void *buffer, size_t size)
 {
-    const struct fwprof_sampler *sampler = &fwprof_sampler;
+    const struct fwprof_sampler_state *sampler = &fwprof_sampler;
     if (sampler->state == FWPROF_IDLE || sampler->transport != &fwprof_pull || size == 0)
         return 0;
     if (stage.taken == stage.size) {
@@ -68,3 +70,5 @@ FWPROF_NO_HOOKS size_t fwprof_read(void *buffer, size_t size)
     stage.taken = (uint16_t)(stage.taken + size);
     return size;
 }
+
+#endif

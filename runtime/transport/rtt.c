@@ -18,8 +18,11 @@ struct rtt_control {
 };
 
 /* The host finds the control block through this. */
-volatile struct rtt_control *volatile fwprof_rtt_control;
-static volatile struct rtt_channel *channel;
+volatile struct rtt_control *volatile FWPROF_EACH(fwprof_rtt_control)
+    FWPROF_SYMBOL(fwprof_rtt_control);
+#define fwprof_rtt_control FWPROF_OWN(fwprof_rtt_control)
+static volatile struct rtt_channel *FWPROF_EACH(channel);
+#define channel FWPROF_OWN(channel)
 static const char channel_name[] = FWPROF_WIRE_RTT_CHANNEL;
 
 /* Backward, so that a debugger that searches memory finds no second copy, nor half a block. */
@@ -37,6 +40,12 @@ FWPROF_NO_HOOKS static enum fwprof_status open_rtt(uint32_t *memory, size_t word
     volatile struct rtt_control *control = (volatile struct rtt_control *)config->rtt_control;
     volatile struct rtt_channel *up;
     if (control) {
+#ifdef FWPROF_SEVERAL_CORES
+        /* A debugger could not tell the cores' channels apart. */
+        for (unsigned core = 0; core < FWPROF_CORES; core++)
+            if (core != fwprof_core_id() && FWPROF_OF_CORE(fwprof_rtt_control, core) == control)
+                return FWPROF_ERROR_TRANSPORT;
+#endif
         if (config->rtt_channel >= control->up_count)
             return FWPROF_ERROR_TRANSPORT;
         up = &control->up[config->rtt_channel];

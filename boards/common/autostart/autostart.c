@@ -9,6 +9,8 @@
  *   PROFILE_STACK_BYTES   how much of the stack a sample reads
  *   PROFILE_EVENTS        record events, and with PROFILE_INTERRUPTS every handler of a Cortex-M
  *   PROFILE_KEEP          idle after main
+ *
+ * On a board with two cores, each runs this with a copy of the configuration.
  */
 #include "board_profile.h"
 
@@ -64,6 +66,28 @@ static const struct fwprof_config config = {
 #endif
 };
 
+#if defined FWPROF_CORES && FWPROF_CORES > 1
+#define CORE board_core()
+
+static const struct fwprof_config *own_config(void)
+{
+    static uint64_t second_memory[sizeof board_profile_memory / sizeof(uint64_t)];
+    static struct fwprof_config configs[FWPROF_CORES];
+    struct fwprof_config *own = &configs[CORE];
+    *own = config;
+    /* A sample waits for up to 20 microseconds while QEMU runs the other core. */
+    own->late_ticks = own->clock_hz / 50000;
+    if (CORE == 1) {
+        own->memory = second_memory;
+        own->stack_top = BOARD_CORE_STACK_TOP;
+    }
+    return own;
+}
+#else
+#define CORE 0
+#define own_config() (&config)
+#endif
+
 #if defined PROFILE_INTERRUPTS && defined FWPROF_THIS_INTERRUPT
 static void record_interrupts(void)
 {
@@ -84,7 +108,8 @@ static void record_interrupts(void)
 void board_before_main(void)
 {
 #ifdef PROFILE_EVENTS
-    board_event_clock_start();
+    if (CORE == 0)
+        board_event_clock_start();
     record_interrupts();
 #endif
 #ifdef FWPROF_TIMED
@@ -92,7 +117,7 @@ void board_before_main(void)
 #elif defined __ARM_ARCH_PROFILE && __ARM_ARCH_PROFILE == 'M'
     board_yield_to_profiler();
 #endif
-    if (fwprof_start(&config) != FWPROF_OK) {
+    if (fwprof_start(own_config()) != FWPROF_OK) {
         /* fwprof_status_text would add its strings to every measure of the runtime's size. */
         static const char text[] = "firmware: fwprof_start failed; check --rate and --memory\n";
         board_console_write(text, sizeof text - 1);

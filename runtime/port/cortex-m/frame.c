@@ -34,9 +34,9 @@ struct saved_registers {
     uint32_t exception_return;
 };
 
-CHECK_OFFSET(fwprof_sampler, task_limit, SAMPLER_TASK_LIMIT);
-CHECK_OFFSET(fwprof_sampler, sample_task, SAMPLER_SAMPLE_TASK);
-CHECK_OFFSET(fwprof_sampler, timer, SAMPLER_TIMER);
+CHECK_OFFSET(fwprof_sampler_state, task_limit, SAMPLER_TASK_LIMIT);
+CHECK_OFFSET(fwprof_sampler_state, sample_task, SAMPLER_SAMPLE_TASK);
+CHECK_OFFSET(fwprof_sampler_state, timer, SAMPLER_TIMER);
 CHECK_OFFSET(fwprof_timer, acknowledge, TIMER_ACKNOWLEDGE);
 CHECK_OFFSET(fwprof_timer, set_period, TIMER_SET_PERIOD);
 CHECK_OFFSET(fwprof_timer_registers, compare, REGISTERS_COMPARE);

@@ -3,9 +3,18 @@
 #include "../../core/offsets.h"
 
 #define TIME ((volatile uint32_t *)(uintptr_t)FWPROF_RISCV_MTIME)
-#define COMPARE (*(volatile uint64_t *)(uintptr_t)FWPROF_RISCV_MTIMECMP)
-#define COMPARE_LOW (*(volatile uint32_t *)(uintptr_t)FWPROF_RISCV_MTIMECMP)
+#define COMPARE (*(volatile uint64_t *)compare_address())
+#define COMPARE_LOW (*(volatile uint32_t *)compare_address())
 #define MIE_TIMER 0x80u
+
+FWPROF_INLINE uintptr_t compare_address(void)
+{
+    uintptr_t hart = 0;
+#ifdef FWPROF_SEVERAL_CORES
+    __asm__ volatile(FWPROF_CSR("csrr %0, mhartid") : "=r"(hart));
+#endif
+    return FWPROF_RISCV_MTIMECMP + hart * sizeof(uint64_t);
+}
 
 FWPROF_NO_HOOKS static void stop(void)
 {

@@ -14,7 +14,11 @@
 #define configUSE_MUTEXES 1
 #define configQUEUE_REGISTRY_SIZE 2
 #define portSTACK_GROWTH (-1)
+#ifdef FWPROF_CORES
+#define portGET_CORE_ID() fwprof_core_id()
+#else
 #define portGET_CORE_ID() 1
+#endif
 
 #ifdef HOOKS
 #include "fwprof_freertos.h"

@@ -1,9 +1,10 @@
 /*
  * A kernel for the two cores of mps2-an521, which keeps its tasks where FreeRTOS SMP does. At each
  * tick, each core takes the task that has waited longest, so all three move between the cores. Each
- * task works in a function of its own, with a span around it.
+ * task works in a function of its own, for a millisecond of one core's time in each pass.
  *
- * -DADAPTER  the runtime finds the tasks by its adapter; -DHOOK tells it; with neither, it has none
+ * -DHOOK     tells the runtime of each switch, and makes a span of each pass
+ * -DADAPTER  starts the runtime with the adapter for FreeRTOS, and sends its stream by the UART
  * -DTICKS=N  milliseconds to run; with 0 it never ends
  */
 #include <stdlib.h>
@@ -52,26 +53,77 @@ WORK(alpha_work)
 WORK(beta_work)
 WORK(gamma_work)
 
+#ifdef ADAPTER
+static void start_profiler(void)
+{
+    static uint32_t memory[2][512];
+    static struct fwprof_config configs[2];
+    configs[board_core()] = (struct fwprof_config){.memory = memory[board_core()],
+                                                   .memory_size = sizeof memory[0],
+                                                   .timer = &fwprof_systick,
+                                                   .clock_hz = BOARD_CPU_HZ,
+                                                   .rate_hz = board_core() ? 2000 : 4000,
+                                                   .transport = &fwprof_pull,
+                                                   .rtos = &fwprof_freertos,
+                                                   .late_ticks = BOARD_CPU_HZ / 50000};
+    if (fwprof_start(&configs[board_core()]) != FWPROF_OK)
+        exit(1);
+}
+
+FWPROF_SYSTICK_HANDLER(SysTick_Handler)
+
+/* Core 0 sends for both. */
+static void send(void)
+{
+    uint8_t bytes[100];
+    for (size_t size; board_core() == 0 && (size = fwprof_read(bytes, sizeof bytes));)
+        board_uart_write(bytes, size);
+}
+
+static void stop_profiler(void)
+{
+    for (enum fwprof_status status = fwprof_stop(); status == FWPROF_ERROR_UNSENT;
+         status = fwprof_flush())
+        send();
+}
+#else
+#define start_profiler() ((void)0)
+#define send() ((void)0)
+#define stop_profiler() board_after_main()
+#endif
+
 /* A task cannot end a core's profiler, since it may move meanwhile. */
 static void finish(void)
 {
     static volatile bool second_is_done;
     if (board_core() == 0) {
         while (!second_is_done)
-            continue;
+            send();
+        stop_profiler();
+        send();
         exit(0);
     }
-    board_after_main();
+    stop_profiler();
     second_is_done = true;
     for (;;)
         __asm__ volatile("cpsid i\nwfi");
 }
 
-#define TASK(name)                                   \
-    static void name##_task(void)                    \
-    {                                                \
-        for (;;)                                     \
-            name##_work(TURNS_PER_MILLISECOND / 10); \
+#ifndef HOOK
+#undef FWPROF_SPAN_BEGIN
+#undef FWPROF_SPAN_END
+#define FWPROF_SPAN_BEGIN(name)
+#define FWPROF_SPAN_END(name)
+#endif
+
+#define TASK(name)                              \
+    static void name##_task(void)               \
+    {                                           \
+        for (;;) {                              \
+            FWPROF_SPAN_BEGIN(#name " pass");   \
+            name##_work(TURNS_PER_MILLISECOND); \
+            FWPROF_SPAN_END(#name " pass");     \
+        }                                       \
     }
 
 TASK(alpha)
@@ -111,6 +163,7 @@ void BOARD_TIMER0_HANDLER(void)
 {
     if (board_core() == 0) {
         ticker_acknowledge();
+        send();
         is_over = TICKS && ++ticks >= TICKS;
     }
     INTERRUPT_STATE = PEND_SWITCH;
@@ -132,6 +185,7 @@ static void create(unsigned index, const char *name, void (*entry)(void))
 
 static void start_core(void)
 {
+    start_profiler();
     SWITCH_PRIORITY = TICK_PRIORITY = 0xff;
     __asm__ volatile("msr psp, %0" ::"r"(0));
     INTERRUPT_ENABLE = 1u << BOARD_TIMER0_IRQ;
