@@ -10,14 +10,10 @@
 #define FWPROF_CHIP_H
 
 #include "../include/fwprof.h"
+#include "../include/fwprof_priority.h"
 
 #ifndef FWPROF_TIMER_HANDLER
 #error "fwprof's ready-made timers are for Cortex-M; other CPUs have fwprof_cpu_timer"
-#endif
-
-/* The byte for the NVIC's priority register; 0 is the most urgent. -1 leaves it as it is. */
-#ifndef FWPROF_TIMER_PRIORITY
-#define FWPROF_TIMER_PRIORITY 0
 #endif
 
 #define FWPROF_CHIP_INLINE __attribute__((no_instrument_function, always_inline)) static inline

@@ -5,6 +5,7 @@
 #define RETURN_TO_SECURE_HANDLER 0x01u
 #define RETURN_PROCESS_STACK 0x04u
 #define RETURN_BASIC_FRAME 0x10u
+#define RETURN_DEFAULT_STACKING 0x20u
 #define RETURN_SECURE_STACK 0x40u
 #define STATUS_EXCEPTION 0x1ffu
 #define STATUS_PADDED 0x200u
@@ -26,6 +27,13 @@ struct exception_frame {
     uint32_t lr;
     uint32_t pc;
     uint32_t status;
+};
+
+/* Lies below the frame where secure code was first interrupted by a non-secure handler. */
+struct additional_state {
+    uint32_t signature;
+    uint32_t reserved;
+    uint32_t r4_to_r11[8];
 };
 
 struct saved_registers {
@@ -52,11 +60,18 @@ FWPROF_INLINE uintptr_t process_sp(void)
     return value;
 }
 
+FWPROF_INLINE bool has_additional_state(const struct saved_registers *saved)
+{
+    return __ARM_ARCH >= 8 && !(saved->exception_return & RETURN_DEFAULT_STACKING);
+}
+
 FWPROF_INLINE const struct exception_frame *find_frame(const struct saved_registers *saved)
 {
-    if (saved->exception_return & RETURN_PROCESS_STACK)
-        return (const struct exception_frame *)process_sp();
-    return (const struct exception_frame *)(saved + 1);
+    uintptr_t sp =
+        saved->exception_return & RETURN_PROCESS_STACK ? process_sp() : (uintptr_t)(saved + 1);
+    if (has_additional_state(saved))
+        sp += sizeof(struct additional_state);
+    return (const struct exception_frame *)sp;
 }
 
 /* With TrustZone, code of the other security state leaves its frame on a stack of its own. */
@@ -102,6 +117,8 @@ FWPROF_NO_HOOKS void fwprof_port_registers(const void *frame, struct fwprof_regi
     const uint32_t *preserved = ((const struct saved_registers *)frame)->r4_to_r11;
     uint32_t exception_return = ((const struct saved_registers *)frame)->exception_return;
     const struct exception_frame *stacked = find_frame((const struct saved_registers *)frame);
+    if (has_additional_state((const struct saved_registers *)frame))
+        preserved = ((const struct additional_state *)stacked - 1)->r4_to_r11;
     registers->sp = (uintptr_t)(stacked + 1) + (stacked->status & STATUS_PADDED ? 4 : 0) +
                     (exception_return & RETURN_BASIC_FRAME ? 0 : FLOATING_POINT_BYTES);
     registers->link = stacked->lr;

@@ -9,6 +9,8 @@
 /* The handlers keep their pointer to the state before or past the four words of the dither. */
 #define FROM_HEAD(offset) (offset - SAMPLER_HEAD)
 #define FROM_SEED(offset) (offset - SAMPLER_SEED)
+/* In EXC_RETURN ^ EXC_RETURN >> 6: the states differ (ES and S), or DCRS is clear. */
+#define UNUSUAL_FRAME 0x21
 
     .syntax unified
     .thumb
@@ -47,11 +49,14 @@
     .cfi_restore lr
 .endm
 
-/* Leaves for `target` if the interrupted code is of the other security state. Uses `scratch`. */
+/*
+ * Leaves for `target` if the interrupted code is of the other security state, or has more than the
+ * usual frame. Uses `scratch`.
+ */
 .macro check_security scratch, target
 #if __ARM_ARCH >= 8 && WIDE
     eor \scratch, lr, lr, lsr #6
-    lsls \scratch, #31
+    tst \scratch, #UNUSUAL_FRAME
     bne \target
 #endif
 .endm
@@ -321,7 +326,8 @@ end fwprof_kernel_sample
 #if __ARM_ARCH >= 8
     lsrs r1, r0, #6
     eors r1, r0
-    lsls r1, #31
+    movs r2, #UNUSUAL_FRAME
+    tst r1, r2
     bne 8f
 #endif
     ldm r4!, {r1, r2}               @ head, limit

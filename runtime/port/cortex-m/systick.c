@@ -3,6 +3,7 @@
  * register then holds its maximum. So after an expiry the counter measures how late the handler
  * is, even past several periods; and any other reload value shows that SysTick was taken over.
  */
+#include "../../include/fwprof_priority.h"
 #include "layout.h"
 
 #define CONTROL FWPROF_REGISTER(SYSTEM_CONTROL_SPACE + SYSTICK_CONTROL)
@@ -43,7 +44,10 @@ FWPROF_SMALL static void start(uint32_t ticks)
     uintptr_t state = fwprof_port_mask();
     if (!(CONTROL & ENABLE)) {
         fwprof_sampler.port_word = MAXIMUM;
-        HANDLER_PRIORITIES &= ~SYSTICK_PRIORITY;
+#if FWPROF_TIMER_PRIORITY >= 0
+        HANDLER_PRIORITIES =
+            (HANDLER_PRIORITIES & ~SYSTICK_PRIORITY) | (uint32_t)(FWPROF_TIMER_PRIORITY) << 24;
+#endif
         RELOAD = MAXIMUM;
         CONTROL = ENABLE_ON_CORE_CLOCK_WITH_INTERRUPT;
     }

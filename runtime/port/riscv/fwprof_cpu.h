@@ -10,6 +10,7 @@
 #endif
 
 #define FWPROF_MSTATUS_MIE 8u
+#define FWPROF_MCOUNTINHIBIT 0x320
 
 /* Newer assemblers want the CSR instructions named as an extension, which -march may leave out. */
 #ifdef __clang__
@@ -48,15 +49,19 @@ FWPROF_INLINE bool fwprof_port_is_privileged(void)
     return true; /* No register tells. */
 }
 
-FWPROF_INLINE void fwprof_port_clock_start(void)
-{
-}
-
 FWPROF_INLINE uint32_t fwprof_port_clock(void)
 {
     uintptr_t cycles;
     __asm__ volatile(FWPROF_CSR("csrr %0, mcycle") : "=r"(cycles));
     return (uint32_t)cycles;
+}
+
+/* The RP2350 starts with mcycle inhibited. Older cores, whose mcycle runs, lack that register. */
+FWPROF_INLINE void fwprof_port_clock_start(void)
+{
+    uint32_t first = fwprof_port_clock();
+    if (fwprof_port_clock() == first)
+        __asm__ volatile(FWPROF_CSR("csrci %0, 1")::"i"(FWPROF_MCOUNTINHIBIT));
 }
 
 FWPROF_INLINE intptr_t fwprof_port_semihost(unsigned operation, const uintptr_t arguments[3])

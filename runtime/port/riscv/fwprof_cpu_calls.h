@@ -4,8 +4,9 @@
 
 #define FWPROF_PORT_STACK_SLACK 0
 
-/* FWPROF_PORTABLE leaves every call to the C, for tests to compare the two. */
-#ifndef FWPROF_PORTABLE
+/* FWPROF_PORTABLE leaves every call to the C, for tests to compare the two. RV32E has too few
+ * registers for the assembly. */
+#if !defined FWPROF_PORTABLE && !defined __riscv_32e
 #define FWPROF_PORT_HOOKS
 #define FWPROF_PORT_FAST_TIMING
 /* Also the most ticks between two hooks whose time fits a signed word. */

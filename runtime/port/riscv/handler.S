@@ -4,12 +4,22 @@
 
 #define FRAME_SIZE (20 * WORD)      /* struct fwprof_saved */
 
-.macro each_saved_register operation
-    .set offset, 2 * WORD
-    .irp register, a0, a1, a2, a3, a4, a5, a6, a7, t0, t1, t2, t3, t4, t5, t6
+.macro each_of operation, registers:vararg
+    .irp register, \registers
     \operation \register, offset(sp)
     .set offset, offset + WORD
     .endr
+.endm
+
+.macro each_saved_register operation
+    .set offset, 2 * WORD
+#ifdef __riscv_32e
+    each_of \operation, a0, a1, a2, a3, a4, a5
+    .set offset, offset + 2 * WORD
+    each_of \operation, t0, t1, t2
+#else
+    each_of \operation, a0, a1, a2, a3, a4, a5, a6, a7, t0, t1, t2, t3, t4, t5, t6
+#endif
     \operation ra, 0(sp)
 .endm
 

@@ -53,7 +53,7 @@
 
 /* a0: the call site. */
 hook _mcount
-#ifndef FWPROF_PORTABLE
+#ifdef FWPROF_PORT_HOOKS
     count a0, ra
 #endif
     mv a1, ra
