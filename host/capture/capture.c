@@ -1,5 +1,6 @@
 #include "capture/capture.h"
 
+#include "capture/missing_sleep.h"
 #include "image/image.h"
 #include "os/clock.h"
 #include "os/signals.h"
@@ -151,6 +152,8 @@ enum status capture_finish(struct capture *capture, struct error *err)
                               "check that the firmware runs, and capture for longer");
     sink_end(&capture->sink, ordinary_ending(capture));
     enum status status = bring_up_to_date(capture, err);
+    if (status == STATUS_OK)
+        status = missing_sleep_check(capture, err);
     if (status == STATUS_OK && capture->writer)
         status = profile_writer_flush(capture->writer, capture->profile, true, err);
     capture->finished = status == STATUS_OK;

@@ -43,6 +43,17 @@ static enum late_cause find_late_cause(const struct sink *sink, struct raw_sampl
     return unmasking == UNMASKS_ALL ? LATE_BY_MASKING : LATE_BY_PRIORITY;
 }
 
+/* Code that waits for its flash holds the timer's interrupt up too, and that time is its own. */
+static bool is_cache_miss(const struct sink *sink, const struct raw_sample *sample,
+                          enum late_cause cause)
+{
+    /* A miss in that code, and a few in the handler that it has pushed out of the cache. */
+    const double longest = 5e-6;
+    return (cause == LATE_BY_HANDLER || cause == LATE_UNEXPLAINED) && sample->delay > 0 &&
+           sample->delay < longest && sample->depth && sink->image &&
+           image_is_in_external_flash(sink->image, sample->addresses[0]);
+}
+
 enum status sink_sample(struct sink *sink, struct event_stamp stamp,
                         const struct raw_sample *sample, struct error *err)
 {
@@ -56,9 +67,11 @@ enum status sink_sample(struct sink *sink, struct event_stamp stamp,
     } else if (sample->late) {
         late = *sample;
         sample = &late;
-        event.sample.context.flags =
-            (uint8_t)(SAMPLE_MASKED | find_late_cause(sink, &late) << SAMPLE_CAUSE_SHIFT);
-        event.sample.longest_delay = (float)late.delay;
+        enum late_cause cause = find_late_cause(sink, &late);
+        if (!is_cache_miss(sink, sample, cause)) {
+            event.sample.context.flags = (uint8_t)(SAMPLE_MASKED | cause << SAMPLE_CAUSE_SHIFT);
+            event.sample.longest_delay = (float)late.delay;
+        }
     }
     enum status status = stack_tree_add_path(sink->stacks, sample->callers, sample->addresses,
                                              sample->depth, &event.sample.stack, err);

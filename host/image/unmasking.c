@@ -1,9 +1,19 @@
 #include "image/unmasking.h"
 
+#include "base/cursor.h"
+#include "cpu/debug.h"
 #include "cpu/instruction.h"
 #include "image/module.h"
 
+#define EXTERNAL_MEMORY UINT32_C(0x60000000)
+#define EXTERNAL_MEMORY_END UINT32_C(0xa0000000)
+#define RP2_FLASH UINT32_C(0x10000000)
+#define RP2_FLASH_END UINT32_C(0x12000000)
+#define RP2040_VECTORS UINT32_C(0x10000100)
+#define RP2350_MARKER UINT32_C(0xffffded3)
+
 enum {
+    RP2350_MARKER_SPAN = 4096,
     /* Arm's manuals allow two after CPSIE; barriers and delay slots come on top. */
     LATE_INSTRUCTIONS = 3,
     LATE_BYTES = 4 * LATE_INSTRUCTIONS,
@@ -72,4 +82,23 @@ bool image_is_near_entry(const struct image *image, uint64_t pc)
 {
     struct image_symbol function;
     return image_function_at(image, pc, &function) && pc - function.address < LATE_BYTES / 2;
+}
+
+/* The RP2040's code follows its second-stage loader; the RP2350's has a marker near its start. */
+static bool is_for_raspberry_pi(const struct image *image)
+{
+    for (uint64_t at = RP2_FLASH; at < RP2_FLASH + RP2350_MARKER_SPAN; at += 4) {
+        const uint8_t *word = image_bytes(image, at, 4);
+        if (word && bytes_load(word, 4, false) == RP2350_MARKER)
+            return true;
+    }
+    return image_info(image)->vector_table == RP2040_VECTORS;
+}
+
+bool image_is_in_external_flash(const struct image *image, uint64_t pc)
+{
+    if (cpu_debug_of(image_info(image)->cpu)->unit != DEBUG_UNIT_CORTEX_M)
+        return false;
+    return (pc >= EXTERNAL_MEMORY && pc < EXTERNAL_MEMORY_END) ||
+           (pc >= RP2_FLASH && pc < RP2_FLASH_END && is_for_raspberry_pi(image));
 }

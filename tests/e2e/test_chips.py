@@ -61,6 +61,12 @@ def test_an_stm32_whose_firmware_keeps_the_clocks_on_is_not_halted():
         assert (chip.stats()["halts"], chip.word(DBGMCU_CR), chip.word(F1_AHBENR)) == (0, 7, 0x15)
 
 
+def test_nor_is_one_whose_code_only_looks_like_wfi():
+    with Chip(workload("WFI_LOOKALIKE", name="interrupts"), model="stm32f1") as chip:
+        fwprof("record", chip.elf, "--dap", chip.dap_address, "--samples", 100)
+        assert chip.stats()["halts"] == 0
+
+
 def test_the_dma_clock_is_renewed_after_a_reset_and_left_to_firmware_that_has_come_to_use_it():
     with Chip(workload("SLEEP"), model="stm32f1") as chip, \
             Recording(chip.elf, "--dap", chip.dap_address, "--rate", 2000,

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.capture_file import HEADER_SIZE, TRACE, TRACE_KINDS, split
+from support.events import Reader
 from support.fwprof import SHARED_DATA, column, fwprof, report, warnings
 from support.image import symbol_address
 from support.sim import Chip, assert_shares, assert_workload_shares, workload
@@ -27,22 +28,10 @@ def firmware(*defines):
 
 def stored_events(hz=HZ):
     """(cycle, kind, interrupt, whether its time is exact) of each trace event in the capture."""
-    def number():
-        value = shift = 0
-        while (byte := payload.pop()) & 0x80:
-            value, shift = value | (byte & 0x7f) << shift, shift + 7
-        return value | byte << shift
-
-    data, events = Path("profile.fwprof").read_bytes(), []
-    for start, end, kind in split(data):
-        payload = list(reversed(data[start + HEADER_SIZE:end])) if kind == TRACE else []
-        time = [number() for _ in range(6)][2] if payload else 0
-        while payload:
-            tag = payload.pop()
-            time += number()
-            interrupt, doubt = [*(number() for _ in range(tag >> 5)), 0, 0][:2]
-            events.append((round(time * hz / 1e9), TRACE_KINDS[tag & 31], interrupt, not doubt))
-    return events
+    data = Path("profile.fwprof").read_bytes()
+    return [(round(time * hz), TRACE_KINDS[tag], fields[0], not fields[1])
+            for start, end, kind in split(data) if kind == TRACE
+            for time, tag, fields in Reader(data[start + HEADER_SIZE:end]).entries()]
 
 
 def imported(data, *options, status=0):

@@ -40,6 +40,7 @@
     X(second_boot, 0)   /* Its vector table. 0: the first's, with the stack 4 KiB lower. */       \
     X(cpu_hz, 0)        /* If given, a probe at the wrong baud rate gets garbage from SWO. */     \
     X(halt_delay, 0)    /* Cycles before a halt stops a sleeping core, as on a wake from Stop. */ \
+    X(miss_cycles, 0)   /* For one instruction in 50 that lies at 0x10000000 or 0x60000000. */    \
     X(cpuid, 0x412fc231)                                                                          \
     X(cache, 0) /* A Cortex-M7, whose RAM is stale unless the access is cacheable. */             \
     X(start_halted, 0)                                                                            \

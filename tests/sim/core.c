@@ -20,6 +20,7 @@ enum {
     REGISTER_PSP = 18,
     REGISTER_SPECIAL = 20,
     TURN_CYCLES = 500,
+    MISS_EVERY = 50,
     SECOND_STACK_OFFSET = 0x1000,
 };
 
@@ -147,6 +148,9 @@ static void before_instruction(uc_engine *engine, uint64_t address, uint32_t siz
     }
     core->last_pc = (uint32_t)address;
     chip->cpu->now++;
+    bool is_external = address >> 28 == 1 || address >> 28 == 6;
+    if (chip->set.miss_cycles && is_external && port_one_in(chip, MISS_EVERY))
+        chip->cpu->now += chip->set.miss_cycles;
     core->retired++;
     chip->count.instructions++;
 }

@@ -53,6 +53,8 @@ enum {
     BITS_A_TIMED_SAMPLE = 80,
     LONGEST_PERIOD = 16 * LONG_TAP_CYCLES,
 
+    CPUID_PART = 0xfff << 4,
+    CPUID_CORTEX_M7 = 0xc27 << 4,
     CPUID_ARCHITECTURE = 0xf << 16, /* All ones on Armv7-M and Armv8-M Mainline. */
 };
 
@@ -110,8 +112,11 @@ static enum status route_to_pin(struct target *target, const struct chip_swo *ch
                                     route->value ? route->value : route->mask, err);
     if (status != STATUS_OK || !chip->funnel)
         return status;
-    uint32_t input = target->link_core ? 2 : 1;
-    status = unlock(target, chip->funnel, err);
+    uint32_t cpuid = 0;
+    status = link_read_word(target->link, CORTEX_M_CPUID, &cpuid, err);
+    if (status == STATUS_OK)
+        status = unlock(target, chip->funnel, err);
+    uint32_t input = (cpuid & CPUID_PART) == CPUID_CORTEX_M7 ? 1 : 2;
     return status == STATUS_OK ? target_change_word(target, chip->funnel, 3, input, err) : status;
 }
 

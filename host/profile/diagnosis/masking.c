@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#define LONGEST_CACHE_MISSES 20e-6
+
 enum {
     NAMED_IN_WARNING = 3,
     LONGEST_NAME = 120,
@@ -118,4 +120,7 @@ void maskers_explain(const struct maskers *maskers, uint64_t total, struct error
     if (by_cause[LATE_UNEXPLAINED] < sum)
         name_maskers(maskers, total, text);
     error_append(text, "%s %s", by_cause[main_cause] < sum ? "; mostly," : ":", advice[main_cause]);
+    const struct masker *heaviest = maskers->items;
+    if (!heaviest->function && heaviest->longest > 0 && heaviest->longest < LONGEST_CACHE_MISSES)
+        error_append(text, ". Delays so short may be cache misses: set .late_ticks above them");
 }

@@ -95,6 +95,19 @@ enum status chip_identify(struct link *link, const struct chip_family **family, 
     return link->broken ? STATUS_FAILED : STATUS_OK;
 }
 
+const struct chip_family *chip_family_of_image(const struct image *image)
+{
+    const struct chip_family *family;
+    for (size_t i = 0; (family = chip_family_at(i)); i++) {
+        struct image_symbol symbol;
+        for (size_t j = 0; j < ARRAY_COUNT(family->symbols) && family->symbols[j]; j++) {
+            if (image_find_symbol(image, family->symbols[j], &symbol))
+                return family;
+        }
+    }
+    return NULL;
+}
+
 /* A table that was copied to RAM still has the image's reset handler. */
 static bool runs_image(struct link *link, const struct image *image, struct error *err)
 {

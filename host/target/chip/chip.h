@@ -15,6 +15,11 @@ struct chip {
 /* Reads only registers that every such core has. Failures of the chip's making give null. */
 enum status chip_identify(struct link *link, const struct chip_family **family, struct error *err);
 
+/* With no link: the family whose start-up code the image has, or null. Few rows can tell. */
+const struct chip_family *chip_family_of_image(const struct image *image);
+/* Whether the code has a WFI or a WFE. */
+bool chip_may_sleep(const struct image *image);
+
 /*
  * The first core may be a helper, which shares its flash with the one that is meant. Unless a core
  * was named, selects the one whose vector table is the image's, if there is one.

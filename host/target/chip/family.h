@@ -22,7 +22,7 @@ enum chip_switch {
 struct chip_swo {
     bool is_absent;
     uint32_t unit;          /* Where it is not the core's own TPIU. */
-    uint32_t funnel;        /* On the way there, with an input for each core; or 0. */
+    uint32_t funnel;        /* On the way there, with a Cortex-M7 at its first input; or 0. */
     struct chip_bits route; /* Sets the trace clock going, and takes it to the pin. */
     /*
      * The core's cycles to one of the trace clock, or 0 where that cannot be known. Null where the
@@ -40,6 +40,7 @@ struct chip_family {
     uint16_t
         only_core; /* Instead of parts: every chip of the designer with this core, as in CPUID. */
     uint32_t boot_rom_magic; /* Instead, where the ROM table is Arm's own. */
+    const char *symbols[4];  /* Handlers that only its vendor's start-up code, or Rust's, names. */
 
     struct chip_bits switches[CHIP_SWITCH_COUNT];
     /* The first of that DMA controller's control registers, and the bytes to the next. */

@@ -1,5 +1,6 @@
 /* Keeps the clocks running that a debugger needs while the core sleeps. */
 #include "base/cursor.h"
+#include "cpu/instruction.h"
 #include "image/image.h"
 #include "link/cortex_m.h"
 #include "target/chip/chip.h"
@@ -13,14 +14,25 @@ enum {
     DMA_CHANNELS = 8,
 };
 
-/* A constant may look like either instruction, which only costs a needless change. */
-static bool may_sleep(const struct image *image)
+/* Constants, and the second half of many a long branch, look like WFI too. */
+static bool starts_instruction(const struct image *image, uint64_t address)
+{
+    struct image_symbol function;
+    struct instruction instruction;
+    uint64_t at = image_function_at(image, address, &function) ? function.address : address;
+    while (at < address)
+        at += image_decode(image, at, &instruction) ? instruction.size : 2;
+    return at == address && image_decode(image, at, &instruction);
+}
+
+bool chip_may_sleep(const struct image *image)
 {
     const struct image_range *range;
     for (size_t i = 0; (range = image_code_range(image, i)); i++) {
         for (uint64_t at = 0; at + 2 <= range->end - range->start; at += 2) {
             uint64_t opcode = bytes_load(range->bytes + at, 2, false);
-            if (opcode == OPCODE_WFI || opcode == OPCODE_WFE)
+            if ((opcode == OPCODE_WFI || opcode == OPCODE_WFE) &&
+                starts_instruction(image, range->start + at))
                 return true;
         }
     }
@@ -55,7 +67,7 @@ enum status chip_keep_readable(struct target *target, struct error *err)
 {
     const struct chip_family *family = target->chip.family;
     if (!family || !family->switches[CHIP_DEBUG_IN_SLEEP].address || target->link->shared ||
-        !may_sleep(target->image))
+        !chip_may_sleep(target->image))
         return STATUS_OK;
     enum status status = STATUS_OK;
     for (enum chip_switch which = 0; status == STATUS_OK && which < CHIP_SWITCH_COUNT; which++) {

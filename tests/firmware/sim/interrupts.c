@@ -1,6 +1,7 @@
 /*
  * Two timers whose handlers take a known number of cycles, over a loop that does nothing. IRQ 8
- * preempts SysTick. -DIRQ_PERIOD=N sets how often it comes.
+ * preempts SysTick. -DIRQ_PERIOD=N sets how often it comes. -DWFI_LOOKALIKE adds a branch and a
+ * constant that hold WFI's opcode.
  */
 #include <stdint.h>
 
@@ -51,6 +52,9 @@ void reset_handler(void)
     TIMER_RELOAD = IRQ_PERIOD - 1;
     TIMER_CONTROL = 9;
     NVIC_ENABLE = 1 << TIMER_IRQ;
+#ifdef WFI_LOOKALIKE
+    __asm__ volatile("b 1f\n .inst.w 0xf7ffbf30\n .word 0xbf30bf20\n1:");
+#endif
     for (;;)
         continue;
 }
