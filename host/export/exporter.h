@@ -20,6 +20,7 @@ enum export_feature {
 /* Everything is borrowed. */
 struct export_request {
     const struct profile *profile;
+    bool is_merged; /* From several captures. */
     struct summary_options view;
     const struct profile *base; /* An older profile to compare with, or null. */
     struct sources *sources;    /* Null to leave the text of the source out. */

@@ -201,6 +201,9 @@ test("samples alone give the load over time", async () => {
   assert.deepEqual((await tab.pointInLane("Load", 0.2)).slice(2), ["100.0% boot"]);
   assert.deepEqual((await tab.pointInLane("Load", 0.8)).slice(2), ["75.0% [sleep]", "25.0% poll"]);
   assert.ok(await page.isHidden("#side"));
+  await tab.open("filtered.html", "#range=0,0.04");
+  assert.equal((await lanes()).Load, "25.0%");
+  assert.match(await tab.text("#narrowed"), / 10 samples/);
   await tab.open("awkward.html");
   await page.click("#lane-names :text-is('Core 1')");
   assert.match(await tab.text("#narrowed"), /core 1 · 430 samples/);
@@ -218,7 +221,8 @@ test("over a million samples are summed in steps, to which a selection widens", 
 });
 
 test("a page with no times says why, and still narrows to a task", async () => {
-  for (const [name, why] of [["compared", /comparison/], ["untimed", /has no times/]]) {
+  for (const [name, why] of [["merged", /a merge has no/], ["compared", /a comparison has no/],
+    ["untimed", /the capture has no times/]]) {
     await tab.open(`${name}.html`, "#range=1,2&window=x&latency=gone");
     assert.match(await tab.text("#no-times"), why);
     assert.ok(await page.isHidden("#timeline-panel") && await page.isHidden("#narrowed"));

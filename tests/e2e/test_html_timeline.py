@@ -4,9 +4,11 @@ import json
 import re
 from pathlib import Path
 
+from e2e.test_faults import fail_each_allocation
 from support.browser import run_in_browser
 from support.capture_file import ADDRESSES, ASLEEP, MASKED, Capture
-from support.fwprof import fwprof, report
+from support.emulation import run
+from support.fwprof import ROOT, build_firmware, column, fwprof, report
 from support.timed_capture import plant, save_repeated
 
 MARKUP = "<img src=x onerror=alert(1)>&amp;\"%,+"
@@ -72,6 +74,11 @@ def test_in_the_browser():
         fwprof("export", capture.save(f"{name}.fwprof"), "-o", f"{name}.html", *options)
     for number, (name, _, options) in enumerate(PARTS):
         fwprof("export", f"{name}.fwprof", *options, "-o", f"part{number}.html")
+    quarter = Capture()
+    for turn in range(100):
+        quarter.sample("work", 1, task="ab"[turn % 4 > 0], at=turn / 1000)
+    fwprof("export", quarter.save(), "--task", "a", "-o", "filtered.html")
+    fwprof("export", "plant.fwprof", "plant.fwprof", "-o", "merged.html")
     fwprof("export", "plant.fwprof", "--base", "plant.fwprof", "-o", "compared.html")
     Path("parts.json").write_text(json.dumps([part[:2] for part in PARTS]))
     Path("latency.json").write_text(fwprof("latency", "plant.fwprof", "--json").stdout)
@@ -79,6 +86,22 @@ def test_in_the_browser():
     Path("long.json").write_text(json.dumps(report("long.fwprof", "--from", "7", "--to", "9.6")))
     Path("markup.json").write_text(json.dumps(MARKUP))
     run_in_browser("timeline.mjs")
+
+
+def test_the_examples_causes_are_found_in_three_clicks():
+    elf = build_firmware(*sorted((ROOT / "examples" / "motor").glob("*.c")), board="mps2-an386",
+                         profile="trace", flags=["-DSECONDS=2"])
+    run(elf, board="mps2-an386")
+    fwprof("export", "-o", "motor.html")
+    findings = json.loads(fwprof("advise", "--json").stdout)["findings"]
+    size = column(report(), "size")[findings[0]["function"]]
+    Path("motor.json").write_text(json.dumps({"findings": findings, "size": size}))
+    run_in_browser("motor.mjs")
+
+
+def test_each_allocation_can_fail():
+    markup().event(8, "call", "f").event(9, "return").save()
+    fail_each_allocation("export", "--format", "html", "-o", "-", step=3)
 
 
 def test_too_many_events_are_refused_with_a_range_to_try():

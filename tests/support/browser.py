@@ -14,10 +14,10 @@ def need_package(name):
         cached("node_modules", digest(ROOT / "package-lock.json"), install_packages)
 
 
-def run_in_browser(script):
+def run_in_browser(script, *arguments):
     """Gives what the script prints."""
     need_package(".package-lock.json")
-    result = subprocess.run(["node", ROOT / "tests" / "browser" / script], capture_output=True,
-                            text=True)
+    result = subprocess.run(["node", ROOT / "tests" / "browser" / script, *arguments],
+                            capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout

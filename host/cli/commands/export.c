@@ -120,6 +120,7 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     if (status == STATUS_OK) {
         struct export_request request = {
             .profile = profile,
+            .is_merged = arguments->operands.count > 1,
             .view = {.by = (enum grouping)arguments_choice(arguments, "by", BY_FUNCTION),
                      .inlined = arguments_has(arguments, "inline"),
                      .task_roots = arguments_has(arguments, "split-tasks")},

@@ -1,5 +1,6 @@
 /* The HTML view: the page of view/html/web/, around a profile in the JSON that web/profile.js
  * reads. */
+#include "advice/advice.h"
 #include "export/exporter.h"
 #include "profile/diff/compare.h"
 #include "view/html/facts.h"
@@ -84,6 +85,8 @@ static void start_routine(struct page *page, const struct row *row)
     json_count(out, "total", row->total, true);
     json_count(out, "calls", row->calls, true);
     json_count(out, "longest", row->longest, true);
+    if (row->size)
+        json_count(out, "size", row->size, true);
     if (row->too_short)
         json_flag(out, "tooShort", true);
 }
@@ -186,6 +189,29 @@ static void write_comparison(struct page *page)
     buffer_u8(out, '}');
 }
 
+static enum status write_findings(struct page *page, struct error *err)
+{
+    struct buffer *out = page->out;
+    struct findings findings = {0};
+    enum status status = advice_find(&findings, page->request->profile, err);
+    json_open(out, "findings", '[');
+    for (size_t i = 0; status == STATUS_OK && i < findings.count; i++) {
+        const struct finding *finding = &findings.items[i];
+        json_open(out, NULL, '{');
+        json_text(out, "title", finding->title);
+        json_real(out, "share", finding->share, true);
+        html_text(out, "name", finding->function ? finding->function : "");
+        json_count(out, "others", finding->other_functions, true);
+        html_file_member(out, &page->files, finding->file);
+        json_count(out, "line", finding->line, true);
+        html_text(out, "text", finding->text);
+        buffer_u8(out, '}');
+    }
+    buffer_u8(out, ']');
+    findings_free(&findings);
+    return status;
+}
+
 static enum status write_page(struct page *page, struct error *err)
 {
     struct buffer *out = page->out;
@@ -207,6 +233,8 @@ static enum status write_page(struct page *page, struct error *err)
         html_sums(out, page->summary, &page->heat, &page->actors);
     enum status status = html_timeline(out, page->request, &page->actors, err);
     html_actors(out, &page->actors, profile);
+    if (status == STATUS_OK)
+        status = write_findings(page, err);
     if (status == STATUS_OK)
         status = html_source(out, profile, &page->heat, &page->files, page->request->sources, err);
     buffer_u8(out, '}');

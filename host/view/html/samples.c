@@ -6,6 +6,8 @@
 
 enum {
     MOST_SAMPLES = 1000000,
+    /* Events are looked at closely, and so want the samples of that very moment. */
+    MOST_SAMPLES_WITH_EVENTS = 4000000,
     FINEST_STEP = 1000000, /* Nanoseconds. */
 };
 
@@ -25,7 +27,9 @@ struct kind {
 struct gatherer {
     struct map numbers; /* Of the kinds. */
     VECTOR(struct kind) kinds;
+    uint32_t first_left_out;
     VECTOR(struct entry) entries;
+    size_t most;
     uint64_t step; /* 0 while each sample keeps its time. */
 };
 
@@ -45,7 +49,8 @@ static bool number_kinds(struct gatherer *gatherer, const struct profile *profil
              !vector_push(&gatherer->kinds, kind)))
             return false;
     }
-    return true;
+    gatherer->first_left_out = (uint32_t)gatherer->kinds.count;
+    return vector_resize(&gatherer->kinds, gatherer->kinds.count + replay_contents(profile).cores);
 }
 
 /* There must be room for one more. */
@@ -84,13 +89,13 @@ static enum status take(void *context, const struct event *event, struct error *
     uint32_t kind = map_get(&gatherer->numbers, map_pack(sample->stack, sample->context.task),
                             context_key(sample->context));
     if (kind == MAP_NONE)
-        return STATUS_OK;
+        kind = gatherer->first_left_out + sample->context.core;
     if (!vector_reserve(&gatherer->entries, gatherer->entries.count + 1))
         return error_no_memory(err);
     add_entry(gatherer, (struct entry){packed_time(event->stamp.time), sample->weight, kind,
                                        sample->longest_delay});
     /* No step can make the entries fewer than the kinds. */
-    while (gatherer->entries.count > MOST_SAMPLES &&
+    while (gatherer->entries.count > gatherer->most &&
            gatherer->entries.count > 2 * gatherer->kinds.count && gatherer->step < UINT64_MAX / 5)
         coarsen(gatherer);
     return STATUS_OK;
@@ -116,7 +121,9 @@ static void write_entries(struct buffer *out, const struct gatherer *gatherer)
 
 enum status html_samples(struct buffer *out, const struct profile *profile, struct error *err)
 {
-    struct gatherer gatherer = {0};
+    struct gatherer gatherer = {
+        .most = profile->trace_events ? MOST_SAMPLES_WITH_EVENTS : MOST_SAMPLES,
+    };
     enum status status = number_kinds(&gatherer, profile)
                              ? replay(profile, profile->range, REPLAY_SAMPLES,
                                       (struct event_consumer){&gatherer, take}, err)

@@ -6,8 +6,8 @@
 #include "profile/profile.h"
 
 /*
- * The members "samples" and "step". The samples refer to the kinds of sums.h, so those that a
- * filter has dropped are left out. Where they are too many, they are summed in steps of time.
+ * The members "samples", "sampleCount" and "step". A sample has a kind of sums.h, or if a filter
+ * has dropped it, the number of those plus its core. Too many samples are summed in steps of time.
  */
 enum status html_samples(struct buffer *out, const struct profile *profile, struct error *err);
 

@@ -37,9 +37,11 @@ enum status html_timeline(struct buffer *out, const struct export_request *reque
 {
     const struct profile *profile = request->profile;
     struct error why = {0};
-    if (request->base)
-        error_write(&why, "a comparison has no times; export each capture alone for them");
-    if (request->base || replay_check(profile, &why) != STATUS_OK) {
+    bool has_several = request->base || request->is_merged;
+    if (has_several)
+        error_write(&why, "a %s has no times; export one capture alone to see its own",
+                    request->base ? "comparison" : "merge");
+    if (has_several || replay_check(profile, &why) != STATUS_OK) {
         html_text(out, "whyNoTimeline", why.text);
         return STATUS_OK;
     }

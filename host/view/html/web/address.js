@@ -9,6 +9,7 @@ const ADDRESS_DELAY_MILLISECONDS = 150;
  * Each part is text, as in the address, and empty by default.
  * @typedef {object} View
  * @property {string} function The selected one, by its key.
+ * @property {string} line One to point out in its source. It goes when another is selected.
  * @property {string} search
  * @property {string} sort A column's title, after a "-" for the reverse of its usual order.
  * @property {string} zoom The keys of the path to a frame, with "/" between them.
@@ -28,7 +29,7 @@ const WHOLE_CAPTURE = { range: "", task: "", core: "" };
 
 /** @type {View} */
 const FIRST_VIEW = {
-  function: "", search: "", sort: "", zoom: "", inverted: "", byTask: "", oldWidths: "",
+  function: "", line: "", search: "", sort: "", zoom: "", inverted: "", byTask: "", oldWidths: "",
   ...WHOLE_CAPTURE, window: "", load: "", latency: "", case: "",
 };
 
@@ -101,7 +102,7 @@ class Address {
    * @param {string} gesture Changes in a row with the same one, as in typing, are one step back.
    */
   go(changes, gesture = "") {
-    const view = { ...this.view, ...changes };
+    const view = { ...this.view, ...("function" in changes && { line: "" }), ...changes };
     if (JSON.stringify(view) === JSON.stringify(this.view)) return;
     const goesOn = gesture && gesture === this.gesture;
     if (!goesOn && this.timer) this.rewrite();

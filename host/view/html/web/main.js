@@ -32,11 +32,13 @@ class Page {
     const samples = timeline && sums && new Samples(timeline, sums);
     this.narrowing = sums && new Narrowing(sums, samples ?? null, this.go);
     this.timeline = samples && new Timeline(new Plot(timeline, sums, samples), this.go);
-    this.latency = new LatencyPanel(timeline?.latencies ?? [], this.go);
+    this.latency = samples && new LatencyPanel(timeline.latencies, samples, this.go);
+    showAdvice(this.go);
 
     find("#legend").hidden = !profile.old;
     find("#flame").hidden = find("#reset").hidden = !profile.total;
     document.body.classList.toggle("has-times", Boolean(timeline));
+    document.body.classList.toggle("has-events", Boolean(timeline?.events));
     document.body.classList.toggle("has-no-profile", !profile.routines.length);
     this.listen();
     this.show(this.address.view, null);
@@ -69,11 +71,11 @@ class Page {
     if (narrowed || differs("sort")) this.table.sortBy(view.sort);
     if (narrowed || differs("search")) this.search(view.search);
     if (reshaped || differs("zoom")) this.flame.zoomTo(view.zoom, !reshaped);
-    if (narrowed || differs("function")) this.select(routineOfKey(view.function));
-    if (differs("search")) this.latency.list(this.flame.marks.matches);
+    if (narrowed || differs("function", "line")) this.select(view);
+    if (differs("search")) this.latency?.list(this.flame.marks.matches);
     if (differs("latency", "case")) {
-      const row = this.latency.show(view);
-      if (row && view.latency) this.timeline?.reveal(row, view);
+      const row = this.latency?.show(view);
+      if (row && view.latency) this.timeline?.reveal(row);
     }
   }
 
@@ -103,20 +105,22 @@ class Page {
     return name === "[sleep]" ? second : first;
   }
 
-  /** @param {number} chosen Or NO_ROUTINE. */
-  select(chosen) {
+  /** @param {View} view */
+  select(view) {
+    const chosen = routineOfKey(view.function);
     const index = chosen === NO_ROUTINE ? this.firstOfNote() : chosen;
     const routine = profile.routines[index];
     find("#details").classList.toggle("empty", !routine);
     if (!routine) return;
     find("#selected-name").textContent = find("#selected-name").title = routine.name;
     find("#selected-doubt").hidden = !routine.tooShort;
-    find("#selected-place").textContent = formatPlace(routine);
+    find("#selected-place").textContent = [formatPlace(routine),
+      routine.size && formatAmount(routine.size, "byte")].filter(Boolean).join(" · ");
     find("#selected-place").title = formatPlace(routine, true);
     this.flame.mark({ selected: index });
     this.table.select(index);
     this.neighbours.show(index);
-    this.source.show(index);
+    this.source.show(index, Number(view.line));
   }
 
   /** @param {string} text */

@@ -13,6 +13,7 @@
  * @property {number} total
  * @property {number} calls
  * @property {number} longest
+ * @property {number} [size] Of its code, in bytes.
  * @property {boolean} [tooShort] To be timed well.
  * @property {number} [oldSelf] In the older profile, in the newer one's unit.
  * @property {boolean} [withinNoise] Whether sampling could explain the change in `self`.
@@ -49,6 +50,17 @@
  */
 
 /**
+ * @typedef {object} Finding As in advice/advice.h.
+ * @property {string} title
+ * @property {number} share
+ * @property {string} name Of the function that causes it, or empty.
+ * @property {number} others How many lighter functions the share covers too.
+ * @property {number} file
+ * @property {number} line
+ * @property {string} text
+ */
+
+/**
  * @typedef {object} PackedSums See Packed, and Sums.
  * @property {string} places For each, a list of routines and a list of lines.
  * @property {string} frames For each: how many frames back its caller is, and its place.
@@ -79,6 +91,7 @@
  * @property {Heat[]} heat
  * @property {PackedSums} [sums] Where there are tasks or times to narrow it to.
  * @property {Actor[]} actors
+ * @property {Finding[]} findings
  * @property {TimelineData} [timeline]
  * @property {string} [whyNoTimeline]
  * @property {{path: string, modified?: number, lines?: Record<number, string>}[]} files

@@ -76,8 +76,11 @@ class SourceView {
     this.columns = profile.hasStacks ? ["self", "total"] : ["self"];
   }
 
-  /** @param {number} routine */
-  show(routine) {
+  /**
+   * @param {number} routine
+   * @param {number} marked A line to point out, or 0.
+   */
+  show(routine, marked) {
     const heats = profile.heat.filter((heat) => heat.routine === routine);
     if (!heats.length) {
       this.element.replaceChildren(make("p", "note", this.whyNoLines(profile.routines[routine])));
@@ -92,7 +95,9 @@ class SourceView {
     const hottest = { self: peak("self"), total: peak("total") };
     const table = make("table", "", ...blocks.map((block) => this.makeBlock(block, hottest)));
     this.element.replaceChildren(table);
-    const top = find("#source .hottest").offsetTop - this.element.clientHeight / 2;
+    const row = [...table.rows].find(({ dataset }) => Number(dataset.line) === marked);
+    row?.classList.add("marked");
+    const top = (row ?? find("#source .hottest")).offsetTop - this.element.clientHeight / 2;
     this.element.scrollTo(0, top);
   }
 
@@ -144,6 +149,7 @@ class SourceView {
     const isHottest = heat === (hottest.self.self ? hottest.self : hottest.total);
     const row = make("tr", isHottest ? "hottest" : "", ...cells, make("td", "line", String(line)),
       highlight(text));
+    if (heat) row.dataset.line = String(line);
     setBar(row, CODE_WARMTH * Math.max(warmthOf("self"), warmthOf("total")));
     return row;
   }

@@ -79,6 +79,9 @@ function tableColumns() {
     [profile.hasCallTimes,
       { title: "Longest", hint: "Its longest call", style: "number",
         value: (r) => r.longest, text: (r) => (r.longest ? formatTime(r.longest) : "") }],
+    [!profile.old && profile.routines.some(({ size }) => size),
+      { title: "Size", hint: "Of its code, in bytes", style: "number quiet size",
+        value: (r) => r.size ?? 0, text: (r) => (r.size ? formatCount(r.size) : "") }],
     [true,
       { title: "Function", hint: "", style: "text name", value: (r) => r.name,
         text: (r) => briefName(r.name) }],
@@ -109,6 +112,8 @@ class FunctionTable {
     this.rowHeight = TABLE_ROW_HEIGHT;
     /** Below this width, each name has a line of its own above its figures. */
     this.narrowest = 0;
+    /** What the column of sizes takes. It alone gives way to the names. */
+    this.sizesWidth = 0;
 
     this.read();
     const page = () => Math.floor(this.scroller.clientHeight / this.rowHeight) - 2;
@@ -164,13 +169,16 @@ class FunctionTable {
     const widths = this.columns.slice(0, -1).map(({ title }, index) => CELL_PADDING + Math.max(
       widthOf(longest[index], `13px ${style.fontFamily}`),
       widthOf(`${title}▾`, `600 13px ${style.fontFamily}`)));
-    const figures = widths.reduce((sum, width) => sum + width, 2 * CELL_PADDING);
+    const needed = widths.filter((_, index) => !this.columns[index].style.includes("size"));
+    const figures = needed.reduce((sum, width) => sum + width, 2 * CELL_PADDING);
+    this.sizesWidth = widths[needed.length] ?? 0;
     const names = (/** @type {number} */ letters) =>
       widthOf("m".repeat(Math.min(letters, longest[widths.length].length)),
         `12px ${style.getPropertyValue("--mono")}`);
     this.narrowest = figures + names(NARROWEST_NAMES);
     const panel = find("#table-panel").style;
     panel.setProperty("--figures", widths.map((width) => `${width}px`).join(" "));
+    panel.setProperty("--fewer-figures", needed.map((width) => `${width}px`).join(" "));
     // Once only, so that the panels keep still while a range is dragged.
     if (panel.getPropertyValue("--wanted")) return;
     panel.setProperty("--wanted", `${figures + names(ROOMY_NAMES)}px`);
@@ -213,7 +221,9 @@ class FunctionTable {
   }
 
   fit() {
-    const isStacked = this.scroller.offsetWidth < this.narrowest && this.columns.length > 1;
+    const spare = this.scroller.offsetWidth - this.narrowest;
+    const isStacked = spare < 0 && this.columns.length > 1;
+    this.table.classList.toggle("cramped", spare < this.sizesWidth);
     this.table.classList.toggle("stacked", isStacked);
     this.rowHeight = isStacked ? STACKED_ROW_HEIGHT : TABLE_ROW_HEIGHT;
     this.select(this.selected);

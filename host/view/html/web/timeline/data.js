@@ -59,7 +59,7 @@
  * @property {number} timeError How far a sample's time may be off, if that is unusually far; or 0.
  * @property {number} step In which the samples were summed, or 0.
  * @property {number} sampleCount
- * @property {string} samples Packed, for each: the time since the last, its kind in Sums, its
+ * @property {string} samples Packed, for each: the time since the last, its kind in Samples, its
  *   weight, and for a late kind, its delay.
  * @property {IntervalShape[]} shapes
  * @property {string} intervals Packed, for each: its shape, its end less the last one's (signed),
@@ -72,5 +72,6 @@ const ACTOR_ORDER = profile.actors
   .map((actor, index) => ({
     ...actor, index, rank: actor.isIdle ? 3 : ["interrupt", "task", "none"].indexOf(actor.kind),
   }))
-  .sort((a, b) => a.rank - b.rank || b.urgency - a.urgency || byName(a.name, b.name))
+  .sort((a, b) => a.rank - b.rank || Number(!a.handler) - Number(!b.handler) ||
+    b.urgency - a.urgency || byName(a.name, b.name))
   .map(({ index }) => index);

@@ -41,19 +41,21 @@ class LaneMaker {
     const load = this.loadOf(byFunction);
     const hint = `The share of the time that is not idle, from ${
       load === this.traced ? "events" : "samples"}`;
+    const hasEachSample = this.hasSamples && !this.samples.step && profile.unit === "samples";
     const marks = [...trace.tracksOf("trigger"), ...trace.tracksOf("mark")];
     return [
       this.hasSamples || trace.cores.length
         ? new LoadLane({ name: "Load", hint }, LOAD_HEIGHT, load) : [],
       load === this.byFunction.load ? this.functionLanes() : [],
       this.coreLanes(load === this.byFunction.load),
-      this.hasSamples && !this.samples.step ? new SampleLane(this.samples, this.sums) : [],
+      hasEachSample ? new SampleLane(this.samples, this.sums) : [],
       ACTOR_ORDER.flatMap((actor) => this.actorLane(actor)),
       trace.groupsOf("span").map((group) => this.spanLane(group)),
       marks.length ? new MarkLane(marks) : [],
       trace.groupsOf("value").map(({ shape, tracks }) =>
         new ValueLane(shape.name, tracks[0], trace.tracksOf("gap"))),
-      ACTOR_ORDER.flatMap((actor) => this.callLane(actor)),
+      ["none", "task", "interrupt"].flatMap((kind) => ACTOR_ORDER.flatMap((actor) =>
+        (profile.actors[actor].kind === kind ? this.callLane(actor) : []))),
     ].flat();
   }
 
@@ -103,20 +105,24 @@ class LaneMaker {
     const waits = (/** @type {IntervalShape["kind"]} */ kind) => trace.tracksOf(kind, actor);
     const all = [
       ...layers(waits("blocked"),
-        { colour: () => sheet.colour("waiting"), height: 12, ink: "quiet", labels: labelsOf }),
+        { colour: () => sheet.colour("waiting"), height: 12, ink: "quiet", labels: labelsOf,
+          crowd: "hidden" }),
       ...layers(waits("ready"),
         { colour: () => sheet.colour("ready"), height: 12, labels: labelsOf, crowd: "cover" }),
-      ...layers(trace.stays[actor], { colour, alpha: 0.3 }),
+      ...layers(trace.stays[actor], { colour, alpha: 0.3, crowd: "hidden" }),
       ...layers(trace.running[actor], { colour, crowd: "cover" }, true),
       ...layers(trace.stays[actor],
-        { colour, alpha: 0, labels: (_, length) => [formatDuration(length), ""] }, true),
-      ...layers(waits("mutex"), { colour: () => sheet.colour("blocked"), labels: labelsOf }),
+        { colour, alpha: 0, crowd: "hidden", labels: (_, length) => [formatDuration(length), ""] },
+        true),
+      ...layers(waits("mutex"),
+        { colour: () => sheet.colour("blocked"), labels: labelsOf, crowd: "longest" }),
     ];
     if (all.length) {
       return new BarLane({ ...title, figure: (range) => this.traced.figure(range, [actor]) }, all);
     }
     const isSampled = profile.actors.length > 1 && this.hasSamples &&
       this.sums.kinds.some((kind) => kind.actor === actor && !kind.isAsleep);
+    title.hint = `Its share of the samples. ${hint}`;
     return isSampled ? new LoadLane(title, SHARE_HEIGHT, this.sampled, actor) : [];
   }
 

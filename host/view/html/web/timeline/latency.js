@@ -16,9 +16,11 @@ const MEASURE_HINTS = {
 class LatencyPanel {
   /**
    * @param {LatencyRow[]} rows
+   * @param {Samples} samples
    * @param {Go} go
    */
-  constructor(rows, go) {
+  constructor(rows, samples, go) {
+    this.samples = samples;
     this.rows = rows;
     this.go = go;
     this.keys = makeKeys(rows.map(({ kind, name }) => `${kind}:${name}`));
@@ -81,7 +83,7 @@ class LatencyPanel {
   jump(index, toLatest, gesture = "") {
     const { longest, latest } = this.rows[index];
     const found = (toLatest && latest) || longest;
-    const range = found && { from: found.from, to: Math.max(found.to, found.from + 1) };
+    const range = found && this.samples.withLate(found);
     this.go({
       latency: this.keys[index], case: found && found === latest ? "latest" : "",
       ...(range && { ...WHOLE_CAPTURE, range: rangeText(range), window: windowAround(range) }),

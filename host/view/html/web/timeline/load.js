@@ -87,17 +87,19 @@ function loadOfTrace(trace) {
 
 /**
  * @param {Samples} samples
- * @param {Series[]} series Sleep is added.
+ * @param {Series[]} series Two are added: sleep, and what a filter has left out.
  * @param {(kind: Kind) => number} seriesOf
  * @param {number} [core]
  */
 function loadOfSamples(samples, series, seriesOf, core) {
   const groups = Int32Array.from(samples.kinds, (kind) => {
     if (core !== undefined && kind.core !== core) return -1;
+    if (!kind.node) return series.length + 1;
     return kind.isAsleep ? series.length : seriesOf(kind);
   });
   /** @type {Series[]} */
-  const all = [...series, { name: "[sleep]", isIdle: true, colour: (on) => on.palette.neutral }];
+  const all = series.concat(["[sleep]", "[filtered out]"].map((name) =>
+    ({ name, isIdle: true, colour: (on) => on.palette.neutral })));
   return new Load(all, samples.grain, (range) => samples.sharesIn(range, groups, all.length));
 }
 
@@ -213,8 +215,10 @@ class SampleLane extends Lane {
     const [y, height] = [top + LANE_MARGIN, this.height - 2 * LANE_MARGIN];
     for (let i = this.samples.indexAt(sheet.range.from); times[i] <= sheet.range.to;) {
       const x = Math.floor(sheet.x(times[i]));
-      const routine = this.sums.stacks.routine[kinds[kind[i]].node];
+      const { node } = kinds[kind[i]];
+      const routine = this.sums.stacks.routine[node];
       i = Math.max(i + 1, this.samples.indexAt(sheet.time(x + 1)));
+      if (!node) continue;
       const room = Math.min(sheet.width, sheet.x(times[i] ?? Infinity)) - x;
       const { name } = profile.routines[routine];
       const width = room > SPARSE_PIXELS ? 3 : 1;
@@ -223,10 +227,11 @@ class SampleLane extends Lane {
     }
     sheet.bars(late, y, height, {
       colour: () => sheet.colour("blocked"),
+      crowd: "longest",
       labels: (_, length, index) => {
         const [name, unmasker] = this.stackAt(index);
         const brief = `${name} · ${formatDuration(length)}`;
-        return [unmasker ? `${brief}, until ${briefName(unmasker)}` : brief, brief, name];
+        return [unmasker ? `${brief}, by ${briefName(unmasker)}` : brief, brief, name];
       },
     });
   }
@@ -237,7 +242,7 @@ class SampleLane extends Lane {
     const [time, reach] = [sheet.time(x), REACH_IN_PIXELS / sheet.scale];
     const held = late.indexNear(time, reach);
     const index = held < 0 ? this.samples.indexAt(time - reach) : late.extras[held];
-    if (held < 0 && !(times[index] <= time + reach)) return null;
+    if (held < 0 && !(times[index] <= time + reach && kinds[kind[index]].node)) return null;
     const [name, ...callers] = this.stackAt(index);
     const range = { from: held < 0 ? times[index] : late.starts[held], to: times[index] + 1 };
     const wait = held < 0 ? "" : `, held up for ${formatDuration(range.to - range.from)}`;

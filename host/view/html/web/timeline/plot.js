@@ -48,6 +48,8 @@ class Plot {
       return button;
     });
     find("#lane-names").replaceChildren(...this.names);
+    const letters = this.lanes.reduce((most, { title }) => Math.max(most, title.name.length), 0);
+    find("#timeline-panel").style.setProperty("--longest-name", String(letters));
     this.scroller.style.setProperty("--depth", `${top}px`);
     this.refresh();
   }
@@ -84,7 +86,11 @@ class Plot {
       sheet.fill(sheet.colour("border"), 0.5, 0, top + lane.height - 1, sheet.width, 1);
       lane.draw(sheet, top);
     }
-    for (const track of trace.tracksOf("gap")) sheet.hatch(track);
+    for (const track of trace.tracksOf("gap")) {
+      sheet.hatch(track);
+      sheet.bars(track, LANE_MARGIN, BAR_HEIGHT,
+        { colour: () => sheet.colour("other"), labels: labelsOf });
+    }
     for (const track of trace.tracksOf("trigger")) {
       sheet.visit(track, (_, x) => sheet.fill(sheet.colour("worse"), 1, x, 0, 1, sheet.height));
     }

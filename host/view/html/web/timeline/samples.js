@@ -12,7 +12,9 @@ class Samples {
    */
   constructor(data, sums) {
     const count = data.sampleCount;
-    this.kinds = sums.kinds;
+    /** @type {Kind[]} The last ones, with no node, are what a filter has left out on each core. */
+    this.kinds = sums.kinds.concat(Array.from({ length: data.cores }, (_, core) =>
+      ({ node: 0, frame: 0, actor: -1, core, isAsleep: false, isLate: false, weight: 0 })));
     this.step = data.step;
     this.times = new Float64Array(count);
     this.kind = new Uint32Array(count);
@@ -45,6 +47,17 @@ class Samples {
     const { step } = this;
     if (!range || !step) return range;
     return { from: Math.floor(range.from / step) * step, to: Math.ceil(range.to / step) * step };
+  }
+
+  /**
+   * Widens a range to take in a sample that was held up for most of its wait inside it.
+   * @param {TimeRange} range
+   */
+  withLate({ from, to }) {
+    const { starts, ends } = this.late;
+    const index = firstAfter(ends, to - 1);
+    const inside = to - Math.max(from, starts[index]);
+    return { from, to: inside > ends[index] - to ? ends[index] + 1 : Math.max(to, from + 1) };
   }
 
   /**

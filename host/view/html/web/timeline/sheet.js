@@ -5,6 +5,8 @@
 const TASK_HUES = [212, 140, 314, 182, 80, 24, 238];
 const INTERRUPT_HUES = [258, 280];
 const SHORTEST_SPIKE = 3;
+const CROWD_PIXELS = 3;
+const CROWD_ALPHA = 0.25;
 const HATCH_PITCH = 7;
 
 /**
@@ -15,9 +17,39 @@ const HATCH_PITCH = 7;
  * @property {number} [height] Of the bar, where that is less than its row's.
  * @property {number} [alpha]
  * @property {string} [ink] The variable of the style sheet that colours its label.
- * @property {"cover" | "longest"} [crowd] How a pixel with many intervals shows them: by their
- *   share of its time, as depth of colour, or by the longest, as height. Otherwise it is just full.
+ * @property {"cover" | "longest" | "hidden"} [crowd] What the height says where intervals are
+ *   narrower than a pixel: their share of its time, or how long the longest is. Else it is full.
  */
+
+/** Joins boxes that are alike and side by side, since a canvas is slow to fill each pixel alone. */
+class Brush {
+  /**
+   * @param {Sheet} sheet
+   * @param {number} alpha
+   */
+  constructor(sheet, alpha) {
+    this.sheet = sheet;
+    this.alpha = alpha;
+    this.box = { colour: "", x: 0, y: 0, width: 0, height: 0 };
+  }
+
+  /** @type {(colour: string, x: number, y: number, width: number, height: number) => void} */
+  add(colour, x, y, width, height) {
+    const { box } = this;
+    if (box.colour === colour && box.x + box.width === x && box.height === height) {
+      box.width += width;
+    } else {
+      this.flush();
+      this.box = { colour, x, y, width, height };
+    }
+  }
+
+  flush() {
+    const { colour, x, y, width, height } = this.box;
+    if (width && this.alpha) this.sheet.fill(colour, this.alpha, x, y, width, height);
+    Object.assign(this.box, { x: x + width, width: 0 });
+  }
+}
 
 class Sheet {
   /** @param {string} selector */
@@ -112,9 +144,12 @@ class Sheet {
    */
   write(texts, x, y, width, colour = this.palette.text) {
     const letters = Math.floor((width - 2 * LABEL_PADDING) / this.letterWidth);
-    if (letters < FEWEST_LETTERS || !texts.length) return;
-    const text = texts.find(({ length }) => length <= letters) ??
-      `${[...briefName(texts[texts.length - 1], letters)].slice(0, letters - 1).join("")}…`;
+    let text = texts.find(({ length }) => length <= letters);
+    if (text === undefined && letters >= SHORTEST_FRAGMENT) {
+      text = briefName(texts[texts.length - 1], letters);
+      if (text.length > letters) text = `${[...text].slice(0, letters - 1).join("")}…`;
+    }
+    if (!text) return;
     this.context.fillStyle = colour;
     this.context.globalAlpha = 1;
     this.context.fillText(text, x + LABEL_PADDING, y + 0.5, width - 2 * LABEL_PADDING);
@@ -157,19 +192,30 @@ class Sheet {
    */
   bars(track, top, room, { colour, labels, height = room, alpha = 1, ink, crowd }) {
     const y = top + Math.floor((room - height) / 2);
+    const [ground, figure] = [new Brush(this, alpha * CROWD_ALPHA), new Brush(this, alpha)];
     this.visit(track, (index, left, width, cover) => {
       const shape = shapeAt(track, index);
+      if (crowd === "hidden" && cover !== Infinity) return;
       const length = track.ends[index] - track.starts[index];
-      const isCrowd = cover !== Infinity;
-      const spike = isCrowd && crowd === "longest"
-        ? Math.max(SHORTEST_SPIKE, Math.round((height * length) / track.longest) || 0) : height;
-      const depth = isCrowd && crowd === "cover" ? Math.min(1, 0.5 + cover) : 1;
-      const meetsNext = width > 4 && this.x(track.starts[index + 1]) < left + width + 1;
-      this.fill(colour(shape), alpha * depth, left, y + height - spike, width - +meetsNext, spike);
+      const next = this.x(track.starts[index + 1]);
+      let solid = height;
+      if (cover !== Infinity && crowd === "longest") {
+        solid = Math.max(SHORTEST_SPIKE, Math.round((height * length) / track.longest) || 0);
+      } else if (cover !== Infinity && crowd === "cover" &&
+        (next < left + CROWD_PIXELS || this.x(track.ends[index - 1]) > left - CROWD_PIXELS)) {
+        ground.add(colour(shape), left, y, 1, height);
+        solid = clamp(Math.round(height * cover), 1, height);
+      }
+      const meetsNext = width > CROWD_PIXELS && next < left + width + 1;
+      const drawn = crowd === "longest" && solid > height / 2 ? Math.max(2, width) : width;
+      figure.add(colour(shape), left, y + height - solid, drawn - Number(meetsNext), solid);
       if (!labels || width < FEWEST_LETTERS * this.letterWidth) return;
+      figure.flush();
       this.write(labels(shape, length, track.extras[index]), left, top + room / 2, width,
         ink && this.colour(ink));
     });
+    ground.flush();
+    figure.flush();
   }
 
   /** @param {Track} track Its intervals are hatched from top to bottom. */

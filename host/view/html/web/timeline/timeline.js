@@ -43,7 +43,8 @@ class Timeline {
     find("#states").hidden = !["ready", "blocked", "mutex"].some((kind) =>
       plot.maker.trace.groups.has(/** @type {IntervalShape["kind"]} */ (kind)));
     find("#timeline-status").textContent = [
-      data.step && `Samples are summed in steps of ${formatDuration(data.step)}.`,
+      data.step &&
+        `Samples are in steps of ${formatDuration(data.step)}; --from and --to export finer ones.`,
       data.timeError && `A sample's time may be off by ${formatDuration(data.timeError)}.`,
       "Drag or click to narrow every panel. The wheel zooms, and Shift pans.",
     ].filter(Boolean).join(" ");
@@ -176,18 +177,19 @@ class Timeline {
   /**
    * Scrolls to the lane of a case.
    * @param {LatencyRow} row
-   * @param {View} view
    */
-  reveal({ kind, name }, view) {
+  reveal({ kind, name, longest }) {
     const { lanes, scroller } = this.plot;
-    const end = rangeOf(view.range)?.to ?? NaN;
+    const end = longest?.to ?? NaN;
     for (const lane of lanes.filter((one) => one instanceof BarLane)) {
       const layer = lane.layers.find(({ track }) => {
         const index = firstAfter(track.ends, end - 1);
         return track.ends[index] === end && shapeAt(track, index).name === name;
       });
       if (kind === "function" ? !layer : lane.title.name !== name) continue;
-      scrollInto(scroller, lane.top + (layer?.row ?? 0) * ROW_PITCH, LANE_HEIGHT);
+      // A call goes near the top, with its caller above it and room for its callees.
+      if (kind === "function") scroller.scrollTop = lane.top + ((layer?.row ?? 0) - 2) * ROW_PITCH;
+      else scrollInto(scroller, lane.top, lane.height);
     }
   }
 
