@@ -62,6 +62,10 @@ static enum status openocd_lists_cores(struct gdb_link *gdb, bool *lists, struct
     if (comma)
         comma[1] = '\0';
     *lists = comma && strstr(buffer_text(&names), name);
+    /* It halts them all for a new client, and resumes only those that it has seen to be halted. */
+    if (status == STATUS_OK && *lists)
+        status = gdb_ask_monitor(
+            gdb, "foreach fwprof_name [target names] {catch {$fwprof_name arp_poll}}", &names, err);
     buffer_free(&names);
     return status;
 }
