@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "decode/stream/stream.h"
+#include "event/identity.h"
 
 #include <math.h>
 
@@ -23,6 +24,7 @@ struct stream_capture {
     double watched_at;
     double longest_pause; /* Between frames. */
     bool noticed;
+    bool replaced;
 };
 
 enum status stream_capture_start(struct sink *sink, double duration, struct stream_capture **stream,
@@ -48,11 +50,23 @@ void stream_capture_set_duration(struct stream_capture *stream, double duration)
 enum status stream_capture_feed(struct stream_capture *stream, const uint8_t *data, size_t size,
                                 struct error *err)
 {
-    enum status status = stream_decoder_feed(stream->decoder, data, size, err);
+    struct sink *sink = stream->sink;
+    enum status status =
+        stream->replaced ? STATUS_OK : stream_decoder_feed(stream->decoder, data, size, err);
+    const struct stream_progress *progress = stream_decoder_progress(stream->decoder);
+    if (status == STATUS_OK || !progress->mismatch)
+        return status;
+    stream->replaced = progress->replaced && !sink->force && !sink_is_empty(sink);
+    if (stream->replaced)
+        return identity_was_replaced(sink, sink_seconds(sink), err);
     /* Another firmware's samples would be charged to the wrong code. */
-    if (status != STATUS_OK && stream_decoder_progress(stream->decoder)->mismatch)
-        stream->sink->discard = true;
+    sink->discard = true;
     return status;
+}
+
+bool stream_capture_was_replaced(const struct stream_capture *stream)
+{
+    return stream->replaced;
 }
 
 bool stream_capture_has_frames(const struct stream_capture *stream)
@@ -151,6 +165,7 @@ static enum status step(struct event_source *source, double patience, struct err
     stream_capture_watch(stream, now);
     source->ended = stream_capture_stopped(stream) && wire->capture->settings.duration == 0 &&
                     now - stream->seen_at > seconds_to_restart;
+    source->ended |= stream->replaced;
     return status;
 }
 

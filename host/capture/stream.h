@@ -26,6 +26,8 @@ enum status stream_capture_feed(struct stream_capture *stream, const uint8_t *da
 /* Tells the user, once, if no frame has come for some seconds. `now` is on any steady clock. */
 void stream_capture_watch(struct stream_capture *stream, double now);
 bool stream_capture_has_frames(const struct stream_capture *stream);
+/* Whether other firmware has taken its place. The sink has been told, and gets nothing more. */
+bool stream_capture_was_replaced(const struct stream_capture *stream);
 /* Whether the firmware has stopped its profiler, and sent all that it had. */
 bool stream_capture_stopped(const struct stream_capture *stream);
 /*

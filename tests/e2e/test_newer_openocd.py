@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.fwprof import column, report, wait_until, warnings
+from support.fwprof import column, fwprof, report, wait_until, warnings
 from support.newer_openocd import LARGE_BATCHES, SPARSE_HISTOGRAMS, closing_on_exit
 from support.recording import UNCAPPED, record
 from support.sim import SPIN, Chip, OpenOcd, assert_workload_shares, workload
@@ -16,6 +16,13 @@ def test_a_port_that_closes_on_exit_works_and_its_log_stays_quiet(options):
         wait_until(lambda: openocd.tcl("debug_level").split()[-1] == "2", "the log to be unmuted")
         assert "fwprof" not in openocd.log() and len(openocd.log().splitlines()) < 40
         assert not chip.stats()["halted"]
+
+
+def test_a_command_may_fail_with_a_negative_code():
+    failing = "rename resume {}; proc resume {} {return -code -4 {no way}}"
+    with Chip(workload()) as chip, OpenOcd(chip, commands=["halt", failing]) as openocd:
+        result = fwprof("record", chip.elf, "--openocd", openocd.tcl_address, status=1)
+    assert "failed: no way" in result.stderr
 
 
 def test_no_batch_is_long_enough_to_fill_a_bin():

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from support.fwprof import by_address, fwprof, report, wait_until, warnings
+from support.fwprof import build_firmware, by_address, fwprof, report, wait_until, warnings
 from support.gdb_proxy import GdbProxy
 from support.image import symbol_address
-from support.recording import UNCAPPED, Recording, busy, guest_runs, qemu, record
+from support.recording import (UNCAPPED, Recording, busy, guest_runs, qemu, record,
+                               tcp_server)
 from support.sim import OPENOCD, Chip, OpenOcd, assert_workload_shares, usb_environment, workload
 
 BRANCHES_TO_SELF = 0xE7FEE7FE
@@ -94,6 +95,33 @@ def test_a_reflash_shows_behind_a_server_that_tells_of_no_reset():
             result = record(busy(), "--gdb", proxy.address, "--rate", 50)
         wait_until(guest_runs, "the guest to run on")
     assert result["ending"] == "reflashed" and 0 < result["total"] <= 20
+
+
+def streaming(*flags, transport="semihosting"):
+    return build_firmware("debugger/busy.c", profile="sample", flags=flags,
+                          options=["--transport", transport, "--rate", 20000])
+
+
+def test_a_reflash_on_a_wire_keeps_the_samples_from_before():
+    for name, elf in ("new", streaming("-O0")), ("old", streaming()):
+        fwprof("run", elf, "--machine", "mps2-an385", "--duration", 0.05, "--save-stream", name)
+    fwprof("import", streaming(), "old")
+    before = by_address()
+    data = Path("old").read_bytes() + Path("new").read_bytes()
+    with tcp_server(lambda connection: (connection.sendall(data), connection.recv(1))) as address:
+        result = record(streaming(), "--tcp", address)
+    assert result["ending"] == "reflashed" and "firmware-changed" in warnings(result)
+    assert by_address() == before
+
+
+def test_a_reflash_under_rtt_keeps_the_samples_from_before():
+    with Chip(streaming(transport="rtt"), semihosting=1) as chip, \
+            Recording(chip.elf, "--dap", chip.dap_address) as recording:
+        before = report()["total"]
+        chip.write_word(start_of_main(chip.elf), BRANCHES_TO_SELF)
+        chip.command("reset")
+        recording.finish()
+    assert report()["ending"] == "reflashed" and report()["total"] >= before > 0
 
 
 def kill_while_halted(recording, chip):

@@ -82,7 +82,9 @@ static enum status take(struct sampling *sampling, uint64_t limit, struct error 
     follow(sampling, got > 0);
     if (got < reading->rtt.size / 4 || got == 0)
         sampling->not_before = clock_now() + IDLE_PAUSE;
-    return got ? stream_capture_feed(reading->stream, reading->bytes, got, err) : STATUS_OK;
+    status = got ? stream_capture_feed(reading->stream, reading->bytes, got, err) : STATUS_OK;
+    sampling->ended |= stream_capture_was_replaced(reading->stream);
+    return status;
 }
 
 /* Firmware that has stopped has often flushed just before. */

@@ -159,8 +159,10 @@ static enum status begin_run(struct core_stream *stream, const struct frame *hea
     if (stream_records_settle(records, err) != STATUS_OK)
         return STATUS_FAILED;
     if (stream_check_header(stream->sink->image, header, err) != STATUS_OK &&
-        stream_records_mismatch(records, err) != STATUS_OK)
+        stream_records_mismatch(records, err) != STATUS_OK) {
+        stream->progress.replaced = stream->progress.has_header;
         return STATUS_FAILED;
+    }
 
     bool first = is_first_of_run(header);
     bool was_reset = !first || !stream->progress.stopped || stream->held_count;
@@ -473,5 +475,7 @@ struct stream_progress core_stream_progress(const struct core_stream *stream)
 {
     struct stream_progress progress = stream->progress;
     progress.mismatch = stream->records.mismatch;
+    /* A change that leaves the runtime where it was shows only later, in a word of sampled code. */
+    progress.replaced |= progress.mismatch && stream->resets > 0;
     return progress;
 }

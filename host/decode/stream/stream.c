@@ -102,6 +102,7 @@ static void sum_progress(struct stream_decoder *decoder)
         struct stream_progress own = core_stream_progress(decoder->members.items[i].stream);
         sum->has_header |= own.has_header;
         sum->mismatch |= own.mismatch;
+        sum->replaced |= own.replaced;
         sum->stopped &= own.stopped;
         decoder->has_stopped_core |= own.stopped;
     }

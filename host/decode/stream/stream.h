@@ -15,6 +15,7 @@ struct stream_progress {
     uint64_t frames; /* That passed their check. */
     bool has_header; /* Nothing is recorded before the first. */
     bool mismatch;   /* The stream is another firmware's. */
+    bool replaced;   /* It was not so before the target restarted. */
     bool stopped; /* The firmware called fwprof_stop on each core, and all that it had has come. */
 };
 

@@ -153,9 +153,9 @@ static enum status poll_events(struct link *link, enum core_state *state, struct
         status = gdb_await_event(&gdb->session, 0, err);
     bool ran = gdb->state == CORE_RUNNING;
     if (status == STATUS_OK)
-        status = take_event(gdb, gdb->spare_interrupt, err);
+        status = take_event(gdb, gdb->spare_interrupt || gdb->crossed_interrupt, err);
     if (status == STATUS_OK && ran && gdb->state == CORE_HELD) {
-        gdb->spare_interrupt = false;
+        gdb->spare_interrupt = gdb->crossed_interrupt = false;
         status = resume(link, err);
     }
     *state = gdb->state;
@@ -195,6 +195,7 @@ static enum status halt(struct link *link, enum core_state *state, struct error 
         gdb->spare_interrupt |= gdb->session.event.size == 0;
         if (status == STATUS_OK)
             status = take_event(gdb, true, err);
+        gdb->crossed_interrupt |= gdb->server == GDB_SERVER_OPENOCD && gdb->state == CORE_STOPPED;
     }
     *state = gdb->state;
     return status;

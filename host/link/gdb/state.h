@@ -20,6 +20,7 @@ struct gdb_link {
     enum core_state state;
     bool interrupts_by_sigint; /* So a SIGTRAP is a breakpoint. Some servers use it for both. */
     bool spare_interrupt;      /* The last halt took several, and the server may have kept one. */
+    bool crossed_interrupt;    /* A breakpoint came first. Newer OpenOCDs act on it after a `c`. */
     bool connects_quietly;     /* The server is set not to stop the core for a new client. */
     bool on_serial_port;
     bool has_description;

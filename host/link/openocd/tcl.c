@@ -20,14 +20,14 @@ static const char *const procedures[] = {
     /*
      * Gives "fwprof FAILED WAS-RESET SIZE\nRESULT", because a bare result cannot be told from an
      * error, and may hold the byte that ends a message. `capture` holds polling off, and restores
-     * it whatever happens.
+     * it whatever happens. Some of OpenOCD's commands fail with a negative code.
      */
     "proc fwprof_reply {target script} {\n"
     "  set state {}\n"
     "  set log [capture {\n"
     "    if {$target ne {}} {targets [lindex [target names] $target]}\n"
     "    catch {set state [[target current] curstate]}\n"
-    "    set failed [catch $script result]\n"
+    "    set failed [expr {[catch $script result] != 0}]\n"
     "    list\n"
     "  }]\n"
     "  if {$failed} {set result [string trim \"$result $log\"]}\n"
