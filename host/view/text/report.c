@@ -28,7 +28,9 @@ uint64_t report_least_weight(const struct report *report)
 static uint64_t sorting_weight(const struct report *report, uint32_t index)
 {
     const struct row *row = &report->summary->rows.items[index];
-    return report->by_total ? row->total : report->by_recent ? report->recent[index] : row->self;
+    return report->by_total                      ? row->total
+           : report->recent && report->by_recent ? report->recent[index]
+                                                 : row->self;
 }
 
 uint32_t *report_listed_rows(const struct report *report, size_t *count)
