@@ -155,4 +155,5 @@ def test_a_wire_is_listened_to():
     assert over_tcp("other.elf", data).failed == {"runtime", "identity"}
     checks = over_tcp(elf, b"only log text\n")
     assert checks.failed == {"stream"} and checks.method is None
-    assert Checks(elf, "--serial", "./absent").failed == {"link"}
+    checks = Checks(elf, "--serial", "/dev/absent")
+    assert checks.failed == {"link"} and "/dev/absent" in checks["link"]

@@ -90,6 +90,7 @@ def test_it_listens_on_loopback_alone_and_is_never_left_behind(ending):
 def test_a_failure_is_told_in_openocds_own_words(files, words):
     result = run(None, "record", workload(), *STM32[:3], *files, status=1)
     assert words in result.stderr and "Licensed" not in result.stderr
+    assert ("check the probe" in result.stderr) == (len(files) == 2)
     assert not Path("profile.fwprof").exists()
 
 

@@ -15,9 +15,14 @@ void checklist_free(struct checklist *list)
     strings_free(&list->strings);
 }
 
+static bool is_device(const char *path)
+{
+    return strncmp(path, "/dev/", strlen("/dev/")) == 0;
+}
+
 void checklist_hide(struct checklist *list, const char *path)
 {
-    list->failed |= !vector_push(&list->paths, path);
+    list->failed |= !is_device(path) && !vector_push(&list->paths, path);
 }
 
 /* Of the first `size` bytes, up to and with the last separator. */
@@ -33,7 +38,7 @@ static bool is_absolute(const char *word)
     if (isalpha((unsigned char)word[0]) && word[1] == ':')
         word += 2;
     word += *word == '~' ? 1 : strspn(word, ".");
-    return *word && strchr(SEPARATORS, *word) && strncmp(word, "/dev/", strlen("/dev/")) != 0;
+    return *word && strchr(SEPARATORS, *word) && !is_device(word);
 }
 
 /* A folder's name may hold spaces, so a path that we were not told of runs to the clause's end. */

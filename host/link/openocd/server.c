@@ -16,6 +16,7 @@
 #define START_TIME 30.0
 #define STOP_TIME 2.0
 #define POLL_TIME 0.1
+#define INIT_LINE "fwprof: connecting"
 #define DIRECT_LINE "fwprof: direct driver"
 #define TEXT_OF(number) #number
 #define NUMBER_TEXT(macro) TEXT_OF(macro)
@@ -31,6 +32,7 @@ struct openocd_server {
     struct link_settings settings; /* For its log. */
     char address[32]; /* Empty until it listens, which it does once all the files have run. */
     bool went_direct;
+    bool tried_probe;
 
     char line[MAX_LINE];
     size_t line_size;
@@ -47,6 +49,7 @@ static const char prelude[] =
     "  foreach {service port} {tcl 0 gdb disabled telnet disabled} {\n"
     "    if {[catch {$service port $port}]} {${service}_port $port}\n"
     "  }\n"
+    "  echo {" INIT_LINE "}\n"
     "  fwprof_init\n"
     "}\n"
     /* The files of chips set a clock for a core just out of reset. Any other means what it says. */
@@ -116,6 +119,8 @@ static void take_line(struct openocd_server *server, const char *line)
     if (port && strstr(line, "for tcl connections"))
         snprintf(server->address, sizeof server->address, "127.0.0.1:%lu",
                  strtoul(port + strcspn(port, "0123456789"), NULL, 10));
+    else if (strcmp(line, INIT_LINE) == 0)
+        server->tried_probe = true;
     else if (strcmp(line, DIRECT_LINE) == 0)
         server->went_direct = true;
     else if (is_complaint(line) &&
@@ -261,9 +266,11 @@ static enum status await_start(struct openocd_server *server, struct error *err)
     bool late = clock_now() >= deadline;
     if (late)
         error_write(err, "OpenOCD was not ready within %.0f s", START_TIME);
-    else
+    else if (server->tried_probe)
         error_write(err, "OpenOCD did not start; check the probe, the target's power, and that no "
                          "other debugger uses them");
+    else
+        error_write(err, "OpenOCD did not accept the files of --openocd-config");
     openocd_server_explain(server, err);
     return late ? STATUS_TIMEOUT : STATUS_FAILED;
 }
