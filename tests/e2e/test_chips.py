@@ -1,5 +1,6 @@
 """The quirks of chip families, each on the simulated chip that OpenOCD takes for that family."""
 
+import json
 import subprocess
 from contextlib import ExitStack
 
@@ -95,3 +96,18 @@ def test_the_core_that_runs_the_elf_is_taken(model, kind):
             assert f"taking core {core} of the 2" in result.stderr
             assert "[unknown]" not in shares(report())
             assert_workload_shares(report(), burst=15)
+
+
+@pytest.mark.parametrize("model, name, register, level_1", [
+    ("stm32f1", "STM32F1", 0x4002201c, 0x03fffffe), ("stm32f4", "F4", 0x40023c14, 0x0fffbbed),
+    ("stm32g0", "STM32G0", 0x40022020, 0xfffffebb), ("stm32h745", "STM32H7", 0x5200201c, 0xbbf0)])
+def test_doctor_names_an_stm32_and_its_read_out_protection(model, name, register, level_1):
+    def checks():
+        said = fwprof("doctor", chip.elf, "--dap", chip.dap_address, "--json").stdout
+        return {check["code"]: check for check in json.loads(said)["checks"]}
+
+    with Chip(workload("SLEEP", cpu="cortex-m0"), model=model) as chip:
+        before = checks()
+        assert name in before["chip"]["text"] and before["protection"]["ok"]
+        chip.write_word(register, level_1)
+        assert not checks()["protection"]["ok"]

@@ -13,8 +13,8 @@ from support.events import Reader
 from support.fwprof import SHARED_DATA, column, fwprof, report, warnings
 from support.image import symbol_address
 from support.sim import Chip, assert_shares, assert_workload_shares, workload
-from support.swo import (OVERFLOW, exception_packet, frames, pc_packet, sigrok, start_tracing,
-                         time_packet)
+from support.swo import (DWT_CTRL, OVERFLOW, exception_packet, frames, pc_packet, sigrok,
+                         start_tracing, time_packet)
 
 REAL_CAPTURE = SHARED_DATA / "stm32f105-swo.bin"
 HZ = 8_000_000
@@ -76,6 +76,7 @@ def test_the_real_capture_has_eight_entries_each_cut_by_an_overflow():
 
     imported(data, "--rate", 7860)
     assert "may be off by 127 us" in warnings(report())["swo-coarse-times"]
+    assert "IRQ 28" in latencies()
     events = stored_events(hz=7860)
     entries = [at for at, event in enumerate(events) if event[1] == "enter"]
     assert [events[at][2] for at in entries] == [IRQ_28] * 8
@@ -180,7 +181,7 @@ def test_interrupts_that_swamp_the_wire_give_way_to_the_samples():
     with Chip(firmware("IRQ_PERIOD=1009"), pace=HZ, cpu_hz=HZ) as chip:
         fwprof("record", chip.elf, "--dap", chip.dap_address, "--method", "swo", "--baud", 500_000,
                "--cpu-hz", HZ, "--samples", 1500)
-        assert chip.word(0xe0001000) == 0
+        assert chip.word(DWT_CTRL) & 0xffffff == 0
     assert "swo-interrupts-dropped" in warnings(report())
     assert_shares(report(), {"timer_handler": 500 / 1009, "tick_handler": 0.2})
 

@@ -69,13 +69,14 @@ static void check_family(struct checklist *list, struct target *target)
 {
     const struct chip_family *family = target->chip.family;
     struct error why;
-    if (family && chip_is_protected(target, &why))
+    enum chip_protection protection = chip_protection_of(target, &why);
+    if (protection == CHIP_PROTECTION_ON)
         checklist_add(list, "protection", false,
                       "read-out protection is on, so flash cannot be read, and may stop for a "
                       "debugger; remove it with the vendor's tool, which erases the chip");
     else
         checklist_add(list, "protection", true, "%s",
-                      family && family->unprotected.address ? "off" : "the debug port is open");
+                      protection == CHIP_PROTECTION_OFF ? "off" : "the debug port is open");
     struct image_symbol symbol;
     bool loses_sleep = family && family->systick_stops &&
                        image_find_symbol(target->image, "fwprof_systick", &symbol);

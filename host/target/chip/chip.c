@@ -4,7 +4,10 @@
 #include "base/vector.h"
 #include "image/image.h"
 #include "link/cortex_m.h"
+#include "os/clock.h"
 #include "target/target.h"
+
+#define WAKING_PATIENCE 2.0
 
 enum {
     WORD = 4,
@@ -135,11 +138,24 @@ enum status chip_choose_core(struct link *link, const struct image *image, struc
     return link->broken ? STATUS_FAILED : link->operations->select_core(link, first, err);
 }
 
-bool chip_is_protected(struct target *target, struct error *err)
+/* In sleep the register may read as anything, so only a read between two signs of life counts. */
+enum chip_protection chip_protection_of(struct target *target, struct error *err)
 {
     const struct chip_family *family = target->chip.family;
-    uint32_t word;
-    return family && family->unprotected.address &&
-           link_read_word(target->link, family->unprotected.address, &word, err) == STATUS_OK &&
-           (word & family->unprotected.mask) != family->unprotected.value;
+    struct link *link = target->link;
+    if (!family || !family->unprotected.address || !link->operations->transfer)
+        return CHIP_PROTECTION_UNKNOWN;
+    for (double deadline = clock_now() + WAKING_PATIENCE; clock_now() < deadline;) {
+        struct link_access reads[] = {{ACCESS_READ, CORTEX_M_DHCSR},
+                                      {ACCESS_READ, family->unprotected.address},
+                                      {ACCESS_READ, CORTEX_M_DHCSR}};
+        size_t done;
+        if (link->operations->transfer(link, reads, ARRAY_COUNT(reads), &done, err) != STATUS_OK)
+            break;
+        if (!((reads[0].value | reads[2].value) & DHCSR_S_SLEEP) && reads[1].value)
+            return (reads[1].value & family->unprotected.mask) == family->unprotected.value
+                       ? CHIP_PROTECTION_OFF
+                       : CHIP_PROTECTION_ON;
+    }
+    return CHIP_PROTECTION_UNKNOWN;
 }

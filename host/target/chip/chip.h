@@ -33,7 +33,13 @@ enum status chip_choose_core(struct link *link, const struct image *image, struc
 enum status chip_keep_readable(struct target *target, struct error *err);
 enum status chip_restore(struct target *target, struct error *err);
 
-/* Whether the family is known to have read-out protection, and it is on. */
-bool chip_is_protected(struct target *target, struct error *err);
+enum chip_protection {
+    CHIP_PROTECTION_UNKNOWN,
+    CHIP_PROTECTION_OFF,
+    CHIP_PROTECTION_ON,
+};
+
+/* Of read-out. It never halts the core, and so cannot tell of one that it never finds awake. */
+enum chip_protection chip_protection_of(struct target *target, struct error *err);
 
 #endif
