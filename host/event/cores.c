@@ -254,6 +254,7 @@ enum status cores_gather_metadata(struct sink *whole, struct error *err)
     struct capture_metadata *sum = whole->meta;
     double overhead = 0, worth = 0, weight = 0;
     size_t measured = 0;
+    size_t bounded = 0; /* Or measured. */
     const struct core_sink *first = NULL;
     for (size_t i = 0; i < cores->sinks.count; i++) {
         const struct core_sink *own = cores->sinks.items[i];
@@ -275,6 +276,7 @@ enum status cores_gather_metadata(struct sink *whole, struct error *err)
         if (sink_seconds(&own->sink) > 0)
             sum->seconds = fmax(sum->seconds, own->start + sink_seconds(&own->sink));
         measured += meta->has_overhead;
+        bounded += meta->has_overhead || meta->unseen_overhead > 0;
         overhead += meta->unseen_overhead;
         /* A core that is slower than the capture's rate has heavier samples. */
         double scale = meta->rate > 0 && sum->rate > 0 ? sum->rate / meta->rate : 1;
@@ -282,9 +284,9 @@ enum status cores_gather_metadata(struct sink *whole, struct error *err)
         worth += (double)own->sink.weight * scale * fmax(fmax(meta->sample_weight, 1) * scale, 1);
     }
     sum->sample_weight = worth > weight ? worth / weight : 0;
-    if (measured) {
-        sum->has_overhead = true;
-        sum->unseen_overhead = overhead / (double)measured;
+    if (bounded) {
+        sum->has_overhead = measured == bounded;
+        sum->unseen_overhead = overhead / (double)bounded;
     }
     return STATUS_OK;
 }

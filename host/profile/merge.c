@@ -243,7 +243,11 @@ static enum status merge_metadata(struct merger *merger, const char *name, struc
     /* Both are sums of products here; merger_finish divides them at the end. */
     double seconds = profile_seconds(merger->part);
     sum->stopped_share += meta->stopped_share * seconds;
-    sum->unseen_overhead += meta->unseen_overhead * seconds;
+    /* A part that has no figure, and no bound, leaves the whole with none. */
+    bool is_bounded =
+        (meta->has_overhead || meta->unseen_overhead > 0) &&
+        (sum->has_overhead || sum->unseen_overhead > 0 || merger->summed_seconds == 0);
+    sum->unseen_overhead = is_bounded ? sum->unseen_overhead + meta->unseen_overhead * seconds : 0;
     sum->has_overhead = meta->has_overhead && (sum->has_overhead || merger->summed_seconds == 0);
     sum->sample_weight +=
         (double)merger->part->total * merger->scale * merger->scale * fmax(meta->sample_weight, 1);

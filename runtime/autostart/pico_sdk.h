@@ -9,6 +9,11 @@
 #error "fwprof's AUTOSTART serves the RP2350's Arm cores, and not its RISC-V ones"
 #endif
 
+/* The SDK panics when it finds another's handler in the table where it would put one. */
+#ifdef FWPROF_IRQS
+#error "with the pico-sdk, use FWPROF_RECORD_INTERRUPTS in main, once every handler has been set"
+#endif
+
 #include "../timers/fwprof_rp2.h"
 #include "hardware/irq.h"
 #include "hardware/timer.h"

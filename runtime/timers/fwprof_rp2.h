@@ -3,6 +3,8 @@
  *
  *     FWPROF_RP2040_TIMER(timer, 1)
  *
+ * It also defines NAME_clock, a struct fwprof_clock for events, which runs in sleep.
+ *
  * The timer must be out of reset and ticking, as the pico-sdk leaves it. The count and the other
  * alarms are left alone. The core that calls fwprof_start is the one that is sampled.
  */
@@ -88,6 +90,9 @@ FWPROF_CHIP_INLINE void fwprof_rp2_close(const struct fwprof_rp2 *chip)
         alarm,                                                                                     \
         (base) + FWPROF_RP2_ARMED,                                                                 \
         (base) + (intr) + FWPROF_RP2_INTE_FROM_INTR};                                              \
+    FWPROF_EXTERN const struct fwprof_clock name##_clock;                                          \
+    const struct fwprof_clock name##_clock = {                                                     \
+        FWPROF_CHIP_ADDRESS(base, FWPROF_RP2_TIMERAWL), NULL, FWPROF_RP2_HZ, 32, false, NULL};     \
     FWPROF_CHIP_TIMER(name, fwprof_rp2, FWPROF_RP2_HZ, 0, FWPROF_RP2_SHORTEST_PERIOD, 0)           \
     FWPROF_COMPARE_HANDLER(handler, name##_chip.registers)
 

@@ -8,7 +8,8 @@ import pytest
 
 from support.chips import (GCC, RUNTIME, WARNINGS, imported, linker_script, on_qemu, on_renode,
                            on_rp2040js, runtime_library)
-from support.emulation import stacks
+from support.emulation import run, stacks
+from support.events import timed
 from support.fwprof import FIRMWARE, ROOT, column, report, shares
 from support.image import functions, symbols
 from support.process import output_of
@@ -123,10 +124,24 @@ def test_a_project_of_the_pico_sdk_claims_an_alarm_and_is_profiled():
     (f"{GCC} -mcpu=cortex-m4 -D__ZEPHYR__", "CONFIG_FWPROF=y"),
     (f"{GCC} -mcpu=cortex-m4 -DUSE_FULL_LL_DRIVER", "needs CubeMX's main.h"),
     (f"riscv64-unknown-elf-gcc -ffreestanding -DPICO_ON_DEVICE=1 -I{SDKS}/pico", "RISC-V"),
-], ids=["zephyr", "no-main.h", "hazard3"])
+    (f"{GCC} -mcpu=cortex-m4 -DFWPROF_EVENTS", "events need a clock"),
+    (f"{GCC} -mcpu=cortex-m0 -DPICO_ON_DEVICE=1 -I{SDKS}/pico -DFWPROF_IRQS=26", "in main"),
+], ids=["zephyr", "no-main.h", "hazard3", "no-clock", "pico-interrupts"])
 def test_autostart_refuses_what_it_cannot_serve(flags, reason):
     status, printed = attempt(*flags.split(), "-c", RUNTIME / "autostart" / "autostart.c")
     assert status and reason in printed
+
+
+def test_autostart_records_events_and_interrupts():
+    output_of(GCC, "-mcpu=cortex-m3", "-O2", "-g", "-nostdlib", f"-I{RUNTIME}/include",
+              f"-T{BARE}/link.ld", "-DFWPROF_TRANSPORT=fwprof_semihosting", "-DFWPROF_EVENTS",
+              "-DFWPROF_EVENT_CLOCK=my_clock", "-DFWPROF_IRQS=1", BARE / "startup.c",
+              BARE / "interrupted.c", RUNTIME / "autostart" / "autostart.c",
+              runtime_library("cortex-m3"))
+    run("a.out")
+    assert [event for event in timed().sequence() if event[0] != "switch"] == [
+        ("enter", 16), ("mark", "served"), ("exit", 16)]
+    assert shares(report())["main"] > 0.8
 
 
 def bare_sources():

@@ -2,25 +2,19 @@
 
 import subprocess
 from functools import partial
+from pathlib import Path
 
 import pytest
 
-from support.chips import GCC, RUNTIME, WARNINGS, build, imported, on_qemu, on_renode, on_rp2040js
-from support.fwprof import FIRMWARE, column, report, warnings
+from support.chips import (F0_MEMORY, GCC, RUNTIME, WARNINGS, build, imported, on_qemu, on_renode,
+                           on_rp2040js, stm32_timer)
+from support.emulation import exact
+from support.fwprof import FIRMWARE, column, fwprof, report, warnings
 from support.statistics import share_margin
 
 OK, TIMER_IN_USE, TIMER_STOPPED = 0, 5, 11
 # As in chip.c.
 SLEEPS, ROUNDS, RATE_HZ, TURNS = 300, 100, 2000, 15000
-F0_MEMORY = """
-flash: Memory.MappedMemory @ sysbus 0x08000000 { size: 0x40000 }
-sram: Memory.MappedMemory @ sysbus 0x20000000 { size: 0x4000 }
-"""
-
-
-def stm32(base, irq, bits, enable, bit):
-    hz = 10000000  # Renode gives that to every TIM.
-    return f"FWPROF_STM32_TIMER_AT(timer, handler, {base}, {irq}, {bits}, {enable}, {bit}, {hz})"
 
 
 def chip(name, model, turn_ns, cpu, flash, family, line, handler, irq, slow=True):
@@ -38,10 +32,10 @@ CHIPS = [
          slow=False),
     chip("nrf52840", partial(on_renode, "nrf52840"), 62.5, "cortex-m4", 0, "nrf",
          "FWPROF_NRF52_TIMER(timer, 4)", "TIMER4_IRQHandler", 27),
-    chip("stm32f4-16", *F4, stm32(0x40001400, 55, 16, 0x40023840, 5), "handler", 55),
-    chip("stm32f4-32", *F4, stm32(0x40000c00, 50, 32, 0x40023840, 3), "handler", 50),
+    chip("stm32f4-16", *F4, stm32_timer(0x40001400, 55, 16, 0x40023840, 5), "handler", 55),
+    chip("stm32f4-32", *F4, stm32_timer(0x40000c00, 50, 32, 0x40023840, 3), "handler", 50),
     chip("stm32f0-16", partial(on_renode, "stm32f0", additions=F0_MEMORY), 62.5, "cortex-m0",
-         0x08000000, "stm32", stm32(0x40001400, 18, 16, 0x4002101c, 5), "handler", 18),
+         0x08000000, "stm32", stm32_timer(0x40001400, 18, 16, 0x4002101c, 5), "handler", 18),
     chip("rp2040", on_rp2040js, 24, "cortex-m0plus", 0x10000000, "rp2",
          "FWPROF_RP2040_TIMER(timer, 1)", "isr_irq1", 1),
 ]
@@ -67,11 +61,30 @@ def test_work_masking_and_sleep_get_their_true_times(model, turn_ns, cpu, flash,
     assert "hidden" not in samples
 
 
+def test_a_timer_of_1_mhz_gives_a_bound_for_the_overhead():
+    def instructions(rate):
+        elf = build("cortex-m0", 0, FIRMWARE / "timers" / "metered.c", '-DHEADER="fwprof_nrf.h"',
+                    "-DTIMER=FWPROF_NRF51_TIMER(timer, 2)", "-DHANDLER=TIMER2_IRQHandler",
+                    "-DIRQ=10", f"-DRATE_HZ={rate}", "-DROUNDS=150")
+        return exact(elf, "--flat", "--until", "finished", board="microbit")["total"]
+
+    truth = 1 - instructions(0) / instructions(RATE_HZ)
+    imported("app.elf", on_qemu("microbit", "app.elf"))
+    for result in [report(), report("profile.fwprof", "profile.fwprof")]:
+        assert result["overhead"] is None and truth < result["overhead_at_most"] < 4 * truth
+    assert "the profiler took under 1." in " ".join(fwprof("report").stdout.split())
+
+    Path("pcs.txt").write_text("0x100\n" * 10)
+    fwprof("import", "app.elf", "pcs.txt", "--rate", RATE_HZ, "-o", "listed.fwprof")
+    for names in [["profile.fwprof", "listed.fwprof"], ["listed.fwprof", "profile.fwprof"]]:
+        assert report(*names)["overhead_at_most"] is None
+
+
 LINES = {
     "cmsdk": "FWPROF_CMSDK_TIMER(timer, handler, 0x40001000, 9, 25000000)",
     "nrf": "FWPROF_NRF_TIMER(timer, handler, 0x500ce000, 32)",
     "rp2": "FWPROF_RP2350_TIMER(timer, 5)",
-    "stm32": stm32(0x40001400, 55, 16, 0x40023840, 5),
+    "stm32": stm32_timer(0x40001400, 55, 16, 0x40023840, 5),
 }
 
 

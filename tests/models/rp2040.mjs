@@ -1,7 +1,7 @@
 // Runs firmware on rp2040js until it reaches an address, and saves a range of its memory.
 // usage: node rp2040.mjs IMAGE END ADDRESS SIZE OUTPUT
 // The image is of the flash, and begins with its vector table, since the model has no boot ROM.
-// It prints the emulated seconds.
+// It prints the number of instructions that ran.
 import { readFileSync, writeFileSync } from "node:fs";
 import { ConsoleLogger, LogLevel, Simulator } from "rp2040js";
 
@@ -18,12 +18,14 @@ rp2040.flash.set(readFileSync(image));
 core.VTOR = FLASH;
 core.reset();
 
+let instructions = 0;
 while (core.PC !== end && clock.nanos < LIMIT_NANOSECONDS) {
   if (core.waiting) {
     clock.tick(clock.nanosToNextAlarm || LIMIT_NANOSECONDS);
   } else {
     clock.tick(core.executeInstruction() * CYCLE_NANOSECONDS);
+    instructions += 1;
   }
 }
 writeFileSync(rest[3], Uint8Array.from({ length: size }, (_, i) => rp2040.readUint8(address + i)));
-console.log(clock.nanos / 1e9);
+console.log(instructions);

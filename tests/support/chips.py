@@ -23,6 +23,16 @@ WARNINGS = ("-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Wcast-align
             "-Werror").split()
 RENODE = "renode-cli=1.16.1"
 RENODE_PREFIX = ROOT / "build" / "renode"
+F0_MEMORY = """
+flash: Memory.MappedMemory @ sysbus 0x08000000 { size: 0x40000 }
+sram: Memory.MappedMemory @ sysbus 0x20000000 { size: 0x4000 }
+"""
+COUNT = Path("instructions.txt")
+
+
+def stm32_timer(base, irq, bits, enable, bit):
+    hz = 10000000  # Renode gives that to every TIM.
+    return f"FWPROF_STM32_TIMER_AT(timer, handler, {base}, {irq}, {bits}, {enable}, {bit}, {hz})"
 
 
 def runtime_library(cpu):
@@ -60,6 +70,11 @@ def imported(elf, data):
     return statuses
 
 
+def executed():
+    """The instructions of the last run on Renode or rp2040js."""
+    return int(COUNT.read_text(), 0)
+
+
 def on_qemu(board, elf):
     address, size = variable(elf)
     with gdb_stub(board, elf, "-S", "-icount", "sleep=off") as server, Stub(server, board) as stub:
@@ -70,8 +85,8 @@ def on_qemu(board, elf):
 def on_rp2040js(elf):
     need_package("rp2040js")
     output_of("arm-none-eabi-objcopy", "-O", "binary", elf, "flash.bin")
-    output_of("node", ROOT / "tests" / "models" / "rp2040.mjs", "flash.bin",
-              symbol_address(elf, "finished"), *variable(elf), "stream.bin")
+    COUNT.write_text(output_of("node", ROOT / "tests" / "models" / "rp2040.mjs", "flash.bin",
+                               symbol_address(elf, "finished"), *variable(elf), "stream.bin"))
     return Path("stream.bin").read_bytes()
 
 
@@ -93,7 +108,8 @@ def on_renode(platform, elf, seconds=0.7, additions=""):
     script = ["mach create", f"machine LoadPlatformDescription @{Path('chip.repl').resolve()}",
               "logLevel 3", f"sysbus LoadELF @{elf}",
               f"cpu VectorTableOffset {variable(elf, 'vectors')[0]}", "cpu PerformanceInMips 32",
-              f'emulation RunFor "{seconds}"', f"sysbus ReadBytes {address} {size}", "quit"]
+              f'emulation RunFor "{seconds}"', f"sysbus ReadBytes {address} {size}",
+              "cpu ExecutedInstructions", "quit"]
     # Its servers would listen on every interface, so it gets a network of its own.
     printed = output_of("unshare", "--map-root-user", "--net", RENODE_PREFIX / "bin" / "renode",
                         "--console", "--disable-gui", "--plain", "-e", "; ".join(script), input="",
@@ -101,4 +117,5 @@ def on_renode(platform, elf, seconds=0.7, additions=""):
                              "DOTNET_ROOT": str(RENODE_PREFIX / "lib" / "dotnet")})
     data = bytes.fromhex("".join(re.findall(r"0x([0-9A-F]{2}),", printed)))
     assert len(data) == size, printed[-2000:]
+    COUNT.write_text(re.findall(r"0x[0-9A-F]+", printed, re.I)[-1])
     return data

@@ -370,7 +370,7 @@ static void set_times(const struct core_stream *stream, uint64_t missing)
         meta->seconds = (double)(sink->weight + missing) / meta->rate + paused;
     double in_handler = 0;
     meta->has_overhead = stream_cost_in_handler(&stream->records.cost, missing, &in_handler);
-    meta->unseen_overhead = meta->has_overhead ? fmin(in_handler / meta->seconds, 1) : 0;
+    meta->unseen_overhead = in_handler > 0 ? fmin(in_handler / meta->seconds, 1) : 0;
 }
 
 enum status core_stream_update(struct core_stream *stream, struct error *err)

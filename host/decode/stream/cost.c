@@ -6,6 +6,8 @@
 static const double latencies_per_interrupt = 1.5;
 /* Each reading may be a tick out, which must stay under a quarter of the result. */
 static const double fewest_ticks_per_interrupt = 6;
+/* The most that the readings of one interrupt can lose between them. */
+static const double most_unread_ticks = 4;
 
 void stream_cost_read(struct stream_cost *cost, const uint32_t *words, double clock_hz)
 {
@@ -36,5 +38,8 @@ bool stream_cost_in_handler(const struct stream_cost *cost, uint64_t missing, do
     double interrupts = (double)(cost->interrupts + missing);
     double each = latencies_per_interrupt * cost->latency + cost->work / (double)cost->measured;
     *seconds = stream_cost_paused(cost, missing) + interrupts * each;
-    return *seconds >= interrupts * fewest_ticks_per_interrupt * cost->tick;
+    if (*seconds >= interrupts * fewest_ticks_per_interrupt * cost->tick)
+        return true;
+    *seconds += interrupts * most_unread_ticks * cost->tick;
+    return false;
 }

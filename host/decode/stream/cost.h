@@ -26,7 +26,10 @@ void stream_cost_read(struct stream_cost *cost, const uint32_t *words, double cl
 
 /* The seconds for which the timer stood, and which no sample therefore covers. */
 double stream_cost_paused(const struct stream_cost *cost, uint64_t missing);
-/* The seconds spent in the timer's interrupt. False where the timer is too coarse to tell. */
+/*
+ * The seconds spent in the timer's interrupt. False where the timer is too coarse to tell; then
+ * they are an upper bound, or left as they were.
+ */
 bool stream_cost_in_handler(const struct stream_cost *cost, uint64_t missing, double *seconds);
 
 #endif

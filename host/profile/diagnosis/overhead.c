@@ -84,6 +84,14 @@ double profile_overhead(const struct profile *profile)
     return fmin(meta->unseen_overhead + (meta->selection ? 0 : seen_share(profile)), 1);
 }
 
+double profile_overhead_bound(const struct profile *profile)
+{
+    const struct capture_metadata *meta = &profile->meta;
+    if (meta->has_overhead || meta->unit != UNIT_SAMPLES || meta->unseen_overhead <= 0)
+        return -1;
+    return fmin(meta->unseen_overhead + seen_share(profile), 1);
+}
+
 enum status profile_warn_of_overhead(struct profile *profile, struct error *err)
 {
     const struct capture_metadata *meta = &profile->meta;

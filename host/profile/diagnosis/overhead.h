@@ -10,6 +10,8 @@
  * its `unseen_overhead` must hold the whole.
  */
 double profile_overhead(const struct profile *profile);
+/* Where a coarse timer could not measure it, the most that it can be; else negative. */
+double profile_overhead_bound(const struct profile *profile);
 
 /* Whether a function of that name is the runtime's. */
 bool overhead_is_runtime(const char *name);

@@ -74,6 +74,9 @@ static void write_amounts(struct buffer *out, const struct profile *profile)
     double overhead = profile_overhead(profile);
     if (overhead > meta->stopped_share)
         fact(out, HEADLINE, "Overhead", "%.2f%% of the time", 100 * overhead);
+    double bound = profile_overhead_bound(profile);
+    if (bound > 0)
+        fact(out, HEADLINE, "Overhead", "under %.2f%% of the time", 100 * bound);
 }
 
 static void write_warnings(struct buffer *out, const char *key, const struct profile *profile)

@@ -83,6 +83,9 @@ static void append_amounts(struct buffer *out, const struct profile *profile)
     double overhead = profile_overhead(profile);
     if (overhead > meta->stopped_share)
         buffer_printf(out, "; the profiler took %.2f%% of the time", 100 * overhead);
+    double bound = profile_overhead_bound(profile);
+    if (bound > 0)
+        buffer_printf(out, "; the profiler took under %.2f%% of the time", 100 * bound);
 }
 
 void report_cores(struct buffer *out, const struct profile *profile,

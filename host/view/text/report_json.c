@@ -40,6 +40,8 @@ void report_json_facts(struct buffer *out, const struct profile *profile)
     json_real(out, "rate", meta->rate, meta->rate > 0);
     double overhead = profile_overhead(profile);
     json_real(out, "overhead", overhead, overhead >= 0);
+    double bound = profile_overhead_bound(profile);
+    json_real(out, "overhead_at_most", bound, bound > 0);
     json_real(out, "stopped_share", meta->stopped_share, meta->stopped_share > 0);
     double idle = profile_idle_share(profile);
     json_real(out, "idle", idle, idle >= 0);
