@@ -117,6 +117,12 @@ static enum status start(struct run *run, struct error *err)
     return status == STATUS_OK ? open_stream(run, err) : status;
 }
 
+/* One core's samples say nothing of those that another still holds. */
+static bool samples_reach(const struct run *run, double seconds)
+{
+    return !run->plugin.progress.has_cores && sink_seconds(&run->capture->sink) >= seconds;
+}
+
 static bool reached_duration(const struct run *run)
 {
     double duration = run->settings->duration;
@@ -126,8 +132,7 @@ static bool reached_duration(const struct run *run)
         return run->plugin.progress.reached_duration ||
                ((guest_is_idle(&run->guest) || run->guest.qemu.rate == 0) &&
                 guest_seconds(&run->guest) >= duration);
-    return sink_seconds(&run->capture->sink) >= duration ||
-           guest_seconds(&run->guest) >= duration + stream_lag;
+    return samples_reach(run, duration) || guest_seconds(&run->guest) >= duration + stream_lag;
 }
 
 /* Samples from before the last entry may still be in the firmware, and later ones do not count. */
@@ -237,8 +242,7 @@ static bool has_all_samples_to_last_entry(struct run *run)
     if (run->last_entry_at == 0)
         run->last_entry_at = now;
     return now >= run->last_entry_at + stream_lag || stream_capture_stopped(run->stream) ||
-           (run->plugin.rate > 0 &&
-            sink_seconds(&run->capture->sink) >= run->plugin.progress.profiled);
+           (run->plugin.rate > 0 && samples_reach(run, run->plugin.progress.profiled));
 }
 
 static bool should_stop(struct run *run)

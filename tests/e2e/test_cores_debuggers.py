@@ -1,13 +1,15 @@
 """`record --core all`, on the simulated chip and through QEMU's GDB stub."""
 
 import re
+import subprocess
 from contextlib import contextmanager
 
 import pytest
 
 from support.cores import SPLITS, assert_tasks_move_between_cores, split
 from support.emulation import stacks
-from support.fwprof import build_firmware, column, fwprof, report, shares, wait_until, warnings
+from support.fwprof import (FIRMWARE, ROOT, build_firmware, cached, column, digest, free_port,
+                            fwprof, report, shares, target_code_digest, wait_until, warnings)
 from support.recording import UNCAPPED, Recording, guest_runs, qemu
 from support.sim import Chip, OpenOcd, assert_shares, assert_workload_shares, workload
 from support.statistics import share_margin
@@ -65,6 +67,38 @@ def test_a_core_is_not_caught_waiting_for_the_one_that_was_halted():
     assert shares(whole).get("wait_for_other", 0) < 0.05 + share_margin(0.05, 300)
     assert {(stack[0], stack[-2]) for stack in stacks("profile.fwprof") if "_" in stack[-1]} == {
         ("core 0", "first"), ("core 1", "second")}
+
+
+def test_a_gdb_port_for_each_core():
+    port = free_port()
+    with Chip(pair(), cores=2) as chip, \
+            OpenOcd(chip, setup=[f"sim.cpu1 configure -gdb-port {port}"]) as openocd:
+        fwprof("record", chip.elf, "--gdb", openocd.gdb_address, "--gdb", f"127.0.0.1:{port}",
+               "--samples", 2000)
+        wait_until(lambda: not any(state["halted"] for state in states(chip)), "both to run")
+    for core, expected in enumerate(SPLITS):
+        assert_shares(report("--core", core), expected, slack=0.008)
+
+
+def test_each_cores_rtt_channel():
+    source, runtime = FIRMWARE / "sim" / "pair.c", ROOT / "runtime"
+    port = runtime / "port" / "cortex-m"
+    parts = [*(runtime / "core" / f"{name}.c" for name in
+               "control cores downsampling encoder ring sampler".split()),
+             runtime / "transport" / "rtt.c", port / "frame.c", port / "handler.S",
+             port / "systick.c"]
+    elf = cached("pair.elf", digest(source, target_code_digest()), lambda path: subprocess.run(
+        ["arm-none-eabi-gcc", "-mcpu=cortex-m3", "-Os", "-g", "-ffreestanding", "-nostdlib",
+         "-ffunction-sections", "-DAPART", "-DFWPROF_CORES=2", f"-I{runtime}/include", f"-I{port}",
+         "-Wl,--gc-sections,--defsym=flash_start=0x08000000,--defsym=ram_start=0x20000000",
+         "-T", source.with_name("workload.ld"), source, *parts, "-o", path], check=True))
+    with Chip(elf, cores=2) as chip:
+        fwprof("record", elf, "--dap", chip.dap_address, "--core", "all", "--samples", 1000)
+    assert report()["method"] == "stream" and report()["rate"] == 500
+    for core, expected in enumerate(SPLITS):
+        own = report("--core", core)
+        assert own["total"] > 200
+        assert_shares(own, expected, slack=0.008)
 
 
 @pytest.mark.parametrize("model", ["rp2040", "rp2350"])
@@ -127,7 +161,7 @@ def test_cores_with_firmware_of_their_own(link):
     assert [core["firmware"] for core in report()["cores"]] == list(map(str, images))
     assert_workload_shares(report("--core", 0))
     assert_shares(report("--core", 1), {"[sleep]": 0.8, "sixty": 0.12})
-    assert shares(report(), "total")["main"] == 1
+    assert not {"[unknown]", "[cut short]"} & set(column(report()))
 
 
 @pytest.mark.parametrize("line, message", [

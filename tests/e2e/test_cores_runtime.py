@@ -52,6 +52,13 @@ def test_both_cores_read_true_in_the_time_that_they_took(board, options):
     assert result["seconds"] == pytest.approx(exact(elf, board=board)["seconds"], rel=0.06)
 
 
+def test_a_duration_holds_for_each_core():
+    run(split(ARM, "-DROUNDS=500", profile="sample"), "--duration", 0.1, board=ARM)
+    result = report()
+    assert result["seconds"] == pytest.approx(0.1, abs=0.002) and len(result["cores"]) == 2
+    assert all(core["total"] > 850 for core in result["cores"])
+
+
 @pytest.mark.parametrize("board", TWO_CORE_BOARDS)
 def test_exact_counts_of_two_cores(board):
     result = exact(split(board, "-DROUNDS=100"), board=board)

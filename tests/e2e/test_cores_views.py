@@ -57,6 +57,19 @@ def test_the_timeline_has_a_lane_for_each_core():
         assert [part["shares"] for part in drawn["slices"]] == [expected] * 2
 
 
+def test_the_gate_needs_idle_time_on_each_core():
+    def save(path, first, second):
+        capture = Capture(ending=3)
+        for core, busy in enumerate([first, second]):
+            capture.sample("work", busy, core=core)
+            capture.sample("idle", 100000 - busy, core=core, flags=ASLEEP)
+        return capture.save(path)
+
+    fwprof("diff", save("a", 70000, 70000), "a", "--fail-above", 5)
+    assert "never idle" in fwprof("diff", save("b", 100000, 10000), "b", "--fail-above", 5,
+                                  status=1).stderr
+
+
 def test_calls_know_no_core():
     two_cores().call("control", "copy", 7).save()
     assert column(report(), "calls")["copy"] == 7 and not column(report("--core", 0), "calls")

@@ -1,6 +1,7 @@
 /*
  * The stream decoder. The first byte gives the size of the pieces that are fed, and if it is odd,
- * every frame first gets the right check, so that mutations reach what lies behind it.
+ * every frame first gets the right check, so that mutations reach what lies behind it. A small
+ * number in its place makes the frame that core's.
  */
 #include "importing.h"
 
@@ -21,6 +22,9 @@ static void mend_checks(uint8_t *data, size_t size)
         uint32_t check = FWPROF_CHECK_SEED;
         for (; words; words--, at += 4)
             check = fwprof_wire_check(check, (uint32_t)bytes_load(data + at, 4, false));
+        uint64_t core = bytes_load(data + at, 4, false);
+        if (core < FWPROF_MAX_CORES)
+            check = fwprof_wire_sign(check, (uint32_t)core);
         frame_words_to_bytes(&check, 1, false, data + at);
         at += 3;
     }

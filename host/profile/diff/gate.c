@@ -209,6 +209,22 @@ static enum status check_busy_waiting(const struct gate *gate, struct error *err
                      shrank->row->name);
 }
 
+/* An emulator's cores share one clock, so there they count as one. */
+static uint64_t busiest_core_weight(const struct profile *profile)
+{
+    struct profile_cores cores;
+    profile_find_cores(profile, &cores);
+    uint64_t busiest = 0;
+    for (unsigned i = 0; i < cores.count; i++) {
+        uint64_t busy = cores.weights[cores.numbers[i]] - cores.idle_weights[cores.numbers[i]];
+        if (profile->meta.unit == UNIT_INSTRUCTIONS)
+            busiest += busy;
+        else if (busy > busiest)
+            busiest = busy;
+    }
+    return busiest + profile->meta.unselected_work;
+}
+
 /*
  * A fixed time holds fixed work only where a clock sets the work, and the rest is idle. Without
  * idle time a growth reads too low, so one that shows is real, but a pass proves nothing.
@@ -217,10 +233,8 @@ static enum status check_idle_time(const struct gate *gate, struct error *err)
 {
     for (int side = 0; side < SIDE_COUNT; side++) {
         const struct profile *profile = profile_of(gate, side);
-        uint64_t busy =
-            profile->total - profile_idle_weight(profile) + profile->meta.unselected_work;
-        if (ended_by_time(profile) &&
-            (double)busy / profile->meta.rate >= always_busy * profile_seconds(profile))
+        if (ended_by_time(profile) && (double)busiest_core_weight(profile) / profile->meta.rate >=
+                                          always_busy * profile_seconds(profile))
             return error_set(
                 err,
                 "the %s capture is of a fixed time in which the firmware was never idle, "

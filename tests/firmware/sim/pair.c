@@ -4,6 +4,7 @@
  *
  * -DAPART  neither waits
  * -DSLEEP  nor here, where the second core sleeps for 80% of the time
+ * -DFWPROF_CORES=2  each samples itself, into RTT
  */
 #include <stdint.h>
 
@@ -75,15 +76,40 @@ __attribute__((noipa, noreturn)) static void second(void)
     }
 }
 
-void reset_handler(void)
+#ifdef FWPROF_CORES
+#include "fwprof.h"
+
+#define tick_handler fwprof_systick_handler
+
+unsigned fwprof_core_id(void)
 {
-    if (CORE)
-        second();
-    first();
+    return CORE;
 }
+
+static void start_profiler(void)
+{
+    static uint32_t memory[2][256];
+#define CONFIG(core)                                                                  \
+    {                                                                                 \
+        memory[core], sizeof memory[core], &fwprof_systick, 1000000, 500, &fwprof_rtt \
+    }
+    static const struct fwprof_config configs[] = {CONFIG(0), CONFIG(1)};
+    fwprof_start(&configs[CORE]);
+}
+#else
+#define start_profiler() ((void)0)
 
 static void tick_handler(void)
 {
+}
+#endif
+
+void reset_handler(void)
+{
+    start_profiler();
+    if (CORE)
+        second();
+    first();
 }
 
 __attribute__((section(".vectors"), used)) static const struct {
