@@ -3,6 +3,7 @@
 #include "os/file.h"
 #include "os/lines.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static void free_file(struct source_file *file)
@@ -37,6 +38,18 @@ static bool is_separator(char character)
     return character == '/' || character == '\\';
 }
 
+static bool has_drive(const char *path)
+{
+    return isalpha((unsigned char)path[0]) && path[1] == ':' && is_separator(path[2]);
+}
+
+/* Windows makes nothing of case. */
+static bool is_same_character(char one, char other, bool on_windows)
+{
+    return one == other || (is_separator(one) && is_separator(other)) ||
+           (on_windows && tolower((unsigned char)one) == tolower((unsigned char)other));
+}
+
 /* Appends the mapped path. FROM matches whole folders; an empty one matches every path. */
 static bool apply_mapping(const char *mapping, const char *path, struct buffer *result)
 {
@@ -45,7 +58,7 @@ static bool apply_mapping(const char *mapping, const char *path, struct buffer *
     while (size && is_separator(mapping[size - 1]))
         size--;
     for (size_t i = 0; i < size; i++)
-        if (path[i] != mapping[i] && !(is_separator(path[i]) && is_separator(mapping[i])))
+        if (!is_same_character(path[i], mapping[i], has_drive(path)))
             return false;
     const char *rest = path + size;
     if (size && *rest && !is_separator(*rest))
@@ -60,17 +73,74 @@ static bool is_usable_file(const char *path)
     return facts.readable && facts.size && facts.size <= SOURCE_MAX_SIZE;
 }
 
+/* Keeps the path in `found` only if it is that of a source. */
+static bool keep_if_usable(struct buffer *found)
+{
+    bool usable = is_usable_file(buffer_text(found));
+    if (!usable)
+        buffer_truncate(found, 0);
+    return usable;
+}
+
+/* C:/src is /mnt/c/src to WSL, /cygdrive/c/src to Cygwin, and /c/src to MSYS2. */
+static bool locate_on_drive(const char *path, struct buffer *found)
+{
+    static const char *const mounts[] = {"/mnt/", "/cygdrive/", "/"};
+    for (size_t i = 0; i < ARRAY_COUNT(mounts); i++) {
+        size_t size = strlen(mounts[i]);
+        if (has_drive(path))
+            buffer_printf(found, "%s%c%s", mounts[i], tolower((unsigned char)path[0]), path + 2);
+        else if (strncmp(path, mounts[i], size) == 0 && isalpha((unsigned char)path[size]) &&
+                 path[size + 1] == '/')
+            buffer_printf(found, "%c:%s", path[size], path + size + 1);
+        if (keep_if_usable(found))
+            return true;
+    }
+    return false;
+}
+
+/* Whether not even the top folders of an absolute path, such as /home/ada, are on this machine. */
+static bool is_from_elsewhere(const char *path, struct buffer *scratch)
+{
+    const char *end = path + (has_drive(path) ? strlen("C:") : 0);
+    for (int depth = 0; depth < 2 && end && *end == '/'; depth++)
+        end = strchr(end + 1, '/');
+    if (!end || end == path)
+        return false;
+    buffer_append(scratch, path, (size_t)(end - path));
+    bool is_here = file_exists(buffer_text(scratch));
+    buffer_truncate(scratch, 0);
+    return !is_here;
+}
+
+/*
+ * In a copy of the project that holds the current folder, by the longest end of the path. A name
+ * alone is not enough: a library's init.c is not the project's.
+ */
+static bool locate_nearby(const char *path, struct buffer *found)
+{
+    static const char *const folders[] = {".", "..", "../.."};
+    for (const char *end = strchr(path, '/'); end && strchr(end + 1, '/');
+         end = strchr(end + 1, '/')) {
+        for (size_t i = 0; i < ARRAY_COUNT(folders); i++) {
+            buffer_printf(found, "%s%s", folders[i], end);
+            if (keep_if_usable(found))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool locate(const struct sources *sources, const char *path, struct buffer *found)
 {
     for (size_t i = 0; i < sources->mappings.count; i++) {
-        if (apply_mapping(sources->mappings.items[i], path, found) &&
-            is_usable_file(buffer_text(found)))
+        if (apply_mapping(sources->mappings.items[i], path, found) && keep_if_usable(found))
             return true;
-        buffer_truncate(found, 0);
     }
     /* A lone dash would mean standard input. */
     buffer_printf(found, "%s%s", strcmp(path, "-") == 0 ? "./" : "", path);
-    return is_usable_file(buffer_text(found));
+    return keep_if_usable(found) || locate_on_drive(path, found) ||
+           (is_from_elsewhere(path, found) && locate_nearby(path, found));
 }
 
 static enum status read_lines(struct source_file *file, struct error *err)

@@ -28,9 +28,9 @@ void sources_free(struct sources *sources);
 /* "FROM=TO" looks under the folder TO for paths under FROM. The text must outlive `sources`. */
 enum status sources_add_mapping(struct sources *sources, const char *mapping, struct error *err);
 /*
- * Tries each mapping in turn, and then the path as it is. `*file` is null where that finds no
- * regular, readable file of at most SOURCE_MAX_SIZE. A file is read once, and lives as long as
- * `sources`.
+ * Tries each mapping in turn, the path as it is, and then where a path from another system or
+ * machine would be. `*file` is null where that finds no regular, readable file of at most
+ * SOURCE_MAX_SIZE. A file is read once, and lives as long as `sources`.
  */
 enum status sources_open(struct sources *sources, const char *path, const struct source_file **file,
                          struct error *err);

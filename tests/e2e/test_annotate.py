@@ -122,6 +122,24 @@ def test_sources_that_moved_are_mapped():
     assert "FROM=TO" in fwprof("annotate", "checksum", "--source-map", "app", status=2).stderr
 
 
+@pytest.mark.parametrize("built_in, mapping", [
+    ("C:\\Users\\Ada Byron\\app", "c:/users/ada byron\\APP"), ("/home/no-such-user/app", None),
+    ("\\\\server\\share\\app", None)])
+def test_sources_from_another_system_are_found_in_a_copy_of_the_project(built_in, mapping):
+    slash = "/" if "/" in built_in else "\\"
+    renaming = f"-ffile-prefix-map={FIRMWARE}/={built_in}{slash}src{slash}"
+    capture_of(build_firmware(SOURCE, flags=[renaming]))
+    for folder in "src", "build":
+        Path(folder).mkdir()
+    Path("checksum.c").write_text(SOURCE.read_text())
+    assert "cannot find" in fwprof("annotate", "checksum").stderr
+    Path("checksum.c").rename("src/checksum.c")
+    assert "hot line" in fwprof("annotate", "checksum", "../profile.fwprof", cwd="build").stdout
+    if mapping:
+        Path("src").rename("build/src")
+        assert "hot line" in fwprof("annotate", "checksum", f"--source-map={mapping}=build").stdout
+
+
 def test_a_source_that_is_no_regular_file_is_not_read():
     os.mkfifo("pipe.c")
     capture = Capture()
