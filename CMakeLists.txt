@@ -27,7 +27,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 add_compile_definitions(_XOPEN_SOURCE=700 _DEFAULT_SOURCE _FILE_OFFSET_BITS=64)
 if(WIN32)
-    add_compile_definitions(_WIN32_WINNT=0x0a00 WIN32_LEAN_AND_MEAN __USE_MINGW_ANSI_STDIO=1)
+    # Without WIN32_NO_STATUS, <windows.h> would give STATUS_TIMEOUT a value of its own.
+    add_compile_definitions(
+        _WIN32_WINNT=0x0a00 WIN32_LEAN_AND_MEAN WIN32_NO_STATUS __USE_MINGW_ANSI_STDIO=1)
     enable_language(RC)
 elseif(APPLE)
     add_compile_definitions(_DARWIN_C_SOURCE)

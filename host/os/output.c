@@ -240,9 +240,9 @@ bool output_keeps_name(const struct output *output)
     uv_stat_t named;
     int result = uv_fs_fstat(NULL, &request, fileno(output->stream), NULL);
     uv_stat_t own = request.statbuf;
+    /* Not the device too: Wine forgets that of an open file once it is renamed. */
     return file_finish(&request, result) == 0 && output->is_file &&
-           file_stat(output->path, &named) == 0 && named.st_dev == own.st_dev &&
-           named.st_ino == own.st_ino;
+           file_stat(output->path, &named) == 0 && named.st_ino == own.st_ino;
 }
 
 void output_close(struct output *output)

@@ -4,7 +4,10 @@
 
 #include "os/process.h"
 
+/* On macOS it brings in Mach's function of the same name as ours. */
+#define clock_sleep mach_clock_sleep
 #include <uv.h>
+#undef clock_sleep
 
 #ifdef _WIN32
 #define SYSTEM_FOLDER_ENDS "/\\:"

@@ -137,7 +137,11 @@ static void round_trips(void **state)
         const struct profile *written = fixture.profile;
         struct profile *read = read_first(&fixture, fixture.file.size);
         assert_same_items(read->frames, written->frames);
-        assert_same_items(read->places, written->places);
+        assert_int_equal(read->places.count, written->places.count);
+        /* Their padding may differ. */
+        for (size_t i = 0; i < read->places.count; i++)
+            assert_memory_equal(&read->places.items[i], &written->places.items[i],
+                                offsetof(struct place, traits.polling_depth) + 1);
         assert_int_equal(read->samples.count, written->samples.count);
         for (size_t i = 0; i < read->samples.count; i++) {
             const struct sample *sample = &read->samples.items[i];

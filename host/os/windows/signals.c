@@ -34,8 +34,8 @@ bool signals_stop_requested(void)
 bool stop_or_wait_for(HANDLE object, DWORD milliseconds)
 {
     HANDLE objects[] = {object, request_came};
-    return WaitForMultipleObjects(request_came ? 2 : 1, objects, FALSE, milliseconds) ==
-           WAIT_OBJECT_0;
+    DWORD index = WaitForMultipleObjects(request_came ? 2 : 1, objects, FALSE, milliseconds);
+    return index == 0;
 }
 
 /* Windows ends no program for a failed write, and suspends none from the keyboard. */

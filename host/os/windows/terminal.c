@@ -41,6 +41,10 @@ void terminal_prepare(void)
     uv_file file = is_console(fileno(stdout), &earlier_mode) ? fileno(stdout) : fileno(stderr);
     if (!is_console(file, &earlier_mode))
         return;
+    /* Or else the C library may hand the console a character's bytes one at a time. */
+    setvbuf(stderr, NULL, _IONBF, 0);
+    if (file == fileno(stdout))
+        setvbuf(stdout, NULL, _IONBF, 0);
     console = uv_get_osfhandle(file);
     earlier_code_page = GetConsoleOutputCP();
     SetConsoleOutputCP(CP_UTF8);
