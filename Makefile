@@ -13,6 +13,15 @@ define build
 @cmake --build build/$(1) -j $(JOBS)
 endef
 
+# $(call bundle,SYSTEM,OPTIONS): a program that holds its libraries, and an archive of it.
+define bundle
+@prefix=$$(tools/build-libraries $(1)) && cmake -S . -B build/$(1) -G Ninja --log-level=WARNING \
+    --no-warn-unused-cli --toolchain cmake/toolchains/$(1).cmake -DFWPROF_BUNDLE="$$prefix" \
+    -DCMAKE_C_COMPILER_LAUNCHER=$(CCACHE) $(2)
+@cmake --build build/$(1) -j $(JOBS) --target fwprof
+@tools/package $(1)
+endef
+
 CHECKED := -DFWPROF_TESTS=ON -DFWPROF_STRICT=ON
 SANITIZED := $(CHECKED) -DCMAKE_C_COMPILER=clang -DFWPROF_SANITIZE=ON -DFWPROF_FUZZ=ON \
     -DCMAKE_C_FLAGS_RELWITHDEBINFO="-O1 -gline-tables-only"
@@ -27,7 +36,7 @@ CHECK_CASES := (not test_conformance or mps2-an385 or virt-rv32) and not (duktap
     or speedscope or recent_qemu or on_every_cpu or from_reset_on or mishap or test_fuzz)
 
 .PHONY: all demo dev sanitize fuzz lint check test test-all test-slow test-blackfin test-libdwarf2
-.PHONY: bench install package clean
+.PHONY: test-windows test-macos bench install package deb windows clean
 
 all:
 	@tools/setup build
@@ -61,7 +70,7 @@ check: dev
 test: lint sanitize
 	@FWPROF_BUILD=build/sanitize $(PYTEST) -m "not slow"
 
-test-all: test test-libdwarf2 test-blackfin test-slow
+test-all: test test-libdwarf2 test-blackfin test-slow test-windows test-macos
 
 test-slow: dev
 	@$(PYTEST) -m slow
@@ -72,14 +81,31 @@ test-blackfin: dev
 test-libdwarf2: dev
 	@tools/test-libdwarf2
 
-bench: dev
+test-windows: dev windows
+	@tools/setup wine
+	@cmake --build build/windows -j $(JOBS)
+	@PYTHONPATH=tests/windows $(PYTEST) -p wine tests/windows tests/e2e
+
+test-macos: dev
+	@tools/test-macos
+
+bench: dev windows
+	@tools/setup wine
 	@$(PYTHON) bench/run.py
 
 install: all
 	@cmake --install build/release --prefix $(PREFIX)
 
-package: all
+deb: all
 	@cd build/release && cpack
+
+package: deb
+	@tools/setup linux
+	$(call bundle,linux,)
+
+windows:
+	@tools/setup windows
+	$(call bundle,windows,-DFWPROF_TESTS=ON)
 
 clean:
 	rm -rf build

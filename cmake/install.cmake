@@ -1,4 +1,4 @@
-# What `cmake --install` and the Debian package put in place.
+# What `cmake --install` and every package put in place.
 include(GNUInstallDirs)
 set(shared "${CMAKE_INSTALL_DATADIR}/fwprof")
 
@@ -8,6 +8,12 @@ install(PROGRAMS tools/build-firmware DESTINATION "${shared}/tools")
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
+install(FILES packaging/third-party.md TYPE DOC)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    install(FILES /usr/share/doc/libiberty-dev/copyright OPTIONAL
+        DESTINATION "${CMAKE_INSTALL_DOCDIR}/licences" RENAME libiberty.txt)
+    install(FILES packaging/60-fwprof.rules DESTINATION lib/udev/rules.d)
+endif()
 
 # The program writes its own man pages and completions, so they cannot differ from --help.
 function(install_help destination name)
@@ -37,7 +43,13 @@ write_basic_package_version_file(fwprof-config-version.cmake
 install(FILES cmake/fwprof-config.cmake "${PROJECT_BINARY_DIR}/fwprof-config-version.cmake"
     DESTINATION "${shared}/cmake")
 
-set(CPACK_GENERATOR DEB)
+if(WIN32)
+    set(CPACK_GENERATOR ZIP)
+elseif(APPLE)
+    set(CPACK_GENERATOR TGZ)
+else()
+    set(CPACK_GENERATOR DEB)
+endif()
 set(CPACK_PACKAGE_CONTACT "The fwprof authors")
 set(CPACK_PACKAGE_DESCRIPTION
     "Samples firmware through a debugger, from a timer on the target or under QEMU, counts and\ntimes its calls, and shows or exports the result.")

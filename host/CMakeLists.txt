@@ -6,10 +6,11 @@ pkg_search_module(HIDAPI REQUIRED IMPORTED_TARGET hidapi-hidraw hidapi hidapi-li
 find_path(LIBDWARF_INCLUDE_DIR libdwarf.h PATH_SUFFIXES libdwarf-2 libdwarf-0 libdwarf REQUIRED)
 find_library(LIBDWARF_LIBRARY dwarf REQUIRED)
 find_path(LIBIBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty REQUIRED)
-find_library(LIBIBERTY_LIBRARY iberty REQUIRED)
+find_library(LIBIBERTY_LIBRARY iberty PATH_SUFFIXES binutils REQUIRED)
 
 # ncurses asks for an older X/Open than the project does.
-set_property(TARGET PkgConfig::PACKAGES PROPERTY INTERFACE_COMPILE_OPTIONS "")
+list(FILTER PACKAGES_CFLAGS_OTHER EXCLUDE REGEX "_SOURCE")
+set_property(TARGET PkgConfig::PACKAGES PROPERTY INTERFACE_COMPILE_OPTIONS ${PACKAGES_CFLAGS_OTHER})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 if(WIN32)

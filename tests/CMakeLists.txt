@@ -7,7 +7,10 @@ foreach(source ${unit_tests})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/unit")
     target_compile_definitions(${name} PRIVATE PROJECT_ROOT="${PROJECT_SOURCE_DIR}")
     target_link_libraries(${name} PRIVATE fwprof_host PkgConfig::CMOCKA)
-    add_test(NAME ${name} COMMAND ${name})
+    # That one needs the simulated chip.
+    if(CMAKE_SYSTEM_NAME STREQUAL Linux OR NOT name STREQUAL test_dap)
+        add_test(NAME ${name} COMMAND ${name})
+    endif()
 endforeach()
 
 if(WIN32)

@@ -13,7 +13,7 @@ from support.fwprof import FIRMWARE, ROOT, shares
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These would run this very test again, take far longer than it, or change this machine.
-NOT_RUN = re.compile(r"^(sudo |make (test|bench|lint|dev|sanitize|package)).*$", re.M)
+NOT_RUN = re.compile(r"^(sudo |make (test|bench|lint|dev|sanitize|package|windows)).*$", re.M)
 
 
 def shell(script, folder, **environment):
@@ -55,7 +55,7 @@ def demo(home):
 @pytest.fixture(scope="module")
 def installed(home, demo):
     """Installs into prefix/, unpacks the package into package/, and gives the package's path."""
-    shell(f"make install PREFIX={home}/prefix package", home / "clone")
+    shell(f"make install PREFIX={home}/prefix deb", home / "clone")
     package = Path(shutil.copy(next((home / "clone/build/release").glob("*.deb")), home))
     shell(f"dpkg-deb -x {package} package", home)
     return package

@@ -12,7 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("FWPROF_BUILD", "build/dev")
-FWPROF = BUILD / "fwprof"
+FWPROF = Path(os.environ.get("FWPROF_PROGRAM", BUILD / "fwprof"))
 FIRMWARE = ROOT / "tests" / "firmware"
 FIXTURES = ROOT / "tests" / "fixtures"
 CACHE = ROOT / "build" / "firmware"

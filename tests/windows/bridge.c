@@ -1,10 +1,11 @@
 /*
  * Under another name, such as qemu-system-arm.exe, this stands for Linux's program of that name.
- * tests/support/wine.py runs that one, and sends back what it writes. Here it goes to the standard
+ * wine.py runs that one, and sends back what it writes. Here it goes to the standard
  * streams and named pipes, as it would from a Windows build of the program.
  *
- * Out goes the command line: each word and a zero byte, and then a byte of all ones. In come
- * records: a path in 16 bytes, a size in 4, and the data. The path "exit" ends with that status.
+ * Out go the folder, the simulated probes and the command line, each word with a zero byte, and
+ * then a byte of all ones. In come records: a path in 16 bytes, a size in 4, and the data. The path
+ * "exit" ends with that status.
  */
 #include <fcntl.h>
 #include <io.h>
@@ -43,7 +44,11 @@ static void send_word(const char *word)
 
 static void receive(void *data, size_t size)
 {
-    require(!size || recv(server, data, (int)size, MSG_WAITALL) == (int)size, "receive");
+    for (size_t done = 0; done < size;) {
+        int got = recv(server, (char *)data + done, (int)(size - done), 0);
+        require(got > 0, "receive");
+        done += (size_t)got;
+    }
 }
 
 static int file_for(const char *path)
@@ -74,6 +79,8 @@ int main(int argc, char **argv)
     require(connect(server, (struct sockaddr *)&place, sizeof place) == 0, "connect");
     char folder[MAX_PATH];
     send_word(getcwd(folder, sizeof folder));
+    const char *probes = getenv("SIMULATED_PROBES");
+    send_word(probes ? probes : "");
     for (int i = 0; i < argc; i++)
         send_word(argv[i]);
     send(server, "\xff", 1, 0);
