@@ -11,10 +11,12 @@ from bench_sampler import footprint
 from measure import cost_of, print_section
 from support.boards import board_settings, qemu_command, run_alone
 from support.emulation import exact
+from support.events import situation
 from support.fwprof import FIRMWARE, FWPROF, ROOT, build_firmware, fwprof
 
 EVENTS = 6 * 16000
-LONG_RUN = 2_000_000
+LONG_ROUNDS = 110_000
+LONG_EVENTS = LONG_ROUNDS * 91 // 10
 
 
 def metered(board: str, *flags: str) -> Path:
@@ -30,7 +32,8 @@ def cost(board: str, *flags: str) -> list[str]:
     assert status == 0, printed
     bare = metered(board, "-DBARE", "-DFWPROF_DISABLE")
     added = exact(elf, "--flat", board=board)["total"] - exact(bare, "--flat", board=board)["total"]
-    return [f"{added / EVENTS:.1f}", f"{int(re.findall(rb'([0-9]+) bytes', printed)[0]) / EVENTS:.2f}"]
+    size = int(re.findall(rb"(\d+) bytes", printed)[0])
+    return [f"{added / EVENTS:.1f}", f"{size / EVENTS:.2f}"]
 
 
 def longest_masked(board: str) -> int:
@@ -64,29 +67,57 @@ def added_flash(level: str, *features: str) -> str:
 
 def print_target() -> None:
     m3, m0 = "mps2-an385", "microbit"
-    rows = [["Cortex-M3", "pull", *cost(m3), longest_masked(m3), "40; 4.0; 60"],
-            ["Cortex-M3", "RTT", *cost(m3, "-DRTT"), "", ""],
-            ["Cortex-M3, in portable C", "pull", *cost(m3, "-DFWPROF_PORTABLE"), "", ""],
-            ["Cortex-M0", "pull", *cost(m0), longest_masked(m0), "55"],
-            *([name, "pull", *cost(board), "", ""] for name, board in BOARDS.items() if board != m3),
-            ["Peer: SystemView, Cortex-M3", "RTT", 109, 4.75, 126, ""],
-            ["Peer: SystemView, Cortex-M0", "RTT", 179, 4.75, "", ""]]
+    rows: list[list[object]] = [
+        ["Cortex-M3", "RTT", *cost(m3, "-DRTT"), longest_masked(m3), "40; 4.0; 60"],
+        ["Cortex-M3", "pull", *cost(m3), "", ""],
+        ["Cortex-M3, in portable C", "RTT", *cost(m3, "-DRTT", "-DFWPROF_PORTABLE"), "", ""],
+        ["Cortex-M0", "RTT", *cost(m0, "-DRTT"), longest_masked(m0), "55"],
+        *([name, "RTT", *cost(board, "-DRTT"), "", ""]
+          for name, board in BOARDS.items() if board != m3),
+        ["Peer: SystemView, Cortex-M3", "RTT", 109, 4.75, 126, ""],
+        ["Peer: SystemView, Cortex-M0", "RTT", 179, 4.75, "", ""]]
     print_section(
-        "A timed event", """The mean over task switches, interrupts' entries and exits, spans' begins
-        and ends, and 16-bit values, one of each in turn, less than 65,536 ticks apart. It is all
-        in: the call site, names, packets, framing, the check and the transport, as the difference
-        from a build with no events, by `run --exact` at -O2. The longest masked stretch is from a
-        run with the longest names, times and values. SEGGER's SystemView was measured apart, on the
-        same mix.""",
+        "A timed event", """The mean over task switches, interrupts' entries and exits, spans'
+        begins and ends, and 16-bit values, one of each in turn, under 65,536 ticks apart, in a
+        block of 16 KB (10 KB on the M0). It is all in: the call site, names, packets, framing, the
+        check and the transport, as the difference from a build with no events, by `run --exact` at
+        -O2. ColdFire's clock is a function. The longest masked stretch is from a run with the
+        longest names, times and values. SEGGER's SystemView was measured apart, on the same
+        mix.""",
         ["CPU", "Wire", "Instructions", "Wire bytes", "Longest masked", "Target"], rows)
-    calls = ["events", "span_begin", "value", "event_interrupt_enter"]
+    calls = ["span_begin", "value", "event_interrupt_enter"]
     print_section(
         "The footprint of events", """Bytes of flash that those events add to the sampler with RTT
         and tasks, on Cortex-M3 with `--gc-sections`.""",
-        ["Flash at -Os", "Flash at -O2", "Target"],
-        [[added_flash("-Os", *calls), added_flash("-O2", *calls), "1,536"]])
+        ["`.events`", "Flash at -Os", "Flash at -O2", "Target"],
+        [[f"`fwprof_{kind}`", *(added_flash(level, kind, *calls) for level in ["-Os", "-O2"]),
+          "1,536"] for kind in ["streamed_events", "events"]])
+
+
+def print_import() -> None:
+    elf = situation("without_timer", "-DCHUNK=0", f"-DROUNDS={LONG_ROUNDS}")
+    assert run_alone("mps2-an385", elf)[0] == 0
+    run = Path("fwprof.stream").read_bytes()
+    rows = []
+    for runs in [10, 100]:
+        with open("long.bin", "wb") as file:
+            file.writelines([run] * runs)
+        costs = [cost_of([FWPROF, *words], repeats=1)
+                 for words in [["import", elf, "long.bin"], ["report"], ["latency"]]]
+        events = runs * LONG_EVENTS
+        assert f"{events:,} events" in fwprof("report").stdout
+        rows.append([f"{events:,}", *(f"{each.cpu_seconds:.2f} s" for each in costs),
+                     f"{events / (costs[0].cpu_seconds + costs[1].cpu_seconds) / 1e6:.0f}", "10",
+                     f"{max(each.peak_megabytes for each in costs):.0f} MB",
+                     f"{cost_of(['cat', 'long.bin'], repeats=1).cpu_seconds:.2f} s"])
+    print_section(
+        "Long streams of events", """CPU time to import a stream of every kind of event, to report
+        it, and to list its latencies. The rate is of the first two.""",
+        ["Events", "Import", "Report", "Latency", "Millions a second", "Target", "Memory",
+         "Peer: `cat`"], rows)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         print_target()
+        print_import()

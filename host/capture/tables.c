@@ -1,6 +1,6 @@
 #include "capture/tables.h"
 
-#include "decode/tables/tables.h"
+#include "decode/events/flight.h"
 #include "image/image.h"
 
 #include <inttypes.h>
@@ -106,6 +106,10 @@ static enum status fetch(struct target *target, struct sink *sink, struct error 
     struct buffer memory = {0};
     status = tables_read_block(target, location.header, tables->header.size, &memory, err);
     tables->data = memory.data;
+    if (status == STATUS_OK && tables->is_flight_recorder && !target->link->held &&
+        !target->stopped && !flight_is_frozen(tables))
+        status = error_set(err, "the flight recorder is still recording, and would change as it "
+                                "is read; leave out --no-halt, or wait for fwprof_trigger");
     if (status == STATUS_OK)
         status = tables_decode_some(tables, sink, err);
     buffer_free(&memory);
@@ -139,8 +143,9 @@ enum status table_keeper_find(const struct image *image, const struct table_keep
         if (image_find_symbol(image, keepers[i]->symbol, &symbol))
             return STATUS_OK;
     }
-    return error_set(err,
-                     "%s keeps no tables, neither fwprof's nor those of eCos; set .tables in the "
-                     "runtime's configuration, or sample it as it is with `fwprof record`",
-                     image_info(image)->path);
+    return error_set(
+        err,
+        "%s keeps no tables, neither fwprof's nor those of eCos; set .tables or .events in the "
+        "runtime's configuration, or sample it as it is with `fwprof record`",
+        image_info(image)->path);
 }

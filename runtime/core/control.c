@@ -12,8 +12,6 @@
 #define FWPROF_CORE_SEED 0
 #endif
 
-/* From L'Ecuyer's tables of multipliers with a good lattice structure modulo 2^32. */
-#define DITHER_MULTIPLIER 741103597u
 #define LEAST_MEMORY 256u
 
 /* A period must leave room for dither; at a high rate, it must also outlast the handler. */
@@ -36,7 +34,7 @@ FWPROF_INLINE enum fwprof_status set_rate(struct fwprof_sampler_state *sampler,
         (period < SHORTEST_FAST_PERIOD && rate > FAST_RATE_HZ) || period > LONGEST_PERIOD ||
         period + (period >> 1) > timer->max_period - 1u)
         return FWPROF_ERROR_RATE;
-    sampler->multiplier = DITHER_MULTIPLIER;
+    sampler->multiplier = FWPROF_DITHER_MULTIPLIER;
     sampler->span = period;
     sampler->base = period - (period >> 1) - timer->slip;
     return FWPROF_OK;
@@ -52,6 +50,8 @@ FWPROF_STEP uint32_t first_period(struct fwprof_sampler_state *sampler,
 {
     if (!sampler->seed) {
         sampler->seed = (2u * (uint32_t)(FWPROF_DITHER_SEED + FWPROF_CORE_SEED) + 1) * 0x9e3779b1u;
+        if (!sampler->events)
+            sampler->time_base = sampler->seed;
         return fwprof_next_period();
     }
     uint32_t one = fwprof_next_period();
@@ -69,7 +69,7 @@ FWPROF_SMALL static uint32_t fingerprint(const struct fwprof_config *config)
 {
     uint32_t hash = (uint32_t)(uintptr_t)fwprof_sampler.end;
     for (size_t i = 0; i < sizeof *config / sizeof hash; i++)
-        hash = (hash ^ ((const any_word *)config)[i]) * DITHER_MULTIPLIER;
+        hash = (hash ^ ((const any_word *)config)[i]) * FWPROF_DITHER_MULTIPLIER;
     return hash;
 }
 
@@ -108,7 +108,7 @@ FWPROF_STEP enum fwprof_status begin_run(struct fwprof_sampler_state *sampler,
     do
         *word++ = 0;
     while (word != &sampler->runs);
-    sampler->seed = seed;
+    sampler->seed = sampler->time_base = seed;
     sampler->runs++;
     sampler->least_latency = UINT16_MAX;
     sampler->config = config;

@@ -19,7 +19,7 @@ FWPROF_INLINE void write_header(uint32_t *payload, bool ends_flush, uint32_t wai
         format |= FWPROF_HEADER_HAS_STACKS;
     if (sampler->events)
         format |= FWPROF_HEADER_HAS_EVENTS;
-    payload[FWPROF_HEADER_EVENT_HZ] = sampler->event_hz;
+    payload[FWPROF_HEADER_EVENT_HZ] = sampler->time_base;
     payload[FWPROF_HEADER_CLOCK_HZ] = config->clock_hz;
     payload[FWPROF_HEADER_PERIOD] = sampler->span;
     payload[FWPROF_HEADER_SENT] = sampler->sent + sampler->record_left;
@@ -168,7 +168,7 @@ FWPROF_SMALL size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_ro
         if (words == 0) {
             write_header(payload, !header_is_due, waiting);
             start = FWPROF_FRAME_MAGIC | FWPROF_FRAME_HEADER << FWPROF_FRAME_KIND_SHIFT;
-            words = FWPROF_HEADER_WORDS + (sampler->events != NULL);
+            words = FWPROF_HEADER_SEED + 1;
 #ifdef FWPROF_SEVERAL_CORES
             payload[FWPROF_HEADER_STARTED_AFTER] = sampler->started_after;
             words = FWPROF_HEADER_STARTED_AFTER + 1;

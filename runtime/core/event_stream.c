@@ -60,7 +60,7 @@ FWPROF_INLINE enum fwprof_status set_clock(struct fwprof_recorder_state *recorde
     packets->mask = UINT32_MAX >> absent_bits;
     recorder->step = packets->direction * FWPROF_EVENT_STEP;
     recorder->multiplier = RECORDER_MULTIPLIER;
-    fwprof_sampler.event_hz = hz;
+    fwprof_sampler.time_base = hz;
     for (uint32_t tries = 0; tries < CLOCK_CHECK_READS; tries++) {
         uint32_t now = fwprof_recorder_clock(recorder, packets);
         bool has_moved = tries && now != recorder->last;
@@ -146,7 +146,7 @@ FWPROF_SMALL uint64_t fwprof_events_poll(void)
         flight->admit(0);
     uint64_t time = fwprof_recorder_time();
     if (time == FWPROF_NO_TIME ||
-        (uint32_t)time - packets->since < fwprof_sampler.event_hz >> WAITING_SHIFT)
+        (uint32_t)time - packets->since < fwprof_sampler.time_base >> WAITING_SHIFT)
         return time;
     if (flight) {
         flight->freeze();

@@ -134,7 +134,7 @@ FWPROF_INLINE void write_header(volatile struct fwprof_flight_header *header, ui
     }
     header->build = build;
     header->stream = (uint32_t)config->core << 16 | (config->stacks ? FWPROF_HEADER_HAS_STACKS : 0);
-    header->event_hz = sampler->event_hz;
+    header->event_hz = sampler->time_base;
     header->packet_size = fwprof_packets.size;
     header->packet_count = fwprof_packets.count;
     rearm(&fwprof_packets);

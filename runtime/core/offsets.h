@@ -17,6 +17,8 @@
 #define SAMPLER_PORT_WORD (32 + 2 * WORD)
 #define SAMPLER_ON_TIME (36 + 2 * WORD)
 #define ON_TIME_SHIFT 8
+/* Of FWPROF_DITHER_MULTIPLIER, modulo 2^32: it takes a draw back. */
+#define DITHER_INVERSE 0xf4ed9de5
 
 /* The cache of a kernel's tasks: its size, a power of two up to 128, and what a sample keeps. */
 #ifndef FWPROF_RTOS_TASKS

@@ -194,9 +194,7 @@ FWPROF_INLINE uint32_t compose_definition(uint32_t *words, const struct fwprof_r
     unsigned length = 0;
     for (; name && length < FWPROF_MAX_TASK_NAME && name[length]; length++)
         text[length] = name[length];
-    for (; length % 4; length++)
-        text[length] = '\0';
-    uint32_t count = 1 + (uint32_t)ADDRESS_WORDS + length / 4;
+    uint32_t count = 1 + (uint32_t)ADDRESS_WORDS + (length + 3) / 4;
     words[0] = head | count << FWPROF_DEFINITION_LENGTH_SHIFT;
     return count;
 }
@@ -206,8 +204,10 @@ FWPROF_STEP void fwprof_define(struct fwprof_recorder_state *recorder,
                                const struct fwprof_request *request, unsigned slot)
 {
     uint32_t words[DEFINITION_WORDS + 1];
+    /* The name's padding, and the end mark. */
+    for (unsigned i = 0; i <= DEFINITION_WORDS; i++)
+        ((volatile uint32_t *)words)[i] = 0;
     uint32_t count = compose_definition(words, request, slot);
-    words[count] = FWPROF_TAG_END;
     uintptr_t state;
     if (lock(recorder, &state)) {
         volatile uint8_t *tag = recorder->at;
@@ -300,14 +300,14 @@ FWPROF_SMALL void fwprof_recorder_record(struct fwprof_request *request)
             tag = (tag & FWPROF_TAG_NOTE) |
                   find_slot(recorder, request->key, code, packets->definitions);
         enum outcome outcome = fwprof_put(recorder, packets, request, tag);
+        /* One that asks for the time goes round once more, to get it. */
+        if (outcome == NOT_DUE || (outcome == WRITTEN && !request->least))
+            return;
+        if (outcome == TURNED_AWAY ||
+            (outcome == NO_ROOM && !next_packet(recorder, packets) && !request->least))
+            break;
         if (outcome == UNDEFINED)
             fwprof_define(recorder, packets, request, tag % FWPROF_SLOTS);
-        else if (outcome == TURNED_AWAY)
-            break;
-        else if (outcome == NOT_DUE || (outcome == WRITTEN && !request->least))
-            return;
-        else if (outcome == NO_ROOM && !next_packet(recorder, packets) && !request->least)
-            break;
     }
     if (!(code & CODE_OPTIONAL)) {
         uintptr_t state = fwprof_port_mask();

@@ -1,5 +1,5 @@
 /* What happens in the timer's interrupt. */
-#include "sampler.h"
+#include "offsets.h"
 
 #define LONGEST_BATCH 252u
 #define BATCH_GROWTH 4u
@@ -232,6 +232,9 @@ FWPROF_STEP void take_sample(struct fwprof_sampler_state *sampler, struct slow_s
     if (!sample->rtos)
         sample->rtos = sampler->scheduler;
 
+    /* The period that a fast path drew is drawn again, so that the host can follow the dither. */
+    if (sample->elapsed == FWPROF_REARMED)
+        sampler->seed *= DITHER_INVERSE;
     /* A fast path has no time to measure itself, so the same work is timed here. */
     uint32_t began = read_timer(timer);
     uint32_t wait = fwprof_next_period();

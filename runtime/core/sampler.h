@@ -78,7 +78,7 @@ struct fwprof_sampler_state {
     const struct fwprof_events *events;
     void (*volatile task_switched)(struct fwprof_task *task); /* For the tables, or for events. */
     uint32_t until_whole; /* Stacks, before one that depends on no earlier one. */
-    uint32_t event_hz;
+    uint32_t time_base; /* For the header: the events' ticks in a second, or else the first seed. */
 
     /* A new run clears all the above but the seed, and none of these. */
     uint32_t runs;

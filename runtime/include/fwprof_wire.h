@@ -56,7 +56,8 @@ enum fwprof_header_word {
     FWPROF_HEADER_BUILD_ID,     /* Its first 8 bytes. */
     FWPROF_HEADER_BUILD_ID_REST,
     FWPROF_HEADER_WORDS,
-    FWPROF_HEADER_EVENT_HZ = FWPROF_HEADER_WORDS, /* One more, in a stream that has events. */
+    FWPROF_HEADER_EVENT_HZ = FWPROF_HEADER_WORDS, /* In a stream that has events. */
+    FWPROF_HEADER_SEED = FWPROF_HEADER_WORDS,     /* In any other, the dither's as the run began. */
     /* And where the runtime serves several cores, the milliseconds from the first one's start. */
     FWPROF_HEADER_STARTED_AFTER
 };
@@ -143,6 +144,12 @@ fwprof_wire_weight(unsigned step)
 #define FWPROF_FRAME_THINNING_SHIFT FWPROF_FRAME_DOWNSAMPLING_SHIFT
 #define FWPROF_RECORD_THINNING FWPROF_RECORD_DOWNSAMPLING
 #define FWPROF_MAX_THINNING 6u
+
+/*
+ * Each period multiplies the dither's seed by this, and is then a half plus seed / 2^32 of the
+ * mean. It is from L'Ecuyer's tables of multipliers with a good lattice structure modulo 2^32.
+ */
+#define FWPROF_DITHER_MULTIPLIER 741103597u
 
 #define FWPROF_CHECK_SEED 0x66777072u
 

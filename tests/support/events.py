@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from support import capture_file as layout
+from support.fwprof import build_firmware
 
 PROFILER = 0xFFFE
+REASONS = layout.BLOCK_REASONS
 TASKS = ["control", "a task whose name is too long t", "idle"]
 
 
@@ -81,7 +83,7 @@ def timed(path="profile.fwprof"):
                 continue
             rest = ([what] if name in ("enter", "exit", "call", "return")
                     else [tasks[what]] if name in ("switch", "ready")
-                    else [layout.BLOCK_REASONS[reason], labels[on], tasks[holder]] if name == "block"
+                    else [REASONS[reason], labels[on], tasks[holder]] if name == "block"
                     else [labels[what], value] if name == "value"
                     else [value] if name == "gap" else [labels[what]] if what else [])
             result.events.append((time, (name, *rest)))
@@ -100,3 +102,14 @@ def script(rounds=600, first=0):
                    [("block", "mutex", "bus_lock", TASKS[1]), ("block", "queue", "mail", None),
                     ("block", "delay", None, None)][turn % 3]]
     return events
+
+
+def situation(name, *flags):
+    """The ELF that runs that function of tests/firmware/events/situations.c."""
+    return build_firmware("events/situations.c", options=["--runtime"],
+                          flags=[f"-DSITUATION={name}", *flags])
+
+
+def is_part_of(part, whole):
+    """Whether the one list is an unbroken part of the other."""
+    return any(whole[at:at + len(part)] == part for at, item in enumerate(whole) if item == part[0])

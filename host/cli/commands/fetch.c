@@ -67,9 +67,10 @@ static const struct example examples[] = {
 
 const struct command command_fetch = {
     .name = "fetch",
-    .summary = "read the call counts, call times or histogram in a target's RAM",
+    .summary = "read the call tables, histogram or flight recorder in a target's RAM",
     .usage = "ELF LINK [OPTIONS]",
-    .description = "Stops the core, reads the tables that the runtime or the eCos profiling "
+    .description = "Stops the core, reads the tables or the flight recorder that the runtime or "
+                   "the eCos profiling "
                    "package keeps, and leaves the core as it was found.",
     .min_operands = 1,
     .max_operands = 1,

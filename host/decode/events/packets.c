@@ -29,6 +29,7 @@ static enum status tell_gap(struct packet_reader *reader, enum trace_kind kind, 
                             struct error *err)
 {
     reader->knows_task = false;
+    reader->may_lack_holder = true;
     reader->holder = 0;
     reader->depth = 0;
     if (reader->in_gap && kind == TRACE_GAP && count == 0)
@@ -75,6 +76,12 @@ static enum status block(struct packet_reader *reader, struct event_slot *object
                          struct error *err)
 {
     enum block_reason reason = operand < BLOCK_REASON_COUNT ? operand : BLOCK_OTHER;
+    if (reason == BLOCK_MUTEX && !reader->holder && reader->may_lack_holder) {
+        enum status status = tell_gap(reader, TRACE_GAP, 0, err);
+        reader->may_lack_holder = false;
+        return status;
+    }
+    reader->may_lack_holder = false;
     if (object && event_slot_label(object, reason, reader->sink, err) != STATUS_OK)
         return STATUS_FAILED;
     struct trace_event trace = {TRACE_BLOCK,
@@ -89,6 +96,7 @@ static enum status read_task_event(struct packet_reader *reader, unsigned operat
     if (operation == FWPROF_TAG_BEGIN) {
         if (reader->knows_task && reader->task == task)
             return STATUS_OK;
+        reader->may_lack_holder &= !reader->knows_task;
         reader->knows_task = true;
         reader->task = task;
         reader->holder = 0;

@@ -38,6 +38,7 @@ struct packet_reader {
     bool knows_task;
     uint32_t task;
     uint32_t holder;
+    bool may_lack_holder; /* A gap may have taken that of the next wait. */
     size_t depth;
     uint16_t interrupts[PACKET_MAX_NESTING]; /* 0 for an entry that was not passed on. */
 

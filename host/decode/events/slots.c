@@ -82,7 +82,8 @@ enum status event_slots_define(struct event_slot *slots, struct cursor *words, s
         memcpy(name, text, size);
 
     struct event_slot *slot = &slots[head % FWPROF_SLOTS];
-    *slot = (struct event_slot){true, head >> FWPROF_DEFINITION_KIND_SHIFT & FWPROF_KIND_MASK, 0, address};
+    *slot = (struct event_slot){true, head >> FWPROF_DEFINITION_KIND_SHIFT & FWPROF_KIND_MASK, 0,
+                                address};
     if (slot->kind == FWPROF_KIND_TASK)
         return address ? name_task(slot, head, name, sink, tasks, err) : STATUS_OK;
     if (slot->kind != FWPROF_KIND_OBJECT)

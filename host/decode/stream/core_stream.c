@@ -181,6 +181,12 @@ static enum status begin_run(struct core_stream *stream, const struct frame *hea
     stream->packets.core = records->core;
     struct event_clock *clock = &records->timing.clock;
     event_clock_restart(clock, event_hz_of(header), clock->latest);
+    const uint32_t *words = header->words;
+    bool has_seed = header->count > FWPROF_HEADER_SEED && !(format & FWPROF_HEADER_HAS_EVENTS);
+    stream_timing_set_seed(&records->timing, has_seed ? words[FWPROF_HEADER_SEED] : 0,
+                           first ? 0
+                                 : words[FWPROF_HEADER_SENT] + words[FWPROF_HEADER_SKIPPED] +
+                                       words[FWPROF_HEADER_OVERFLOWED]);
     core_time_begin_run(&stream->time, stream->sink, clock, header, first, was_reset);
     core_stream_set_duration(stream, stream->duration);
     set_rate(stream, header->words);
@@ -203,7 +209,7 @@ static void count_losses(struct core_stream *stream, const uint32_t *words, bool
     uint32_t missing = words[FWPROF_HEADER_SENT] - stream->records.begun;
     if (continues && missing <= INT32_MAX) {
         stream->lost += missing;
-        stream->records.timing.unsampled += (double)missing * stream->records.weight;
+        stream_timing_lose(&stream->records.timing, (uint64_t)missing * stream->records.weight);
         stream->lost_skipped += (uint64_t)missing * (stream->records.weight - 1);
     }
     stream->records.begun = words[FWPROF_HEADER_SENT];
@@ -214,7 +220,7 @@ static void count_losses(struct core_stream *stream, const uint32_t *words, bool
         uint32_t overflowed =
             words[FWPROF_HEADER_OVERFLOWED] - stream->header[FWPROF_HEADER_OVERFLOWED];
         stream->overflowed += overflowed;
-        stream->records.timing.unsampled += overflowed;
+        stream_timing_lose(&stream->records.timing, overflowed);
     }
     if (continues && stream->records.skip == 0)
         stream->catching_up = false;
@@ -367,7 +373,10 @@ static void set_times(const struct core_stream *stream, uint64_t missing)
     if (stream->records.timing.clock.hz > 0)
         meta->seconds = event_seconds(stream);
     else if (missing || paused > 0)
-        meta->seconds = (double)(sink->weight + missing) / meta->rate + paused;
+        meta->seconds =
+            ((double)(sink->weight + missing) + stream->records.timing.surplus) / meta->rate +
+            paused;
+    meta->time_error = stream_timing_error(&stream->records.timing, meta->rate, paused);
     double in_handler = 0;
     meta->has_overhead = stream_cost_in_handler(&stream->records.cost, missing, &in_handler);
     meta->unseen_overhead = in_handler > 0 ? fmin(in_handler / meta->seconds, 1) : 0;

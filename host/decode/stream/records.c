@@ -1,6 +1,7 @@
 #include "decode/stream/records.h"
 
 #include "decode/stream/identity.h"
+#include "image/unmasking.h"
 
 #include <math.h>
 #include <string.h>
@@ -51,6 +52,7 @@ static bool is_sample(uint32_t head)
 static void count_broken(struct stream_records *records, uint64_t samples)
 {
     records->broken += samples;
+    stream_timing_lose(&records->timing, samples * records->weight);
     records->broken_skipped += samples * (records->weight - 1);
 }
 
@@ -110,8 +112,9 @@ static struct event_stamp stamp_next(struct stream_records *records, uint64_t we
     struct stream_timing *timing = &records->timing;
     /* A late one is the end of the time that it stands for. */
     double own = late ? (double)weight : ((double)weight + 1) / 2;
-    double reckoned = ((double)records->sink->weight + own + timing->unsampled) / rate +
-                      stream_cost_paused(&records->cost, 0);
+    double reckoned =
+        ((double)records->sink->weight + own + timing->unsampled + timing->surplus) / rate +
+        stream_cost_paused(&records->cost, 0);
     return (struct event_stamp){stream_timing_take(timing, reckoned, (double)weight / rate, late),
                                 true, records->core};
 }
@@ -154,6 +157,16 @@ static bool wants_samples(const struct stream_records *records)
            (records->duration - stream_cost_paused(&records->cost, 0)) * sink->meta->rate;
 }
 
+/* The recorder masks interrupts for moments, and that time is its own. */
+static bool was_held_up_by_recorder(const struct stream_records *records, uint64_t pc)
+{
+    static const char prefix[] = "fwprof_";
+    struct image_symbol function;
+    return records->timing.clock.hz > 0 && image_function_at(records->sink->image, pc, &function) &&
+           strncmp(function.name, prefix, strlen(prefix)) == 0 &&
+           image_unmasking_before(records->sink->image, pc) != UNMASKS_NOTHING;
+}
+
 static enum status add_sample(struct stream_records *records, const struct wire_sample *wire,
                               struct error *err)
 {
@@ -173,10 +186,14 @@ static enum status add_sample(struct stream_records *records, const struct wire_
         .late = late_count || wire->context & FWPROF_CONTEXT_LATE,
         .delay = late_count && records->clock_hz > 0 ? records->late_ticks / records->clock_hz : 0,
     };
+    if (wanted)
+        stream_timing_pass(&records->timing, records->weight);
     if (sample.weight == 0) {
         records->timing.has_next = records->timing.last_is_plain = false;
         return STATUS_OK;
     }
+    if (sample.late && late_count <= 1 && was_held_up_by_recorder(records, wire->pc))
+        sample.late = false;
     uint32_t number = wire->context >> FWPROF_CONTEXT_TASK_SHIFT;
     enum status status =
         number ? stream_tasks_find(&records->tasks, records->sink, number, &sample.task, err)
@@ -201,6 +218,7 @@ enum status stream_records_settle(struct stream_records *records, struct error *
 {
     if (records->used_count == 0)
         return STATUS_OK;
+    stream_timing_pass(&records->timing, records->tallied);
     struct event_stamp stamp = stamp_next(records, records->tallied, false);
     enum status status = STATUS_OK;
     for (size_t i = 0; i < records->used_count; i++) {

@@ -1,6 +1,7 @@
 #include "decode/stream/timing.h"
 
 #include "fwprof_events_format.h"
+#include "fwprof_wire.h"
 
 #include <math.h>
 
@@ -8,11 +9,62 @@ enum {
     NARROW_BITS = 40,
     /* The dither then leaves their sum 2% in doubt. */
     FEWEST_INTERVALS = 200,
+    /* More at once are a loss or a group, whose own length leaves more doubt than the dither. */
+    MOST_FOLLOWED = 4096,
 };
 
 /* A longer interval, in periods, is a debugger's halt or a stop. */
 static const double longest_interval = 200;
 static const double tolerated_ratio = 1.2;
+
+static const double usual_error = 0.01;
+/* The target can measure most of the time for which its timer stands, but not the ends. */
+static const double pause_error = 0.05;
+
+static uint32_t seed_after(uint32_t seed, uint64_t periods)
+{
+    for (uint32_t factor = FWPROF_DITHER_MULTIPLIER; periods; periods /= 2, factor *= factor)
+        seed *= periods % 2 ? factor : 1;
+    return seed;
+}
+
+void stream_timing_set_seed(struct stream_timing *timing, uint32_t seed, uint32_t periods)
+{
+    timing->seed = seed_after(seed, periods);
+}
+
+void stream_timing_pass(struct stream_timing *timing, uint64_t expiries)
+{
+    if (!timing->seed || expiries > MOST_FOLLOWED) {
+        timing->seed = seed_after(timing->seed, expiries);
+        timing->unfollowed += (double)expiries;
+        return;
+    }
+    uint32_t seed = timing->seed;
+    int64_t sum = 0;
+    for (; expiries; expiries--) {
+        seed *= FWPROF_DITHER_MULTIPLIER;
+        sum += (int64_t)seed - INT32_MAX;
+    }
+    timing->seed = seed;
+    timing->surplus += (double)sum / UINT32_MAX;
+}
+
+void stream_timing_lose(struct stream_timing *timing, uint64_t expiries)
+{
+    stream_timing_pass(timing, expiries);
+    timing->unsampled += (double)expiries;
+    timing->longest_loss = fmax(timing->longest_loss, (double)expiries);
+}
+
+/* A period is drawn evenly from a range of one mean, so it has a variance of a twelfth. */
+double stream_timing_error(const struct stream_timing *timing, double rate, double paused)
+{
+    double periods = fmax(2 * sqrt(timing->unfollowed / 12), timing->longest_loss);
+    periods = fmax(periods, pause_error * paused * rate);
+    return timing->clock.hz == 0 && periods > 2 && periods / rate > usual_error ? periods / rate
+                                                                                : 0;
+}
 
 void stream_timing_read(struct stream_timing *timing, const uint32_t *record)
 {

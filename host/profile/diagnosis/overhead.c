@@ -100,16 +100,21 @@ enum status profile_warn_of_overhead(struct profile *profile, struct error *err)
      */
     if (overhead <= notable_overhead || meta->stopped_share > 0 || meta->unit != UNIT_SAMPLES)
         return STATUS_OK;
+    double of_events = profile->trace_events ? overhead - meta->unseen_overhead : 0;
     struct error advice;
     if (meta->has_calls) {
         error_write(&advice, "instrument fewer files, or leave small functions out");
+    } else if (of_events > meta->unseen_overhead) {
+        error_write(&advice, "%.1f%% went to recording and sending events, so record fewer",
+                    100 * of_events);
     } else if (meta->unseen_overhead > 0) {
         /* The samples were taken only in the time that the profiler left. */
         double achieved =
             (double)profile->total / profile_seconds(profile) / parallel_cores(profile);
         error_write(&advice, "a rate of %" PRIu64 " Hz would cost about %.0f%%",
-                    two_leading_digits(saturating_round(achieved * modest_overhead / overhead)),
-                    100 * modest_overhead);
+                    two_leading_digits(
+                        saturating_round(achieved * modest_overhead / (overhead - of_events))),
+                    100 * (modest_overhead + of_events));
     } else {
         error_write(&advice, "this method needs no runtime in the firmware");
     }

@@ -173,7 +173,11 @@ function fwprof_systick_handler
     bne 1b
     bx lr
 
-4:  negs r1, r1
+4:  ldr r2, [r0, #FROM_HEAD(SAMPLER_SEED)]  @ The C draws that period again.
+    ldr r3, =DITHER_INVERSE
+    muls r2, r3, r2
+    str r2, [r0, #FROM_HEAD(SAMPLER_SEED)]
+    negs r1, r1
     bic r1, #0xff000000
     b 9b
     .ltorg

@@ -1,7 +1,7 @@
 /*
  * For benchmarks: rounds of a task switch, an interrupt, a span and a 16-bit value, with no timer.
- * It prints the bytes that a pull wire took, or with RTT that channel. With BARE it only works out the arguments, and
- * with AWKWARD it has the longest names, ticks and values.
+ * It prints the bytes that a pull wire took, or with RTT that channel. With BARE it only works out
+ * the arguments, and with AWKWARD it has the longest names, ticks and values.
  */
 #include <stdio.h>
 
@@ -30,7 +30,7 @@
 #define STEPS(round) ((round) % 50 ? 1 : 20000)
 #else
 #define NAME(name) name
-#define VALUE(round) (uint16_t)((round) * 77)
+#define VALUE(round) (uint16_t)(77 * (round))
 #define STEPS(round) 3
 #endif
 
