@@ -40,7 +40,7 @@ static uint64_t add_part(struct tallies *tallies, struct map *index, uint64_t fi
                          const char *second, uint64_t weight)
 {
     uint32_t at = map_get(index, first, (uintptr_t)second);
-    if (at == MAP_NONE) {
+    if (at >= tallies->parts.count) {
         at = (uint32_t)tallies->parts.count;
         if (!vector_push(&tallies->parts, 0) || !map_put(index, first, (uintptr_t)second, at))
             return 0;
@@ -53,7 +53,7 @@ static bool add_charge(struct tallies *tallies, uint32_t rule, const struct char
 {
     uint64_t kind = map_pack(rule, charge->variant);
     uint32_t at = map_get(&tallies->index, kind, charge->cause.function);
-    if (at == MAP_NONE) {
+    if (at >= tallies->list.count) {
         at = (uint32_t)tallies->list.count;
         if (!vector_push(&tallies->list, ((struct tally){rule, {*charge}})) ||
             !map_put(&tallies->index, kind, charge->cause.function, at))
@@ -80,12 +80,9 @@ static bool add_charge(struct tallies *tallies, uint32_t rule, const struct char
 static bool tally_sample(struct tallies *tallies, const struct evidence *evidence,
                          const struct sample *sample)
 {
-    struct sample_context context = sample->context;
-    bool late = context.flags & SAMPLE_MASKED;
-    bool idle = context.flags & SAMPLE_ASLEEP ||
-                (!context.interrupt &&
-                 task_details_of(&evidence->profile->task_details, context.task).is_idle);
-    if (!sample->weight || idle || evidence->frames[sample->stack].in_profiler)
+    bool late = sample->context.flags & SAMPLE_MASKED;
+    if (!sample->weight || profile_is_idle(evidence->profile, sample->context) ||
+        evidence->frames[sample->stack].in_profiler)
         return true;
     const struct rule *rule;
     for (uint32_t i = 0; (rule = rule_at(i)) != NULL; i++) {

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static bool is_library_file(const char *file)
+bool evidence_is_library_file(const char *file)
 {
     static const char *const folders[] = {
         "/newlib/",   "/picolibc/",    "/libc/",   "/libm/",  "/libgcc/",       "/compiler-rt/",
@@ -32,7 +32,7 @@ static bool describe_functions(struct evidence *evidence)
         const struct function *function = &profile->functions.items[i];
         struct evidence_function *known = &evidence->functions[i];
         if (function->file != file)
-            in_library_file = (file = function->file) && is_library_file(file);
+            in_library_file = (file = function->file) && evidence_is_library_file(file);
         for (size_t j = 0; !known->owner && rule_at(j); j++)
             if (rule_at(j)->owns && rule_at(j)->owns(function))
                 known->owner = rule_at(j);

@@ -31,6 +31,9 @@ struct evidence {
 bool evidence_gather(struct evidence *evidence, const struct profile *profile);
 void evidence_free(struct evidence *evidence);
 
+/* Whether a source file is one of a toolchain's libraries. */
+bool evidence_is_library_file(const char *file);
+
 /* The line, at a place, of the function whose code holds it. */
 static inline const struct source_line *evidence_outer_line(const struct evidence *evidence,
                                                             const struct place *place)

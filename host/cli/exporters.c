@@ -9,10 +9,11 @@ extern const struct exporter exporter_callgrind;
 extern const struct exporter exporter_csv;
 extern const struct exporter exporter_html;
 extern const struct exporter exporter_trace;
+extern const struct exporter exporter_llvm_profile;
 
 static const struct exporter *const exporters[] = {
     &exporter_gmon, &exporter_pprof, &exporter_folded, &exporter_callgrind,
-    &exporter_csv,  &exporter_html,  &exporter_trace,
+    &exporter_csv,  &exporter_html,  &exporter_trace,  &exporter_llvm_profile,
 };
 
 const struct exporter *exporter_at(size_t index)

@@ -16,6 +16,9 @@ struct task_details {
     /* Each is 0 where unknown. The top is exclusive. */
     uint64_t stack_bottom;
     uint64_t stack_top;
+    /* The bytes at the bottom that still held the kernel's fill pattern when the capture ended. */
+    bool has_stack_unused;
+    uint32_t stack_unused;
 };
 
 /* A vector, by task number. It may end before the last task. */

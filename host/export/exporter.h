@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "profile/summary.h"
 
+struct image;
 struct sources;
 
 /* The options that only some formats can follow. */
@@ -14,6 +15,7 @@ enum export_feature {
     EXPORT_SPLIT_TASKS = 4,
     EXPORT_BASE = 8,
     EXPORT_SOURCE = 16,
+    EXPORT_ELF = 128,
     EXPORT_ONE_ELF = 256, /* No option: its addresses must all be of one firmware. */
 };
 
@@ -24,6 +26,9 @@ struct export_request {
     struct summary_options view;
     const struct profile *base; /* An older profile to compare with, or null. */
     struct sources *sources;    /* Null to leave the text of the source out. */
+    /* These two are given with EXPORT_ELF. The exporter may leave a warning in the second. */
+    struct image *image;
+    struct error *caveat;
 };
 
 struct exporter {

@@ -123,6 +123,11 @@ struct image_cache *image_unwind_cache(struct image *image)
     return &image->unwind_cache;
 }
 
+struct module *image_main_module(const struct image *image)
+{
+    return image->modules.items[0];
+}
+
 struct module *image_module_at(const struct image *image, uint64_t address)
 {
     for (size_t i = 0; i < image->modules.count; i++) {

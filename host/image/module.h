@@ -62,6 +62,7 @@ struct code_mark {
         MARK_DATA,
     } kind;
     const struct section *section; /* May be null. */
+    const char *file;              /* Of one that was a symbol, as in struct symbol. */
 };
 
 struct module {
@@ -90,6 +91,8 @@ struct module {
     struct cfi_tables *cfi;
 };
 
+/* That of the ELF that the image was opened with. Its offset is 0. */
+struct module *image_main_module(const struct image *image);
 /* The module that has code at an address of the image, or null. */
 struct module *image_module_at(const struct image *image, uint64_t address);
 

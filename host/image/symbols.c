@@ -42,9 +42,9 @@ static bool is_compiler_label(const char *name)
 }
 
 static bool add_mark(struct module *module, const struct section *section, uint64_t address,
-                     enum code_mark_kind kind)
+                     enum code_mark_kind kind, const char *file)
 {
-    return vector_push(&module->marks, ((struct code_mark){address, kind, section}));
+    return vector_push(&module->marks, ((struct code_mark){address, kind, section, file}));
 }
 
 static struct symbol describe(const struct symbol_reader *reader, const struct elf_symbol *entry,
@@ -92,14 +92,15 @@ static bool add_symbol(struct symbol_reader *reader, const struct elf_symbol *en
         return add_mark(module, section, entry->value,
                         name[1] == 'd'   ? MARK_DATA
                         : name[1] == 't' ? MARK_ODD_CODE
-                                         : MARK_CODE);
+                                         : MARK_CODE,
+                        reader->file);
 
     if (type == STT_FUNC && section) {
         /* Code that is to run from RAM is often put in a section that is marked as data. */
         section->code = true;
         uint64_t address = entry->value & module->code_mask;
-        if (!add_mark(module, section, address,
-                      address != entry->value ? MARK_ODD_CODE : MARK_CODE))
+        if (!add_mark(module, section, address, address != entry->value ? MARK_ODD_CODE : MARK_CODE,
+                      NULL))
             return false;
     }
     return vector_push(&module->symbols, describe(reader, entry, name, section));

@@ -156,6 +156,10 @@ static enum status merge_tasks(struct merger *merger, struct error *err)
             (*task != MAP_NONE || profile_add_task(merger->into, name, task, err) == STATUS_OK) &&
             map_put(known, (uintptr_t)name, nth, *task);
         struct task_details details = task_details_of(&part->task_details, (uint32_t)i);
+        struct task_details earlier = task_details_of(&merger->into->task_details, *task);
+        if (earlier.has_stack_unused &&
+            (!details.has_stack_unused || earlier.stack_unused < details.stack_unused))
+            details = earlier;
         if (fits && task_details_are_known(details))
             fits = task_details_set(&merger->into->task_details, *task, details);
     }

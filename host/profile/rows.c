@@ -152,7 +152,7 @@ uint32_t rows_task(struct summary *summary, struct sample_context context)
     if (context.flags & SAMPLE_ASLEEP)
         return named_row(summary, ROW_CONTEXT, ROW_SLEEP);
     if (context.interrupt || !context.task)
-        return named_row(summary, ROW_CONTEXT, context.interrupt ? "[interrupts]" : "[no task]");
+        return named_row(summary, ROW_CONTEXT, context.interrupt ? ROW_INTERRUPTS : ROW_NO_TASK);
     struct key key = {context.task, KEY_TASK, 0};
     if (find(summary, key) != MAP_NONE)
         return find(summary, key);
@@ -165,7 +165,8 @@ uint32_t rows_task(struct summary *summary, struct sample_context context)
     if (earlier > 0)
         name = make_name(summary, "%s #%" PRIu32, name, earlier + 1);
     struct row row = {ROW_CONTEXT, name,
-                      .task = task_details_of(&summary->profile->task_details, context.task)};
+                      .task = task_details_of(&summary->profile->task_details, context.task),
+                      .task_number = context.task};
     return find_or_add(summary, key, row);
 }
 

@@ -39,6 +39,8 @@ enum row_kind {
 #define ROW_SLEEP "[sleep]"
 #define ROW_MASKED "[masked]"
 #define ROW_CUT_SHORT "[cut short]"
+#define ROW_INTERRUPTS "[interrupts]"
+#define ROW_NO_TASK "[no task]"
 
 /* Its texts live as long as both the summary and the profile. */
 struct row {
@@ -53,8 +55,9 @@ struct row {
     uint64_t longest;
     uint32_t size;            /* Of a function's code; else 0. */
     bool too_short;           /* To be timed well. */
-    struct task_details task; /* Of a task. */
-    const char *handler;      /* Of an interrupt, its function; else null. */
+    struct task_details task; /* Of a task, as is the next. */
+    uint32_t task_number;
+    const char *handler; /* Of an interrupt, its function; else null. */
     bool is_core;
     uint8_t core;
     double idle; /* Of a core, the share of its own time; negative where unknown. */

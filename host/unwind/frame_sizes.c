@@ -20,6 +20,7 @@ struct walk {
     /* These wait until last: a call may never return, and then what follows is another path's. */
     VECTOR(struct path) after_calls;
     struct frame_size at_switch;
+    bool lost_sp;
     bool fits;
 };
 
@@ -58,6 +59,7 @@ static void note_sp(struct walk *walk, struct path *path)
         return;
     }
     path->size.is_exact = false;
+    walk->lost_sp = true;
     set_size(path, ask_table(walk, path->state.pc, path->size));
 }
 
@@ -158,6 +160,10 @@ bool frame_sizes_find(struct frame_sizes *sizes, struct module *module,
     for (uint64_t at = function->start; walk.fits && at < function->end; at += 2)
         if (!entry_at(&walk, at)->is_reached && module_decode(module, at, &instruction))
             explore(&walk, at, walk.at_switch);
+    /* Reset code that sets SP has no frame: that is where the stack begins. */
+    for (size_t i = 0; walk.lost_sp && function->start == module->reset_handler && i < sizes->count;
+         i++)
+        sizes->items[i] = (struct frame_size){0, true, true};
     vector_free(&walk.branches);
     vector_free(&walk.after_calls);
     return walk.fits;

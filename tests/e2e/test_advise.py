@@ -13,11 +13,10 @@ from support.emulation import exact, periodic, run
 from support.fwprof import (FIRMWARE, FIXTURES, ROOT, build_firmware, cached, column, digest,
                             fwprof, report, warnings)
 from support.process import output_of
+from support.workloads import CLANG
 
 ADVICE = FIRMWARE / "advice"
 EMULATED = [board for board in TESTED_BOARDS if board_settings(board).get("qemu_program")]
-CLANG = ["clang", "--target=thumbv7m-none-eabi", "-fshort-enums", "-g", "-ffunction-sections",
-         "-isystem", "/usr/lib/arm-none-eabi/include"]
 # The function that holds each slip, and the one that is to be named if that was inlined.
 SLIPS = {"soft-double": ["smooth"], "soft-float": ["convert", "to_millivolts"],
          "long-division": ["stamp"], "no-divider": ["average"], "bytewise-memory": ["clear"],

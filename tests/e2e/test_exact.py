@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import workloads
-from support.emulation import exact, run, stacks
+from support.emulation import exact, run, single_stepping, stacks
 from support.fwprof import (FIRMWARE, build_firmware, by_address, cached, column, fwprof, report,
                             shares)
 from support.statistics import share_margin
@@ -19,12 +19,6 @@ FAMILIES = ["mps2-an385", "microbit", "virt-rv32", "versatilepb", "ppce500", "ma
             "r2d"]
 ROUNDS = 20
 INTERRUPTED = {"profile": "sample", "options": ["--rate", 20000]}
-
-
-def single_stepping():
-    old = "-singlestep" in subprocess.check_output(["qemu-system-arm", "-help"], text=True)
-    return [*(["-singlestep"] if old else ["-accel", "tcg,one-insn-per-tb=on"]),
-            "-d", "exec,nochain", "-D", "steps.log"]
 
 
 def logged_addresses(path):

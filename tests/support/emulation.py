@@ -1,6 +1,7 @@
 """Runs firmware under QEMU, through fwprof."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 from support.fwprof import FWPROF, build_firmware, cached, digest, fwprof, report
@@ -23,6 +24,13 @@ def stacks(capture):
     lines = fwprof("export", "--format", "folded", "-o", "-", capture).stdout.splitlines()
     pairs = [line.rpartition(" ") for line in lines]
     return {tuple(stack.split(";")): int(weight) for stack, _, weight in pairs}
+
+
+def single_stepping(logged="exec"):
+    """QEMU's arguments for a log of every instruction, in steps.log."""
+    old = "-singlestep" in subprocess.check_output(["qemu-system-arm", "-help"], text=True)
+    return [*(["-singlestep"] if old else ["-accel", "tcg,one-insn-per-tb=on"]),
+            "-d", f"{logged},nochain", "-D", "steps.log"]
 
 
 def fwprof_in_background(*arguments, **options):

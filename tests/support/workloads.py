@@ -14,6 +14,8 @@ from support.fwprof import FIRMWARE, ROOT, build_firmware, cached, digest
 
 DUKTAPE = Path("/usr/share/duktape")
 STB = Path("/usr/include/stb")
+CLANG = ["clang", "--target=thumbv7m-none-eabi", "-mcpu=cortex-m3", "-fshort-enums", "-g",
+         "-ffunction-sections", "-fdata-sections", "-isystem", "/usr/lib/arm-none-eabi/include"]
 INSTRUMENTING = {"calls": ["-pg"], "timed": ["-finstrument-functions"]}
 
 
@@ -36,15 +38,23 @@ def library(source, board, profile, flags):
 
 
 def duktape(rounds=1, board="mps2-an385", profile="none", options=(), flags=(), extra=(),
-            link_flags=()):
-    """The JavaScript engine, with longjmp and deep recursion. The last two spare its library."""
+            link_flags=(), engine=None):
+    """The JavaScript engine, with longjmp and deep recursion. The last three spare its library."""
     example = ROOT / "examples" / "duktape"
     script = digest(example / "workload.js")
     return build_firmware(
-        example / "main.c", library(DUKTAPE / "duktape.c", board, profile, flags), *extra,
-        board=board, profile=profile, options=options,
+        example / "main.c", engine or library(DUKTAPE / "duktape.c", board, profile, flags),
+        *extra, board=board, profile=profile, options=options,
         flags=[*flags, f"-I{DUKTAPE}", f"-I{example}", f"-DROUNDS={rounds}", f"-DSCRIPT_{script}",
                *link_flags])
+
+
+def duktape_by_clang(*flags):
+    """The engine's object for mps2-an385, to pass to duktape as `engine`."""
+    command = [*CLANG, "-O2", "-fomit-frame-pointer", "-fdebug-info-for-profiling", *flags]
+    profiles = [Path(flag.partition("=")[2]) for flag in flags if "-sample-use=" in flag]
+    return cached("duktape.o", digest(*profiles, *command), lambda path: subprocess.run(
+        [*command, "-c", DUKTAPE / "duktape.c", "-o", path], check=True))
 
 
 def images(rounds=1, board="mps2-an385", profile="none", options=(), flags=()):

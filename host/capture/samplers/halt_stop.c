@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "target/memory_cache.h"
+#include "target/rtos/stack_fill.h"
 #include "target/rtos/tasks.h"
 
 enum {
@@ -14,6 +15,9 @@ struct halt_stop {
     const struct cpu_debug *debug;
     struct tasks *tasks;
     uint64_t ends[END_COUNT]; /* How many stacks ended in each way. */
+
+    VECTOR(uint32_t) bounded_tasks; /* Those that this core ran, and whose stacks are known. */
+    struct map is_bounded;
 
     struct registers registers;
     struct running_task task;
@@ -77,6 +81,13 @@ enum status halt_stop_close(struct halt_stop *stop, struct error *err)
     if (!stop)
         return STATUS_OK;
     enum status status = warn_of_short_stacks(stop, err);
+    struct sampling *sampling = stop->sampling;
+    if (status == STATUS_OK && stop->bounded_tasks.count && !sampling->target->link->broken &&
+        !sampling->target->exited)
+        status = stack_fill_read(sampling->target, sampling->sink, stop->bounded_tasks.items,
+                                 stop->bounded_tasks.count, err);
+    vector_free(&stop->bounded_tasks);
+    map_free(&stop->is_bounded);
     tasks_close(stop->tasks);
     free(stop);
     return status;
@@ -237,5 +248,10 @@ enum status halt_stop_add(struct halt_stop *stop, struct error *err)
     if (sampling->settings->stacks && add_stack(stop, &sample, waits, err) != STATUS_OK)
         return STATUS_FAILED;
     sample.task = stop->task.number;
+    if (task_details_of(sampling->sink->task_details, sample.task).stack_bottom &&
+        map_get(&stop->is_bounded, sample.task, 0) == MAP_NONE &&
+        !(vector_push(&stop->bounded_tasks, sample.task) &&
+          map_put(&stop->is_bounded, sample.task, 0, 1)))
+        return error_no_memory(err);
     return sink_sample(sampling->sink, sampling_stamp(sampling), &sample, err);
 }

@@ -1,7 +1,9 @@
 #include "base/text.h"
+#include "cli/capturing.h"
 #include "cli/console.h"
 #include "cli/exporters.h"
 #include "cli/loading.h"
+#include "image/image.h"
 #include "os/file.h"
 #include "os/terminal.h"
 #include "view/source.h"
@@ -12,6 +14,7 @@ static const struct {
 } feature_options[] = {
     {"by", EXPORT_BY},     {"inline", EXPORT_INLINE},     {"split-tasks", EXPORT_SPLIT_TASKS},
     {"base", EXPORT_BASE}, {"source-map", EXPORT_SOURCE}, {"no-source", EXPORT_SOURCE},
+    {"elf", EXPORT_ELF},   {"force", EXPORT_ELF},
 };
 
 static const char *format_name(size_t index)
@@ -84,6 +87,8 @@ static enum status write_file(const struct exporter *exporter, const struct expo
         return error_set(err, "there is nothing to export, so %s was not written", path);
     struct buffer content = {0};
     enum status status = exporter->write(&content, request, err);
+    if (status == STATUS_OK && request->caveat->text[0])
+        console_warning("%s", request->caveat->text);
     if (status == STATUS_OK)
         status = file_write(path, content.data, content.size, err);
     if (status == STATUS_OK && !output_is_standard(path) && file_info_of(path).regular)
@@ -103,6 +108,7 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     const struct exporter *exporter = NULL;
     struct profile *profile = NULL;
     struct profile *base = NULL;
+    struct image *image = NULL;
     struct sources sources = {0};
 
     enum status status = choose_exporter(arguments, path, &exporter, err);
@@ -111,10 +117,13 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     if (status == STATUS_OK)
         status = loading_read(arguments, arguments->operands.items, arguments->operands.count,
                               &profile, err);
-    if (status == STATUS_OK && file_is_same(path, profile->meta.firmware))
+    if (status == STATUS_OK && (file_is_same(path, profile->meta.firmware) ||
+                                file_is_same(path, arguments_text(arguments, "elf", ""))))
         status = error_usage(err, "%s is the firmware; name another output with -o", path);
     if (status == STATUS_OK && exporter->features & EXPORT_ONE_ELF)
         status = profile_need_one_firmware(profile, exporter->name, err);
+    if (status == STATUS_OK && exporter->features & EXPORT_ELF)
+        status = capturing_reopen_elf(arguments, profile, "", &image, err);
     if (status == STATUS_OK && base_path)
         status = loading_read(arguments, &base_path, 1, &base, err);
     if (status == STATUS_OK) {
@@ -126,10 +135,13 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
                      .task_roots = arguments_has(arguments, "split-tasks")},
             .base = base,
             .sources = arguments_has(arguments, "no-source") ? NULL : &sources,
+            .image = image,
+            .caveat = &(struct error){""},
         };
         status = write_file(exporter, &request, path, err);
     }
     sources_free(&sources);
+    image_close(image);
     profile_free(base);
     profile_free(profile);
     return status;
@@ -147,6 +159,8 @@ static const struct option options[] = {
     {"source-map", OPTION_TEXT, "FROM=TO",
      "Look under TO for the source files that were built under FROM (html).", .repeats = true},
     {"no-source", OPTION_FLAG, NULL, "Keep the text of your source out of the page (html)."},
+    {"elf", OPTION_PATH, "ELF", "The firmware, if it has moved since the capture (llvm-profile)."},
+    {"force", OPTION_FLAG, NULL, "Go on even if the capture is of another build (llvm-profile)."},
     {0},
 };
 
@@ -166,7 +180,8 @@ const struct command command_export = {
     .description =
         "Writes html, one page with a flame graph, tables and source that works offline; "
         "gmon, for gprof; pprof; folded stacks, for flamegraph.pl and speedscope; "
-        "callgrind, for KCachegrind; trace, the timeline for Perfetto; or csv.\n"
+        "callgrind, for KCachegrind; trace, the timeline for Perfetto; "
+        "llvm-profile, for Clang's -fprofile-sample-use; or csv.\n"
         "Several files are merged, and the default is " DEFAULT_PROFILE ". OUTPUT "
         "appears whole or not at all.",
     .max_operands = SIZE_MAX,

@@ -23,6 +23,7 @@ static const struct option options[] = {
     {"tree", OPTION_FLAG, NULL, "Show the call tree, from the outermost callers down."},
     {"bottom-up", OPTION_FLAG, NULL, "Show the tree from the hot functions up to their callers."},
     {"calls", OPTION_FLAG, NULL, "Show each function's callers and callees."},
+    {"deepest", OPTION_FLAG, NULL, "By task, and with the call path of each task's deepest stack."},
     {"sort", OPTION_CHOICE, "COLUMN", "The order of the rows.", .choices = sort_name},
     {"limit", OPTION_INTEGER, "N",
      "List at most N rows, or with 0, all. The default is a screenful on a terminal, else all.",
@@ -38,11 +39,17 @@ static bool wants_tree(const struct arguments *arguments)
     return arguments_has(arguments, "tree") || arguments_has(arguments, "bottom-up");
 }
 
+static enum grouping grouping_of(const struct arguments *arguments)
+{
+    return (enum grouping)arguments_choice(
+        arguments, "by", arguments_has(arguments, "deepest") ? BY_TASK : BY_FUNCTION);
+}
+
 /* A tree by task or core is the tree of functions below each. */
 static struct summary_options summary_options_of(const struct arguments *arguments)
 {
     struct summary_options wanted = {.inlined = arguments_has(arguments, "inline")};
-    wanted.by = (enum grouping)arguments_choice(arguments, "by", BY_FUNCTION);
+    wanted.by = grouping_of(arguments);
     if ((wanted.by == BY_TASK || wanted.by == BY_CORE) && wants_tree(arguments)) {
         wanted.task_roots = wanted.by == BY_TASK;
         wanted.core_roots = wanted.by == BY_CORE;
@@ -61,7 +68,7 @@ static enum status add_hints(const struct arguments *arguments, struct profile *
         return profile_warn(profile, err, "no-calls",
                             "the capture has no calls and no stacks; build the firmware with -pg "
                             "or -finstrument-functions, or record with --stacks");
-    size_t by = arguments_choice(arguments, "by", BY_FUNCTION);
+    enum grouping by = grouping_of(arguments);
     if (wants_tree(arguments) && !meta->has_stacks && by != BY_CORE)
         return profile_warn(profile, err, "no-stacks",
                             "the capture has no call stacks, so its tree is flat; record with "
@@ -71,7 +78,14 @@ static enum status add_hints(const struct arguments *arguments, struct profile *
         return profile_warn(profile, err, "no-lines",
                             "this capture timed whole calls, so each row is a whole function; for "
                             "lines and addresses, sample or use `run --exact`");
-    if (by == BY_TASK && profile->tasks.count == 1)
+    if (arguments_has(arguments, "deepest") && (!meta->has_stacks || !profile->has_traits))
+        return profile_warn(
+            profile, err, "no-stacks", "%s",
+            meta->has_stacks ? "the capture is from an earlier release, and lacks the sizes of "
+                               "frames; capture again"
+                             : "the capture has no call stacks to measure; record with --stacks, "
+                               "let the runtime copy stacks, or use `run --exact` without --flat");
+    if (by == BY_TASK && profile->tasks.count == 1 && !arguments_has(arguments, "deepest"))
         return profile_warn(profile, err, "no-tasks",
                             "the capture knows no tasks; link the runtime's RTOS adapter or call "
                             "its task hook, or use --method halt or `run --exact`");
@@ -90,6 +104,8 @@ static void append_text(struct buffer *out, const struct arguments *arguments,
         report_calls(out, report);
     else
         report_rows(out, report);
+    if (report->summary->options.by == BY_TASK)
+        report_stacks(out, report, arguments_has(arguments, "deepest"));
     report_maskers(out, report);
     findings_hint(out, report->summary->profile, &report->terminal);
     labels_free(&report->labels);
@@ -133,6 +149,9 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     (void)exit_status;
     if (wants_tree(arguments) && arguments_has(arguments, "calls"))
         return error_usage(err, "choose either a tree or --calls");
+    if (arguments_has(arguments, "deepest") &&
+        (grouping_of(arguments) != BY_TASK || wants_tree(arguments)))
+        return error_usage(err, "--deepest goes only with the table of --by task");
 
     struct profile *profile;
     struct summary summary = {0};

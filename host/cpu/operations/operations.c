@@ -292,7 +292,7 @@ struct operation cpu_operation(const struct cpu *cpu, const struct instruction *
             (instruction->left == CPU_NONE ? 0 : slot_bit((unsigned)instruction->left)) |
             (instruction->right == CPU_NONE ? 0 : slot_bit((unsigned)instruction->right));
 
-    bool copies_itself = instruction->adds && instruction->left == (int)instruction->sum &&
+    bool copies_itself = instruction->adds && operation.reads == slot_bit(instruction->sum) &&
                          instruction->right == CPU_NONE && !instruction->constant;
     operation.writes = instruction->loads | instruction->clobbers | instruction->points_there |
                        (instruction->adds && !copies_itself ? slot_bit(instruction->sum) : 0);

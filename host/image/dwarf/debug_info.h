@@ -33,6 +33,8 @@ struct scope {
 /* A compilation unit. */
 struct unit {
     const char *producer; /* The compiler, and perhaps its options; or null. */
+    const char *name;     /* Of its source file; may be null, as may the next. */
+    const char *folder;   /* That it was compiled in. */
     unsigned version;
     bool by_clang;
     bool lists_calls; /* Some function says that its calls have entries. Set only for Clang. */

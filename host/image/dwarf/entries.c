@@ -153,6 +153,8 @@ static void walk_unit(struct walk *walk, Dwarf_Die root)
 {
     struct unit *unit = &walk->debug->units.items[walk->unit.number];
     unit->producer = dwarf_text_of(walk->file, root, DW_AT_producer);
+    unit->name = dwarf_text_of(walk->file, root, DW_AT_name);
+    unit->folder = dwarf_text_of(walk->file, root, DW_AT_comp_dir);
     unit->by_clang = unit->producer && strstr(unit->producer, "clang ");
     uint64_t language = dwarf_number_of(walk->file, root, DW_AT_language);
     walk->plain_c = language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||

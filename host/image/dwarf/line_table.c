@@ -151,13 +151,17 @@ bool line_table_finish(struct line_table *table, const struct code_at_zero *zero
     return spans_flatten(&table->spans);
 }
 
-const struct line_row *line_table_find(const struct line_table *table, uint64_t address)
+const struct line_sequence *line_table_sequence_at(const struct line_table *table, uint64_t address)
 {
     uint32_t index = spans_find(&table->spans, address);
-    if (index == MAP_NONE)
+    return index == MAP_NONE ? NULL : &table->sequences.items[table->sequences.count - 1 - index];
+}
+
+const struct line_row *line_table_find(const struct line_table *table, uint64_t address)
+{
+    const struct line_sequence *sequence = line_table_sequence_at(table, address);
+    if (!sequence)
         return NULL;
-    const struct line_sequence *sequence =
-        &table->sequences.items[table->sequences.count - 1 - index];
     const struct line_row *rows = &table->rows.items[sequence->first];
     return &rows[count_up_to(rows, sequence->count, sizeof *rows, address) - 1];
 }

@@ -50,6 +50,9 @@ struct code_at_zero {
 
 /* Drops the sequences of discarded code, and indexes the rest. False when memory runs out. */
 bool line_table_finish(struct line_table *table, const struct code_at_zero *zero);
+/* Each is null where the table has no such code. */
+const struct line_sequence *line_table_sequence_at(const struct line_table *table,
+                                                   uint64_t address);
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
 void line_table_free(struct line_table *table);
 

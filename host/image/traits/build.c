@@ -39,9 +39,9 @@ static struct cursor attributes_of(const struct module *module, const char *sect
     return bytes;
 }
 
-static enum fpu_use arm_fpu_use(struct cursor bytes)
+/* Those that are numbers, by tag. */
+static void read_arm_attributes(struct cursor bytes, uint64_t values[TAG_ARM_COMPATIBILITY])
 {
-    uint64_t values[TAG_ARM_COMPATIBILITY] = {0};
     while (bytes.left && !bytes.failed) {
         uint64_t tag = cursor_varint(&bytes);
         if (tag == TAG_ARM_COMPATIBILITY)
@@ -52,6 +52,21 @@ static enum fpu_use arm_fpu_use(struct cursor bytes)
         else
             values[tag < TAG_ARM_COMPATIBILITY ? tag : 0] = cursor_varint(&bytes);
     }
+}
+
+bool module_has_thumb2(const struct module *module)
+{
+    uint64_t values[TAG_ARM_COMPATIBILITY] = {0};
+    read_arm_attributes(attributes_of(module, ".ARM.attributes"), values);
+    uint64_t architecture = values[TAG_ARM_ARCHITECTURE];
+    return architecture >= ARM_V7 && architecture != ARM_V6_M && architecture != ARM_V6S_M &&
+           architecture != ARM_V8_M_BASELINE;
+}
+
+static enum fpu_use arm_fpu_use(struct cursor bytes)
+{
+    uint64_t values[TAG_ARM_COMPATIBILITY] = {0};
+    read_arm_attributes(bytes, values);
     if (values[TAG_ARM_FPU])
         return values[TAG_ARM_FPU_USE] == ARM_SINGLE_PRECISION_ONLY ? FPU_SINGLE : FPU_DOUBLE;
     uint64_t architecture = values[TAG_ARM_ARCHITECTURE];

@@ -7,6 +7,7 @@
 
 /* build.c */
 enum fpu_use module_fpu_use(const struct module *module);
+bool module_has_thumb2(const struct module *module);
 /* TRAIT_BUILT_O0 or TRAIT_BUILT_OG; 0 where it is optimised, or DWARF does not tell. */
 unsigned module_optimisation_of(const struct module *module,
                                 const struct module_function *function);

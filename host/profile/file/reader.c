@@ -186,6 +186,19 @@ static enum status read_task_details(struct reader *reader, struct cursor *paylo
                                                                            : error_no_memory(err);
 }
 
+static enum status read_stack_fill(struct reader *reader, struct cursor *payload, struct error *err)
+{
+    (void)err;
+    struct task_details_list *list = &reader->profile->task_details;
+    uint32_t task = take_reference(reader, RECORD_TASKS, payload);
+    uint32_t unused = (uint32_t)cursor_varint(payload);
+    if (!payload->failed && task < list->count) {
+        list->items[task].has_stack_unused = true;
+        list->items[task].stack_unused = unused;
+    }
+    return STATUS_OK;
+}
+
 static enum status read_handler(struct reader *reader, struct cursor *payload, struct error *err)
 {
     uint64_t number = cursor_varint(payload);
@@ -265,6 +278,7 @@ static enum status read_record(struct reader *reader, unsigned kind, struct curs
         [RECORD_DELAYS] = read_delay,
         [RECORD_LABELS] = read_label,
         [RECORD_BUILD] = read_build,
+        [RECORD_STACK_FILL] = read_stack_fill,
         [RECORD_FUNCTION_TRAITS] = read_function_traits,
         [RECORD_PLACE_TRAITS] = read_place_traits,
     };

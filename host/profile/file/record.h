@@ -35,6 +35,7 @@ enum record_kind {
     RECORD_BUILD = 24,
     RECORD_FUNCTION_TRAITS = 25,
     RECORD_PLACE_TRAITS = 26,
+    RECORD_STACK_FILL = 27,
 };
 
 /* The flags of RECORD_TASK_DETAILS. */

@@ -188,6 +188,11 @@ static void put_contexts(struct profile_writer *writer, const struct profile *pr
             PUT_NUMBERS(entry(writer, RECORD_TASK_DETAILS), writer->task_details, flags,
                         (uint32_t)details.priority, details.stack_bottom, details.stack_top);
     }
+    /* These are read only as a capture ends. */
+    for (size_t i = 0; i < profile->task_details.count; i++)
+        if (profile->task_details.items[i].has_stack_unused)
+            PUT_NUMBERS(entry(writer, RECORD_STACK_FILL), i,
+                        profile->task_details.items[i].stack_unused);
     for (; writer->handlers < profile->handlers.count; writer->handlers++) {
         const struct interrupt_handler *handler = &profile->handlers.items[writer->handlers];
         if (!handler->name[0])

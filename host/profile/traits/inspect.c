@@ -125,9 +125,7 @@ enum status profile_inspect(struct profile *profile, struct image *image, uint8_
     vector_free(&inspector.loops.list);
     vector_free(&inspector.frames);
 
-    const struct image_range *code = image_code_range(image, 0);
-    const struct module *main = code ? image_module_at(image, code->start) : NULL;
-    enum fpu_use fpu = main ? module_fpu_use(main) : FPU_UNKNOWN;
+    enum fpu_use fpu = module_fpu_use(image_main_module(image));
     /* Space 0 comes first. Where cores differ, advice must hold for any. */
     profile->fpu = space == 0 || fpu == profile->fpu ? fpu : FPU_UNKNOWN;
     profile->has_traits |= first == 0;

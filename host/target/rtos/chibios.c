@@ -28,6 +28,7 @@ const struct kernel kernel_chibios = {
                 {"ch", "ch_system", "rlist.current"}},
     .signature = "chThdExit",
     .roots = {"__port_thread_start", "_port_thread_start"},
+    .stack_fill = 0x55555555,
     .control_block = "ch_thread",
     .members[TASK_NAME] = "name",
     .members[TASK_PRIORITY] = "realprio hdr.pqueue.prio prio",

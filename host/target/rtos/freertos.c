@@ -23,6 +23,7 @@ const struct kernel kernel_freertos = {
     /* The pointer is set as soon as a task is created, while main still runs. */
     .state = "xSchedulerRunning",
     .has_started = has_started,
+    .stack_fill = 0xa5a5a5a5,
     .control_block = "tskTaskControlBlock",
     .members[TASK_NAME] = "pcTaskName",
     .members[TASK_PRIORITY] = "uxBasePriority uxPriority",

@@ -60,6 +60,8 @@ struct kernel {
     const char *roots[KERNEL_MAX_ROOTS];
     struct kernel_irq_table irq_table; /* Optional. */
 
+    uint32_t stack_fill; /* The word that it may fill new stacks with, or 0. */
+
     const char *control_block; /* The structure's tag. */
     const char *members[TASK_MEMBER_COUNT];
     /* Corrects what the members gave, and tells the idle task. */

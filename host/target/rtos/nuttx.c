@@ -12,6 +12,7 @@ const struct kernel kernel_nuttx = {
     .current = {{"g_running_tasks"}},
     /* The last goes on as the idle task. */
     .roots = {"nxtask_start", "pthread_start", "nx_start"},
+    .stack_fill = 0xdeadbeef,
     .control_block = "tcb_s",
     .members[TASK_NAME] = "name",
     .members[TASK_PRIORITY] = "base_priority sched_priority",

@@ -17,6 +17,7 @@ const struct kernel kernel_rt_thread = {
                 {"_cpu", "rt_cpu", "current_thread"},
                 {"_cpus", "rt_cpu", "current_thread"}},
     .signature = "rt_system_scheduler_start",
+    .stack_fill = 0x23232323,
     .control_block = "rt_thread",
     .members[TASK_NAME] = "name parent.name",
     .members[TASK_PRIORITY] =

@@ -24,6 +24,7 @@ const struct kernel kernel_threadx = {
     .has_started = has_started,
     .idles_without_task = true,
     .roots = {"_tx_thread_shell_entry", "_tx_thread_schedule"},
+    .stack_fill = 0xefefefef,
     .control_block = "TX_THREAD_STRUCT",
     .members[TASK_NAME] = "tx_thread_name",
     .members[TASK_PRIORITY] = "tx_thread_user_priority tx_thread_priority",

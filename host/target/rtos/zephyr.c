@@ -33,6 +33,7 @@ const struct kernel kernel_zephyr = {
     .signature = "z_idle_threads",
     .roots = {"z_thread_entry"},
     .irq_table = {"_sw_isr_table", .words = 2, .handler = 1},
+    .stack_fill = 0xaaaaaaaa,
     .control_block = "k_thread",
     .members[TASK_NAME] = "name",
     .members[TASK_PRIORITY] = "base.prio",

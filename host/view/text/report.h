@@ -6,6 +6,8 @@
 #include "view/labels.h"
 #include "view/text/table.h"
 
+struct stack_uses;
+
 struct report {
     const struct summary *summary;
     struct terminal terminal;
@@ -30,9 +32,11 @@ void report_heading(struct buffer *out, const struct profile *profile,
 void report_losses(struct buffer *out, const struct capture_metadata *meta);
 
 void report_rows(struct buffer *out, const struct report *report);
-/* Takes the summary's own tree, or with `inverted`, the result of tree_invert. */
 /* Appends nothing where no sample came late, or the capture does not say why. */
 void report_maskers(struct buffer *out, const struct report *report);
+/* Of a summary by task. Appends nothing where the capture knows nothing of stacks. */
+void report_stacks(struct buffer *out, const struct report *report, bool with_paths);
+/* Takes the summary's own tree, or with `inverted`, the result of tree_invert. */
 void report_tree(struct buffer *out, const struct report *report, const struct tree *tree,
                  bool inverted);
 /* Each function between its callers and its callees. */
@@ -46,6 +50,9 @@ void report_json_facts(struct buffer *out, const struct profile *profile);
 
 /* For the views above. */
 
+/* The members of a task's row that tell of its stack. */
+void report_json_stack(struct buffer *out, const struct profile *profile,
+                       const struct stack_uses *uses, const struct row *row);
 /* The rows to list, in order, as an array to free; null without memory. */
 uint32_t *report_listed_rows(const struct report *report, size_t *count);
 /* The least weight that `min_percent` lets through. */

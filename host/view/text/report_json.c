@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "profile/diagnosis/masking.h"
 #include "profile/diagnosis/overhead.h"
+#include "profile/traits/stack_use.h"
 #include "view/json.h"
 
 enum {
@@ -77,7 +78,8 @@ static void append_task(struct buffer *out, const struct task_details *task)
     json_flag(out, "is_idle", task->is_idle);
 }
 
-static void append_row(struct buffer *out, const struct summary *summary, uint32_t index)
+static void append_row(struct buffer *out, const struct summary *summary,
+                       const struct stack_uses *stacks, uint32_t index)
 {
     const struct profile *profile = summary->profile;
     const struct row *row = &summary->rows.items[index];
@@ -92,8 +94,10 @@ static void append_row(struct buffer *out, const struct summary *summary, uint32
         json_text(out, "function", row->name); /* Code with no line has its function's row. */
     if (summary->options.by == BY_CONTEXT)
         json_text(out, "handler", row->handler);
-    if (summary->options.by == BY_TASK)
+    if (summary->options.by == BY_TASK) {
         append_task(out, &row->task);
+        report_json_stack(out, profile, stacks, row);
+    }
     if (row->is_core) {
         json_count(out, "core", row->core, true);
         json_real(out, "idle", row->idle, row->idle >= 0);
@@ -182,11 +186,14 @@ void report_json(struct buffer *out, const struct summary *summary, const struct
     json_text(out, "by", grouping_name(summary->options.by));
     json_text(out, "totals", totals_names[summary->totals]);
 
+    struct stack_uses stacks = {0};
+    out->failed |= summary->options.by == BY_TASK && !stack_uses_find(&stacks, summary->profile);
     json_open(out, "rows", '[');
     for (uint32_t i = 0; i < summary->order.count; i++) {
         positions[summary->order.items[i]] = i;
-        append_row(out, summary, summary->order.items[i]);
+        append_row(out, summary, &stacks, summary->order.items[i]);
     }
+    stack_uses_free(&stacks);
     buffer_u8(out, ']');
     append_maskers(out, summary->profile);
     if (with_edges)

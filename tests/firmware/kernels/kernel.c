@@ -110,6 +110,11 @@ int main(void)
 {
     for (unsigned i = 0; i < TASKS; i++) {
         void (*start)(void) = tasks[i].entry;
+#ifdef FILL
+        /* All below one word of MARKS keeps the pattern. */
+        for (unsigned word = 0; word < ((const unsigned[]){MARKS})[i]; word++)
+            stacks[i][word] = FILL;
+#endif
 #ifdef TRAMPOLINE
         start = (void (*)(void))TRAMPOLINE;
 #endif
