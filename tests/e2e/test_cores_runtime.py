@@ -19,7 +19,6 @@ from support.statistics import share_margin
 ARM, RISCV = TWO_CORE_BOARDS
 
 
-
 def assert_both_split(*capture):
     for core, expected in enumerate(SPLITS):
         weights = column(report(*capture, "--core", core))
@@ -111,17 +110,19 @@ def test_a_span_that_moves_to_another_core_keeps_its_true_length():
         assert rows[f"{task} pass"]["wall"]["mean"] == pytest.approx(0.003, rel=0.15)
 
 
-def second_core_begins():
-    drawn = json.loads(fwprof("timeline", "--by", "core", "--step", "2ms", "--json").stdout)
-    return min(part["start"] for part in drawn["slices"] if "core 1" in part["shares"])
-
-
-@pytest.mark.parametrize("board", TWO_CORE_BOARDS)
-def test_a_core_that_starts_later_lies_later_in_the_timeline(board):
-    elf = build_firmware("cores/staggered.c", board=board, profile="sample")
-    run(elf, board=board)
-    assert second_core_begins() == pytest.approx(0.4, abs=0.01)
-    assert report()["seconds"] == pytest.approx(0.6, abs=0.02)
+@pytest.mark.parametrize("board, profile", [(ARM, "sample"), (RISCV, "sample"), (ARM, "trace")])
+def test_a_core_that_starts_later_lies_later_in_the_timeline_in_each_run(board, profile):
+    elf = build_firmware("cores/staggered.c", board=board, profile=profile)
+    run(elf, "--save-stream", "saved", board=board)
+    once = report()["seconds"]
+    Path("twice").write_bytes(2 * Path("saved").read_bytes())
+    fwprof("import", elf, "twice")
+    drawn = json.loads(fwprof("timeline", "--by", "core", "--step", "5ms", "--json").stdout)
+    runs = [part["start"] for part in drawn["slices"] if "core 1" in part["shares"]]
+    assert once == pytest.approx(0.6, abs=0.02)
+    assert report()["seconds"] == pytest.approx(2 * once, abs=0.01)
+    assert min(runs) == pytest.approx(0.4, abs=0.015)
+    assert min(time for time in runs if time > once + 0.02) == pytest.approx(once + 0.4, abs=0.015)
 
 
 @pytest.mark.parametrize("board", TWO_CORE_BOARDS)

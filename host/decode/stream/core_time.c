@@ -7,13 +7,21 @@
 /* The longest that a core keeps its samples before it sends them, on a wire that keeps up. */
 static const double longest_lag = 1;
 
-static double start_of(const struct core_time *time, const struct sink *sink,
-                       const struct frame *header)
+/* The second of the capture at which a run with no events began. */
+static double beginning_of(const struct core_time *time, const struct sink *sink,
+                           const struct frame *header)
 {
+    struct shared_time *shared = time->shared;
     double now = sink_seconds(sink->whole);
-    if (!time->shared || time->shared->joined_late)
-        return now;
-    return fmin(header->words[FWPROF_HEADER_STARTED_AFTER] * 1e-3, now + longest_lag);
+    if (!shared)
+        return time->has_begun ? 0 : now;
+    uint32_t delay = header->words[FWPROF_HEADER_STARTED_AFTER];
+    if (time->has_begun && delay == 0) {
+        /* It is the first core to start again, and the others will count from now. */
+        shared->offset = now;
+        shared->joined_late = false;
+    }
+    return shared->joined_late ? now : fmin(shared->offset + delay * 1e-3, now + longest_lag);
 }
 
 static void take_origin(const struct shared_time *shared, struct event_clock *clock)
@@ -53,8 +61,8 @@ void core_time_begin_run(struct core_time *time, struct sink *sink, struct event
     else if (is_first)
         event_clock_extend(clock, 0, FWPROF_PACKET_TIME_BITS);
 
-    if (sink->whole && !time->has_begun && is_first && !shares_clock) {
-        time->start = start_of(time, sink, header);
+    if (sink->whole && is_first && !shares_clock) {
+        time->start = fmax(time->start, beginning_of(time, sink, header) - sink_seconds(sink));
         cores_set_start(sink, time->start);
     }
     if (time->shared && !time->has_begun)

@@ -15,7 +15,8 @@
 #define TRACE .transport = &fwprof_pull, .events = &fwprof_events
 
 static uint32_t memory[2][512];
-static const struct fwprof_clock other_clock = {.counter = &BOARD_SHARED_COUNTER, .hz = 1};
+static volatile uint32_t other_counter;
+static const struct fwprof_clock other_clock = {.counter = &other_counter, .hz = 1};
 
 static void second(void)
 {
