@@ -92,9 +92,13 @@ def test_a_cubemx_project_with_no_spare_timer_says_so():
     assert status and "finds no spare timer" in printed
 
 
-def test_a_cubemx_cmake_project_takes_a_timer_that_it_leaves_spare():
+def test_a_cubemx_cmake_project_takes_a_spare_timer_and_its_kernel_finds_the_hooks():
     used_timers("TIM7", "TIM5")
+    Path("tasks.c").write_text('#include "fwprof_freertos.h"\n')
     status, printed = cmake_project(CUBE, linker_script(0x08000000), f"""
+add_library(stm32cubemx INTERFACE)
+add_library(FreeRTOS OBJECT tasks.c)
+target_link_libraries(FreeRTOS stm32cubemx)
 add_executable(app {SDKS}/cube/main.c)
 fwprof_add_runtime(app AUTOSTART)""")
     assert status == 0, printed

@@ -6,6 +6,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { ConsoleLogger, LogLevel, Simulator } from "rp2040js";
 
 const FLASH = 0x10000000;
+const TIMER_PAGE = 0x40054;
 const CYCLE_NANOSECONDS = 8;
 const LIMIT_NANOSECONDS = 5e9;
 
@@ -17,6 +18,13 @@ rp2040.logger = new ConsoleLogger(LogLevel.Error);
 rp2040.flash.set(readFileSync(image));
 core.VTOR = FLASH;
 core.reset();
+
+// The model rounds an alarm's wait down, so it rings a microsecond before the count reaches it. The
+// runtime would then take its slow path for every sample, which on a chip it does not.
+for (const { clockAlarm } of rp2040.peripherals[TIMER_PAGE].alarms) {
+  const schedule = clockAlarm.schedule.bind(clockAlarm);
+  clockAlarm.schedule = (wait) => schedule(wait + ((1000 - (clock.nanos % 1000)) % 1000));
+}
 
 let instructions = 0;
 while (core.PC !== end && clock.nanos < LIMIT_NANOSECONDS) {
