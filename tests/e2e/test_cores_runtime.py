@@ -12,7 +12,8 @@ from support.boards import TWO_CORE_BOARDS
 from support.cores import SPLITS, TASKS, assert_tasks_move_between_cores, split
 from support.emulation import exact, run, stacks
 from support.events import timed
-from support.fwprof import FIRMWARE, ROOT, build_firmware, column, fwprof, report, shares, warnings
+from support.fwprof import (FIRMWARE, FIXTURES, ROOT, build_firmware, column, fwprof, report,
+                            shares, warnings)
 from support.recording import tcp_server
 from support.statistics import share_margin
 
@@ -186,6 +187,13 @@ def test_two_programs_at_the_same_addresses_on_two_wires():
     function = max(alone[1], key=alone[1].get)
     assert "two_callers.c" in fwprof("annotate", function, "--core", 1).stdout
     fwprof("export", "-o", "both.pprof")
+
+
+def test_the_fixture_of_two_cores_reads_as_it_always_did():
+    fwprof("import", FIXTURES / "stream-v2-cores.elf", FIXTURES / "stream-v2-cores.bin")
+    assert [core["total"] for core in report()["cores"]] == [131, 128]
+    assert column(report("--core", 0))["first_sixty"] == 74
+    assert column(report("--core", 1))["second_sixty"] == 79
 
 
 def test_what_several_cores_cannot_share_is_refused():
