@@ -169,7 +169,9 @@ static bool take_firmware(struct cursor *payload, struct profile *profile,
 {
     size_t size = (size_t)cursor_varint(payload);
     const uint8_t *bytes = cursor_take(payload, size);
-    struct cursor value = cursor_over(bytes, bytes ? size : 0, false);
+    if (!bytes)
+        return true;
+    struct cursor value = cursor_over(bytes, size, false);
     struct core_firmware firmware = {cursor_u8(&value)};
     firmware.space = cursor_u8(&value);
     firmware.cpu = record_take_text(&value, profile);
