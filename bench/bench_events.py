@@ -105,7 +105,9 @@ def print_import() -> None:
         costs = [cost_of([FWPROF, *words], repeats=1)
                  for words in [["import", elf, "long.bin"], ["report"], ["latency"]]]
         events = runs * LONG_EVENTS
-        assert f"{events:,} events" in fwprof("report").stdout
+        heading = fwprof("report").stdout
+        # The count there has the profiler's own interrupts too.
+        assert int(re.findall(r"([\d,]+) events", heading)[0].replace(",", "")) >= events
         rows.append([f"{events:,}", *(f"{each.cpu_seconds:.2f} s" for each in costs),
                      f"{events / (costs[0].cpu_seconds + costs[1].cpu_seconds) / 1e6:.0f}", "10",
                      f"{max(each.peak_megabytes for each in costs):.0f} MB",

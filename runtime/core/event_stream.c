@@ -8,12 +8,13 @@
 #define LARGEST_PACKET 244u
 #define SMALLEST_PACKET 30u
 #define FEWEST_PACKETS 5u
+/* Names are repeated after so many, and each second. */
 #define RENEWAL_WORDS 8192
 #define TIME_RECORD_WORDS 3u
 #define NARROWEST_CLOCK 8u
 /* Longer than a tick of a 32 kHz clock takes on any CPU. */
 #define CLOCK_CHECK_READS 200000u
-/* A packet waits for an eighth of a second at most, and names are repeated each second. */
+/* A packet waits for an eighth of a second at most. */
 #define WAITING_SHIFT 3
 /* Where both wait for the wire, samples get one frame in so many. */
 #define FRAMES_PER_TURN 4u
@@ -145,13 +146,17 @@ FWPROF_SMALL uint64_t fwprof_events_poll(void)
     if (flight)
         flight->admit(0);
     uint64_t time = fwprof_recorder_time();
-    if (time == FWPROF_NO_TIME ||
-        (uint32_t)time - packets->since < fwprof_sampler.time_base >> WAITING_SHIFT)
+    if (time == FWPROF_NO_TIME)
+        return time;
+    if (!flight && (uint32_t)time - packets->renewed >= fwprof_sampler.time_base) {
+        packets->renewed = (uint32_t)time;
+        packets->until_renewal = 0;
+    }
+    if ((uint32_t)time - packets->since < fwprof_sampler.time_base >> WAITING_SHIFT)
         return time;
     if (flight) {
         flight->freeze();
     } else if (packets->closed == packets->sent) {
-        packets->until_renewal -= RENEWAL_WORDS >> WAITING_SHIFT;
         fwprof_recorder_close();
         fwprof_note_time();
     }

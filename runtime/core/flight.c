@@ -33,6 +33,7 @@ FWPROF_SMALL static void rearm(struct fwprof_packets_state *packets)
     header->tail = header->head = 0;
     flight.drop_samples = true;
     packets->until_renewal = 0;
+    packets->lost = 0;
     header->state = 0;
 }
 

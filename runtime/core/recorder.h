@@ -111,7 +111,8 @@ struct fwprof_packets_state {
     volatile uint32_t sent;
     volatile uint32_t lost;
     uint32_t told_lost;
-    uint32_t since; /* The time of the last packet, or of a trigger. */
+    uint32_t since;   /* The time of the last packet, or of a trigger. */
+    uint32_t renewed; /* When names were last due by the time. */
     int32_t until_renewal;
 
     uint32_t *first;

@@ -196,6 +196,15 @@ def test_a_late_join_keeps_one_clock():
         [time for time, _, _ in clean.samples[-50:]], abs=2e-9)
 
 
+def test_what_waited_for_a_late_reader_is_left_out():
+    played("joined_late")
+    capture = imported(situation("joined_late"), Path("fwprof.stream").read_bytes()[10:])
+    counts = values(capture, "count")
+    assert 2000 < counts[0] and counts == list(range(counts[0], 5000)) and len(counts) > 1000
+    assert capture.samples[0][0] == 0 and capture.events[-1][0] < 1.7
+    assert "dropped-events" not in warnings(report())
+
+
 def test_after_a_reset_time_goes_on():
     elf, data, clean = long_stream()
     capture = imported(elf, stream.join(stream.parse(data)[:100]) + data)
@@ -215,6 +224,7 @@ def test_durations_agree_with_the_emulator_s_within_the_events_own_cost():
     """The firmware has no word of its interrupt; and the truth is of a build with no events."""
     run(build_firmware("events/handlers.cpp", profile="trace", options=["--rate", 100]))
     measured = latencies()
+    assert report()["overhead"] < 0.02
     run(build_firmware("events/handlers.cpp", flags=["-DFWPROF_DISABLE"]), "--exact", "--trace")
     true = latencies()
     interrupt = next(key for key in true if key[0] == "interrupt")

@@ -12,6 +12,7 @@ struct event_clock {
     double latest; /* Of all the times that have been given out. */
 
     bool has_origin;
+    bool awaits_sample; /* What waited for the host is old; the first fresh sample is the origin. */
     bool has_upper_bits; /* A time of full width has come, and has set `bias`. */
     uint64_t origin;
     uint64_t bias; /* The target's ticks less ours. */

@@ -169,7 +169,7 @@ static bool move_to(struct packet_reader *reader, uint64_t ticks)
     struct event_clock *clock = reader->clock;
     double since = event_clock_since_origin(clock, ticks);
     double time = clock->offset + since;
-    if (since < 0 || (time > clock->latest && sink_room(reader->sink) == 0))
+    if (since < 0 || clock->awaits_sample || (time > clock->latest && sink_room(reader->sink) == 0))
         return false;
     if (time > reader->time)
         reader->time = time;
@@ -219,10 +219,12 @@ static enum status read_events(struct packet_reader *reader, const uint8_t *data
         } else {
             ticks += field;
             high_operand = 0;
-            if (move_to(reader, ticks))
+            if (move_to(reader, ticks)) {
+                reader->is_early = false;
                 status = read_event(reader, tag, operand, err);
-            else if (sink_room(reader->sink))
+            } else if (sink_room(reader->sink)) {
                 status = tell_gap(reader, TRACE_GAP, 0, err);
+            }
         }
     }
     return status;
@@ -238,7 +240,9 @@ static enum status follow(struct packet_reader *reader, const uint32_t *head, st
     bool follows =
         reader->has_packet ? serial == (uint16_t)(reader->serial + 1) && !reader->is_cut : is_first;
     uint32_t dropped = head[FWPROF_PACKET_LOST] - reader->lost;
-    if ((!reader->has_packet && !is_first) || dropped > INT32_MAX)
+    if (!reader->has_packet)
+        reader->is_early = !is_first || reader->clock->awaits_sample;
+    if (reader->is_early || dropped > INT32_MAX)
         dropped = 0;
     if (definitions != reader->definitions || !reader->has_packet) {
         memset(reader->slots, 0, sizeof reader->slots);

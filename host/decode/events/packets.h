@@ -29,6 +29,7 @@ struct packet_reader {
     uint16_t definitions;
     uint32_t lost;
     bool is_cut;       /* It was. */
+    bool is_early;     /* No event has been in the capture yet, so drops were before it. */
     bool is_following; /* The slots are the target's. */
     struct event_slot slots[FWPROF_SLOTS];
 

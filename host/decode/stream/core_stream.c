@@ -195,6 +195,7 @@ static enum status begin_run(struct core_stream *stream, const struct frame *hea
     stream->catching_up = !first && header->words[FWPROF_HEADER_OVERFLOWED];
     if (stream->catching_up)
         records->skip = header->words[FWPROF_HEADER_BACKLOG];
+    clock->awaits_sample = stream->catching_up && !clock->has_origin;
     if (first || stream->catching_up)
         stream->held_count = 0;
     stream->next_sequence = stream->held_count ? stream->held[0].sequence : header->sequence;

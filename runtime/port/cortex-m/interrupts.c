@@ -8,7 +8,8 @@
 
 const volatile uint32_t *fwprof_wrapped_handlers;
 
-FWPROF_NO_HOOKS static void fwprof_recorded_interrupt(void)
+/* With the prefix, the host would count the handlers that it calls as the profiler's time. */
+FWPROF_NO_HOOKS static void recorded_interrupt(void)
 {
     unsigned number = fwprof_port_interrupt();
     (fwprof_event_interrupt_enter)(number);
@@ -23,7 +24,7 @@ FWPROF_SMALL void(fwprof_record_interrupts)(uint32_t *vectors, size_t count, int
     const volatile uint32_t *handlers = (const volatile uint32_t *)VECTOR_TABLE;
     for (size_t number = 0; number < count; number++) {
         bool stays = number < SYSTICK || (int)number == FIRST_IRQ + except;
-        vectors[number] = stays ? handlers[number] : (uint32_t)fwprof_recorded_interrupt;
+        vectors[number] = stays ? handlers[number] : (uint32_t)recorded_interrupt;
     }
     fwprof_wrapped_handlers = handlers;
     __asm__ volatile("dsb" ::: "memory");

@@ -26,6 +26,8 @@ static inline void play_round(uint32_t round)
     struct fwprof_task *task = &tasks[round % 3];
     for (unsigned i = 0; i < 3; i++) {
         tasks[i].name = names[i];
+        tasks[i].stack_size = 1024;
+        tasks[i].stack = (const void *)((uintptr_t)board_stack_top - tasks[i].stack_size);
         tasks[i].priority = (int16_t)(1 - (int)i);
     }
     tasks[2].is_idle = true;

@@ -101,6 +101,19 @@ void neglected(void)
     }
 }
 
+/* Nobody reads for the first second. */
+void joined_late(void)
+{
+    config.memory_size = 2048;
+    start();
+    for (uint32_t count = 0; count < 5000; count++) {
+        FWPROF_VALUE("count", count);
+        major(TURNS_PER_MILLISECOND / 2);
+        if (count > 2000)
+            serve_wire();
+    }
+}
+
 void with_a_pause(void)
 {
     start();
