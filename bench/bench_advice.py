@@ -73,9 +73,9 @@ def placement_rows() -> list[list[str]]:
         chosen, early = ({function["name"] for function in result[key]}
                          for key in ("functions", "left_out"))
         movable = [row | {"size": 0} if row["name"] in early else row for row in rows]
+        held = sum(row["self"] for row in rows if row["name"] in chosen)
         columns.append([
-            share_in_ram("fast.fwprof"),
-            sum(row["self"] for row in rows if row["name"] in chosen) / report("exact.fwprof")["total"],
+            share_in_ram("fast.fwprof"), held / sum(row["self"] for row in rows),
             best_share(movable, size - result["veneer_bytes"]), best_share(rows, size),
             hottest_first(rows, size)])
     names = ["`place`, linked and run; the veneers' own instructions count",
@@ -92,8 +92,9 @@ def guided_row() -> list[str]:
     guided = duktape_by_clang("-fprofile-sample-use=duktape.prof", "-fprofile-sample-accurate")
     before, after = (exact(duktape(3, engine=engine), "--flat")["total"]
                      for engine in (plain, guided))
-    sizes = [int(subprocess.check_output(["size", engine]).split()[6]) for engine in (plain, guided)]
-    return [f"{report()['total']:,}", f"{after / before - 1:+.1%}", f"{sizes[1] / sizes[0] - 1:+.1%}",
+    large, small = (int(subprocess.check_output(["size", engine]).split()[6])
+                    for engine in (plain, guided))
+    return [f"{report()['total']:,}", f"{after / before - 1:+.1%}", f"{small / large - 1:+.1%}",
             "-6%, in no more code"]
 
 

@@ -9,8 +9,8 @@
 bool evidence_is_library_file(const char *file)
 {
     static const char *const folders[] = {
-        "/newlib/",   "/picolibc/",    "/libc/",   "/libm/",  "/libgcc/",       "/compiler-rt/",
-        "/libstdc++", "/include/c++/", "/libcxx/", "/rustc/", "/library/core/",
+        "/libgloss/", "/libc/",        "/libm/",   "/libgcc/", "/compiler-rt/",
+        "/libstdc++", "/include/c++/", "/libcxx/", "/rustc/",  "/library/core/",
     };
     for (size_t i = 0; i < ARRAY_COUNT(folders); i++)
         if (strstr(file, folders[i]))

@@ -136,7 +136,7 @@ def test_polling_is_told_from_work(board, level):
     exact(elf, board=board)
     lines = source.read_text().splitlines()
     symbols = re.findall(r"^(\w+) (\w+) T ((?:polls|works)_\w+)$", output_of("nm", "-S", elf), re.M)
-    assert len(symbols) == 13
+    assert len(symbols) == 14
     for start, size, name in symbols:
         start = int(start, 16) & 0xfffffffe
         found = [(finding["function"], finding["line"])

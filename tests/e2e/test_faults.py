@@ -14,7 +14,8 @@ from support import capture_file
 from support.boards import gdb_stub
 from support.capture_file import Capture, flat, record
 from support.emulation import fwprof_in_background, run
-from support.fwprof import BUILD, build_firmware, column, fwprof, report, wait_until, warnings
+from support.fwprof import (BUILD, FIRMWARE, build_firmware, column, fwprof, report, wait_until,
+                            warnings)
 from support.process import output_of
 from support.sim import Chip, OpenOcd, assert_workload_shares, workload
 from support.swo import pc_packet
@@ -184,6 +185,20 @@ def test_each_allocation_of_a_view_can_fail(line):
          .sample(["main", "f@y.c"], 300, interrupt=15).call("main", "f", 3).save(name))
     flat({"f": 500}).call("main", "f", 3).call("f", "main", 1).save("counted")
     fail_each_allocation(*line.split())
+
+
+@pytest.mark.parametrize("line, step", [
+    ("advise", 1), ("report --deepest", 1), ("report --by task --json", 1),
+    ("advise --elf app.elf", 7), ("place --size 512 --exclude main -o fast.cmake", 7),
+    ("export --format llvm-profile -o -", 7)])
+def test_each_allocation_of_advice_can_fail(line, step):
+    output_of(*GCC, "-O2", "-g", "-ffunction-sections", "-nostdlib", "-Wl,-e,main,-Ttext=0x1000",
+              FIRMWARE / "advice" / "loops.c", "-o", "app.elf")
+    code = code_of("app.elf")
+    Path("stacks").write_text("".join(f"#0  {at:#x} in f ()\n#1  {code[-1]:#x} in main ()\n"
+                                      for at in code))
+    fwprof("import", "app.elf", "stacks")
+    fail_each_allocation(*line.split(), step=step)
 
 
 def test_each_allocation_of_an_import_can_fail():

@@ -95,7 +95,7 @@ def test_the_runtime_s_stack_samples_give_a_lower_bound():
 @pytest.mark.parametrize("like, fill", [("freertos", 0xa5a5a5a5), ("zephyr", 0xaaaaaaaa),
                                         ("rt_thread_4", 0x23232323), ("nuttx", 0xdeadbeef)])
 def test_a_debugger_reads_the_fill_pattern(like, fill):
-    """The stand-in fills only a part of each stack, as if calls that no sample saw used the rest."""
+    """The stand-in fills only a part of each stack, as if unseen calls had used the rest."""
     elf = kernel(f"-DLIKE_{like}", "-DTURNS=100", f"-DFILL={fill:#x}", "-DMARKS=100,0,130")
     with Chip(elf, semihosting=1) as chip:
         chip.run(100000)

@@ -6,6 +6,7 @@
 #include "profile/file/file.h"
 #include "profile/file/record.h"
 #include "profile/merge.h"
+#include "view/advice/findings.h"
 #include "view/text/report.h"
 #include "view/text/timeline.h"
 
@@ -24,6 +25,8 @@ static void show(const struct profile *profile, size_t choice)
         report_rows(&out, &report);
         report_tree(&out, &report, &inverted, true);
         report_calls(&out, &report);
+        report_stacks(&out, &report, true);
+        findings_hint(&out, profile, &report.terminal);
         report_json(&out, &summary, &summary.tree, true);
     }
     tree_free(&inverted);

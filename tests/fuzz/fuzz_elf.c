@@ -2,6 +2,26 @@
 #include "fuzz.h"
 
 #include "image/loader.h"
+#include "image/traits/traits.h"
+
+static void read_functions(struct module *module)
+{
+    enum {
+        LARGEST_READ = 4096
+    };
+    struct spans loops = {0};
+    module_fpu_use(module);
+    for (size_t i = 0; !module->has_overlays && i < module->functions.count; i++) {
+        const struct module_function *function = &module->functions.items[i];
+        if (module_function_at(module, function->start) != function)
+            abort();
+        if (module->info.cpu && function->end - function->start <= LARGEST_READ) {
+            module_moves_only_bytes(module, function);
+            module_find_polling(module, function, &loops);
+        }
+    }
+    vector_free(&loops.list);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -15,10 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         module_find_functions(&module, &err) == STATUS_OK &&
         module_identify(&module, &err) == STATUS_OK &&
         module_find_sleeps(&module, &err) == STATUS_OK)
-        for (size_t i = 0; !module.has_overlays && i < module.functions.count; i++)
-            if (module_function_at(&module, module.functions.items[i].start) !=
-                &module.functions.items[i])
-                abort();
+        read_functions(&module);
     module_clear(&module);
     strings_free(&strings);
     return 0;

@@ -2,6 +2,7 @@
 #include "cli/console.h"
 #include "cli/loading.h"
 #include "image/image.h"
+#include "os/file.h"
 #include "profile/traits/inspect.h"
 #include "view/advice/findings.h"
 #include "view/text/report.h"
@@ -24,7 +25,7 @@ static enum status inspect_firmware(const struct arguments *arguments, struct pr
     enum status status = capturing_reopen_elf(arguments, profile, "", &image, err);
     if (status == STATUS_OK) {
         status = profile_inspect(profile, image, 0, 0, err);
-    } else if (!named) {
+    } else if (!named && (image || !file_exists(profile->meta.firmware))) {
         struct error cause = *err;
         status = profile_warn(profile, err, "no-firmware",
                               "unoptimised, bytewise-memory and busy-wait were not checked: %s",

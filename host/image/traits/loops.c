@@ -19,6 +19,7 @@ struct step {
 struct turn {
     struct step steps[MAX_STEPS];
     size_t count;
+    unsigned exits;
 };
 
 static bool read_step(const struct module *module, uint64_t address, struct step *step)
@@ -99,8 +100,7 @@ static bool add_callee(struct turn *turn, const struct module *module, uint64_t 
 
 static bool read_turn(struct turn *turn, const struct module *module, struct span loop)
 {
-    bool can_leave = false;
-    turn->count = 0;
+    turn->count = turn->exits = 0;
     for (uint64_t at = loop.start; at < loop.end;) {
         bool closes = at == loop.start + loop.value;
         const struct step *step = add_step(turn, module, &at, false);
@@ -114,10 +114,10 @@ static bool read_turn(struct turn *turn, const struct module *module, struct spa
         } else if (instruction->flow != FLOW_NEXT) {
             if (!instruction->conditional && !closes)
                 return false;
-            can_leave |= instruction->conditional;
+            turn->exits += instruction->conditional;
         }
     }
-    return can_leave;
+    return turn->exits > 0;
 }
 
 /* It works one register out from that register alone. */
@@ -161,22 +161,39 @@ static struct verdict run_turn(const struct cpu *cpu, const struct turn *turn, u
  */
 static bool works_elsewhere(const struct turn *turn, struct span loop)
 {
-    unsigned exits = 0;
     bool counts_up = false;
     for (const struct step *step = turn->steps; step < turn->steps + turn->count; step++) {
         const struct instruction *instruction = &step->instruction;
         if (instruction->flow == FLOW_JUMP && instruction->target < loop.start)
             return true;
-        exits += instruction->flow != FLOW_NEXT && instruction->conditional;
         counts_up |= !step->in_callee && is_counter(step->operation) && instruction->constant > 0;
     }
-    return counts_up && exits > 1;
+    return counts_up && turn->exits > 1;
+}
+
+/* As code does that reads a counter of two words: such a loop hardly ever turns. */
+static bool reads_until_stable(const struct turn *turn)
+{
+    const struct step *end = turn->steps + turn->count;
+    for (const struct step *one = turn->steps; turn->exits == 1 && one < end; one++) {
+        if (!is_load(one->operation) || one->in_callee)
+            continue;
+        /* Only a load of a whole register tells its offset. Of others, three must look alike. */
+        unsigned needed = one->instruction.loads ? 2 : 3;
+        for (const struct step *other = one;
+             other < end && (other == one || !(other[-1].operation.writes & one->operation.reads));
+             other++)
+            if (is_load(other->operation) && other->operation.reads == one->operation.reads &&
+                other->instruction.offset == one->instruction.offset && !--needed)
+                return true;
+    }
+    return false;
 }
 
 static struct verdict judge(const struct module *module, struct span loop)
 {
     struct turn turn;
-    if (!read_turn(&turn, module, loop))
+    if (!read_turn(&turn, module, loop) || reads_until_stable(&turn))
         return (struct verdict){.works = true};
     uint64_t varying = 0;
     for (size_t i = 0; i < turn.count; i++)

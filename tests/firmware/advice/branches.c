@@ -1,6 +1,10 @@
 /* A program whose likely paths only a profile can tell, with one function inlined twice. */
 #include <stdint.h>
 
+#ifndef ROUNDS
+#define ROUNDS 10000
+#endif
+
 volatile uint32_t seed = 1, rare_count, common_count, result;
 
 /* Too long for the compiler to make conditional, and so a branch. */

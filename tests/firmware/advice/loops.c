@@ -23,7 +23,7 @@ volatile uint32_t result;
 
 static inline __attribute__((always_inline)) int is_ready(const struct device *which)
 {
-    return which->status & 0x80;
+    return (which->status & 0x80) != 0;
 }
 
 SEPARATE uint32_t get_ticks(void)
@@ -84,6 +84,16 @@ SEPARATE void works_sometimes(uint32_t count)
             works_sending(i);
 }
 
+SEPARATE void works_reading_twice(const struct device *timer)
+{
+    uint32_t high, low;
+    do {
+        high = timer->status;
+        low = timer->data;
+    } while (high != timer->status);
+    result = high + low;
+}
+
 int main(void)
 {
     for (int round = 0; round < 20; round++) {
@@ -100,6 +110,7 @@ int main(void)
         works_walking(&first);
         works_sending(length);
         works_sometimes(length);
+        works_reading_twice(handle);
     }
     return 0;
 }

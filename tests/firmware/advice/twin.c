@@ -1,6 +1,11 @@
 /* Linked twice, with -DENTRY=hot_twin and cold_twin: each has a static function of one name. */
 #include <stdint.h>
 
+#ifndef ENTRY
+#define ENTRY hot_twin
+#define ROUNDS 1000
+#endif
+
 static volatile uint32_t state;
 
 __attribute__((noinline)) static void churn(unsigned rounds)
