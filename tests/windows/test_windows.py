@@ -139,12 +139,12 @@ def test_a_slow_pipe_is_flushed_and_its_capture_keeps_its_name():
     line = f"{symbol_address(elf, 'sixty'):#x}\n"
     command = f"{to_windows(WINDOWS_BUILD / 'fwprof.exe')} import {elf} - --format addresses"
     with Process("wine", WINDOWS_BUILD / "feeder.exe", command, stdin=subprocess.PIPE) as feeder:
-        print(line * 7, end="", file=feeder.stdin, flush=True)
-        wait_until(lambda: Path("profile.fwprof").exists() and report()["total"] == 7, "a flush")
+        print(line * 20, end="", file=feeder.stdin, flush=True)
+        wait_until(lambda: Path("profile.fwprof").exists() and report()["total"] == 20, "a flush")
         assert "another fwprof is writing" in fwprof("import", *STREAM, status=1).stderr
         feeder.communicate(line * 100000)
         assert feeder.returncode == 0
-    assert column(report()) == {"sixty": 100007} and os.listdir() == ["profile.fwprof"]
+    assert column(report()) == {"sixty": 100020} and os.listdir() == ["profile.fwprof"]
 
 
 @contextmanager

@@ -23,7 +23,8 @@ ROOT = Path(__file__).resolve().parents[2]
 WINDOWS_BUILD = ROOT / "build" / "windows"
 LINUX_BUILD = ROOT / "build" / "dev"
 PREFIX = ROOT / "build" / "wine"
-BRIDGED = ["qemu-system-arm", "qemu-system-riscv32", "arm-none-eabi-objdump", "openocd"]
+BRIDGED = ["arm-none-eabi-objdump", "openocd",
+           *(f"qemu-system-{cpu}" for cpu in "arm m68k mips ppc riscv32 riscv64 sh4".split())]
 PIPE = re.compile(rb"\\\\\.\\pipe\\\w{4}")
 ABORTED = 3  # What abort() exits with on Windows.
 
