@@ -17,7 +17,8 @@ const struct command help_overview = {
         "counts and times its calls. A capture goes to profile.fwprof, which the other commands "
         "show and export.\n"
         "The exit status is 0 for success, 1 for failure, 2 for wrong usage, and 3 when diff "
-        "--fail-above is exceeded. `fwprof COMMAND --help` describes a command.",
+        "--fail-above or latency --budget is exceeded. `fwprof COMMAND --help` describes a "
+        "command.",
     .examples =
         (const struct example[]){
             {"Sample a running board for ten seconds, with no change to its firmware.",
