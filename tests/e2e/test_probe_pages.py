@@ -42,6 +42,6 @@ def test_swo():
 def test_addresses():
     Path("pcs.txt").write_text(f"{symbol_address(workload(), 'ten'):#x}\n" * 100)
     Path("tasks.csv").write_text(f"2,{symbol_address(workload(), 'ten'):#x},70\n")
-    result = run_all(commands("addresses.md"))
+    result = run_all(commands("imports.md"))
     assert report("tasks.fwprof")["total"] == 70
     assert (result["rows"][0]["name"], result["seconds"]) == ("ten", 0.5)

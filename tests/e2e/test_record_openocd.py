@@ -355,7 +355,8 @@ def test_another_cpu_is_halted_by_openocds_own_commands():
 
 
 def test_the_manuals_record_commands():
-    page = (ROOT / "docs" / "debuggers.md").read_text()
+    page = "".join((ROOT / "docs" / name).read_text()
+                   for name in ["guides/probe.md", "reference/debuggers.md"])
     lines = re.findall(r"^\$ fwprof (re.*)", page, re.MULTILINE)
     assert len(lines) >= 3
     with rig() as (chip, openocd):
