@@ -105,7 +105,7 @@ document fwprof_save_memory
 Used by fwprof_fetch.
 end
 
-# The layout is in docs/tables-format.md.
+# The layout is in docs/internals/tables-format.md.
 define fwprof_save_ecos
   set $fwprof_count = *(unsigned int *) ((char *) &profile_hist_hdr + 2 * sizeof(void *))
   set $fwprof_arcs = 0

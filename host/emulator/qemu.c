@@ -14,7 +14,7 @@ enum {
     DEFAULT_SHIFT = 5 /* An instruction takes 2 to this power nanoseconds. */
 };
 
-/* The qemu_ settings of a board.ini, which docs/porting.md explains. */
+/* The qemu_ settings of a board.ini, which docs/internals/porting.md explains. */
 struct board {
     const char *name;
     const char *machine;

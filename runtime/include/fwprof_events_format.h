@@ -1,6 +1,6 @@
 /*
  * The format of timed events, which the runtime, its assembly and the host share;
- * docs/events-format.md specifies it.
+ * docs/internals/events-format.md specifies it.
  */
 #ifndef FWPROF_EVENTS_FORMAT_H
 #define FWPROF_EVENTS_FORMAT_H

@@ -1,6 +1,6 @@
 /*
  * The bytes of a packed stack, which the runtime, its assembly and the host share;
- * docs/stack-format.md specifies them.
+ * docs/internals/stack-format.md specifies them.
  */
 #ifndef FWPROF_STACKS_FORMAT_H
 #define FWPROF_STACKS_FORMAT_H

@@ -1,6 +1,6 @@
 /*
- * The tables' format, which the runtime, its assembly and the host share; docs/tables-format.md
- * specifies it. Everything is in the target's byte order.
+ * The tables' format, which the runtime, its assembly and the host share;
+ * docs/internals/tables-format.md specifies it. Everything is in the target's byte order.
  */
 #ifndef FWPROF_TABLES_FORMAT_H
 #define FWPROF_TABLES_FORMAT_H

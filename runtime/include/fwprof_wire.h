@@ -1,6 +1,7 @@
 /*
- * The stream's format, which the runtime and the host share; docs/wire-format.md specifies it.
- * Everything is a 32-bit word in the target's byte order. An address is two words, the low first.
+ * The stream's format, which the runtime and the host share; docs/internals/wire-format.md
+ * specifies it. Everything is a 32-bit word in the target's byte order. An address is two words,
+ * the low first.
  */
 #ifndef FWPROF_WIRE_H
 #define FWPROF_WIRE_H

@@ -17,7 +17,7 @@ UNDEFINED_INSTRUCTION = {
     "cortex-m": "udf 0", "arm": ".word 0xe7f000f0", "riscv": "unimp", "powerpc": ".long 0",
     "mips": ".word 0x70000030", "coldfire": "illegal", "sh4": ".word 0xfffd",
     "blackfin": ".long 0xffffffff, 0xffffffff"}
-# Flags for a CPU with an FPU, as docs/cpus.md gives them, and the names of its registers.
+# Flags for a CPU with an FPU, as docs/reference/cpus.md gives them, and the names of its registers.
 HARD_FLOAT = {
     "virt-a15": (["-mcpu=cortex-a15", "-mfloat-abi=hard", "-mfpu=vfpv4", "-mgeneral-regs-only"],
                  r"\b[sdq]\d+,"),
@@ -217,7 +217,7 @@ def test_the_template_port_compiles_and_lacks_nothing():
 
 def test_the_manual_describes_every_board():
     rows = re.findall(r"^\| `([\w-]+)` \|[^|]*\|[^|]*\| (newlib|small) \| ([^|]*) \| (\w+) \|",
-                      (ROOT / "docs" / "boards.md").read_text(), re.MULTILINE)
+                      (ROOT / "docs" / "reference" / "boards.md").read_text(), re.MULTILINE)
     assert sorted(row[0] for row in rows) == BOARDS
     for board, library, timers, wire in rows:
         settings = board_settings(board)

@@ -1,4 +1,4 @@
-"""One suite for every CPU. The table in docs/cpus.md says which tests must pass on which board."""
+"""One suite for every CPU. The table in docs/reference/cpus.md says what must pass where."""
 
 import re
 import subprocess
@@ -85,7 +85,7 @@ class Target:
 
 
 def read_table():
-    lines = (ROOT / "docs" / "cpus.md").read_text().split("\n\n")[2].splitlines()
+    lines = (ROOT / "docs" / "reference" / "cpus.md").read_text().split("\n\n")[2].splitlines()
     heads, _, *rows = ([cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines)
     return {Target(row[1], tuple(row[2].split())): dict(zip(heads[3:], row[3:])) for row in rows}
 

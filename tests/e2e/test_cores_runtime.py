@@ -30,7 +30,7 @@ def assert_both_split(*capture):
 
 
 def frames_by_core(data):
-    """From docs/wire-format.md: each frame's core, and its bytes."""
+    """From docs/internals/wire-format.md: each frame's core, and its bytes."""
     words, at = struct.unpack(f"<{len(data) // 4}I", data), 0
     while at < len(words):
         end = at + 2 + (words[at] >> 8 & 0xFF)

@@ -96,7 +96,7 @@ def test_an_installed_fwprof_profiles_with_the_checkout_gone(home, without_check
     prefix = home / place
     for pattern in ["fwprof/gdb/fwprof.gdb", "man/man1/fwprof.1*", "man/man1/fwprof-record.1*",
                     "bash-completion/completions/fwprof", "zsh/vendor-completions/_fwprof",
-                    "fish/vendor_completions.d/fwprof.fish", "doc/fwprof/docs/reports.md"]:
+                    "fish/vendor_completions.d/fwprof.fish", "doc/fwprof/docs/guides/probe.md"]:
         assert any(path.stat().st_size for path in (prefix / "share").glob(pattern)), pattern
     shutil.copy(FIRMWARE / "gate.c", ".")
     shell(f"{prefix}/share/fwprof/tools/build-firmware --board mps2-an385 --profile sample "

@@ -11,7 +11,7 @@ from support.sim import Chip, OpenOcd, usb_environment, workload
 
 def commands(page, *replacements):
     shutil.copy(workload(), "app.elf")
-    text = (ROOT / "docs" / page).read_text().replace("\\\n", "")
+    text = (ROOT / "docs" / "reference" / page).read_text().replace("\\\n", "")
     for old, new in [("--duration 10", "--samples 50"), *replacements]:
         text = text.replace(old, new)
     return [shlex.split(line)[1:] for line in text.splitlines() if line.startswith("$ ")]

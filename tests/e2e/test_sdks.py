@@ -45,7 +45,8 @@ add_subdirectory({RUNTIME} fwprof)
 
 def cube_makefile(flags=""):
     """With the lines of the manual at its end. The rest of the runtime is built already."""
-    lines = re.search(r"```make\n(.*?)```", (ROOT / "docs" / "stm32cube.md").read_text(), re.S)[1]
+    guide = (ROOT / "docs" / "guides" / "stm32cube.md").read_text()
+    lines = re.search(r"```make\n(.*?)```", guide, re.S)[1]
     Path("Makefile").write_text(f"""
 TARGET = app
 BUILD_DIR = .

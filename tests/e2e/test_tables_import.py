@@ -1,4 +1,4 @@
-"""Importing tables from files. The writers here follow docs/tables-format.md alone."""
+"""Importing tables from files. The writers here follow docs/internals/tables-format.md alone."""
 
 import random
 import re

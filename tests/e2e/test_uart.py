@@ -65,7 +65,7 @@ def assert_is_the_thermostat(result):
 
 
 def test_the_guides_steps_are_exactly_the_difference():
-    guide = (ROOT / "docs" / "uart-guide.md").read_text()
+    guide = (ROOT / "docs" / "guides" / "uart.md").read_text()
     followed = shutil.copytree(EXAMPLE / "plain", Path("followed"))
     for step in re.findall(r"```diff\n(.*?)```", guide, re.S):
         subprocess.run(["patch", "-p1", "--fuzz=0", "-d", followed], input=step, text=True,

@@ -1,4 +1,4 @@
-"""Writes and splits capture files from docs/capture-file.md alone, as a check on both."""
+"""Writes and splits capture files from docs/internals/capture-file.md alone, as a check on both."""
 
 import struct
 import zlib

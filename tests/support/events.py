@@ -1,4 +1,4 @@
-"""The timed part of a capture file, read from docs/capture-file.md; and script.h's events."""
+"""A capture file's timed part, read from docs/internals/capture-file.md; and script.h's events."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

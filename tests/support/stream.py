@@ -1,4 +1,4 @@
-"""Writes and reads the runtime's stream, from docs/wire-format.md and none of the project's C."""
+"""Writes and reads the runtime's stream, from docs/internals/wire-format.md and none of our C."""
 
 import struct
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-/* Reads the block of a flight recorder; docs/events-format.md specifies it. */
+/* Reads the block of a flight recorder; docs/internals/events-format.md specifies it. */
 #ifndef DECODE_EVENTS_FLIGHT_H
 #define DECODE_EVENTS_FLIGHT_H
 

@@ -1,4 +1,4 @@
-/* Turns the runtime's packets into trace events; docs/events-format.md specifies them. */
+/* Turns the runtime's packets into trace events; docs/internals/events-format.md specifies them. */
 #ifndef DECODE_EVENTS_PACKETS_H
 #define DECODE_EVENTS_PACKETS_H
 

@@ -1,4 +1,4 @@
-/* Reads packed stacks, which docs/stack-format.md specifies, by keeping the target's tables too. */
+/* Reads packed stacks (docs/internals/stack-format.md), by keeping the target's tables too. */
 #ifndef DECODE_STREAM_STACK_UNPACKER_H
 #define DECODE_STREAM_STACK_UNPACKER_H
 

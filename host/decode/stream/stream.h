@@ -1,7 +1,7 @@
 /*
  * Decodes the runtime's stream into events, as its bytes come. The stream may be joined late,
  * be damaged, restart, and share its line with log text and other cores' streams;
- * docs/wire-format.md specifies it.
+ * docs/internals/wire-format.md specifies it.
  */
 #ifndef DECODE_STREAM_STREAM_H
 #define DECODE_STREAM_STREAM_H

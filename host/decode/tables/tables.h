@@ -1,4 +1,4 @@
-/* The runtime's tables, as they lie in memory; docs/tables-format.md specifies them. */
+/* The runtime's tables, as they lie in memory; docs/internals/tables-format.md specifies them. */
 #ifndef DECODE_TABLES_TABLES_H
 #define DECODE_TABLES_TABLES_H
 

@@ -1,6 +1,6 @@
 /*
  * Which number of a list's line is the PC, and which the count. Every other one must be accounted
- * for, or there is an error or a warning. docs/imports.md has the rules.
+ * for, or there is an error or a warning. docs/reference/imports.md has the rules.
  */
 #ifndef IMPORT_ADDRESSES_COLUMNS_H
 #define IMPORT_ADDRESSES_COLUMNS_H

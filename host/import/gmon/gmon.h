@@ -1,4 +1,4 @@
-/* gprof's gmon.out. docs/exports.md says how a profile maps onto it. */
+/* gprof's gmon.out. docs/reference/exports.md says how a profile maps onto it. */
 #ifndef IMPORT_GMON_GMON_H
 #define IMPORT_GMON_GMON_H
 

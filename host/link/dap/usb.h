@@ -9,7 +9,7 @@
 /* The specification has every probe put this in its product or interface string. */
 #define DAP_USB_MARK "CMSIS-DAP"
 #define DAP_USB_PERMISSION_ADVICE \
-    "on Linux, give your user access with a udev rule (see docs/cmsis-dap.md)"
+    "on Linux, give your user access with a udev rule (see docs/guides/installing.md)"
 
 enum {
     DAP_USB_MAX_PROBES = 64,

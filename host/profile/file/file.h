@@ -1,4 +1,4 @@
-/* Profiles on the disk: append-only, and readable after any crash. See docs/capture-file.md. */
+/* Profiles on disk: append-only, and readable after a crash. See docs/internals/capture-file.md. */
 #ifndef PROFILE_FILE_FILE_H
 #define PROFILE_FILE_FILE_H
 

@@ -1,4 +1,4 @@
-/* The checksummed records of a capture file. docs/capture-file.md is the specification. */
+/* The checksummed records of a capture file; docs/internals/capture-file.md specifies them. */
 #ifndef PROFILE_FILE_RECORD_H
 #define PROFILE_FILE_RECORD_H
 

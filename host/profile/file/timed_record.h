@@ -1,6 +1,6 @@
 /*
  * The records of timed samples and of trace events. A track is the records of one kind and one
- * core; its entries are in the order of their times. docs/capture-file.md is the specification.
+ * core; its entries are in the order of their times. See docs/internals/capture-file.md.
  */
 #ifndef PROFILE_FILE_TIMED_RECORD_H
 #define PROFILE_FILE_TIMED_RECORD_H

@@ -8,7 +8,7 @@
 
 void findings_text(struct buffer *out, const struct findings *findings,
                    const struct terminal *terminal);
-/* The object that docs/json.md describes. */
+/* The object that docs/reference/json.md describes. */
 void findings_json(struct buffer *out, const struct findings *findings,
                    const struct profile *profile);
 /* The line that ends a report; nothing where there are no findings. */

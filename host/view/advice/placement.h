@@ -10,7 +10,7 @@ void placement_summary(struct error *text, const struct placement *placement,
                        const struct profile *profile);
 void placement_text(struct buffer *out, const struct placement *placement,
                     const struct profile *profile, const struct terminal *terminal);
-/* The object that docs/fast-ram.md describes. */
+/* The object that docs/reference/json.md describes. */
 void placement_json(struct buffer *out, const struct placement *placement,
                     const struct profile *profile);
 

@@ -9,7 +9,7 @@
 /* Lists at most `limit` changed rows; all of them for 0. */
 void diff_text(struct buffer *out, const struct comparison *comparison,
                const struct terminal *terminal, size_t limit);
-/* The object that docs/json.md describes. `failed` is the verdict of --fail-above. */
+/* The object that docs/reference/json.md describes. `failed` is the verdict of --fail-above. */
 void diff_json(struct buffer *out, const struct comparison *comparison, bool failed);
 
 /* "+2.04%", or "new" where there was no old cost. */

@@ -42,7 +42,7 @@ void report_tree(struct buffer *out, const struct report *report, const struct t
 /* Each function between its callers and its callees. */
 void report_calls(struct buffer *out, const struct report *report);
 
-/* The object that docs/json.md describes. `tree` may be null. */
+/* The object that docs/reference/json.md describes. `tree` may be null. */
 void report_json(struct buffer *out, const struct summary *summary, const struct tree *tree,
                  bool with_edges);
 /* The members of that object that describe the capture, with no braces. */

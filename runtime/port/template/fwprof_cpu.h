@@ -1,6 +1,6 @@
 /*
- * A port to copy; docs/porting.md goes through it. core/port.h states the contract. As it stands
- * it compiles for any CPU, and each "PORT:" marks something to fill in.
+ * A port to copy; docs/internals/porting.md goes through it. core/port.h states the contract. As it
+ * stands it compiles for any CPU, and each "PORT:" marks something to fill in.
  */
 #ifndef FWPROF_CPU_H
 #define FWPROF_CPU_H
