@@ -31,11 +31,11 @@ def test_cmsis_dap():
 
 def test_swo():
     port = (":3344", f":{free_port()}")
-    server = commands("swo.md", port)[0]
+    server = next(words for words in commands("swo.md", port) if words[0] == "openocd")
     orders = [word for word in server if word.startswith("stm32f4x.tpiu")]
     setup = ["tpiu create stm32f4x.tpiu -dap sim.dap -ap-num 0 -baseaddr 0xe0040000"]
     with Chip(workload()) as chip, OpenOcd(chip, setup=setup, commands=orders) as openocd:
-        result = run_all(commands("swo.md", port, (":6666", openocd.tcl_address))[1:])
+        result = run_all(commands("swo.md", port, (":6666", openocd.tcl_address))[-1:])
     assert (result["method"], result["total"]) == ("swo", 50)
 
 
