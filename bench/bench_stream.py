@@ -33,12 +33,14 @@ def row(elf: Path, run: bytes, samples: int) -> list[str]:
         for _ in range(samples // RUN_SAMPLES):
             file.write(run)
     importing = cost_of([FWPROF, "import", elf, "long.bin"], repeats=2)
+    summing = cost_of([FWPROF, "import", elf, "long.bin", "--no-times", "-o", "sums.fwprof"], 2)
     reporting = cost_of([FWPROF, "report"], repeats=2)
     reading = cost_of(["cat", "long.bin"], repeats=2)
     assert report()["total"] == samples
     seconds = importing.cpu_seconds + reporting.cpu_seconds
     return [f"{samples:,}", f"{importing.cpu_seconds:.2f} s", f"{reporting.cpu_seconds:.2f} s",
-            f"{samples / seconds / 1e6:.0f}", "20",
+            f"{samples / seconds / 1e6:.0f}",
+            f"{samples / (summing.cpu_seconds + reporting.cpu_seconds) / 1e6:.0f}", "20",
             f"{max(importing.peak_megabytes, reporting.peak_megabytes):.0f} MB",
             f"{reading.cpu_seconds:.2f} s"]
 
@@ -51,8 +53,9 @@ def main() -> None:
     print_section(
         "Long streams", f"""CPU time to import a binary stream of {DISTINCT:,} distinct addresses in
         Duktape, in 256-byte frames, and to report it.""",
-        ["Samples", "Import", "Report", "Millions a second", "Target", "Memory",
-         "Peer: `cat`"], [row(elf, run, samples) for samples in [10_000_000, 100_000_000]])
+        ["Samples", "Import", "Report", "Millions a second", "With `--no-times`", "Target",
+         "Memory", "Peer: `cat`"],
+        [row(elf, run, samples) for samples in [10_000_000, 100_000_000]])
 
 
 if __name__ == "__main__":

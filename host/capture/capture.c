@@ -32,6 +32,7 @@ enum status capture_open(struct capture *capture, struct image *image,
         return error_usage(err, "%s is the ELF itself; name another file with -o",
                            settings->output);
     status = profile_writer_open(settings->output, &capture->writer, err);
+    capture->sink.drops_times = settings->without_times;
     if (status == STATUS_OK && !settings->without_times)
         capture->sink.consumers[capture->sink.consumer_count++] =
             profile_writer_consumer(capture->writer);

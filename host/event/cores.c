@@ -179,6 +179,7 @@ enum status cores_sink(struct sink *whole, uint8_t core, struct sink **sink, str
     own->sink = (struct sink){
         .image = cores_image(whole, core),
         .force = whole->force,
+        .drops_times = whole->drops_times,
         .console = {own, pass_notice, pass_log},
         .whole = whole,
         .meta = &own->meta,

@@ -30,8 +30,9 @@ struct sink_console {
 
 /* Everything is borrowed, and there is nothing to free. profile_sink makes one. */
 struct sink {
-    struct image *image;   /* Null only where a test needs no firmware. */
-    bool force;            /* Another firmware's data gives a warning, and not an error. */
+    struct image *image; /* Null only where a test needs no firmware. */
+    bool force;          /* Another firmware's data gives a warning, and not an error. */
+    bool drops_times; /* No time is stored, so a source may sum samples for as long as it likes. */
     uint64_t weight_limit; /* Sources stop when `weight` reaches it; 0 for no limit. */
     struct sink_console console;
     /* The sink of one core among several has the first, and the capture's has the second. */

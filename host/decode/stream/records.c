@@ -232,6 +232,17 @@ enum status stream_records_settle(struct stream_records *records, struct error *
     return status;
 }
 
+/* Sends one ahead of the rest, for another address that needs its slot. */
+static enum status evict_tally(struct stream_records *records, struct stream_tally *tally,
+                               struct error *err)
+{
+    uint32_t weight = tally->weight;
+    tally->weight = 0;
+    records->tallied -= weight;
+    stream_timing_pass(&records->timing, weight);
+    return sink_pc(records->sink, stamp_next(records, weight, false), tally->pc, weight, err);
+}
+
 /* Whether a plain sample needs no more than counting. */
 static bool may_tally(const struct stream_records *records)
 {
@@ -244,17 +255,22 @@ static bool may_tally(const struct stream_records *records)
 static enum status tally_run(struct stream_records *records, const struct frame *frame, size_t *at,
                              struct error *err)
 {
-    uint64_t most = (uint64_t)fmin(tallied_seconds * sample_rate(records), INT32_MAX / 2);
+    bool drops_times = records->sink->drops_times;
+    uint64_t most = INT32_MAX / 2;
+    if (!drops_times)
+        most = (uint64_t)fmin(tallied_seconds * sample_rate(records), (double)most);
     size_t end = *at;
     for (; end < frame->count && !(frame->words[end] & 1); end++) {
         uint32_t pc = frame->words[end];
         uint16_t slot = pc >> 1 & (ARRAY_COUNT(records->tallies) - 1);
         struct stream_tally *tally = &records->tallies[slot];
-        if ((records->tallied + records->weight > most || (tally->weight && tally->pc != pc)) &&
+        if (records->tallied + records->weight > most &&
             stream_records_settle(records, err) != STATUS_OK)
             return STATUS_FAILED;
         if (tally->weight == 0)
             records->used_tallies[records->used_count++] = slot;
+        else if (tally->pc != pc && evict_tally(records, tally, err) != STATUS_OK)
+            return STATUS_FAILED;
         tally->pc = pc;
         tally->weight += records->weight;
         records->tallied += records->weight;

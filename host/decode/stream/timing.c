@@ -36,7 +36,7 @@ void stream_timing_set_seed(struct stream_timing *timing, uint32_t seed, uint32_
 void stream_timing_pass(struct stream_timing *timing, uint64_t expiries)
 {
     if (!timing->seed || expiries > MOST_FOLLOWED) {
-        timing->seed = seed_after(timing->seed, expiries);
+        timing->seed = timing->seed ? seed_after(timing->seed, expiries) : 0;
         timing->unfollowed += (double)expiries;
         return;
     }
