@@ -109,6 +109,15 @@ def test_without_function_sections_it_says_so_and_moves_whole_files(compiler):
     assert result["share"] > 0.9
 
 
+def test_without_debug_information_it_chooses_only_what_has_a_name():
+    output_of("arm-none-eabi-strip", "-g", build_firmware(*SLIPS), "-o", "bare.elf")
+    exact("bare.elf", "--flat")
+    result = place("exact.fwprof", "--size", 2048)
+    assert {"no-function-sections", "unplaceable"} <= set(warnings(result))
+    chosen = {function["name"] for function in result["functions"]}
+    assert "checksum" in chosen and not any(name.startswith("__") for name in chosen)
+
+
 def test_riscv_s_calls_grow_instead():
     elf = build_firmware(*SLIPS, board="virt-rv32")
     exact(elf, "--flat", board="virt-rv32")

@@ -67,6 +67,10 @@ static void write_ld(struct buffer *out, const struct fragment *fragment)
 }
 
 const struct fragment_format fragment_ld = {
-    "ld",       ".ld",    "with -flto, -ffunction-sections must be given to the link too",
-    can_select, write_ld,
+    "ld",
+    ".ld",
+    "the ELF does not name its object file; keep the debug information, and with -flto, give "
+    "-ffunction-sections to the link too",
+    can_select,
+    write_ld,
 };

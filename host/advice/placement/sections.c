@@ -166,7 +166,8 @@ struct input_section input_section_of(const struct module *module, size_t functi
         section.object = object;
         section.section = ".text*";
     } else {
-        section.by_name = true;
+        /* The compiler's own routines have no sections of their own. */
+        section.by_name = strncmp(own->symbol->name, "__", 2) != 0;
         if (mark && strcmp(mark->file, "libgcc2.c") == 0)
             section.object = object_of(module, &section, mark->file);
         section.section = ".text";
