@@ -195,6 +195,30 @@ test("calls nest below their callers, and a span that never ends says so", async
   assert.equal((await tab.pointInLane("Calls in main", 0.5))[0], "parse");
 });
 
+test("each core has a lane, and a task's share is without its interrupts", async () => {
+  await tab.open("cores.html");
+  assert.deepEqual(await lanes(), {
+    "Load": "50.0%", "Core 0": "", "Core 1": "", "IRQ 0 on core 1": "10.0%",
+    "IRQ 1 on core 1": "5.00%", "net": "35.0%", "idle": "50.0%", "Marks": "",
+  });
+  const running = [];
+  for (const across of [0.2, 0.45, 0.55, 0.65, 0.75]) {
+    running.push((await tab.pointInLane("Core 1", across))[0].slice(0, 5));
+  }
+  assert.deepEqual(running, ["idle", "net", "IRQ 0", "IRQ 1", "IRQ 0"]);
+  assert.equal((await tab.pointInLane("net", 0.2))[1], "Running on core 0");
+});
+
+test("the dividers around the timeline move", async () => {
+  await tab.open("plant.html");
+  const size = async () => Object.values(await page.locator("#plot canvas").boundingBox()).slice(2);
+  const [width, height] = await size();
+  await tab.drag("[aria-controls=side]", [0.5, 0.5], [-9.5, 0.5]);
+  await tab.drag("[aria-controls=timeline-panel]", [0.5, 0.5], [0.5, -9.5]);
+  assert.deepEqual(await size(), [width - 100, height - 100]);
+  assert.equal((await tab.pointInLane("error", 0.31))[2], "5");
+});
+
 test("samples alone give the load over time", async () => {
   await tab.open("phases.html");
   assert.deepEqual(await lanes(), { Load: "62.5%", boot: "50.0%", poll: "12.5%", Samples: "" });

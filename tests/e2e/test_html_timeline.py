@@ -46,6 +46,17 @@ def calls():
     return capture.event(0.007, "return").event(0.008, "begin", "open").event(300, "mark", "end")
 
 
+def cores():
+    """A task that moves from one core to the other, and nested interrupts."""
+    capture = Capture().task("idle", 0, idle=True)
+    for at, kind, what, core in [(0, "switch", "net", 0), (0, "switch", "idle", 1),
+                                 (4, "switch", "idle", 0), (4, "switch", "net", 1),
+                                 (5, "enter", 16, 1), (6, "enter", 17, 1), (7, "exit", 17, 1),
+                                 (8, "exit", 16, 1), (10, "mark", "a", 0), (10, "mark", "b", 1)]:
+        capture.event(at, kind, what, core=core)
+    return capture
+
+
 def markup():
     capture = Capture().event(0, "switch", MARKUP).event(1, "begin", MARKUP)
     capture.event(2, "value", MARKUP, value=-3).event(2, "mark", MARKUP).event(2, "enter", 16)
@@ -69,7 +80,7 @@ def test_in_the_browser():
     untimed = Capture().sample("crc", 9, task="a").sample("send", 1, task="b")
     for name, capture in [("plant", plant()), ("awkward", awkward()), ("inlined", awkward()),
                           ("calls", calls()), ("untimed", untimed), ("markup", markup()),
-                          ("phases", phases())]:
+                          ("phases", phases()), ("cores", cores())]:
         options = ["--inline"] * (name == "inlined")
         fwprof("export", capture.save(f"{name}.fwprof"), "-o", f"{name}.html", *options)
     for number, (name, _, options) in enumerate(PARTS):

@@ -60,6 +60,6 @@ class Narrowing {
     });
     this.sums.narrow(weights);
     find("#narrowed span").textContent =
-      `${parts.join(" · ")} · ${formatCount(profile.total)} ${profile.unit}`;
+      `${parts.join(" · ")} · ${formatAmount(profile.total, profile.unit.slice(0, -1))}`;
   }
 }

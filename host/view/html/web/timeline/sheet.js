@@ -7,7 +7,10 @@ const INTERRUPT_HUES = [258, 280];
 const SHORTEST_SPIKE = 3;
 const CROWD_PIXELS = 3;
 const CROWD_ALPHA = 0.25;
-const HATCH_PITCH = 7;
+const HATCH_PITCH = 6;
+const HATCH_ALPHA = 0.65;
+
+/** @typedef {string | CanvasPattern} Paint */
 
 /**
  * @typedef {object} BarStyle
@@ -30,10 +33,10 @@ class Brush {
   constructor(sheet, alpha) {
     this.sheet = sheet;
     this.alpha = alpha;
-    this.box = { colour: "", x: 0, y: 0, width: 0, height: 0 };
+    this.box = { colour: /** @type {Paint} */ (""), x: 0, y: 0, width: 0, height: 0 };
   }
 
-  /** @type {(colour: string, x: number, y: number, width: number, height: number) => void} */
+  /** @type {(colour: Paint, x: number, y: number, width: number, height: number) => void} */
   add(colour, x, y, width, height) {
     const { box } = this;
     if (box.colour === colour && box.x + box.width === x && box.height === height) {
@@ -125,7 +128,7 @@ class Sheet {
   }
 
   /**
-   * @param {string} colour
+   * @param {Paint} colour
    * @param {number} alpha
    * @param {[x: number, y: number, width: number, height: number]} box
    */
@@ -220,24 +223,15 @@ class Sheet {
 
   /** @param {Track} track Its intervals are hatched from top to bottom. */
   hatch(track) {
-    const { context, height } = this;
-    const area = new Path2D();
-    let isInSight = false;
-    this.visit(track, (_, left, width) => {
-      area.rect(left, 0, Math.max(2, width), height);
-      isInSight = true;
-    });
-    if (!isInSight) return;
-    context.save();
-    context.clip(area);
-    this.fill(this.colour("panel"), 0.55, 0, 0, this.width, height);
-    context.beginPath();
-    for (let x = -height; x < this.width; x += HATCH_PITCH) {
-      context.moveTo(x, height);
-      context.lineTo(x + height, 0);
-    }
-    context.strokeStyle = this.colour("quiet");
-    context.stroke();
-    context.restore();
+    const tile = /** @type {CanvasRenderingContext2D} */ (make("canvas", "").getContext("2d"));
+    tile.canvas.width = tile.canvas.height = HATCH_PITCH;
+    tile.fillStyle = this.colour("panel");
+    tile.fillRect(0, 0, HATCH_PITCH, HATCH_PITCH);
+    tile.fillStyle = this.colour("quiet");
+    for (let x = 0; x < HATCH_PITCH; x++) tile.fillRect(x, HATCH_PITCH - 1 - x, 1, 1);
+    const pattern = this.context.createPattern(tile.canvas, "repeat") ?? "";
+    const brush = new Brush(this, HATCH_ALPHA);
+    this.visit(track, (_, left, width) => brush.add(pattern, left, 0, width, this.height));
+    brush.flush();
   }
 }
