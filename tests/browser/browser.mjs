@@ -24,6 +24,7 @@ export class Tab {
   static async create(browser, options = {}) {
     const tab = new Tab();
     tab.problems = [];
+    tab.openings = 0;
     tab.page = await browser.newPage({
       viewport: { width: 1300, height: 850 }, reducedMotion: "reduce", offline: true, ...options,
     });
@@ -41,9 +42,8 @@ export class Tab {
   }
 
   async open(file, hash = "") {
-    // A change of the hash alone would not load the page again.
-    if (hash) await this.page.goto("about:blank");
-    await this.page.goto(pathToFileURL(file).href + hash);
+    // A change of the hash alone would not load the page again, so the query differs too.
+    await this.page.goto(`${pathToFileURL(file).href}?${++this.openings}${hash}`);
     await this.settle();
   }
 

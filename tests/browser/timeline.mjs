@@ -31,17 +31,26 @@ function assertNear(found, wanted, length) {
 }
 
 /** Every figure of the flame graph, the table, and each function's callers, callees and source. */
-async function allFigures() {
-  const figures = { table: await tab.tableRows() };
-  for (const across of [0.02, 0.3, 0.5, 0.7, 0.98]) {
-    for (const depth of [1, 2, 3]) figures[[across, depth]] = await tab.point(depth, across);
-  }
-  await page.press("#functions table", "Home");
-  for (const name of await names()) {
-    figures[name] = await page.innerText("#details");
-    await tab.press("ArrowDown");
-  }
-  return figures;
+function allFigures() {
+  // In one visit to the page, which then draws none of the steps.
+  return page.$eval("body", (body) => {
+    const canvas = body.querySelector("#flame canvas");
+    const { x, y, width } = canvas.getBoundingClientRect();
+    const { MouseEvent } = body.ownerDocument.defaultView;
+    const rows = () => [...body.querySelectorAll("#functions tbody tr:not(.spacer)")];
+    const figures = rows().map((row) => row.innerText);
+    for (const across of [0.02, 0.3, 0.5, 0.7, 0.98]) {
+      for (const clientY of [y + 28, y + 47, y + 66]) {
+        canvas.dispatchEvent(new MouseEvent("mousemove", { clientX: x + across * width, clientY }));
+        figures.push(body.querySelector("#status").textContent);
+      }
+    }
+    for (let index = 0; index < rows().length; index++) {
+      rows()[index].click();
+      figures.push(body.querySelector("#details").innerText);
+    }
+    return figures;
+  });
 }
 
 test("each task, interrupt, span and value has a lane, which tells its intervals", async () => {
@@ -89,6 +98,7 @@ test("narrowed to a range, a task or a core, every figure is that of such an exp
   for (const [number, [name, view]] of readJson("parts.json").entries()) {
     await tab.open(`part${number}.html`);
     const wanted = await allFigures();
+    assert.match(wanted.join(), /% of .*Callers.*line\(/s);
     await tab.open(`${name}.html`, `#${view}`);
     assert.deepEqual(await allFigures(), wanted, `${name} ${view}`);
   }

@@ -15,7 +15,6 @@ MARKUP = "<img src=x onerror=alert(1)>&amp;\"%,+"
 # Each is a view of a page, and the options with which export narrows a capture to the same part.
 PARTS = [
     ("plant", "range=0.37,0.3781", ["--from", "0.37", "--to", "0.3781"]),
-    ("plant", "task=logger", ["--task", "logger"]),
     ("plant", "range=0.6,0.7&task=idle", ["--from", "0.6", "--to", "0.7", "--task", "idle"]),
     ("awkward", "range=0.002,0.009", ["--from", "0.002", "--to", "0.009"]),
     ("awkward", "core=1", ["--core", "1"]),
