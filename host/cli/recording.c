@@ -276,8 +276,8 @@ static enum status record_by_wire(struct capture *capture, const struct argument
     return status;
 }
 
-static enum status check_options(const struct arguments *arguments, const struct link_kind *kind,
-                                 struct error *err)
+enum status recording_check_options(const struct arguments *arguments, const struct link_kind *kind,
+                                    struct error *err)
 {
     static const char *const need_debugger[] = {"core",        "leave", "stacks",  "rate",
                                                 "max-stopped", "swo",   "trace-hz"};
@@ -306,7 +306,7 @@ enum status recording_run(struct capture *capture, const struct arguments *argum
     const struct link_kind *kind = NULL;
     enum status status = connecting_choose_link(arguments, true, &kind, err);
     if (status == STATUS_OK)
-        status = check_options(arguments, kind, err);
+        status = recording_check_options(arguments, kind, err);
     if (status == STATUS_OK)
         status = capturing_add_core_elfs(capture, arguments, err);
     if (status != STATUS_OK)

@@ -9,6 +9,9 @@
 extern const struct option recording_options[];
 /* What those options say. */
 struct sampling_settings recording_sampling(const struct arguments *arguments);
+/* Refuses those that do not go together, or not with that link. */
+enum status recording_check_options(const struct arguments *arguments, const struct link_kind *kind,
+                                    struct error *err);
 
 /*
  * Runs a whole live capture, over whatever link and by whatever method both option lists give, and

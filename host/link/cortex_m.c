@@ -139,29 +139,30 @@ static enum status transfer_if_running(struct link *link, struct link_access *ac
 
 enum status cortex_m_halt(struct link *link, enum core_state *state, struct error *err)
 {
-    enum {
-        AFTER = 3
-    };
-    struct link_access accesses[] = {
-        reading(CORTEX_M_DHCSR),
-        expecting_to_run(),
-        writing(CORTEX_M_DHCSR, HALT_COMMAND),
-        [AFTER] = reading(CORTEX_M_DHCSR),
-        expecting_no_other_cause(link),
-    };
     *state = CORE_HELD;
     if (link->held)
         return STATUS_OK;
-    size_t count = ARRAY_COUNT(accesses) - !link->shared;
+    struct link_access accesses[6] = {reading(CORTEX_M_DHCSR), expecting_to_run()};
+    size_t count = 2;
+    if (link->halt_note)
+        accesses[count++] = writing(link->halt_note, CORTEX_M_HALT_NOTE);
+    accesses[count++] = writing(CORTEX_M_DHCSR, HALT_COMMAND);
+    struct link_access *after = &accesses[count++];
+    *after = reading(CORTEX_M_DHCSR);
+    if (link->shared)
+        accesses[count++] = expecting_no_other_cause(link);
     enum status status = transfer_if_running(link, accesses, count, state, err);
-    if (status != STATUS_OK || !link->held || accesses[AFTER].value & DHCSR_S_HALT)
+    if (status != STATUS_OK || !link->held || after->value & DHCSR_S_HALT)
         return status;
     return await_bits(link, DHCSR_S_HALT, err);
 }
 
 enum status cortex_m_resume(struct link *link, struct error *err)
 {
-    enum status status = access_one(link, writing(CORTEX_M_DHCSR, RUN_COMMAND), NULL, err);
+    struct link_access accesses[] = {writing(CORTEX_M_DHCSR, RUN_COMMAND),
+                                     writing(link->halt_note, 0)};
+    size_t done;
+    enum status status = transfer(link, accesses, link->halt_note ? 2 : 1, &done, err);
     if (status == STATUS_OK)
         link->held = false;
     return status;

@@ -38,6 +38,8 @@
 
 #define ICSR_VECTACTIVE UINT32_C(0x1ff)
 
+#define CORTEX_M_HALT_NOTE UINT32_C(0x66777070) /* "fwpp" */
+
 /* Whether the firmware's CPU has these registers. */
 bool cortex_m_can_debug(const struct link_settings *settings);
 

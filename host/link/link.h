@@ -165,6 +165,7 @@ struct link {
     bool rewrites_demcr; /* The server does, whenever the core halts or resumes. */
     bool may_resume_at_close; /* The server may start a halted core when we leave. */
     uint32_t old_causes;      /* The bits of a Cortex-M's DFSR that were set before we came. */
+    uint32_t halt_note;       /* If not 0, where a Cortex-M holds CORTEX_M_HALT_NOTE while held. */
     size_t cheap_read;        /* The bytes that cost about one round trip to read; 0 if unknown. */
     size_t repeated_batch;    /* The count at which `read_repeated` is at its best. */
 

@@ -13,7 +13,8 @@ enum identity_verdict {
 /*
  * Compares the build ID where the target holds one, and otherwise the code: all of it, or blocks
  * spread over it where that would take long. With any other verdict than IDENTITY_SAME, `err` says
- * what was found. May leave the core held, as target_read does.
+ * what was found. May leave the core held, as target_read does, and calls chip_keep_readable for a
+ * chip that turns out to need it.
  */
 enum status identity_check(struct target *target, enum identity_verdict *verdict,
                            struct error *err);

@@ -54,6 +54,7 @@ enum status target_select(struct target *target, struct error *err)
     if (link->settings.core == target->link_core)
         return STATUS_OK;
     enum status status = target_release(target, err);
+    link->halt_note = target->halt_note;
     return status == STATUS_OK ? link->operations->select_core(link, target->link_core, err)
                                : status;
 }
@@ -132,6 +133,7 @@ static enum status put_back(struct target *target, struct error *err)
     enum status status = target_select(target, err);
     if (status != STATUS_OK)
         return status;
+    target->link->halt_note = target->halt_note = 0;
     status = undo_changes(target, err);
     if (status == STATUS_OK)
         status = chip_restore(target, err);

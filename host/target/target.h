@@ -16,7 +16,8 @@ struct target {
     bool leave_stopped;  /* It was found so, or has since stopped by itself. */
     bool stopped;        /* As far as we know, and not by `target_hold`. */
     bool exited;
-    struct chip chip; /* Known only through --dap and --openocd, and only to the link's owner. */
+    uint32_t halt_note; /* The link's, while this core is selected. */
+    struct chip chip;   /* Known only through --dap and --openocd, and only to the link's owner. */
 
     /* Words that were changed for the length of the session. */
     struct target_change {

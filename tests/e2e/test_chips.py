@@ -54,6 +54,28 @@ def test_the_simulated_stm32_does_lose_reads_in_sleep():
         assert "0x0" in {openocd.tcl("read_memory 0x08000004 32 1") for _ in range(50)}
 
 
+@pytest.mark.parametrize("kind", ["openocd", "gdb"])
+def test_a_part_that_needs_the_dma_clock_is_not_taken_for_other_firmware(kind):
+    """OpenOCD sets only DBGMCU_CR. Its GDB port has no safe way to start the clock."""
+    with Chip(workload("SLEEP"), model="stm32f1") as chip, \
+            OpenOcd(chip, setup=["gdb_memory_map disable"]) as openocd:
+        link = (f"--{kind}", openocd.tcl_address if kind == "openocd" else openocd.gdb_address)
+        before = chip.word(F1_AHBENR)
+        for _ in range(3):
+            fwprof("record", chip.elf, *link, "--samples", 100)
+        assert chip.stats()["lost_accesses"] and chip.word(F1_AHBENR) == before
+        assert "the code differs" in fwprof("record", workload("SLEEP", "VARIANT=1"), *link,
+                                            status=1).stderr
+        wait_until(lambda: not chip.stats()["halted"], "the core to run")
+
+
+def test_zeros_on_a_chip_that_sleeps_and_reads_right_are_a_difference():
+    with Chip(workload("SLEEP")) as chip:
+        chip.write_word(chip.address("obey") & ~3, 0)
+        assert "the target has 0x0000" in fwprof("record", chip.elf, "--dap", chip.dap_address,
+                                                 status=1).stderr
+
+
 def test_an_stm32_whose_firmware_keeps_the_clocks_on_is_not_halted():
     with Chip(workload("SLEEP"), model="stm32f1") as chip:
         chip.write_word(DBGMCU_CR, 7)

@@ -48,7 +48,10 @@ def test_both_cores_read_true(link, options, samples):
         said = fwprof("record", chip.elf, *arguments, *options, "--samples", samples).stderr
         assert not any(state["halted"] for state in states(chip))
     whole = report()
-    assert f"{samples:,} samples of 2 cores" in said and not warnings(whole)
+    assert f"{samples:,} samples of 2 cores" in said
+    assert set(warnings(whole)) == (
+        {"cores-held-up"} if options and whole["stopped_share"] > 0.2 else set())
+    assert warnings(whole) or (link, options) != ("openocd", HALT)
     assert whole["method"] == ("halt" if options else "pcsr")
     for core, expected in enumerate(SPLITS):
         own = report("--core", core)

@@ -12,7 +12,7 @@ from support.fwprof import build_firmware, free_port, fwprof, wait_until
 from support.recording import busy, guest_runs, qemu, record, tcp_server
 from support.sim import FAULT, OPENOCD, Chip, OpenOcd, usb_environment, workload
 
-DEMCR = 0xE000EDFC
+DEMCR, SYSTICK_CONTROL = 0xE000EDFC, 0xE000E010
 
 
 class Checks(dict):
@@ -72,9 +72,40 @@ def test_a_halted_core_stays_so_and_a_crashed_one_is_named():
         assert "HardFault" in Checks(chip.elf, "--dap", chip.dap_address)["state"]
 
 
-def test_a_sleeping_stm32_is_not_taken_for_other_firmware():
-    with Chip(workload("SLEEP"), model="stm32f4") as chip:
+@pytest.mark.parametrize("model", ["stm32f1", "stm32g0", "stm32h745"])
+def test_a_sleeping_stm32_is_told_from_other_firmware_with_no_halt(model):
+    with Chip(workload("SLEEP", cpu="cortex-m0"), model=model) as chip:
         assert not Checks(chip.elf, "--dap", chip.dap_address).failed
+        other = Checks(workload("SLEEP", "VARIANT=1", cpu="cortex-m0"), "--dap", chip.dap_address)
+        assert other.failed == {"identity"} and "the code differs" in other["identity"]
+        assert chip.stats()["lost_accesses"] and chip.stats()["halts"] == 0
+
+
+def test_an_stm32_that_never_wakes_is_left_to_record():
+    with Chip(workload("SLEEP"), model="stm32f1", pace=0) as chip:
+        chip.run(20000)
+        chip.write_word(SYSTICK_CONTROL, 0)
+        chip.run(50000)
+        checks = Checks(chip.elf, "--dap", chip.dap_address)
+        assert "never awake" in checks["identity"] and chip.stats()["halts"] == 0
+        result = record(chip.elf, "--dap", chip.dap_address, "--samples", 1)
+    assert checks.method == result["method"]
+
+
+def test_it_fails_where_record_would():
+    with Chip(workload(), pace=8_000_000, cpu_hz=8_000_000) as chip:
+        link = (chip.elf, "--dap", chip.dap_address)
+        swo = (*link, "--method", "swo", "--baud", 2_000_000)
+        assert "--cpu-hz" in Checks(*swo)["rate"]
+        assert Checks(*swo, "--cpu-hz", 80_000_000).method is None
+        assert Checks(*swo, "--cpu-hz", 8_000_000).method == "swo"
+        assert "at most 100" in fwprof("doctor", *link, "--max-stopped", 200, status=2).stderr
+
+        chip.write_word(chip.address("fault_handler") & ~3, 0xDE00DE00)
+        chip.command("fault")
+        wait_until(lambda: chip.stats()["locked_up"], "a lockup")
+        checks = Checks(*link, "--force")
+        assert "locked up" in checks["state"] and checks.method is None
 
 
 def test_several_cores_are_counted():
@@ -109,7 +140,13 @@ def test_failures_have_remedies_and_no_paths(absolute):
     assert "\nFAIL  identity    app.elf is not the firmware" in text
     broken = Checks(elf, "--openocd-config", folder / "board.cfg", env=usb_environment())
     assert "no_such_command" in broken["link"]
-    for output in checks.text, text, broken.text:
+    absent = [Checks(*words) for words in [
+        (folder / "absent.elf", "--serial", "x"), (elf, "--gdb", folder / "absent"),
+        (elf, "--serial", "x", "--extra-elf", f"{folder}/absent.elf@0x1000"),
+        (elf, "--serial", folder / "absent"),
+        (elf, "--openocd-config", "x.cfg", "--openocd-program", folder / "absent")]]
+    assert all("absent" in found.text and found.method is None for found in absent)
+    for output in checks.text, text, broken.text, *(found.text for found in absent):
         assert not any(word in output for word in ("Jane", "Doe", "secret", str(Path.cwd())))
 
 

@@ -3,7 +3,8 @@
 import pytest
 
 from support.fwprof import column, fwprof, report, wait_until, warnings
-from support.newer_openocd import LARGE_BATCHES, SPARSE_HISTOGRAMS, closing_on_exit
+from support.newer_openocd import (LARGE_BATCHES, SPARSE_HISTOGRAMS, closing_on_exit,
+                                   newer_gdb_port)
 from support.recording import UNCAPPED, record
 from support.sim import SPIN, Chip, OpenOcd, assert_workload_shares, workload
 
@@ -23,6 +24,20 @@ def test_a_command_may_fail_with_a_negative_code():
     with Chip(workload()) as chip, OpenOcd(chip, commands=["halt", failing]) as openocd:
         result = fwprof("record", chip.elf, "--openocd", openocd.tcl_address, status=1)
     assert "failed: no way" in result.stderr
+
+
+def test_a_gdb_port_that_sends_no_greeting_is_told_from_the_tcl_port():
+    with Chip(workload()) as chip, OpenOcd(chip) as openocd, newer_gdb_port(openocd, []) as address:
+        assert "is a GDB port" in fwprof("record", chip.elf, "--openocd", address, status=1).stderr
+        wait_until(lambda: chip.stats()["halts"] and not chip.stats()["halted"], "the core to run")
+
+
+def test_an_interrupt_that_crossed_a_semihosting_call_does_not_end_the_capture():
+    crossings = []
+    with Chip(workload("SEMIHOSTING")) as chip, OpenOcd(chip) as openocd, \
+            newer_gdb_port(openocd, crossings) as address:
+        result = record(chip.elf, "--gdb", address, "--method", "halt", "--rate", 3, "--samples", 3)
+    assert crossings and result["total"] == 3 and "target-stopped" not in warnings(result)
 
 
 def test_no_batch_is_long_enough_to_fill_a_bin():

@@ -161,3 +161,20 @@ def test_a_core_that_a_killed_fwprof_left_halted_is_recognised(link):
         chip.command("halt")
         assert "killed" not in fwprof("record", chip.elf, *way, "--samples", 10, **options).stderr
         assert chip.stats()["halted"]
+
+
+def test_a_kill_between_halts_leaves_no_note_to_undo_a_later_one():
+    with Chip(workload()) as chip:
+        link = (chip.elf, "--dap", chip.dap_address)
+
+        def left_running():
+            chip.command("resume")
+            with Recording(*link, "--stacks", "--rate", 20) as recording:
+                recording.kill()
+                recording.wait()
+            return not any(chip.stats()["halted"] for _ in range(50))
+
+        wait_until(left_running, "a kill between two halts")
+        chip.command("halt")
+        assert "killed" not in fwprof("record", *link, "--samples", 10).stderr
+        assert chip.stats()["halted"]

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import signal
 import socket
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from support.capture_file import HEADER_SIZE, TRACE, TRACE_KINDS, split
 from support.events import Reader
 from support.fwprof import SHARED_DATA, column, fwprof, report, warnings
 from support.image import symbol_address
+from support.recording import Recording
 from support.sim import Chip, assert_shares, assert_workload_shares, workload
 from support.swo import (DWT_CTRL, OVERFLOW, exception_packet, frames, pc_packet, sigrok,
                          start_tracing, time_packet)
@@ -158,6 +160,20 @@ def test_live_the_interrupts_are_traced_unless_times_are_unwanted():
         assert_shares(report("--by", "context"), {"SysTick": 0.2})
         record(chip, "--samples", 100, "--no-times")
     assert "SysTick" not in column(report("--by", "context"))
+
+
+def test_a_rate_that_is_asked_for_comes_before_the_timeline():
+    """The wire has room for a sample in 448 cycles, or with interrupts, for one in 3,072."""
+    with Chip(firmware(), pace=HZ, cpu_hz=HZ) as chip:
+        assert "2,605 samples a second beside a timeline of interrupts; --no-times takes 17,858" \
+            in record(chip, "--samples", 10).stderr
+        with Recording(chip.elf, "--dap", chip.dap_address, "--method", "swo", "--baud", 2_000_000,
+                       "--cpu-hz", HZ, "--rate", 20000) as recording:
+            assert chip.word(DWT_CTRL) & 0x1021e == 6 << 1
+            assert "it has at --rate 2605" in recording.finish(signal=signal.SIGINT)
+        assert not {"swo-overflow", "swo-interrupts-dropped"} & set(warnings(report()))
+        record(chip, "--samples", 300, "--rate", 2605)
+    assert "IRQ 8" in latencies()
 
 
 def test_the_baud_rate_of_a_pin_that_is_set_up_tells_the_clock():

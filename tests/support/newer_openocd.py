@@ -3,9 +3,12 @@
 docs/silicon.md lists the real ones on which the same tests have run.
 """
 
+import select
 import socket
 import threading
 from contextlib import contextmanager
+
+from support.recording import tcp_server
 
 # Since December 2023 a timed batch goes on past 10,000 samples, so on a fast probe its bins fill.
 LARGE_BATCHES = """
@@ -75,3 +78,29 @@ def closing_on_exit(openocd):
         threading.Thread(target=serve, daemon=True).start()
         yield f"127.0.0.1:{listener.getsockname()[1]}"
         listener.shutdown(socket.SHUT_RDWR)
+
+
+def newer_gdb_port(openocd, crossings):
+    """It sends no greeting. Its first interrupt crosses a breakpoint, and acts after the next `c`.
+
+    Each such interrupt is added to `crossings`.
+    """
+    def relay(client):
+        with socket.create_connection(("127.0.0.1", openocd.gdb_port)) as server:
+            assert server.recv(1) == b"+"
+            kept = False
+            while True:
+                source = select.select([client, server], [], [])[0][0]
+                if not (data := source.recv(65536)):
+                    return
+                if source is server:
+                    client.sendall(data)
+                elif data == b"\x03" and not crossings:
+                    crossings.append(kept := data)
+                else:
+                    server.sendall(data)
+                    if kept and data.endswith(b"$c#63"):
+                        server.sendall(kept)
+                        kept = False
+
+    return tcp_server(relay)

@@ -17,7 +17,8 @@ void checklist_free(struct checklist *list)
 
 static bool is_device(const char *path)
 {
-    return strncmp(path, "/dev/", strlen("/dev/")) == 0;
+    return strncmp(path, "/dev/", strlen("/dev/")) == 0 &&
+           strncmp(path, "/dev/shm/", strlen("/dev/shm/")) != 0;
 }
 
 void checklist_hide(struct checklist *list, const char *path)
@@ -48,7 +49,8 @@ static size_t folder_at(const struct checklist *list, const char *word)
     for (size_t i = 0; i < list->paths.count; i++) {
         const char *path = list->paths.items[i];
         size_t known = folder_size(path, strlen(path));
-        if (known > 0 && strncmp(word, path, strlen(path)) == 0)
+        /* An offset may follow the name. */
+        if (known > 0 && strncmp(word, path, known + strcspn(path + known, "@")) == 0)
             return known;
     }
     return size;
@@ -64,7 +66,7 @@ void checklist_add(struct checklist *list, const char *code, bool ok, const char
 
     struct buffer text = {0};
     for (const char *at = message.text; *at; at++) {
-        if (at == message.text || strchr(" \"'(:=", at[-1]))
+        if (at == message.text || strchr(" \"'`(<[{:=,", at[-1]))
             at += folder_at(list, at);
         if (!*at)
             break;

@@ -10,8 +10,8 @@
 
 #define RUNTIME_SAMPLER_SYMBOL "fwprof_sampler"
 
-/* The server, the probe, the chip and the state of its core. */
-void doctor_check_hardware(struct checklist *list, struct target *target);
+/* The server, the probe, the chip and the state of its core. Gives whether that can run. */
+bool doctor_check_hardware(struct checklist *list, struct target *target);
 /* Its debug information and its kernel. */
 void doctor_check_elf(struct checklist *list, struct image *image);
 /* Gives whether `record` would go on. */

@@ -58,16 +58,17 @@ bool doctor_check_identity(struct checklist *list, struct target *target, bool f
     enum identity_verdict verdict;
     struct error why;
     enum status status = identity_check(target, &verdict, &why);
-    /* The chip may have been asleep, and need a clock that takes a moment's halt to switch on. */
-    if (status == STATUS_OK && verdict != IDENTITY_SAME && target->chip.family) {
-        target->link->settings.spares_core = false;
-        status = chip_keep_readable(target, &why);
-        if (status == STATUS_OK)
-            status = identity_check(target, &verdict, &why);
-    }
     if (status == STATUS_OK && verdict == IDENTITY_SAME) {
-        checklist_add(list, "identity", true, "the target has the ELF's %s",
-                      image_info(target->image)->build_id_loaded ? "build ID" : "code");
+        checklist_add(list, "identity", true, "the target has the ELF's %s%s",
+                      image_info(target->image)->build_id_loaded ? "build ID" : "code",
+                      target->chip.misreads ? ", as far as it could be read while awake" : "");
+        return true;
+    }
+    if (status == STATUS_OK && verdict == IDENTITY_UNKNOWN && target->chip.misreads &&
+        chip_can_keep_readable(target)) {
+        checklist_add(list, "identity", true,
+                      "not checked, since the core was never awake; `record` will halt it for a "
+                      "moment, to start the clocks that keep it readable");
         return true;
     }
     if (status == STATUS_OK)
@@ -133,6 +134,11 @@ double doctor_check_runtime(struct checklist *list, struct image *image, struct 
     struct error text;
     if (tables_read_integer(target, sampler.address, 1, &state, &text) != STATUS_OK) {
         checklist_add(list, "runtime", false, "%s", text.text);
+        return 0;
+    }
+    if (state == RUNTIME_IDLE && target->chip.misreads) {
+        checklist_add(list, "runtime", true, "linked in, in a state that sleep hides; %s",
+                      way_out(image));
         return 0;
     }
     if (state != RUNTIME_RUNNING && state != RUNTIME_STOPPED) {

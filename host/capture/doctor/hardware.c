@@ -96,7 +96,8 @@ static unsigned active_fault(struct link *link)
     return link_cpu_debug(link)->is_fault(icsr & ICSR_VECTACTIVE) ? icsr & ICSR_VECTACTIVE : 0;
 }
 
-static void check_state(struct checklist *list, struct target *target)
+/* Gives whether `record` could have the core run. */
+static bool check_state(struct checklist *list, struct target *target)
 {
     struct link *link = target->link;
     enum core_state state;
@@ -106,7 +107,7 @@ static void check_state(struct checklist *list, struct target *target)
     if (link->operations->state(link, &state, &why) != STATUS_OK ||
         claim_find(target, &claim, &why) != STATUS_OK) {
         checklist_add(list, "state", false, "%s", why.text);
-        return;
+        return false;
     }
     unsigned fault = state == CORE_EXITED ? 0 : active_fault(link);
     if (state == CORE_LOCKED_UP || state == CORE_EXITED) {
@@ -124,12 +125,11 @@ static void check_state(struct checklist *list, struct target *target)
     } else {
         checklist_add(list, "state", true, "the core runs");
     }
+    return state != CORE_LOCKED_UP && state != CORE_EXITED;
 }
 
-void doctor_check_hardware(struct checklist *list, struct target *target)
+bool doctor_check_hardware(struct checklist *list, struct target *target)
 {
-    static void (*const checks[])(struct checklist *, struct target *) = {check_chip, check_state,
-                                                                          check_family};
     struct link *link = target->link;
     struct error ignored;
     check_setup(list, link);
@@ -137,6 +137,10 @@ void doctor_check_hardware(struct checklist *list, struct target *target)
     if (!link->operations->transfer && !link->halts_are_biased &&
         cortex_m_can_debug(&link->settings))
         (void)chip_identify(link, &target->chip.family, &ignored);
-    for (size_t i = 0; i < ARRAY_COUNT(checks) && !link->broken; i++)
-        checks[i](list, target);
+    if (!link->broken)
+        check_chip(list, target);
+    bool can_run = !link->broken && check_state(list, target);
+    if (!link->broken)
+        check_family(list, target);
+    return can_run;
 }

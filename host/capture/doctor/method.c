@@ -11,6 +11,7 @@
 #include <string.h>
 
 #define TRIAL_TIME 0.3
+#define SWO_TRIAL_TIME 1.0
 
 enum {
     TIMED_ROUNDS = 8,
@@ -111,11 +112,11 @@ static struct short_text rounded(double rate)
     return text_count((uint64_t)fmin(round(rate / unit) * unit, 1e15));
 }
 
-static void try_pcsr(struct checklist *list, struct capture *capture, struct target *target,
-                     const struct sampling_settings *settings)
+static void try_sampling(struct checklist *list, struct capture *capture, struct target *target,
+                         const struct sampling_settings *settings, double seconds)
 {
     struct error why;
-    capture->settings.duration = TRIAL_TIME;
+    capture->settings.duration = seconds;
     if (sampling_run(capture, target, 1, settings, &why) != STATUS_OK) {
         checklist_add(list, "rate", false, "%s", why.text);
         list->method = NULL;
@@ -145,8 +146,10 @@ void doctor_check_method(struct checklist *list, struct capture *capture, struct
                       sampler->stops_core ? "stops the core for each sample"
                                           : "never stops the core");
 
-    if (sampler == &sampler_pcsr && !target->stopped) {
-        try_pcsr(list, capture, target, settings);
+    /* Only a trial shows whether the SWO pin is wired, and set up right. */
+    if (!target->stopped && (sampler == &sampler_pcsr || sampler == &sampler_swo)) {
+        try_sampling(list, capture, target, settings,
+                     sampler == &sampler_swo ? SWO_TRIAL_TIME : TRIAL_TIME);
         return;
     }
     list->rate = sampler->stops_core       ? estimate_halting(target, settings)

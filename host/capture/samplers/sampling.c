@@ -18,6 +18,8 @@
 #define LOOK_INTERVAL 0.1
 /* Under a cap on the rate, one `take` gets this many seconds' worth of samples, or one. */
 #define BURST_TIME 0.001
+/* Well over the default cap, which chance may pass in a short capture. */
+#define HARMLESS_STOPPED_SHARE 0.2
 
 struct sampled_core {
     struct sampling sampling;
@@ -411,6 +413,19 @@ static enum status begin(struct driver *driver, struct error *err)
     return status;
 }
 
+static enum status warn_of_waiting(struct driver *driver, struct error *err)
+{
+    struct sink *sink = &driver->capture->sink;
+    if (driver->count < 2 ||
+        fmin(sink->meta->stopped_share, driver->settings->max_stopped) <= HARMLESS_STOPPED_SHARE)
+        return STATUS_OK;
+    return sink_warn(
+        sink, err, "cores-held-up",
+        "one core or another was halted for %.0f%% of the time, so code that waits for "
+        "another core may read too high by as much; lower --max-stopped",
+        100 * sink->meta->stopped_share);
+}
+
 static enum status drive(struct driver *driver, struct error *err)
 {
     enum status status = begin(driver, err);
@@ -419,6 +434,8 @@ static enum status drive(struct driver *driver, struct error *err)
         status = capture_run(driver->capture, &source, 1, err);
     if (status == STATUS_OK)
         measure(driver);
+    if (status == STATUS_OK)
+        status = warn_of_waiting(driver, err);
     recheck_hurry(&driver->recheck);
     /* What befell the target since the last look decides how it is left. */
     return status == STATUS_OK ? look(driver, err) : status;

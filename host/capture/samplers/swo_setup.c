@@ -239,16 +239,26 @@ static uint32_t choose_period(double cycles)
     return DWT_CYCTAP | DWT_POSTPRESET;
 }
 
+static double cycles_for_rate(const struct sampling *sampling, const struct pin *pin)
+{
+    return sampling->settings->rate > 0 ? pin->cpu_hz / sampling->settings->rate : 0;
+}
+
+static uint32_t period_for(const struct sampling *sampling, const struct pin *pin,
+                           unsigned sample_bits, double share)
+{
+    return choose_period(
+        fmax(sample_bits * pin->bit_cycles / share, cycles_for_rate(sampling, pin)));
+}
+
 static uint32_t find_period(struct sampling *sampling, const struct pin *pin, unsigned sample_bits,
                             double share)
 {
-    double for_wire = sample_bits * pin->bit_cycles / share;
-    double for_rate = sampling->settings->rate > 0 ? pin->cpu_hz / sampling->settings->rate : 0;
-    uint32_t bits = choose_period(fmax(for_wire, for_rate));
-    if (cycles_of(bits) < for_rate)
+    uint32_t bits = period_for(sampling, pin, sample_bits, share);
+    if (cycles_of(bits) < cycles_for_rate(sampling, pin))
         sink_notice(sampling->sink, "the DWT cannot sample less than %s times a second",
                     text_count((uint64_t)(pin->cpu_hz / cycles_of(bits))).text);
-    if (cycles_of(bits) < for_wire * share)
+    if (cycles_of(bits) < sample_bits * pin->bit_cycles)
         sink_notice(sampling->sink,
                     "warning: SWO is too slow for the DWT's lowest rate, and will overflow; "
                     "make its baud rate at least 1/%.0f of the core's clock",
@@ -271,21 +281,41 @@ static enum status enable_dwt(struct target *target, uint32_t period, bool with_
                : status;
 }
 
+/* A timeline costs samples, so it gives way to a rate that was asked for. */
 static bool can_be_timed(struct sampling *sampling, const struct pin *pin)
 {
     if (sampling->capture->settings.without_times)
         return false;
-    bool fits = BITS_A_TIMED_SAMPLE * pin->bit_cycles / WIRE_SHARE <= LONGEST_PERIOD;
-    if (pin->cpu_hz == 0)
+    if (pin->cpu_hz == 0) {
         sink_notice(sampling->sink,
                     "for a timeline of interrupts too, give the core's clock with --cpu-hz");
-    else if (!fits)
+        return false;
+    }
+    if (BITS_A_TIMED_SAMPLE * pin->bit_cycles / WIRE_SHARE > LONGEST_PERIOD) {
         sink_notice(sampling->sink,
                     "SWO is too slow for a timeline of interrupts, which needs %s baud",
                     text_count((uint64_t)ceil(pin->cpu_hz * BITS_A_TIMED_SAMPLE / WIRE_SHARE /
                                               LONGEST_PERIOD))
                         .text);
-    return pin->cpu_hz > 0 && fits;
+        return false;
+    }
+    double with =
+        cycles_of(period_for(sampling, pin, BITS_A_TIMED_SAMPLE, WIRE_SHARE_WITH_INTERRUPTS));
+    double without = cycles_of(period_for(sampling, pin, BITS_A_SAMPLE, WIRE_SHARE));
+    if (with == without)
+        return true;
+    if (sampling->settings->rate > 0)
+        sink_notice(
+            sampling->sink,
+            "SWO has no room for a timeline of interrupts at this rate; it has at --rate %.0f",
+            ceil(pin->cpu_hz / with));
+    else
+        sink_notice(sampling->sink,
+                    "taking %s samples a second beside a timeline of interrupts; --no-times takes "
+                    "%s, without one",
+                    text_count((uint64_t)ceil(pin->cpu_hz / with)).text,
+                    text_count((uint64_t)ceil(pin->cpu_hz / without)).text);
+    return sampling->settings->rate == 0;
 }
 
 enum status swo_set_up(struct sampling *sampling, unsigned baud, struct swo_setup *setup,

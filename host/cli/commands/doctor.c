@@ -22,13 +22,13 @@ static void check_target(struct checklist *list, struct capture *capture, struct
                          const struct arguments *arguments)
 {
     struct sampling_settings sampling = recording_sampling(arguments);
-    doctor_check_hardware(list, target);
+    bool can_run = doctor_check_hardware(list, target);
     if (!target->link->broken)
         doctor_check_samplers(list, capture, target, &sampling);
     bool is_same = doctor_check_identity(list, target, capture->settings.force);
     doctor_check_elf(list, capture->image);
     double rate = doctor_check_runtime(list, capture->image, is_same ? target : NULL);
-    if (is_same)
+    if (is_same && can_run)
         doctor_check_method(list, capture, target, &sampling, rate);
 }
 
@@ -84,31 +84,46 @@ static enum status check_wire(struct checklist *list, struct capture *capture,
     return STATUS_OK;
 }
 
-static enum status check_all(struct checklist *list, struct image *image,
-                             const struct arguments *arguments, struct error *err)
+static enum status check_link(struct checklist *list, struct image *image,
+                              const struct arguments *arguments, const struct link_kind *kind,
+                              struct error *err)
+{
+    struct capture capture;
+    struct capture_settings settings = {.force = arguments_has(arguments, "force")};
+    enum status status = capture_open(&capture, image, &settings, err);
+    if (status == STATUS_OK)
+        status = kind->open_debugger ? check_debugger(list, &capture, arguments, kind, err)
+                                     : check_wire(list, &capture, arguments, err);
+    capture_close(&capture);
+    return status;
+}
+
+static enum status check_all(struct checklist *list, const struct arguments *arguments,
+                             struct error *err)
 {
     const struct link_kind *kind = NULL;
     enum status status = connecting_choose_link(arguments, true, &kind, err);
+    if (status == STATUS_OK)
+        status = recording_check_options(arguments, kind, err);
     if (status != STATUS_OK)
         return status;
     if (connecting_names_several(arguments, kind) || arguments_has(arguments, "core-elf"))
         return error_usage(err, "doctor looks at one core; give its own ELF and its own link");
     checklist_hide(list, arguments->operands.items[0]);
     for (size_t i = 0; i < arguments->options.count; i++) {
-        if (arguments->options.items[i].option->kind == OPTION_PATH)
-            checklist_hide(list, arguments->options.items[i].values[0]);
+        const struct given_option *given = &arguments->options.items[i];
+        if (given->option->kind == OPTION_PATH || given->option->kind == OPTION_TEXT)
+            checklist_hide(list, given->values[0]);
     }
-    const struct image_range *range;
-    for (size_t i = 0; (range = image_code_range(image, i)); i++)
-        checklist_hide(list, range->path);
-
-    struct capture capture;
-    struct capture_settings settings = {.force = arguments_has(arguments, "force")};
-    status = capture_open(&capture, image, &settings, err);
-    if (status == STATUS_OK)
-        status = kind->open_debugger ? check_debugger(list, &capture, arguments, kind, err)
-                                     : check_wire(list, &capture, arguments, err);
-    capture_close(&capture);
+    struct image *image;
+    status = capturing_open_image(arguments, &image, err);
+    if (status == STATUS_OK) {
+        status = check_link(list, image, arguments, kind, err);
+        image_close(image);
+    } else if (status != STATUS_USAGE) {
+        checklist_add(list, "elf", false, "%s", err->text);
+        status = STATUS_OK;
+    }
     return status == STATUS_OK && list->failed ? error_no_memory(err) : status;
 }
 
@@ -150,15 +165,11 @@ static void write_text(struct buffer *out, const struct checklist *list)
 
 static enum status run(const struct arguments *arguments, int *exit_status, struct error *err)
 {
-    struct image *image;
-    enum status status = capturing_open_image(arguments, &image, err);
-    if (status != STATUS_OK)
-        return status;
     signals_catch_stop();
     struct checklist list = {0};
     struct buffer out = {0};
     signals_block_suspend();
-    status = check_all(&list, image, arguments, err);
+    enum status status = check_all(&list, arguments, err);
     signals_allow_suspend();
     if (status == STATUS_OK) {
         (arguments_has(arguments, "json") ? write_json : write_text)(&out, &list);
@@ -167,7 +178,6 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     }
     buffer_free(&out);
     checklist_free(&list);
-    image_close(image);
     return status;
 }
 

@@ -154,7 +154,8 @@ static enum status explain_losses(struct swo_decoder *decoder, struct error *err
             decoder->events.sink, err, "swo-overflow",
             "the chip's trace buffer overflowed %s times, each losing an unknown number "
             "of samples, so sleep reads too high and code that sends other trace too low; "
-            "raise the SWO baud rate, sample less often, or trace less",
+            "raise the SWO baud rate, sample less often, or trace less (--no-times leaves "
+            "interrupts out)",
             text_count(decoder->events.overflows).text);
     if (status == STATUS_OK && decoder->damaged_places)
         status = sink_warn(decoder->events.sink, err, "swo-damaged",

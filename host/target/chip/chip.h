@@ -10,6 +10,7 @@ struct target;
 struct chip {
     const struct chip_family *family;        /* Null where it is unknown. */
     uint32_t switched_on[CHIP_SWITCH_COUNT]; /* The bits that were not set before. */
+    bool misreads;                           /* Its memory has read as zeros while it slept. */
 };
 
 /* Reads only registers that every such core has. Failures of the chip's making give null. */
@@ -27,11 +28,18 @@ bool chip_may_sleep(const struct image *image);
 enum status chip_choose_core(struct link *link, const struct image *image, struct error *err);
 
 /*
- * Keeps memory readable in sleep, where no server looks after the chip. It may stop the core for a
- * moment. Call it again after a reset.
+ * Keeps memory readable in sleep; where a server looks after the chip, only once it misreads. It
+ * may stop the core for a moment. Call it again after a reset.
  */
 enum status chip_keep_readable(struct target *target, struct error *err);
+bool chip_can_keep_readable(const struct target *target);
 enum status chip_restore(struct target *target, struct error *err);
+/*
+ * For a word that should not be zero, but read so: reads it again, without halting, in case the
+ * core was asleep. `*hidden` says that it still may have been, as it is after `deadline`.
+ */
+enum status chip_read_again(struct target *target, uint64_t address, uint8_t word[4],
+                            double deadline, bool *hidden, struct error *err);
 
 enum chip_protection {
     CHIP_PROTECTION_UNKNOWN,

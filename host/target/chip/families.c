@@ -31,8 +31,8 @@
 
 #define STM32_SLEEP                                                                              \
     "its memory reads wrong in sleep unless DBGMCU_CR, and on some parts a DMA clock, keep the " \
-    "bus "                                                                                       \
-    "running; --dap sets both while it is connected, and OpenOCD only the first"
+    "bus running; `record` halts the core for a moment to set those that it needs, but not by "  \
+    "--gdb"
 #define SYSTICK_SLEEP                                                                         \
     "SysTick stops in sleep, so the runtime needs another timer to sample with, or sleep is " \
     "missing from the profile"

@@ -3,6 +3,7 @@
 #include "cpu/instruction.h"
 #include "image/image.h"
 #include "link/cortex_m.h"
+#include "os/clock.h"
 #include "target/chip/chip.h"
 #include "target/target.h"
 
@@ -12,6 +13,9 @@ enum {
     OPCODE_WFE = 0xbf20,
     OPCODE_WFI = 0xbf30,
     DMA_CHANNELS = 8,
+    WORD = 4,
+    /* A read of the word is as likely to find the core awake as a look at its state is. */
+    SIGNS_OF_LIFE = 32,
 };
 
 /* Constants, and the second half of many a long branch, look like WFI too. */
@@ -63,11 +67,18 @@ static enum status switch_on(struct target *target, enum chip_switch which, stru
     return status;
 }
 
+bool chip_can_keep_readable(const struct target *target)
+{
+    const struct chip_family *family = target->chip.family;
+    return family && family->switches[CHIP_DEBUG_IN_SLEEP].address &&
+           target->link->operations->transfer;
+}
+
 enum status chip_keep_readable(struct target *target, struct error *err)
 {
     const struct chip_family *family = target->chip.family;
-    if (!family || !family->switches[CHIP_DEBUG_IN_SLEEP].address || target->link->shared ||
-        !chip_may_sleep(target->image))
+    if (!chip_can_keep_readable(target) ||
+        !(target->chip.misreads || (!target->link->shared && chip_may_sleep(target->image))))
         return STATUS_OK;
     enum status status = STATUS_OK;
     for (enum chip_switch which = 0; status == STATUS_OK && which < CHIP_SWITCH_COUNT; which++) {
@@ -105,4 +116,35 @@ enum status chip_restore(struct target *target, struct error *err)
                             chip->switched_on[which], 0, &before, err);
     }
     return status;
+}
+
+enum status chip_read_again(struct target *target, uint64_t address, uint8_t word[WORD],
+                            double deadline, bool *hidden, struct error *err)
+{
+    struct link *link = target->link;
+    *hidden = false;
+    if (!cortex_m_can_debug(&link->settings) || !link->reads_while_running || link->held ||
+        target->stopped)
+        return STATUS_OK;
+    bool sleeps = target->chip.misreads;
+    for (unsigned awake = 0; awake < SIGNS_OF_LIFE;) {
+        if (clock_now() >= deadline) {
+            target->chip.misreads = *hidden = sleeps;
+            break;
+        }
+        uint32_t dhcsr = 0;
+        enum status status = link_read_word(link, CORTEX_M_DHCSR, &dhcsr, err);
+        link->reset_seen |= (dhcsr & DHCSR_S_RESET_ST) != 0;
+        if (status == STATUS_OK)
+            status = link->operations->read(link, address, word, WORD, err);
+        if (status != STATUS_OK)
+            return status;
+        if (bytes_load(word, WORD, false)) {
+            target->chip.misreads = true;
+            break;
+        }
+        sleeps |= (dhcsr & DHCSR_S_SLEEP) != 0;
+        awake += !(dhcsr & DHCSR_S_SLEEP);
+    }
+    return STATUS_OK;
 }

@@ -7,7 +7,6 @@
 #include "link/cortex_m.h"
 
 #define DWT_COMP0 UINT32_C(0xe0001020)
-#define CLAIM UINT32_C(0x66777070) /* "fwpp" */
 
 enum {
     NUMCOMP_SHIFT = 28,
@@ -46,9 +45,13 @@ enum status claim_leave(struct target *target, struct error *err)
         target_change_word(target, CORTEX_M_DEMCR, DEMCR_TRCENA, DEMCR_TRCENA, err);
     if (status == STATUS_OK)
         status = find_comparator(target->link, &address, err);
-    return status == STATUS_OK && address
-               ? target_change_word(target, address, UINT32_MAX, CLAIM, err)
-               : status;
+    if (status != STATUS_OK || !address)
+        return status;
+    /* Through a server, each access is a round trip, and so the note stays between halts. */
+    if (target->link->shared)
+        return target_change_word(target, address, UINT32_MAX, CORTEX_M_HALT_NOTE, err);
+    target->link->halt_note = target->halt_note = address;
+    return target_change_word(target, address, UINT32_MAX, 0, err);
 }
 
 enum status claim_find(struct target *target, uint32_t *address, struct error *err)
@@ -59,7 +62,7 @@ enum status claim_find(struct target *target, uint32_t *address, struct error *e
     enum status status = needs_claim(link) ? find_comparator(link, address, err) : STATUS_OK;
     if (status == STATUS_OK && *address)
         status = link_read_word(link, *address, &word, err);
-    if (word != CLAIM)
+    if (word != CORTEX_M_HALT_NOTE)
         *address = 0;
     return status;
 }

@@ -7,7 +7,7 @@
 
 #include "target/target.h"
 
-/* Until target_close. */
+/* During each halt, or through a server, all the time until target_close. */
 enum status claim_leave(struct target *target, struct error *err);
 /* The address of a note that was left behind, or 0. */
 enum status claim_find(struct target *target, uint32_t *address, struct error *err);
