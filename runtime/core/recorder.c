@@ -243,6 +243,7 @@ fwprof_put(struct fwprof_recorder_state *recorder, struct fwprof_packets_state *
     uintptr_t wanted = request->key;
     uint32_t operand = request->operand;
     uint32_t upper = operand >> 16;
+    __asm__ volatile("" : "+r"(upper)); /* Or it is worked out with interrupts masked. */
     enum outcome outcome = TURNED_AWAY;
     uintptr_t state;
     if (lock(recorder, &state)) {
