@@ -101,7 +101,7 @@ void stopping(void)
         while (take_bytes(256))
             continue;
         uint32_t format;
-        memcpy(&format, wire + wire_size - 4 * (FWPROF_HEADER_WORDS + 1), sizeof format);
+        memcpy(&format, wire + wire_size - 4 * (FWPROF_HEADER_SEED + 2), sizeof format);
         if (!(format & FWPROF_HEADER_STOPPED))
             abort();
     }
