@@ -67,13 +67,14 @@ def added_flash(level: str, *features: str) -> str:
 
 def print_target() -> None:
     m3, m0 = "mps2-an385", "microbit"
+    others: list[list[object]] = [[name, "RTT", *cost(board, "-DRTT"), "", ""]
+                                  for name, board in BOARDS.items() if board != m3]
     rows: list[list[object]] = [
         ["Cortex-M3", "RTT", *cost(m3, "-DRTT"), longest_masked(m3), "40; 4.0; 60"],
         ["Cortex-M3", "pull", *cost(m3), "", ""],
         ["Cortex-M3, in portable C", "RTT", *cost(m3, "-DRTT", "-DFWPROF_PORTABLE"), "", ""],
         ["Cortex-M0", "RTT", *cost(m0, "-DRTT"), longest_masked(m0), "55"],
-        *([name, "RTT", *cost(board, "-DRTT"), "", ""]
-          for name, board in BOARDS.items() if board != m3),
+        *others,
         ["Peer: SystemView, Cortex-M3", "RTT", 109, 4.75, 126, ""],
         ["Peer: SystemView, Cortex-M0", "RTT", 179, 4.75, "", ""]]
     print_section(

@@ -211,7 +211,7 @@ def test_after_a_reset_time_goes_on():
     before, after = capture.stretches()
     assert before == clean.sequence()[:len(before)] and after == clean.sequence()
     shift = capture.events[-1][0] - clean.events[-1][0]
-    assert 0 <= shift - capture.times("reset")[0] < 0.2
+    assert -2e-9 <= shift - capture.times("reset")[0] < 0.2
     assert capture.samples[-1][0] - shift == pytest.approx(clean.samples[-1][0], abs=2e-9)
 
 

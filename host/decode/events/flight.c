@@ -131,6 +131,7 @@ static void set_origin(struct flight *flight, size_t first_packet)
     if (timing->has_next && event_clock_since_origin(clock, timing->next) < 0)
         clock->origin = timing->next;
     timing->has_next = false;
+    timing->is_adrift = true;
 }
 
 static enum status read_packets(struct flight *flight, size_t first, size_t count,

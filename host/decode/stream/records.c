@@ -64,6 +64,7 @@ void stream_records_break(struct stream_records *records)
     records->late_count = 0;
     records->cost.has_gap = true;
     records->timing.has_next = records->timing.last_is_plain = false;
+    records->timing.is_adrift = true;
 }
 
 void stream_records_begin_run(struct stream_records *records, uint32_t format, uint64_t runtime,
@@ -173,6 +174,10 @@ static enum status add_sample(struct stream_records *records, const struct wire_
     if (stream_records_settle(records, err) != STATUS_OK)
         return STATUS_FAILED;
     bool wanted = wants_samples(records);
+    if (wanted && records->timing.clock.hz > 0 && records->timing.is_adrift) {
+        count_broken(records, 1);
+        wanted = false;
+    }
     uint32_t late_count = records->late_count;
     records->late_count = 0;
     records->cost.has_gap |= !wanted;

@@ -75,6 +75,7 @@ void stream_timing_read(struct stream_timing *timing, const uint32_t *record)
     timing->next = event_clock_extend(&timing->clock, high << 32 | record[1],
                                       count > 1 ? FWPROF_PACKET_TIME_BITS : NARROW_BITS);
     timing->has_next = true;
+    timing->is_adrift = false;
     if (timing->clock.awaits_sample)
         timing->clock.origin = timing->next;
     timing->clock.awaits_sample = false;

@@ -17,6 +17,7 @@ struct stream_timing {
     /* With events. */
     bool has_next; /* A record has given the next sample's time. */
     uint64_t next;
+    bool is_adrift;     /* Records were lost since the last such, so no time can be guessed. */
     bool last_is_plain; /* It was on time, and nothing is missing since. */
     /* Between such samples: their number, the time by the clock, and that by the periods. */
     uint64_t intervals;
