@@ -100,11 +100,11 @@ def test_it_needs_the_elf_and_its_lines():
 @pytest.mark.slow
 def test_duktape_gains_six_percent_in_no_more_code():
     plain = duktape_by_clang()
-    run(duktape(60, profile="sample", engine=plain))
+    run(duktape(86, profile="sample", engine=plain))
     export("profile.fwprof")
     guided = duktape_by_clang(f"-fprofile-sample-use={Path('app.prof').resolve()}",
                               "-fprofile-sample-accurate")
-    before, after = (exact(duktape(3, engine=engine), "--flat")["total"]
+    before, after = (exact(duktape(86, engine=engine), "--flat")["total"]
                      for engine in (plain, guided))
     assert after < 0.94 * before
     sizes = [int(output_of("size", engine).split()[6]) for engine in (plain, guided)]
