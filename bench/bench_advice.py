@@ -110,8 +110,8 @@ def main() -> None:
             ["Choice", "4 KB", "16 KB", "32 KB"], placement_rows())
         print_section(
             "A guided build",
-            """Duktape by Clang 14 at -O2 with our `llvm-profile`, against the same without it, on the
-            load that was sampled. Another draw of samples moves the gain by about a point.""",
+            """Duktape by Clang 14 at -O2 with our `llvm-profile`, against the same without it, on
+            the load that was sampled. Another draw of samples moves the gain by about a point.""",
             ["Samples", "Instructions", "Code", "Target"], [guided_row()])
 
 
