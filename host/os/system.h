@@ -4,6 +4,8 @@
 
 #include "os/process.h"
 
+#include <unistd.h>
+
 /* On macOS it brings in Mach's function of the same name as ours. */
 #define clock_sleep mach_clock_sleep
 #include <uv.h>

@@ -69,7 +69,7 @@ VIEWS = ["report", "report --json", "report --tree", "report --bottom-up", "repo
     "annotate duk_js_execute_bytecode exact", "timeline traced", "timeline traced --json",
     "latency traced", "latency traced --json", "latency traced --worst slow",
     "report traced --from 10ms --to 0.1", "export traced -o - --format trace",
-    "advise exact", "advise exact --json", "help report"])
+    "advise exact", "advise exact --json", "place exact --size 4096", "help report"])
 def test_output_equals_linuxs(captures, monkeypatch, line):
     monkeypatch.chdir(captures)
     ours, linuxs = output_on(FWPROF, *line.split()), on_linux(*line.split())
