@@ -4,7 +4,7 @@ import contextlib
 import tempfile
 
 from bench_stream import RUN_SAMPLES, one_run
-from measure import cost_of, print_section
+from measure import Cost, cost_of, print_section
 from support.fwprof import FWPROF, report
 from support.workloads import duktape
 from windows.wine import WINDOWS_BUILD, running_wine
@@ -12,10 +12,10 @@ from windows.wine import WINDOWS_BUILD, running_wine
 SAMPLES = 100_000_000
 
 
-def seconds_of(*program: object) -> float:
-    cost = cost_of([*program, "import", duktape(profile="sample"), "long.bin"])
+def cost_with(*program: object) -> Cost:
+    cost = cost_of([*program, "import", duktape(profile="sample"), "long.bin"], repeats=2)
     assert report()["total"] == SAMPLES
-    return cost.wall_seconds
+    return cost
 
 
 def main() -> None:
@@ -23,14 +23,18 @@ def main() -> None:
     with open("long.bin", "wb") as file:
         for _ in range(SAMPLES // RUN_SAMPLES):
             file.write(run)
-    linux = seconds_of(FWPROF)
+    linux = cost_with(FWPROF)
     with running_wine():
-        wine = seconds_of("wine", WINDOWS_BUILD / "fwprof.exe")
+        wine = cost_with("wine", WINDOWS_BUILD / "fwprof.exe")
+    times = [("CPU", wine.cpu_seconds, linux.cpu_seconds),
+             ("Wall", wine.wall_seconds, linux.wall_seconds)]
     print_section(
-        "Importing on Windows", f"""Wall time to import {SAMPLES:,} samples of the long stream. The
-        time under Wine includes loading the program, but not starting Wine's services.""",
-        ["`fwprof.exe` under Wine", "Peer: `fwprof` on Linux", "Speed", "Target"],
-        [[f"{wine:.2f} s", f"{linux:.2f} s", f"{linux / wine:.2f} times", "0.5 times"]])
+        "Importing on Windows", f"""Time to import {SAMPLES:,} samples of the long stream. Under
+        Wine it includes loading the program, but not starting Wine's services; the CPU time leaves
+        out Wine's server.""",
+        ["Time", "`fwprof.exe` under Wine", "Peer: `fwprof` on Linux", "Speed", "Target"],
+        [[kind, f"{ours:.2f} s", f"{peer:.2f} s", f"{peer / ours:.2f} times", "0.5 times"]
+         for kind, ours, peer in times])
 
 
 if __name__ == "__main__":
