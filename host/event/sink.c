@@ -54,32 +54,59 @@ static bool is_cache_miss(const struct sink *sink, const struct raw_sample *samp
            image_is_in_external_flash(sink->image, sample->addresses[0]);
 }
 
-enum status sink_sample(struct sink *sink, struct event_stamp stamp,
-                        const struct raw_sample *sample, struct error *err)
+static enum status classify(struct sink *sink, const struct raw_sample *sample,
+                            struct sample *result, struct error *err)
 {
-    struct event event = {
-        EVENT_SAMPLE, stamp,
-        .sample = {sample->weight, .context = {sample->task, sample->interrupt, stamp.core}}};
+    *result = (struct sample){sample->weight, .context = {sample->task, sample->interrupt}};
     struct raw_sample late;
     /* Waking takes time, so a sample that ends a sleep is often late too. */
     if (is_asleep(sink, sample)) {
-        event.sample.context.flags = SAMPLE_ASLEEP;
+        result->context.flags = SAMPLE_ASLEEP;
     } else if (sample->late) {
         late = *sample;
         sample = &late;
         enum late_cause cause = find_late_cause(sink, &late);
         if (!is_cache_miss(sink, sample, cause)) {
-            event.sample.context.flags = (uint8_t)(SAMPLE_MASKED | cause << SAMPLE_CAUSE_SHIFT);
-            event.sample.longest_delay = (float)late.delay;
+            result->context.flags = (uint8_t)(SAMPLE_MASKED | cause << SAMPLE_CAUSE_SHIFT);
+            result->longest_delay = (float)late.delay;
         }
     }
-    enum status status = stack_tree_add_path(sink->stacks, sample->callers, sample->addresses,
-                                             sample->depth, &event.sample.stack, err);
+    return stack_tree_add_path(sink->stacks, sample->callers, sample->addresses, sample->depth,
+                               &result->stack, err);
+}
+
+static enum status deliver_sample(struct sink *sink, struct event *event, struct error *err)
+{
+    event->sample.context.core = event->stamp.core;
+    enum status status = deliver(sink, event, err);
     if (status == STATUS_OK)
-        status = deliver(sink, &event, err);
-    if (status == STATUS_OK)
-        sink->weight = saturating_add(sink->weight, sample->weight);
+        sink->weight = saturating_add(sink->weight, event->sample.weight);
     return status;
+}
+
+enum status sink_sample(struct sink *sink, struct event_stamp stamp,
+                        const struct raw_sample *sample, struct error *err)
+{
+    struct event event = {EVENT_SAMPLE, stamp};
+    enum status status = classify(sink, sample, &event.sample, err);
+    return status == STATUS_OK ? deliver_sample(sink, &event, err) : status;
+}
+
+enum status sink_known_pc(struct sink *sink, struct event_stamp stamp, struct known_pc *known,
+                          uint64_t weight, struct error *err)
+{
+    struct event event;
+    if (known->stack == STACK_ROOT) {
+        if (classify(sink, &(struct raw_sample){weight, &known->pc, 1}, &event.sample, err) !=
+            STATUS_OK)
+            return STATUS_FAILED;
+        known->stack = event.sample.stack;
+        known->flags = event.sample.context.flags;
+    }
+    event.kind = EVENT_SAMPLE;
+    event.stamp = stamp;
+    event.sample = (struct sample){weight, known->stack, {.flags = known->flags}};
+    return deliver_sample(sink, &event, err);
 }
 
 enum status sink_pc(struct sink *sink, struct event_stamp stamp, uint64_t pc, uint64_t weight,

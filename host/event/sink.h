@@ -80,11 +80,21 @@ struct raw_sample {
     double delay; /* By so many seconds; 0 where unknown. */
 };
 
+/* Set `pc`, and zero the rest, in which the sink remembers what it has found out. */
+struct known_pc {
+    uint64_t pc;
+    uint32_t stack;
+    uint8_t flags;
+};
+
 enum status sink_sample(struct sink *sink, struct event_stamp stamp,
                         const struct raw_sample *sample, struct error *err);
 /* A sample of which only the PC is known. */
 enum status sink_pc(struct sink *sink, struct event_stamp stamp, uint64_t pc, uint64_t weight,
                     struct error *err);
+/* The same, faster where one PC comes again and again. */
+enum status sink_known_pc(struct sink *sink, struct event_stamp stamp, struct known_pc *known,
+                          uint64_t weight, struct error *err);
 enum status sink_call(struct sink *sink, struct event_stamp stamp, const struct call *call,
                       struct error *err);
 /* A count of 0 is no event. */

@@ -229,7 +229,7 @@ enum status stream_records_settle(struct stream_records *records, struct error *
     for (size_t i = 0; i < records->used_count; i++) {
         struct stream_tally *tally = &records->tallies[records->used_tallies[i]];
         if (status == STATUS_OK)
-            status = sink_pc(records->sink, stamp, tally->pc, tally->weight, err);
+            status = sink_known_pc(records->sink, stamp, &tally->known, tally->weight, err);
         tally->weight = 0;
     }
     records->used_count = 0;
@@ -245,7 +245,8 @@ static enum status evict_tally(struct stream_records *records, struct stream_tal
     tally->weight = 0;
     records->tallied -= weight;
     stream_timing_pass(&records->timing, weight);
-    return sink_pc(records->sink, stamp_next(records, weight, false), tally->pc, weight, err);
+    return sink_known_pc(records->sink, stamp_next(records, weight, false), &tally->known, weight,
+                         err);
 }
 
 /* Whether a plain sample needs no more than counting. */
@@ -274,9 +275,10 @@ static enum status tally_run(struct stream_records *records, const struct frame 
             return STATUS_FAILED;
         if (tally->weight == 0)
             records->used_tallies[records->used_count++] = slot;
-        else if (tally->pc != pc && evict_tally(records, tally, err) != STATUS_OK)
+        else if (tally->known.pc != pc && evict_tally(records, tally, err) != STATUS_OK)
             return STATUS_FAILED;
-        tally->pc = pc;
+        if (tally->known.pc != pc)
+            tally->known = (struct known_pc){pc};
         tally->weight += records->weight;
         records->tallied += records->weight;
     }

@@ -14,7 +14,7 @@ enum {
 };
 
 struct stream_tally {
-    uint32_t pc;
+    struct known_pc known;
     uint32_t weight;
 };
 

@@ -8,14 +8,15 @@ enum {
 
 /* About 146 years, which leaves room to add two times. */
 static const uint64_t latest_tick = UINT64_C(1) << 62;
+static const double latest_second = 4e9;
 
 struct open_track {
     enum record_kind kind;
     struct timed_header header;
     /* The last sample, while others may still follow it. */
-    bool holds_sample;
+    struct sample held; /* None, with no weight. */
     double seconds;
-    uint64_t fields[SAMPLE_FIELDS];
+    uint32_t followers;
     size_t size;
     uint8_t entries[FULL_ENTRIES + ENTRY_MAX_SIZE];
 };
@@ -45,12 +46,16 @@ static uint8_t *put_varint(uint8_t *to, uint64_t value)
     return to;
 }
 
-static void put_entry(struct open_track *track, double seconds, unsigned kind,
-                      const uint64_t *fields, size_t count)
+static inline void put_entry(struct open_track *track, double seconds, unsigned kind,
+                             const uint64_t *fields, size_t count)
 {
     struct timed_header *header = &track->header;
-    uint64_t time = saturating_round(seconds * TICKS_PER_SECOND);
-    time = time < header->last ? header->last : time > latest_tick ? latest_tick : time;
+    uint64_t time =
+        (uint64_t)(int64_t)(seconds > 0 ? (seconds < latest_second ? seconds : latest_second) *
+                                                  TICKS_PER_SECOND +
+                                              0.5
+                                        : 0);
+    time = time < header->last ? header->last : time;
     if (track->size == 0)
         header->first = header->last = time;
     while (count > 0 && fields[count - 1] == 0)
@@ -67,16 +72,9 @@ static void put_entry(struct open_track *track, double seconds, unsigned kind,
 
 static void put_held_sample(struct open_track *track)
 {
-    if (!track->holds_sample)
+    const struct sample *sample = &track->held;
+    if (!sample->weight)
         return;
-    put_entry(track, track->seconds, 0, track->fields, SAMPLE_FIELDS);
-    track->header.amount +=
-        (track->fields[FIELD_MORE_WEIGHT] + 1) * (track->fields[FIELD_FOLLOWERS] + 1);
-    track->holds_sample = false;
-}
-
-static void put_sample(struct open_track *track, double seconds, const struct sample *sample)
-{
     const uint64_t fields[SAMPLE_FIELDS] = {
         [FIELD_STACK] = sample->stack,
         [FIELD_TASK] = sample->context.task,
@@ -84,19 +82,29 @@ static void put_sample(struct open_track *track, double seconds, const struct sa
         [FIELD_FLAGS] = sample->context.flags,
         [FIELD_INTERRUPT] = sample->context.interrupt,
         [FIELD_DELAY] = saturating_round((double)sample->longest_delay * TICKS_PER_SECOND),
+        [FIELD_FOLLOWERS] = track->followers,
     };
-    uint64_t *held = track->fields;
-    if (track->holds_sample && seconds == track->seconds && held[FIELD_FOLLOWERS] < MAX_FOLLOWERS &&
-        fields[FIELD_STACK] == held[FIELD_STACK] + held[FIELD_FOLLOWERS] + 1 &&
-        memcmp(fields + FIELD_TASK, held + FIELD_TASK,
-               (FIELD_FOLLOWERS - FIELD_TASK) * sizeof *held) == 0) {
-        held[FIELD_FOLLOWERS]++;
+    bool is_plain = !(fields[FIELD_FLAGS] | fields[FIELD_INTERRUPT] | fields[FIELD_DELAY] |
+                      fields[FIELD_FOLLOWERS]);
+    put_entry(track, track->seconds, 0, fields, is_plain ? FIELD_FLAGS : SAMPLE_FIELDS);
+    track->header.amount += sample->weight * (track->followers + 1);
+    track->held.weight = 0;
+}
+
+static void put_sample(struct open_track *track, double seconds, const struct sample *sample)
+{
+    const struct sample *held = &track->held;
+    if (sample->stack == held->stack + track->followers + 1 && sample->weight == held->weight &&
+        seconds == track->seconds && track->followers < MAX_FOLLOWERS &&
+        sample->longest_delay == held->longest_delay &&
+        memcmp(&sample->context, &held->context, sizeof held->context) == 0) {
+        track->followers++;
         return;
     }
     put_held_sample(track);
-    memcpy(held, fields, sizeof fields);
+    track->held = *sample;
     track->seconds = seconds;
-    track->holds_sample = true;
+    track->followers = 0;
 }
 
 static void put_trace(struct open_track *track, double seconds, const struct trace_event *trace)
