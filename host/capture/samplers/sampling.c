@@ -5,7 +5,7 @@
  */
 #include "base/text.h"
 #include "capture/samplers/recheck.h"
-#include "capture/samplers/sampler.h"
+#include "capture/samplers/stop.h"
 #include "event/cores.h"
 #include "image/image.h"
 #include "os/clock.h"
@@ -124,42 +124,6 @@ static enum status choose_best(struct driver *driver, struct error *err)
     return STATUS_OK;
 }
 
-static const char *doubt_of_halt(const struct sampling *sampling)
-{
-    return sampling->target->link->may_resume_at_close
-               ? ", though some GDB servers resume it when their client leaves"
-               : "";
-}
-
-static enum status tell_of_stop(struct sampling *sampling, const struct watch_report *report,
-                                struct error *err)
-{
-    struct capture *capture = sampling->capture;
-    struct short_text when = text_seconds(capture_elapsed(capture));
-    sink_end(&capture->sink, report->state == CORE_EXITED      ? ENDING_EXITED
-                             : report->state == CORE_LOCKED_UP ? ENDING_FAULT
-                                                               : ENDING_HALTED);
-    if (report->state == CORE_EXITED) {
-        sink_notice(&capture->sink, "the firmware exited after %s", when.text);
-        return STATUS_OK;
-    }
-    if (report->state == CORE_LOCKED_UP)
-        return sink_warn(sampling->sink, err, "target-locked-up",
-                         "the core locked up after %s, by a fault inside a fault handler; the "
-                         "capture ended there, and the core was not resumed",
-                         when.text);
-    struct image_place place;
-    enum status status = image_resolve(sampling->target->image, report->pc, &place, err);
-    if (status != STATUS_OK)
-        return status;
-    return sink_warn(sampling->sink, err, "target-stopped",
-                     "the core stopped at 0x%08" PRIx64 " (%s) after %s, at a breakpoint, on a "
-                     "fault or for another debugger; the capture ended there, and the core is "
-                     "left halted%s",
-                     report->pc, place.depth ? place.levels[place.depth - 1].name : "unknown code",
-                     when.text, doubt_of_halt(sampling));
-}
-
 static void note_reset(struct driver *driver)
 {
     double now = capture_elapsed(driver->capture);
@@ -184,21 +148,6 @@ static enum status warn_of_resets(struct driver *driver, struct error *err)
                      driver->sampler->stops_core ? "; halting may have upset a watchdog" : "");
 }
 
-static enum status tell_of_fault(struct sampled_core *core, unsigned exception, struct error *err)
-{
-    struct capture *capture = core->sampling.capture;
-    struct sink *sink = core->sampling.sink;
-    char name[40];
-    cpu_interrupt_name(image_info(sink->image)->cpu, exception, name, sizeof name);
-    core->told_of_fault = true;
-    sink_end(&capture->sink, ENDING_FAULT);
-    sink_notice(sink, "the core is in its %s handler", name);
-    return sink_warn(sink, err, "target-fault",
-                     "the core was in its %s handler after %s; the firmware has probably "
-                     "crashed, so look at it in a debugger",
-                     name, text_seconds(capture_elapsed(capture)).text);
-}
-
 static enum status look_at_core(struct driver *driver, struct sampled_core *core, bool *reset,
                                 struct error *err)
 {
@@ -213,12 +162,14 @@ static enum status look_at_core(struct driver *driver, struct sampled_core *core
     sampling->look_now = false;
     *reset |= report.reset;
     unsigned fault = report.fault ? report.fault : sampling->fault;
-    if (status == STATUS_OK && fault && !core->told_of_fault)
-        status = tell_of_fault(core, fault, err);
+    if (status == STATUS_OK && fault && !core->told_of_fault) {
+        core->told_of_fault = true;
+        status = stop_tell_of_fault(sampling, fault, err);
+    }
     if (status != STATUS_OK || report.state == CORE_RUNNING)
         return of_core(sampling, status, err);
     driver->stopped = true;
-    return tell_of_stop(sampling, &report, err);
+    return stop_tell_of_halt(sampling, &report, err);
 }
 
 /* A link tells of a reset once, whichever core is being looked at. */
@@ -392,7 +343,7 @@ static enum status resume_core(struct sampled_core *core, struct error *err)
         status = watch_resume(&core->watch, err);
     if (status == STATUS_OK && sampling->target->leave_stopped)
         sink_notice(sampling->sink, "the core runs for the capture, and is halted again after it%s",
-                    doubt_of_halt(sampling));
+                    stop_doubt_of_halt(sampling));
     return of_core(sampling, status, err);
 }
 
