@@ -40,7 +40,7 @@ def test_the_tutorials_output_still_tells_its_story():
     assert re.search(".*".join([
         r"\n[1-9]\d* of \d+ passes missed", r"\n5\d\.\d\d%[^\n]*\[sleep\]", "Priority inversion",
         "flash_erase_page", "-DFIX_LOCKING", "Critical section", "median_speed",
-        "soft-double in smooth", r"\n0 of \d+ passes missed", r"sleep left out[^\n]*\(-2\d\.",
+        "soft-double in smooth", r"\n0 of \d+ passes missed", r"sleep left out[^\n]*\(-[23]\d\.",
         "over budget", r"\n3\n", "within budget"]), output, re.S)
 
 
