@@ -125,10 +125,13 @@ def test_the_level_of_optimisation_is_read_from_dwarf(compiler, flags, words):
     assert not words or words in findings[0]["text"]
 
 
+WITH_TIMEOUTS = ["polls_counting_down", "polls_counting_up", "polls_until_deadline"]
+
+
 @pytest.mark.parametrize("board, level", [
     *((board, "-O2") for board in IN_HARDWARE if board in EMULATED),
     *((board, level) for board in ["mps2-an385", "virt-rv32"] for level in ["-Os", "-O0"]),
-    ("mps2-an385", "clang")])
+    ("microbit", "-Os"), ("mps2-an385", "clang")])
 def test_polling_is_told_from_work(board, level):
     source = ADVICE / "loops.c"
     elf = (build_firmware(compiled(source, *CLANG, "-O2", "-fno-unroll-loops")) if level == "clang"
@@ -136,7 +139,7 @@ def test_polling_is_told_from_work(board, level):
     exact(elf, board=board)
     lines = source.read_text().splitlines()
     symbols = re.findall(r"^(\w+) (\w+) T ((?:polls|works)_\w+)$", output_of("nm", "-S", elf), re.M)
-    assert len(symbols) == 14
+    assert len(symbols) == 18
     for start, size, name in symbols:
         start = int(start, 16) & 0xfffffffe
         found = [(finding["function"], finding["line"])
@@ -146,7 +149,16 @@ def test_polling_is_told_from_work(board, level):
         # These two CPUs call through a register, and -O0 stores an inlined function's argument.
         hidden = (name.endswith("by_call") and board in ("r2d", "mcf5208evb")
                   or name.endswith("inlined") and level == "-O0")
-        assert found == [(name, line)] * (name.startswith("polls") and not hidden), name
+        if name in WITH_TIMEOUTS:
+            # These store on the stack in each turn, but for Clang's, whose index has two registers.
+            hidden = level == "-O0" or (board, level, name) in [
+                ("microbit", "-Os", "polls_until_deadline"),
+                ("mps2-an385", "clang", "polls_counting_up")]
+            if not hidden and board in ("microbit", "mps2-an385", "mps2-an386", "virt-rv32"):
+                [(function, at)] = found
+                assert function == name and line < at <= line + 4
+        else:
+            assert found == [(name, line)] * (name.startswith("polls") and not hidden), name
 
 
 def test_a_wait_that_sleeps_is_no_finding():

@@ -6,11 +6,13 @@
 enum {
     MAX_LOOP_BYTES = 96,
     MAX_STEPS = 40, /* Of one turn of a loop, with the functions that it calls. */
+    MAX_EPILOGUE_STEPS = 20,
     /* A value that is read at the end of one turn may take this many to reach every register. */
     SETTLING_TURNS = 3,
 };
 
 struct step {
+    uint64_t address;
     struct instruction instruction;
     struct operation operation;
     bool in_callee;
@@ -19,7 +21,9 @@ struct step {
 struct turn {
     struct step steps[MAX_STEPS];
     size_t count;
+    unsigned guarded;
     unsigned exits;
+    unsigned returns; /* Those exits that lead straight out of the function. */
 };
 
 static bool read_step(const struct module *module, uint64_t address, struct step *step)
@@ -73,6 +77,13 @@ bool module_moves_only_bytes(const struct module *module, const struct module_fu
     return stores;
 }
 
+/* `guarded` counts the instructions that an earlier one, Thumb's IT, still makes conditional. */
+static void apply_guard(struct instruction *instruction, unsigned *guarded)
+{
+    instruction->conditional |= *guarded > 0;
+    *guarded = instruction->guards_next ? instruction->guards_next : *guarded - (*guarded > 0);
+}
+
 /* Null where there is no room, or the instruction is none that a polling loop would hold. */
 static const struct step *add_step(struct turn *turn, const struct module *module,
                                    uint64_t *address, bool in_callee)
@@ -83,6 +94,8 @@ static const struct step *add_step(struct turn *turn, const struct module *modul
         spans_find(&module->sleep_spans, *address) != MAP_NONE)
         return NULL;
     step->in_callee = in_callee;
+    step->address = *address;
+    apply_guard(&step->instruction, &turn->guarded);
     turn->count++;
     *address += step->instruction.size;
     return step;
@@ -98,9 +111,39 @@ static bool add_callee(struct turn *turn, const struct module *module, uint64_t 
            (!step->instruction.delay_slot || add_step(turn, module, &address, true));
 }
 
+/* Whether the code at an address runs to a return, with no call and no choice. */
+static bool returns_at_once(const struct module *module, uint64_t address)
+{
+    struct instruction next;
+    unsigned guarded = 0;
+    for (int i = 0; i < MAX_EPILOGUE_STEPS && module_decode(module, address, &next); i++) {
+        apply_guard(&next, &guarded);
+        if (next.flow != FLOW_NEXT && (next.conditional || next.flow != FLOW_JUMP))
+            return next.flow == FLOW_JUMP_REGISTER && !next.conditional;
+        address = next.flow == FLOW_JUMP ? next.target : address + next.size;
+    }
+    return false;
+}
+
+/* Notes a conditional branch, and gives the address at which the turn goes on. */
+static uint64_t pass_branch(struct turn *turn, const struct module *module, struct span loop,
+                            const struct instruction *branch, uint64_t next)
+{
+    uint64_t target = branch->target;
+    bool stays = branch->flow == FLOW_JUMP && target >= loop.start && target < loop.end;
+    turn->exits++;
+    /* Code that is built for size has its returns in the middle of a loop, and jumps over them. */
+    if (stays && returns_at_once(module, next) && !branch->delay_slot) {
+        turn->returns++;
+        return target > next ? target : next;
+    }
+    turn->returns += branch->flow != FLOW_JUMP || returns_at_once(module, target);
+    return next;
+}
+
 static bool read_turn(struct turn *turn, const struct module *module, struct span loop)
 {
-    turn->count = turn->exits = 0;
+    turn->count = turn->guarded = turn->exits = turn->returns = 0;
     for (uint64_t at = loop.start; at < loop.end;) {
         bool closes = at == loop.start + loop.value;
         const struct step *step = add_step(turn, module, &at, false);
@@ -114,7 +157,8 @@ static bool read_turn(struct turn *turn, const struct module *module, struct spa
         } else if (instruction->flow != FLOW_NEXT) {
             if (!instruction->conditional && !closes)
                 return false;
-            turn->exits += instruction->conditional;
+            if (instruction->conditional)
+                at = pass_branch(turn, module, loop, instruction, at);
         }
     }
     return turn->exits > 0;
@@ -157,7 +201,7 @@ static struct verdict run_turn(const struct cpu *cpu, const struct turn *turn, u
 
 /*
  * Of a loop that counts: whether it is likelier to skip work that lies outside it than to wait for
- * a timeout. Compilers count a timeout down, and an index up.
+ * a timeout. Compilers count a timeout down where they can, and an index up.
  */
 static bool works_elsewhere(const struct turn *turn, struct span loop)
 {
@@ -168,7 +212,25 @@ static bool works_elsewhere(const struct turn *turn, struct span loop)
             return true;
         counts_up |= !step->in_callee && is_counter(step->operation) && instruction->constant > 0;
     }
-    return counts_up && turn->exits > 1;
+    return counts_up && turn->exits > 1 && turn->returns < turn->exits;
+}
+
+/* Whether it keeps some of what it reads for later turns, as a search for a peak does. */
+static bool selects(const struct cpu *cpu, const struct turn *turn)
+{
+    for (const struct step *step = turn->steps + 1; step + 1 < turn->steps + turn->count; step++) {
+        const struct instruction *before = &step[-1].instruction;
+        const struct instruction *after = &step[1].instruction;
+        bool skipped = before->flow == FLOW_JUMP && before->conditional &&
+                       (before->target == step[1].address ||
+                        (after->flow == FLOW_JUMP && after->target == before->target));
+        struct operation operation = step->operation;
+        if ((skipped || step->instruction.conditional) && operation.kind == OPERATION_COMPUTE &&
+            step->instruction.flow == FLOW_NEXT && operation.reads & ~slot_bit(cpu->pc) &&
+            operation.writes & ~operation.reads)
+            return true;
+    }
+    return false;
 }
 
 /* As code does that reads a counter of two words: such a loop hardly ever turns. */
@@ -193,7 +255,8 @@ static bool reads_until_stable(const struct turn *turn)
 static struct verdict judge(const struct module *module, struct span loop)
 {
     struct turn turn;
-    if (!read_turn(&turn, module, loop) || reads_until_stable(&turn))
+    if (!read_turn(&turn, module, loop) || reads_until_stable(&turn) ||
+        selects(module->info.cpu, &turn))
         return (struct verdict){.works = true};
     uint64_t varying = 0;
     for (size_t i = 0; i < turn.count; i++)
@@ -211,7 +274,8 @@ static void drop_reentered(const struct module *module, struct spans *loops, siz
 {
     for (size_t i = loops->list.count; i-- > first;) {
         struct span loop = loops->list.items[i];
-        if (target >= loop.start && target < loop.end && judge(module, loop).counters)
+        if (target >= loop.start && target < loop.end && !returns_at_once(module, target) &&
+            judge(module, loop).counters)
             loops->list.items[i] = loops->list.items[--loops->list.count];
     }
 }

@@ -41,6 +41,43 @@ SEPARATE void polls_clock(uint32_t start) { while (ticks - start < 5) continue; 
 SEPARATE void polls_clock_by_call(uint32_t start) { while (get_ticks() - start < 5) continue; }
 /* clang-format on */
 
+SEPARATE int polls_counting_down(const struct device *which, uint32_t timeout)
+{
+    while (!(which->status & 1))
+        if (--timeout == 0)
+            return -1;
+    return 0;
+}
+
+SEPARATE int polls_counting_up(const struct device *which, uint32_t limit)
+{
+    for (uint32_t i = 0; i < limit; i++)
+        if (which->status & 1)
+            return 0;
+    return -1;
+}
+
+SEPARATE int polls_until_deadline(struct device *which, uint32_t start, uint32_t timeout)
+{
+    while (!(which->status & 1)) {
+        if (get_ticks() - start > timeout) {
+            which->data = 0;
+            return -1;
+        }
+    }
+    return 0;
+}
+
+SEPARATE int works_finding_peak(const struct device *which, int count)
+{
+    int peak = 0;
+    while (count--) {
+        int value = (int)which->data;
+        peak = value > peak ? value : peak;
+    }
+    return peak;
+}
+
 SEPARATE void works_summing(uint32_t count)
 {
     uint32_t sum = 0;
@@ -104,6 +141,10 @@ int main(void)
         polls_inlined();
         polls_clock(length);
         polls_clock_by_call(length);
+        result = (uint32_t)polls_counting_down(handle, length);
+        result = (uint32_t)polls_counting_up(handle, length);
+        result = (uint32_t)polls_until_deadline(handle, length, length);
+        result = (uint32_t)works_finding_peak(handle, (int)length);
         works_summing(length);
         works_mixing(length);
         works_searching(table);
