@@ -109,6 +109,41 @@ def test_without_function_sections_it_says_so_and_moves_whole_files(compiler):
     assert result["share"] > 0.9
 
 
+def test_a_cmake_target_with_the_name_of_a_hot_file_stays():
+    source = FIRMWARE / "advice" / "twin.c"
+    folder = Path("CMakeFiles/twin.dir").resolve()
+    folder.mkdir(parents=True)
+    Path("cold.c").write_text("void cold_twin(void) {}\n"
+                              "void unused(void) { __asm__(\".space 2000\"); }\n")
+    objects = [folder / "twin.c.obj", folder / "cold.c.obj"]
+    for path, output in zip([source, "cold.c"], objects):
+        output_of(*GCC, "-O2", "-fno-function-sections", "-DENTRY=hot_twin", "-DROUNDS=100000",
+                  "-c", path, "-o", output)
+    exact(build_firmware(source, flags=["-fno-function-sections", "-DENTRY=hot_twin",
+                                        "-DROUNDS=100000", str(objects[1])]), "--flat")
+    place("exact.fwprof", "--size", 200, "-o", "fast.ld")
+    Path("link.ld").write_text("SECTIONS { .fast 0x1000 : { INCLUDE fast.ld }\n"
+                               f".rest {RAM} : {{ *(.text*) }} }}")
+    for linker in "arm-none-eabi-ld", "ld.lld":
+        output_of(linker, "-T", "link.ld", "-e", "main", *objects, "-o", "moved.elf")
+        left_behind = functions_in_ram("moved.elf")
+        assert "unused" in left_behind and "churn" not in left_behind
+
+
+def test_functions_in_a_section_of_their_author_s_are_not_promised():
+    Path("pair.c").write_text("""
+        volatile unsigned out;
+        #define IN_DSP __attribute__((section(".text.dsp"), noinline))
+        IN_DSP void first(void) { for (int i = 0; i < 9000; i++) out += 3; }
+        IN_DSP void second(void) { for (int i = 0; i < 9000; i++) out ^= 5; }
+        int main(void) { first(); second(); return 0; }""")
+    exact(build_firmware(Path("pair.c").resolve()), "--flat")
+    result = place("exact.fwprof", "--size", "1024B")
+    assert result["size"] == 1024 and result["share"] < 0.1
+    assert list(warnings(result)) == ["unplaceable"]
+    assert "section attribute" in warnings(result)["unplaceable"]
+
+
 def test_without_debug_information_it_chooses_only_what_has_a_name():
     output_of("arm-none-eabi-strip", "-g", build_firmware(*SLIPS), "-o", "bare.elf")
     exact("bare.elf", "--flat")

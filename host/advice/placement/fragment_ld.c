@@ -35,7 +35,8 @@ static void append_names(struct buffer *out, const struct module *module,
 
 /*
  * Builds make main.o, main.c.o or main.c.obj of main.c, after a folder, a library's prefix or
- * nothing. A name with no wildcard would be a file for the linker to open.
+ * nothing. A name with no wildcard would be a file for the linker to open. CMake keeps all the
+ * objects of a target called main in main.dir, which must not match.
  */
 static void append_object(struct buffer *out, const struct input_section *section)
 {
@@ -44,11 +45,11 @@ static void append_object(struct buffer *out, const struct input_section *sectio
     size_t length = suffix && suffix > name ? (size_t)(suffix - name) : strlen(name);
     buffer_string(out, "*[!0-9A-Z_a-z]");
     append_pattern(out, name, length);
-    buffer_printf(out, ".*(%s) [", section->section);
+    buffer_printf(out, ".[!d]*(%s) [", section->section);
     append_pattern(out, name, 1);
     buffer_u8(out, ']');
     append_pattern(out, name + 1, length - (length > 0));
-    buffer_printf(out, ".*(%s)\n", section->section);
+    buffer_printf(out, ".[!d]*(%s)\n", section->section);
 }
 
 static void write_ld(struct buffer *out, const struct fragment *fragment)
@@ -69,8 +70,8 @@ static void write_ld(struct buffer *out, const struct fragment *fragment)
 const struct fragment_format fragment_ld = {
     "ld",
     ".ld",
-    "the ELF does not name its object file; keep the debug information, and with -flto, give "
-    "-ffunction-sections to the link too",
+    "the ELF does not name its object file or its section; keep the debug information, take off "
+    "any section attribute, and with -flto, give -ffunction-sections to the link too",
     can_select,
     write_ld,
 };

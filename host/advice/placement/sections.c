@@ -123,11 +123,14 @@ static void describe_by_unit(const struct module *module, struct input_section *
         (sequence > lines->sequences.items && sequence[-1].unit == sequence->unit) ||
         (sequence + 1 < lines->sequences.items + lines->sequences.count &&
          sequence[1].unit == sequence->unit);
+    bool has_option = lists_options && strstr(producer, " -ffunction-sections");
     section->by_name = section->function_count == 1;
+    /* These share a section that the source has named, and the ELF keeps no such name. */
+    if (has_option && !section->by_name)
+        return;
     /* An inline function of C++ is weak, and has a section of its own in any case. */
     if (section->by_name &&
-        (lists_options ? strstr(producer, " -ffunction-sections") || symbol->binding == BINDING_WEAK
-                       : has_siblings))
+        (lists_options ? has_option || symbol->binding == BINDING_WEAK : has_siblings))
         return;
     const char *source = unit->name ? path_base_name(unit->name) : NULL;
     bool is_assembly = source && (ends_with(source, ".S") || ends_with(source, ".s"));

@@ -33,15 +33,16 @@ static enum status parse_size(const char *text, uint64_t *size, struct error *er
 {
     if (!text)
         return error_usage(err, "say how many bytes the fast memory has, with --size");
-    size_t length = strcspn(text, "KkM");
-    unsigned shift = !text[length] ? 0 : text[length] == 'M' ? 20 : 10;
+    bool is_hexadecimal = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+    size_t length = strcspn(text, is_hexadecimal ? "KkM" : "KkMB");
+    unsigned shift = !text[length] || text[length] == 'B' ? 0 : text[length] == 'M' ? 20 : 10;
     const char *rest = text + length + (shift > 0);
     char digits[32];
     snprintf(digits, sizeof digits, "%.*s", (int)length, text);
     if (length >= sizeof digits || (*rest && strcmp(rest, "B") != 0 && strcmp(rest, "iB") != 0) ||
         !text_to_uint(digits, size) || !*size || *size > UINT32_MAX >> shift)
         return error_usage(err,
-                           "--size needs a number of bytes from 1 to 4 GB, such as 4096 or "
+                           "--size needs a number of bytes below 4 GB, such as 4096 or "
                            "16K, not '%s'",
                            text);
     *size <<= shift;
