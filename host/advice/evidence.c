@@ -18,12 +18,24 @@ bool evidence_is_library_file(const char *file)
     return false;
 }
 
+/* A toolchain's libraries, or a vendor's start-up code, may have lines where the rest has none. */
+static bool users_code_has_lines(const struct profile *profile)
+{
+    bool has_lines = false;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct function *function = &profile->functions.items[i];
+        if (strcmp(function->name, "main") == 0)
+            return function->line != 0;
+        has_lines = has_lines ||
+                    (function->line && function->file && !evidence_is_library_file(function->file));
+    }
+    return has_lines;
+}
+
 static bool describe_functions(struct evidence *evidence)
 {
     const struct profile *profile = evidence->profile;
-    bool has_lines = false;
-    for (size_t i = 0; !has_lines && i < profile->functions.count; i++)
-        has_lines = profile->functions.items[i].line;
+    bool has_lines = users_code_has_lines(profile);
 
     static const char *const reserved[] = {"__*", "std::*", "core::*", "alloc::*", NULL};
     const char *file = NULL;

@@ -51,6 +51,19 @@ bool name_is_one_of(const char *name, const char *const *patterns)
     return false;
 }
 
+/* A handler whose last act is a call has left the stack by then. */
+static void charge_handler(const struct evidence *evidence, struct sample_context context,
+                           struct charge *charge)
+{
+    const struct profile *profile = evidence->profile;
+    uint32_t handler = evidence_handler_function(
+        evidence, profile_handler_name(profile, context.core, context.interrupt));
+    if (handler == MAP_NONE || evidence->functions[handler].in_library)
+        return;
+    const struct function *function = &profile->functions.items[handler];
+    charge->cause = (struct source_line){handler, function->line, function->file};
+}
+
 bool charge_caller(const struct evidence *evidence, const struct rule *rule,
                    const struct sample *sample, struct charge *charge)
 {
@@ -68,6 +81,8 @@ bool charge_caller(const struct evidence *evidence, const struct rule *rule,
         called = &functions[line->function];
     if (line)
         charge->cause = *line;
+    else if (sample->context.interrupt && evidence->profile->meta.has_stacks)
+        charge_handler(evidence, sample->context, charge);
     charge->detail = called->name;
     return true;
 }

@@ -161,6 +161,28 @@ def test_polling_is_told_from_work(board, level):
             assert found == [(name, line)] * (name.startswith("polls") and not hidden), name
 
 
+def test_a_handler_that_ends_by_calling_printf_is_named():
+    Path("tick.c").write_text("""#include <stdio.h>
+        volatile unsigned ticks;
+        char text[16];
+        void SysTick_Handler(void) { sprintf(text, "%u", ++ticks); }
+        int main(void) {
+            *(volatile unsigned *)0xe000e014 = 9999;
+            *(volatile unsigned *)0xe000e010 = 7;
+            while (ticks < 50) __asm__ volatile("wfi");
+            return 0;
+        }""")
+    exact(build_firmware(Path("tick.c").resolve()))
+    [finding] = [one for one in advise("exact.fwprof") if one["code"] == "formatting"]
+    assert (finding["function"], finding["line"]) == ("SysTick_Handler", 4)
+
+
+def test_code_without_lines_is_still_the_user_s():
+    exact(build_firmware(ADVICE / "slips.c", ADVICE / "checksum.c", flags=["-g0"]))
+    causes = {finding["code"]: finding["function"] for finding in advise("exact.fwprof")}
+    assert (causes["soft-double"], causes["heap"]) == ("smooth", "enqueue")
+
+
 def test_a_wait_that_sleeps_is_no_finding():
     for name, flags in ("slow", ["-DBUSY_WAIT"]), ("mended", []):
         exact(periodic(*flags), "--until", "job:5", output=f"{name}.fwprof")
