@@ -305,7 +305,7 @@ static enum status explain_silence(const struct run *run, struct error *err)
                           "fwprof_semihosting, or `fwprof record --gdb`");
     else if (image_find_symbol(image, FWPROF_ROOT_SYMBOL, &symbol))
         error_append(err, "its tables go out only at fwprof_flush, fwprof_stop or the end of main, "
-                          "and with no transport `fwprof fetch` reads them");
+                          "and with no transport `fwprof fetch` reads them, or a flight recorder");
     else
         error_append(err,
                      "%s, or its timer never fires on %s, or its transport is not one that `run` "

@@ -152,6 +152,29 @@ static void begin_gap(struct tracker *tracker, struct core_state *core, bool is_
     core->is_traced = false;
 }
 
+/* Cuts each core whose events end before that time, at its own end, and the earliest first. */
+static void end_cores_before(struct tracker *tracker, double time)
+{
+    while (tracker->next_end < time) {
+        double next = INFINITY;
+        for (size_t i = 0; i < tracker->cores.count; i++) {
+            struct core_state *core = &tracker->cores.items[i];
+            if (core->end > tracker->next_end) {
+                next = fmin(next, core->end);
+                continue;
+            }
+            if (core->is_traced) {
+                tracker->now = core->end;
+                catch_up_all(tracker);
+                cut_core(tracker, core, true);
+            }
+            core->is_traced = false;
+            core->end = INFINITY;
+        }
+        tracker->next_end = next;
+    }
+}
+
 static void give_point(struct tracker *tracker, const struct core_state *core,
                        const struct event *event)
 {
@@ -200,10 +223,9 @@ static enum status take(void *context, const struct event *event, struct error *
     (void)err;
     struct tracker *tracker = context;
     struct core_state *core = &tracker->cores.items[event->stamp.core];
-    if (event->stamp.time >= tracker->range.to) {
-        tracker->now = tracker->range.to;
+    if (event->stamp.time >= tracker->range.to)
         return STATUS_END;
-    }
+    end_cores_before(tracker, event->stamp.time);
     tracker->now = event->stamp.time;
     if (trace_is_gap(event->trace.kind)) {
         begin_gap(tracker, core, event->trace.kind == TRACE_RESET);
@@ -218,15 +240,14 @@ static enum status take(void *context, const struct event *event, struct error *
 
 static void finish(struct tracker *tracker)
 {
-    bool for_good = tracker->now < tracker->range.to;
-    double last = tracker->now;
+    end_cores_before(tracker, tracker->range.to);
+    tracker->now = fmin(tracker->range.to, replay_contents(tracker->profile).end);
     catch_up_all(tracker);
     for (size_t i = 0; i < tracker->cores.count; i++) {
         struct core_state *core = &tracker->cores.items[i];
-        tracker->now = last;
-        cut_core(tracker, core, for_good);
-        tracker->now = fmax(last, fmin(tracker->range.to, replay_contents(tracker->profile).end));
-        if (core->in_gap)
+        if (core->is_traced)
+            cut_core(tracker, core, false);
+        else if (core->in_gap)
             catch_up(tracker, core);
     }
 }
@@ -261,8 +282,10 @@ enum status intervals_replay(const struct profile *profile, struct time_range ra
         !vector_resize(&tracker.tasks, profile->tasks.count) ||
         !vector_resize(&tracker.labels, labels) || (faults && !vector_resize(faults, labels)))
         tracker_no_memory(&tracker);
-    for (size_t i = 0; i < tracker.cores.count; i++)
+    for (size_t i = 0; i < tracker.cores.count; i++) {
         tracker.cores.items[i].number = (uint8_t)i;
+        tracker.cores.items[i].end = replay_trace_end(profile, (uint8_t)i);
+    }
 
     /* What runs at the start of the range follows only from all that came before. */
     enum status status = tracker.status;

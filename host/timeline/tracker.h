@@ -46,6 +46,7 @@ struct core_state {
     bool in_gap;
     bool was_reset;
     double last; /* The time of its last event. */
+    double end;  /* Nothing is known of it after this; infinite once that has passed. */
     bool knows_task;
     uint32_t task;
     struct thread_state no_task;
@@ -73,6 +74,7 @@ struct tracker {
     struct time_range range;
     bool knows_blocking; /* The kernel says when tasks wait. */
     double now;
+    double next_end; /* No core's `end` is earlier. */
     /* The first failure stays, and no interval follows it. */
     enum status status;
     struct error *err;

@@ -1,6 +1,7 @@
 """`run --exact` with times: loops of known length, and the counts, are the truth."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -44,6 +45,14 @@ def test_durations_are_those_of_the_loops():
     assert slow["wall"]["max"] == pytest.approx(slow["cpu"]["max"] + tick["wall"]["max"], abs=2e-9)
     story = fwprof("latency", "exact.fwprof", "--worst", "SysTick").stdout
     assert "%  SysTick: SysTick_Handler > spin" in story and "main" not in story
+
+
+def test_a_loop_that_calls_nothing_is_traced_to_the_end():
+    Path("stuck.c").write_text("int main(void) { for (;;) continue; }")
+    exact(build_firmware(Path("stuck.c").resolve()), "--trace", "--duration", 0.02)
+    drawn = json.loads(
+        fwprof("timeline", "--json", "exact.fwprof", "--by", "task", "--step", "1ms").stdout)
+    assert drawn["from_events"] and drawn["slices"][19]["shares"] == {"[no task]": 1}
 
 
 def assert_trace_equals_counts(result, names):

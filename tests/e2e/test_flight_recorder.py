@@ -57,6 +57,14 @@ def test_a_fault_s_handler_dumps_up_to_the_last_event():
     assert_ends_with_round(imported(*console_of("faulting")), 999)
 
 
+def test_a_hang_lasts_as_long_as_the_samples_go_on():
+    capture = imported(*console_of("hanging"))
+    hung = capture.samples[-1][0] - capture.times("begin", "pass")[-1]
+    assert hung > 0.015
+    verdict = fwprof("latency", "--budget", "pass=10ms", status=3).stderr
+    assert f"at least {hung * 1e3:.1f} ms" in verdict and "never ended" in verdict
+
+
 def test_a_warm_reset_freezes_it():
     assert_ends_with_round(imported(*console_of("resetting")), 999)
     assert "--clear" in warnings(report())["before-reset"]

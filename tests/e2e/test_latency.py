@@ -138,7 +138,7 @@ def test_a_task_that_moves_between_cores_keeps_its_times():
     capture.event(1 * MS, "ready", "mover").event(2 * MS, "switch", "mover")
     capture.event(3 * MS, "switch", "idle0").event(5 * MS, "switch", "mover", core=1)
     capture.event(7 * MS, "block", reason="queue", core=1).event(7 * MS, "switch", "idle1", core=1)
-    capture.save()
+    capture.event(8 * MS, "mark", "core 0 is still traced").save()
     row = rows()["mover"]
     assert [row[key]["max"] for key in ("wall", "cpu", "wait")] == [6 * MS, 3 * MS, 1 * MS]
 
@@ -217,6 +217,29 @@ def test_a_budget_is_a_gate(budgets, status, words):
 def test_a_span_that_hangs_is_over_its_budget():
     spans((1, 2), (11, None)).event(1, "mark", "later").save()
     assert "at least 989 ms" in fwprof("latency", "--budget", "work=2ms", status=3).stderr
+
+
+def test_a_span_that_hangs_at_once_is_over_its_budget_too():
+    spans((1, None)).event(1, "mark", "later").save()
+    result = fwprof("latency", "--budget", "work=2ms", status=3)
+    assert "at least 999 ms" in result.stderr and "both began and ended" in result.stdout
+    assert "within" not in fwprof("latency", "--budget", "work=2", status=1).stderr
+
+
+def test_a_name_that_was_never_seen_hides_no_other_verdict():
+    spans((1, 5)).save()
+    result = fwprof("latency", "--budget", "absent=1", "--budget", "work=2ms", status=1)
+    assert "over budget: work" in result.stderr and "'absent'" in result.stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--to", "50ms"]])
+def test_a_core_whose_events_end_early_is_not_taken_to_hang(options):
+    capture = spans((1, 2), (3, None))
+    for at in 1, 100:
+        capture.event(at * MS, "mark", "other", core=1)
+    capture.save()
+    result = fwprof("latency", "--budget", "work=2ms", *options)
+    assert "warning" not in result.stderr
 
 
 def test_a_range_counts_only_what_lies_inside_it():

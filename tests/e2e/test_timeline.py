@@ -61,6 +61,12 @@ def test_the_drawing_fits_the_terminal(width):
         assert max(map(len, text.splitlines())) <= width and "█" in text
 
 
+def test_a_range_of_a_few_cycles_shows_its_nanoseconds():
+    Capture().event(0, "switch", "one").event(1, "switch", "other").save()
+    text = fwprof("timeline", "--from", 0.5, "--to", 0.5000001, "--step", "2ns").stdout
+    assert "from 0.500000000 s to 0.500000100 s" in text and " 0.500000040 s" in text
+
+
 def test_a_gap_is_no_task_s_time():
     Capture().event(0, "switch", "a").event(1, "gap").event(3, "switch", "b").event(
         4, "switch", "a").save()

@@ -171,23 +171,28 @@ static bool exceeds(const struct latency_row *row, const struct budget *budget)
         console_note(
             "over budget: %s (%s) took at least %s, of which one end is missing, and may take %s",
             row->name, kind, text_seconds(row->longest_part).text, limit.text);
-    else
+    else if (row->wall.count)
         console_note("within budget: %s (%s) took at most %s, of %s", row->name, kind,
                      text_seconds(row->wall.max).text, limit.text);
     return row->wall.max > budget->seconds || row->longest_part > budget->seconds;
 }
 
+/* A name that was never seen is an error, but hides the verdict on no other. */
 static enum status check_budgets(const struct request *request, int *exit_status, struct error *err)
 {
     enum status status = STATUS_OK;
-    for (size_t i = 0; status == STATUS_OK && i < request->budgets.count; i++) {
+    for (size_t i = 0; i < request->budgets.count; i++) {
         const struct budget *budget = &request->budgets.items[i];
-        status = check_name(&request->latencies, buffer_text(&budget->name), err);
-        for (size_t j = 0; status == STATUS_OK && j < request->latencies.rows.count; j++) {
+        const char *name = buffer_text(&budget->name);
+        bool is_over = false;
+        for (size_t j = 0; j < request->latencies.rows.count; j++) {
             const struct latency_row *row = &request->latencies.rows.items[j];
-            if (latency_row_matches(row, buffer_text(&budget->name)) && exceeds(row, budget))
-                *exit_status = EXIT_STATUS_REGRESSION;
+            is_over |= latency_row_matches(row, name) && exceeds(row, budget);
         }
+        if (is_over)
+            *exit_status = EXIT_STATUS_REGRESSION;
+        else if (status == STATUS_OK)
+            status = check_name(&request->latencies, name, err);
     }
     return status;
 }

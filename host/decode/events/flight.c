@@ -187,6 +187,9 @@ static enum status decode(struct flight *flight, struct sink *sink, struct error
         stream_records_read_all(records, flight->words.items, flight->words.count, err);
     if (status == STATUS_OK)
         status = read_packets(flight, oldest + unreadable, count, err);
+    /* Samples go on in a hang, which has no events. A dump with holes may lack the last packet. */
+    if (status == STATUS_OK && words_present(tables, 0, flight->ring) == flight->ring)
+        status = packet_reader_confirm(&flight->packets, err);
     sink->meta->seconds = records->timing.clock.latest;
     return status == STATUS_OK ? warn(flight, sink, err) : status;
 }

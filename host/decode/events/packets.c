@@ -321,6 +321,16 @@ enum status packet_reader_restart(struct packet_reader *reader, bool was_reset, 
     return status;
 }
 
+enum status packet_reader_confirm(struct packet_reader *reader, struct error *err)
+{
+    if (!reader->is_following || reader->is_cut || reader->in_gap ||
+        reader->clock->latest <= reader->told)
+        return STATUS_OK;
+    /* An exit with no entry changes nothing but the time. */
+    struct trace_event trace = {TRACE_INTERRUPT_EXIT, TRACE_PROFILER_INTERRUPT};
+    return tell_at(reader, reader->clock->latest, &trace, err);
+}
+
 enum status packet_reader_warn(const struct packet_reader *reader, struct error *err)
 {
     if (!reader->dropped)

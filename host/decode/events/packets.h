@@ -57,6 +57,8 @@ enum status packet_reader_feed(struct packet_reader *reader, const struct frame 
 enum status packet_reader_break(struct packet_reader *reader, struct error *err);
 /* The target has begun another run, after a reset or else after a stop. */
 enum status packet_reader_restart(struct packet_reader *reader, bool was_reset, struct error *err);
+/* No event is missing up to the latest time on the clock, so what was open has gone on so long. */
+enum status packet_reader_confirm(struct packet_reader *reader, struct error *err);
 /* Warns of dropped events, if there were any. */
 enum status packet_reader_warn(const struct packet_reader *reader, struct error *err);
 

@@ -60,6 +60,19 @@ struct timed_contents replay_contents(const struct profile *profile)
     return contents;
 }
 
+double replay_trace_end(const struct profile *profile, uint8_t core)
+{
+    /* An emulator sees all, so where it has no event, nothing has changed. */
+    if (profile->meta.unit == UNIT_INSTRUCTIONS)
+        return replay_contents(profile).end;
+    for (size_t i = 0; profile->timed && i < profile->timed->tracks.count; i++) {
+        const struct track_index *track = &profile->timed->tracks.items[i];
+        if (track->kind == RECORD_TRACE && track->core == core)
+            return seconds_of(track->last_time);
+    }
+    return 0;
+}
+
 double replay_resolution(const struct profile *profile)
 {
     if (profile->meta.time_error > 0)

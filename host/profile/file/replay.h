@@ -20,6 +20,8 @@ struct timed_contents {
 };
 
 struct timed_contents replay_contents(const struct profile *profile);
+/* How far a core's trace events tell what it did: a stream's cores end at different times. */
+double replay_trace_end(const struct profile *profile, uint8_t core);
 /* The seconds to which its samples know their times. */
 double replay_resolution(const struct profile *profile);
 /* Whether profile_keep_time has cut it. */

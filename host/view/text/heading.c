@@ -6,6 +6,7 @@
 #include "os/file.h"
 #include "profile/diagnosis/overhead.h"
 #include "profile/file/replay.h"
+#include "view/text/timeline.h"
 
 #include <string.h>
 
@@ -124,10 +125,13 @@ void report_heading(struct buffer *out, const struct profile *profile,
     table_paragraph(out, terminal, COLOUR_PLAIN, "Method %s%s%s", meta->method,
                     *meta->source ? ", from " : "", meta->source);
     report_cores(out, profile, terminal);
-    if (profile_is_cut(profile))
+    if (profile_is_cut(profile)) {
+        struct time_range range = replay_extent(profile);
+        double tenth = (range.to - range.from) / 10;
         table_paragraph(out, terminal, COLOUR_PLAIN, "Only from %s to %s",
-                        text_moment(replay_extent(profile).from).text,
-                        text_moment(replay_extent(profile).to).text);
+                        timeline_moment(range.from, tenth).text,
+                        timeline_moment(range.to, tenth).text);
+    }
     if (meta->selection)
         table_paragraph(out, terminal, COLOUR_PLAIN, "Only %s", meta->selection);
     if (ending_is_bad(meta->ending))

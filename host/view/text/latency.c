@@ -77,6 +77,9 @@ void latency_text(struct buffer *out, const struct latencies *latencies,
             table_paragraph(out, terminal, COLOUR_DIM, "and %s more; --limit 0 lists all",
                             text_count(count - limit).text);
     }
+    if (!*separator)
+        table_paragraph(out, terminal, COLOUR_PLAIN,
+                        "No span, task, interrupt or function both began and ended here.");
 }
 
 static const char *next_line(const struct story *story, const char *line)

@@ -6,6 +6,7 @@
 #include "view/text/report.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -34,6 +35,14 @@ size_t timeline_columns(const struct terminal *terminal)
 {
     size_t width = terminal->width ? terminal->width : USUAL_WIDTH;
     return width > MARGIN + TICK_COLUMNS ? width - MARGIN - 1 : TICK_COLUMNS;
+}
+
+struct short_text timeline_moment(double seconds, double step)
+{
+    struct short_text result = text_moment(seconds);
+    if (step < 1e-6 && seconds > 0)
+        snprintf(result.text, sizeof result.text, "%.9f s", seconds);
+    return result;
 }
 
 static void start_lane(const struct drawing *drawing, const char *name)
@@ -92,8 +101,8 @@ static void draw_axis(const struct drawing *drawing)
     const struct load *load = drawing->load;
     size_t used = 0;
     for (size_t i = 0; i < drawing->columns; i += TICK_COLUMNS) {
-        struct short_text time =
-            text_moment(load->range.from + (double)(drawing->first + i) * load->step);
+        struct short_text time = timeline_moment(
+            load->range.from + (double)(drawing->first + i) * load->step, load->step);
         if (used >= MARGIN + i || (i > 0 && i + strlen(time.text) > drawing->columns + 1))
             continue;
         buffer_printf(drawing->out, "%*s%s", (int)(MARGIN + i - used), "", time.text);

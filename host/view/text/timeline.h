@@ -2,6 +2,7 @@
 #ifndef VIEW_TEXT_TIMELINE_H
 #define VIEW_TEXT_TIMELINE_H
 
+#include "base/text.h"
 #include "os/terminal.h"
 #include "timeline/latency.h"
 #include "timeline/load.h"
@@ -9,6 +10,8 @@
 
 /* How many slices fit on a line beside the names. */
 size_t timeline_columns(const struct terminal *terminal);
+/* As text_moment, but to the nanosecond where moments a step apart would look the same. */
+struct short_text timeline_moment(double seconds, double step);
 /* Rows past `limit` are drawn as one; 0 is no limit. */
 void timeline_text(struct buffer *out, const struct load *load, const struct terminal *terminal,
                    size_t limit);

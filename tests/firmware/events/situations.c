@@ -298,6 +298,16 @@ void faulting(void)
     __builtin_trap();
 }
 
+void hanging(void)
+{
+    take_off();
+    play(0, 10);
+    FWPROF_SPAN_BEGIN("pass");
+    for (volatile unsigned i = 0; i < 100000; i++)
+        continue;
+    __builtin_trap();
+}
+
 void resetting(void)
 {
     take_off();
