@@ -53,6 +53,14 @@ def test_a_capture_with_no_tasks_is_drawn_by_function():
         "                             0 s"]
 
 
+def test_marks_past_the_sixth_name_share_a_lane():
+    capture = phases()
+    for number in range(8):
+        capture.event(number / 10, "mark", f"m{number}")
+    capture.save()
+    assert "[others]               mark |      ^^  |" in fwprof("timeline", "--step", "0.1").stdout
+
+
 @pytest.mark.parametrize("width", [40, 80, 200])
 def test_the_drawing_fits_the_terminal(width):
     phases().save()

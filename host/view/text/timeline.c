@@ -69,27 +69,36 @@ static void draw_lane(const struct drawing *drawing, size_t lane, const char *na
     buffer_printf(drawing->out, "%s|\n", terminal_colour(drawing->terminal, COLOUR_PLAIN));
 }
 
+/* Labels get lanes as they come. The lane after the last takes all others. */
+static size_t lane_of_mark(uint32_t labels[MAX_MARK_LANES], size_t *count, uint32_t label)
+{
+    size_t lane = 0;
+    while (lane < *count && lane < MAX_MARK_LANES && labels[lane] != label)
+        lane++;
+    if (lane < MAX_MARK_LANES)
+        labels[lane] = label;
+    *count += lane == *count;
+    return lane;
+}
+
 static void draw_marks(const struct drawing *drawing)
 {
     const struct load *load = drawing->load;
-    uint32_t labels[MAX_MARK_LANES];
+    uint32_t labels[MAX_MARK_LANES] = {0};
     size_t count = 0;
-    for (size_t i = 0; i < load->marks.count && count < MAX_MARK_LANES; i++) {
-        size_t lane = 0;
-        while (lane < count && labels[lane] != load->marks.items[i].label)
-            lane++;
-        labels[lane] = load->marks.items[i].label;
-        count += lane == count;
-    }
+    for (size_t i = 0; i < load->marks.count; i++)
+        lane_of_mark(labels, &count, load->marks.items[i].label);
     for (size_t lane = 0; lane < count; lane++) {
-        start_lane(drawing, labels[lane] ? timeline_label_name(load->names.profile, labels[lane])
-                                         : "[trigger]");
+        start_lane(drawing, lane == MAX_MARK_LANES ? "[others]"
+                            : labels[lane] ? timeline_label_name(load->names.profile, labels[lane])
+                                           : "[trigger]");
         buffer_printf(drawing->out, "   mark |%s", terminal_colour(drawing->terminal, COLOUR_RED));
         size_t start = drawing->out->size;
         buffer_repeat(drawing->out, ' ', drawing->columns);
         for (size_t i = 0; i < load->marks.count && !drawing->out->failed; i++) {
             struct load_mark mark = load->marks.items[i];
-            if (mark.label == labels[lane] && mark.slice - drawing->first < drawing->columns)
+            if (mark.slice - drawing->first < drawing->columns &&
+                lane_of_mark(labels, &count, mark.label) == lane)
                 drawing->out->data[start + mark.slice - drawing->first] = '^';
         }
         buffer_printf(drawing->out, "%s|\n", terminal_colour(drawing->terminal, COLOUR_PLAIN));
