@@ -13,7 +13,8 @@ import pytest
 from support.browser import need_package, run_in_browser
 from support.capture_file import Capture, flat
 from support.emulation import periodic, run
-from support.fwprof import ROOT, fwprof
+from support.fwprof import ROOT, fwprof, wait_until
+from support.process import Process
 from support.schedule import TICK, simulate
 
 
@@ -25,22 +26,22 @@ def export(*options):
 def firefox_markers():
     """Each thread's markers by name, as the Firefox Profiler's command line sums them up."""
     need_package("@firefox-devtools/profiler-cli")
-    session = tempfile.TemporaryDirectory()  # The path of a socket must be short.
+    program = ROOT / "node_modules/.bin/profiler-cli"
+    folder = tempfile.TemporaryDirectory()  # The path of a socket must be short.
+    environment = {**os.environ, "PROFILER_CLI_SESSION_DIR": folder.name}
 
     def ask(*words):
-        return subprocess.run([ROOT / "node_modules/.bin/profiler-cli", *words], check=True,
-                              env={**os.environ, "PROFILER_CLI_SESSION_DIR": session.name},
+        return subprocess.run([program, *words, "--session", "test"], env=environment,
                               capture_output=True, text=True).stdout
 
-    ask("load", "trace.json")
-    try:
-        threads = re.findall(r"(t-\d+): (.*) \[tid", ask("profile", "info", "--all"))
+    # Its `load` allows the daemon only half a second to start.
+    with folder, Process(program, "--daemon", Path("trace.json").resolve(), "--session", "test",
+                         env=environment, logged=True):
+        threads = wait_until(
+            lambda: re.findall(r"(t-\d+): (.*) \[tid", ask("profile", "info", "--all")), "threads")
         return {name: {group["markerName"]: group for group in json.loads(
             ask("thread", "markers", "--thread", handle, "--json"))["byType"]}
             for handle, name in threads if "middle" not in name and "idle" not in name}
-    finally:
-        ask("stop")
-        session.cleanup()
 
 
 def assert_slices_nest(events):
