@@ -1,8 +1,6 @@
-/* A started program inherits its pipes and files, and opens them as /dev/fd/N. */
+/* A started program inherits its pipes, and opens them as /dev/fd/N. */
 #include "os/system.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -50,30 +48,4 @@ int system_spawn(uv_process_t *handle, const uv_process_options_t *options)
     static bool is_hooked;
     is_hooked = is_hooked || pthread_atfork(NULL, NULL, prepare_child) == 0;
     return uv_spawn(loop_get(), handle, options);
-}
-
-enum status temporary_file_create(struct temporary_file *file, const void *data, size_t size,
-                                  struct error *err)
-{
-    *file = (struct temporary_file){0};
-    FILE *stream = tmpfile();
-    int descriptor = -1;
-    /* A started program's pipes take the low descriptors. */
-    if (stream && fwrite(data, 1, size, stream) == size && fseek(stream, 0, SEEK_SET) == 0)
-        descriptor = fcntl(fileno(stream), F_DUPFD, PROCESS_MAX_PIPES + 1);
-    int failure = errno;
-    if (stream)
-        fclose(stream);
-    if (descriptor < 0)
-        return error_system(err, failure, "cannot write a temporary file");
-    *file = (struct temporary_file){.open = true, .descriptor = descriptor};
-    snprintf(file->path, sizeof file->path, "/dev/fd/%d", descriptor);
-    return STATUS_OK;
-}
-
-void temporary_file_close(struct temporary_file *file)
-{
-    if (file->open)
-        close(file->descriptor);
-    file->open = false;
 }

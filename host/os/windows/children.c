@@ -1,7 +1,6 @@
-/* A started program opens its pipes and files by name. */
+/* A started program opens its pipes by name. */
 #include "os/system.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -45,38 +44,4 @@ int system_spawn(uv_process_t *handle, const uv_process_options_t *options)
     int result = uv_spawn(loop_get(), handle, options);
     SetConsoleCtrlHandler(NULL, FALSE);
     return result;
-}
-
-enum status temporary_file_create(struct temporary_file *file, const void *data, size_t size,
-                                  struct error *err)
-{
-    *file = (struct temporary_file){0};
-    char folder[sizeof file->path / 2] = "";
-    int result = uv_os_tmpdir(folder, &(size_t){sizeof folder});
-    /* QEMU takes its arguments in the system's code page, and the short form is ASCII. */
-    GetShortPathNameA(folder, folder, sizeof folder);
-    snprintf(file->path, sizeof file->path, "%s\\fwprof-%d-%" PRIu64, folder, uv_os_getpid(),
-             uv_hrtime());
-    /* It is closed at once, because few programs open a file that is to be deleted on closing. */
-    uv_file opened =
-        result < 0 ? result : file_open(file->path, UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_EXCL);
-    file->open = opened >= 0;
-    uv_fs_t request;
-    uv_buf_t content = uv_buf_init((char *)data, (unsigned)size);
-    result = opened < 0 ? opened
-                        : file_finish(&request,
-                                      uv_fs_write(NULL, &request, opened, &content, 1, -1, NULL));
-    if (file->open)
-        file_close(opened);
-    if (result >= 0)
-        return STATUS_OK;
-    temporary_file_close(file);
-    return error_uv(err, result, "cannot write a temporary file in %s", folder);
-}
-
-void temporary_file_close(struct temporary_file *file)
-{
-    if (file->open)
-        file_remove(file->path);
-    file->open = false;
 }
