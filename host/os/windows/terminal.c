@@ -38,11 +38,12 @@ void terminal_prepare(void)
     _setmode(fileno(stdin), _O_BINARY);
     _setmode(fileno(stdout), _O_BINARY);
     _setmode(fileno(stderr), _O_BINARY);
+    /* Windows's C library would hold back what goes to a pipe or a file. */
+    setvbuf(stderr, NULL, _IONBF, 0);
     uv_file file = is_console(fileno(stdout), &earlier_mode) ? fileno(stdout) : fileno(stderr);
     if (!is_console(file, &earlier_mode))
         return;
     /* Or else the C library may hand the console a character's bytes one at a time. */
-    setvbuf(stderr, NULL, _IONBF, 0);
     if (file == fileno(stdout))
         setvbuf(stdout, NULL, _IONBF, 0);
     console = uv_get_osfhandle(file);
