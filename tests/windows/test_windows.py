@@ -83,7 +83,20 @@ def test_an_exact_run_counts_what_it_does_on_linux():
     run(elf, "--exact")
     on_linux("run", elf, "--machine", "mps2-an385", "--exact", "-o", "linux")
     assert report()["rows"] == report("linux")["rows"]
-    assert not list(PREFIX.glob("drive_c/users/*/Temp/fwprof-*"))
+
+
+def test_a_run_leaves_no_temporary_file():
+    """Other tests use Wine's own folder meanwhile."""
+    folder = PREFIX / "drive_c" / "own"  # The bridge cannot follow a name that is shortened.
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    os.utime(folder, (0, 0))
+    Path("try.bat").write_text(f"""set TMP=C:\\own
+        {to_windows(WINDOWS_BUILD / "fwprof.exe")} run {STREAM[0]} --machine mps2-an385 --exact
+        """)
+    output_of("wine", "cmd", "/c", "try.bat")
+    assert report()["total"] > 0
+    assert folder.stat().st_mtime > 0 and os.listdir(folder) == []
 
 
 def test_the_plugin_dll_reports_every_block():
