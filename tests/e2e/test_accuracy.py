@@ -22,7 +22,8 @@ def test_error_is_that_of_ideal_draws_for_each_of_three_seeds(program):
         run(workload(rounds, profile="sample", options=["--rate", RATE, "--seed", seed]))
         result = report()
         assert SAMPLES <= result["total"] < 1.1 * SAMPLES
-        assert not any(result["losses"].values()) and not warnings(result)
+        # So high a rate costs about as much as that warning allows.
+        assert not any(result["losses"].values()) and set(warnings(result)) <= {"high-overhead"}
         assert_within_ideal(column(result), truth)
         seen.append(column(result))
     assert seen[0] != seen[1] != seen[2] != seen[0]

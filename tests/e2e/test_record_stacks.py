@@ -35,7 +35,9 @@ def test_a_stack_takes_one_block_read():
     with qemu(busy()) as address, GdbProxy(address) as proxy:
         record(busy(), "--gdb", proxy.address, "--stacks", "--samples", 50, *UNCAPPED)
     sampling = proxy.requests[proxy.requests.index(b"c"):]
-    assert sum(request.startswith(b"m") for request in sampling) <= 50
+    # The others are of code, to see that the firmware is still the same.
+    reads = [int(request[1:].split(b",")[0], 16) for request in sampling if request[:1] == b"m"]
+    assert sum(address >= 0x20000000 for address in reads) <= 50 and len(reads) < 75
 
 
 def test_through_openocd_a_stop_is_shorter_than_its_own_for_the_pc_alone():

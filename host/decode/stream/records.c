@@ -154,8 +154,10 @@ static bool wants_samples(const struct stream_records *records)
     if (timing->has_next)
         return timing->clock.offset + event_clock_since_origin(&timing->clock, timing->next) <=
                records->duration;
-    return (double)sink->weight <
-           (records->duration - stream_cost_paused(&records->cost, 0)) * sink->meta->rate;
+    /* As the capture's own duration is reckoned. */
+    double paused = stream_cost_paused(&records->cost, 0);
+    return (double)sink->weight + (paused > 0 ? timing->surplus : 0) <
+           (records->duration - paused) * sink->meta->rate;
 }
 
 /* The recorder masks interrupts for moments, and that time is its own. */

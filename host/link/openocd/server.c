@@ -220,12 +220,13 @@ static enum status launch(struct openocd_server *server, const struct arguments 
 {
     const char *program = arguments_text(arguments, "openocd-program", "openocd");
     struct buffer files = {0};
-    if (!process_find(program, &files))
+    bool is_found = process_find(program, &files);
+    buffer_free(&files);
+    if (!is_found)
         return error_set(err,
                          "cannot find the program %s; install OpenOCD, or name it with "
                          "--openocd-program",
                          program);
-    buffer_truncate(&files, 0);
     const char *file;
     for (size_t i = 0; (file = arguments_nth(arguments, "openocd-config", i)); i++) {
         buffer_string(&files, "script ");
