@@ -2,12 +2,10 @@
 #include "chip.h"
 
 #ifndef HEADER
-#define HEADER "fwprof.h"
-#define TIMER
-#define timer fwprof_systick
-#define timer_hz 25000000
-#define HANDLER fwprof_systick_handler
-#define IRQ (-1)
+#define HEADER "fwprof_cmsdk.h"
+#define TIMER FWPROF_CMSDK_TIMER(timer, handler, 0x40001000, 9, 25000000)
+#define HANDLER handler
+#define IRQ 9
 #define RATE_HZ 0
 #define ROUNDS 1
 #endif

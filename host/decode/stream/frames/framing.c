@@ -62,7 +62,8 @@ static bool passes_check(struct frame *frame, uint32_t check, uint32_t sent)
             return false;
     }
     return !frame->is_of_several || frame->kind != FWPROF_FRAME_HEADER ||
-           (uint8_t)(frame->words[FWPROF_HEADER_FORMAT] >> 16) == frame->core;
+           (frame->count > FWPROF_HEADER_FORMAT &&
+            (uint8_t)(frame->words[FWPROF_HEADER_FORMAT] >> 16) == frame->core);
 }
 
 /* `data` begins with one of the two magic bytes. Sets `*span` to the size of a whole frame. */
