@@ -34,9 +34,12 @@ def firefox_markers():
         return subprocess.run([program, *words, "--session", "test"], env=environment,
                               capture_output=True, text=True).stdout
 
-    # Its `load` allows the daemon only half a second to start.
+    # Its `load` allows the daemon only half a second to start, and any other command that comes
+    # too early removes the daemon's socket.
     with folder, Process(program, "--daemon", Path("trace.json").resolve(), "--session", "test",
                          env=environment, logged=True):
+        log = Path(folder.name, "test.log")
+        wait_until(lambda: log.exists() and "Daemon ready" in log.read_text(), "the daemon")
         threads = wait_until(
             lambda: re.findall(r"(t-\d+): (.*) \[tid", ask("profile", "info", "--all")), "threads")
         return {name: {group["markerName"]: group for group in json.loads(
