@@ -20,11 +20,11 @@ def samples_on(screen):
 
 
 @contextmanager
-def top(chip, *options):
+def top(chip, *options, before=""):
     """tmux with top running. Once it has ended, the screen shows its status and the tty's state."""
     Path("start").write_text(
-        f"echo $$ > pid; exec {FWPROF} top {chip.elf} --dap {chip.dap_address} --interval 0.1 "
-        + " ".join(options))
+        f"{before}echo $$ > pid; exec {FWPROF} top {chip.elf} --dap {chip.dap_address} "
+        "--interval 0.1 " + " ".join(options))
     with Tmux() as tmux:
         tmux.enter("echo marker$((1 + 1)); before=$(stty -g); sh start; status=$?; "
                    '[ "$(stty -g)" = "$before" ] && echo "restored, status $status"')
@@ -64,6 +64,34 @@ def test_it_pauses_resets_regroups_and_saves():
         tmux.run("resize-window", "-x", 80, "-y", 24)
         tmux.keys("q")
         assert_restored(tmux, 0)
+
+
+def save_after(tmux, samples):
+    tmux.wait_for(lambda screen: samples_on(screen) > samples)
+    tmux.keys("s")
+    return int(re.search(r"Saved ([\d,]+)", tmux.wait_for("Saved"))[1].replace(",", ""))
+
+
+def test_what_it_saves_has_times_that_count_from_a_reset():
+    with Chip(workload()) as chip, top(chip) as tmux:
+        for _ in "before", "after":
+            total = save_after(tmux, 2000)
+            whole = report()
+            assert whole["total"] == total and not whole["warnings"]
+            halves = [report(edge, whole["seconds"] / 2)["total"] for edge in ("--to", "--from")]
+            assert sum(halves) == total and min(halves) > 0
+            assert report("--to", whole["seconds"] / 10)["total"] > 0
+            tmux.keys("r")
+            tmux.wait_for("Reset.")
+
+
+def test_it_saves_the_sums_where_it_has_no_room_for_times():
+    with Chip(workload()) as chip, top(chip, before='trap "" XFSZ; ulimit -f 32; ') as tmux:
+        assert save_after(tmux, 10000) == report()["total"]
+        tmux.wait_for("Their times are lost")
+        tmux.keys("q")
+        assert "File too large" in assert_restored(tmux, 0).replace("\n", "")
+    assert "has no times" in fwprof("timeline", status=1).stderr
 
 
 def test_it_shows_the_idle_share():

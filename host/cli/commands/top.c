@@ -7,6 +7,7 @@
 #include "os/clock.h"
 #include "os/signals.h"
 #include "profile/file/file.h"
+#include "profile/file/spool.h"
 #include "view/text/live.h"
 #include "view/text/screen.h"
 
@@ -24,6 +25,8 @@ struct top {
     bool interactive;
     bool paused;
     bool was_reset;
+    bool keeps_times;
+    struct spool spool;
 
     struct buffer picture;
     double pictured_at;
@@ -40,22 +43,37 @@ static const struct option options[] = {
     {"interval", OPTION_AMOUNT, "SECONDS", "The time between pictures; the default is 0.5."},
     {"output", OPTION_PATH, "FILE", "Where the s key saves; the default is " DEFAULT_PROFILE ".",
      .letter = 'o'},
+    {"no-times", OPTION_FLAG, NULL,
+     "Keep only sums, and no temporary file that grows with the run."},
     {0},
 };
 
 static void save(struct top *top, struct profile *profile)
 {
     const char *path = arguments_text(top->arguments, "output", DEFAULT_PROFILE);
+    if (profile_is_empty(profile)) {
+        error_write(&top->message, "There are no samples to save yet.");
+        return;
+    }
+    struct input timed;
+    struct error why_not;
+    bool has_times = top->keeps_times && spool_read(&top->spool, &timed, &why_not) == STATUS_OK;
     /* The method's clock runs from the start; after a reset, the samples tell the time. */
     double seconds = profile->meta.seconds;
     if (top->was_reset)
-        profile->meta.seconds = 0;
-    if (profile_is_empty(profile))
-        error_write(&top->message, "There are no samples to save yet.");
-    else if (profile_save(profile, path, &top->message) == STATUS_OK)
+        profile->meta.seconds = top->spool.latest - top->spool.origin;
+    if (profile_save(profile, has_times ? &timed : NULL, path, &top->message) == STATUS_OK) {
         error_write(&top->message, "Saved %s samples in %s.", text_count(profile->total).text,
                     path);
+        if (top->keeps_times && !has_times) {
+            error_append(&top->message, " Their times are lost.");
+            error_write(&top->notice, "%s has no times, for want of a temporary file: %s", path,
+                        why_not.text);
+        }
+    }
     profile->meta.seconds = seconds;
+    if (has_times)
+        input_close(&timed);
 }
 
 static void say_order(struct top *top)
@@ -82,6 +100,7 @@ static bool act_on_key(struct top *top, struct capture *capture, int key)
     case 'r':
         capture_reset(capture);
         recent_free(&top->view.recent);
+        spool_restart(&top->spool);
         top->was_reset = true;
         top->rated_total = 0;
         top->rated_at = clock_now();
@@ -228,6 +247,9 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     signals_catch_stop();
     struct capture capture;
     status = capture_open(&capture, image, &settings, err);
+    top.keeps_times = top.interactive && !settings.without_times;
+    if (top.keeps_times)
+        capture.sink.consumers[capture.sink.consumer_count++] = spool_consumer(&top.spool);
     if (status == STATUS_OK)
         status = recording_run(&capture, arguments, err);
     screen_close(&top.screen);
@@ -240,6 +262,7 @@ static enum status run(const struct arguments *arguments, int *exit_status, stru
     if (capture.begun)
         console_profile_warnings(capture.profile);
     recent_free(&top.view.recent);
+    spool_free(&top.spool);
     buffer_free(&top.picture);
     buffer_free(&top.log_line);
     capture_close(&capture);
@@ -258,7 +281,7 @@ const struct command command_top = {
         "Keys: p pauses the picture, while sampling goes on; r forgets the samples so far; g "
         "regroups by function, line, file, address, task, context or core; i shows inlined "
         "functions; "
-        "t sorts by total, and w by the whole capture; s saves the sums as a capture file; q "
+        "t sorts by total, and w by the whole capture; s saves a capture file; q "
         "quits. Into a pipe, it prints one picture "
         "after another.",
     .min_operands = 1,

@@ -25,8 +25,9 @@ bool profile_writer_published(const struct profile_writer *writer);
 const char *profile_writer_file(const struct profile_writer *writer);
 void profile_writer_close(struct profile_writer *writer);
 
-/* All three steps at once. */
-enum status profile_save(const struct profile *profile, const char *path, struct error *err);
+/* All three steps at once. `timed` is whole records of its samples and events, or null. */
+enum status profile_save(const struct profile *profile, struct input *timed, const char *path,
+                         struct error *err);
 
 /*
  * Reads every whole record. What was cut off or damaged becomes a warning in the profile. One that

@@ -415,10 +415,26 @@ void profile_writer_close(struct profile_writer *writer)
     free(writer);
 }
 
-enum status profile_save(const struct profile *profile, const char *path, struct error *err)
+static enum status copy_records(struct input *records, struct output *output, struct error *err)
+{
+    uint8_t block[16 * 1024];
+    size_t size = sizeof block;
+    enum status status = STATUS_OK;
+    while (status == STATUS_OK && size == sizeof block) {
+        status = input_read(records, block, sizeof block, &size, err);
+        if (status == STATUS_OK)
+            status = output_write(output, block, size, err);
+    }
+    return status;
+}
+
+enum status profile_save(const struct profile *profile, struct input *timed, const char *path,
+                         struct error *err)
 {
     struct profile_writer *writer;
     enum status status = profile_writer_open(path, &writer, err);
+    if (status == STATUS_OK && timed)
+        status = copy_records(timed, &writer->output, err);
     if (status == STATUS_OK)
         status = profile_writer_flush(writer, profile, true, err);
     profile_writer_close(writer);
