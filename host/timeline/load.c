@@ -228,14 +228,20 @@ static enum status fill(struct measurer *measurer, struct error *err)
     return status;
 }
 
+/* So short an end joins the slice before it. A sample or two would fill a slice with noise. */
+static double sliver(const struct profile *profile, double step)
+{
+    double periods = profile->meta.rate > 0 ? 2 / profile->meta.rate : 0;
+    return fmax(step / 100, fmin(step / 4, periods));
+}
+
 enum status load_measure(struct load *load, const struct profile *profile, enum grouping by,
                          double step, struct error *err)
 {
     *load =
         (struct load){replay_extent(profile), step, .summary = {profile, {by}}, .names = {profile}};
     double length = load->range.to - load->range.from;
-    /* A sliver at the end joins the slice before it. */
-    double slices = fmax(ceil(length / step - 0.01), 1);
+    double slices = fmax(ceil((length - sliver(profile, step)) / step), 1);
     if (!(slices <= MAX_SLICES))
         return error_usage(
             err,

@@ -25,7 +25,7 @@ struct load_mark {
 struct load {
     struct time_range range;
     double step;
-    size_t slices;    /* The last may be shorter than a step. */
+    size_t slices;    /* The last may be shorter than a step, or a little longer. */
     bool from_events; /* And not from samples. */
     VECTOR(struct load_row) rows;
     VECTOR(struct load_cell) cells; /* By slice, then by row. A slice with no data has none. */

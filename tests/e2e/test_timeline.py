@@ -53,6 +53,12 @@ def test_a_capture_with_no_tasks_is_drawn_by_function():
         "                             0 s"]
 
 
+@pytest.mark.parametrize("count, slices", [(1000, 20), (1001, 20), (1010, 21)])
+def test_a_stray_sample_at_the_end_is_no_slice_of_its_own(count, slices):
+    phases(count).save()
+    assert len(timeline("--step", "50ms")["slices"]) == slices
+
+
 def test_marks_past_the_sixth_name_share_a_lane():
     capture = phases()
     for number in range(8):
