@@ -2,17 +2,20 @@
 
 import os
 import random
+import statistics
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from measure import cost_of, print_section
 from support.emulation import exact, run
 from support.fwprof import FWPROF, fwprof, report
 from support.placement import best_share, bytes_in_ram, place, script_with, share_in_ram
-from support.workloads import duktape, duktape_by_clang
+from support.workloads import duktape, duktape_by_clang, images
 
 FUNCTION_SIZE = 40
+SEEDS = range(1, 6)
 
 
 def write_program(functions: int) -> None:
@@ -61,28 +64,38 @@ def hottest_first(rows: list[dict[str, int]], size: int) -> float:
     return held / sum(row["self"] for row in rows)
 
 
-def placement_rows() -> list[list[str]]:
-    run(duktape(8, profile="sample"), output="samples.fwprof")
-    rows = exact(duktape(8), "--flat")["rows"]
-    columns = []
-    for size in 4096, 16384, 32768:
+def placement_column(build: Callable[..., Path], size: int) -> list[str]:
+    """`build` takes a list of the linker's flags, and build_firmware's other arguments."""
+    rows = exact(build([]), "--flat")["rows"]
+    total = sum(row["self"] for row in rows)
+    draws = []
+    for seed in SEEDS:
+        run(build([], profile="sample", options=["--seed", seed]), output="samples.fwprof")
         result = place("samples.fwprof", "--size", size, "-o", "fast.ld")
-        elf = duktape(8, link_flags=[f"-T{script_with('fast.ld')}"])
+        elf = build([f"-T{script_with('fast.ld')}"])
         assert bytes_in_ram(elf) <= size
-        exact(elf, "--flat", output="fast.fwprof")
+        run(elf, "--exact", "--flat", output="fast.fwprof")
         chosen, early = ({function["name"] for function in result[key]}
                          for key in ("functions", "left_out"))
         movable = [row | {"size": 0} if row["name"] in early else row for row in rows]
-        held = sum(row["self"] for row in rows if row["name"] in chosen)
-        columns.append([
-            share_in_ram("fast.fwprof"), held / sum(row["self"] for row in rows),
-            best_share(movable, size - result["veneer_bytes"]), best_share(rows, size),
-            hottest_first(rows, size)])
+        draws.append([share_in_ram("fast.fwprof"),
+                      sum(row["self"] for row in rows if row["name"] in chosen) / total,
+                      best_share(movable, size - result["veneer_bytes"])])
+    linked, held, best = zip(*draws)
+    return [*(f"{100 * min(shares):.1f} to {max(shares):.1%}" for shares in (linked, held)),
+            *(f"{share:.1%}" for share in (statistics.mean(best), best_share(rows, size),
+                                           hottest_first(rows, size)))]
+
+
+def placement_rows() -> list[list[str]]:
+    columns = [placement_column(lambda link, **more: duktape(8, link_flags=link, **more), size)
+               for size in (4096, 16384, 32768)]
+    columns.append(placement_column(lambda link, **more: images(9, flags=link, **more), 4096))
     names = ["`place`, linked and run; the veneers' own instructions count",
              "The same choice, by the first build's counts",
              "The best choice, less start-up code and the same room for veneers",
              "The best choice of any functions, with no veneers", "Hottest first, with no veneers"]
-    return [[name, *(f"{column[i]:.1%}" for column in columns)] for i, name in enumerate(names)]
+    return [list(row) for row in zip(names, *columns)]
 
 
 def guided_row() -> list[str]:
@@ -104,10 +117,11 @@ def main() -> None:
         print_costs()
         print_section(
             "Acting on a profile",
-            """The share of Duktape's instructions that run from RAM, on Cortex-M3. `place` has
-            10,000 samples. The best choices have exact counts, and may split the sections of
-            libgcc and newlib, which no linker can. The target is within a point of the best.""",
-            ["Choice", "4 KB", "16 KB", "32 KB"], placement_rows())
+            """The share of instructions that run from RAM, on Cortex-M3. `place` has five draws of
+            about 10,000 samples. The best choices have exact counts, and may split
+            the sections of libgcc and newlib, which no linker can. The target is within a point of
+            the best, for Duktape at 16 KB.""",
+            ["Choice", "Duktape, 4 KB", "16 KB", "32 KB", "stb's codecs, 4 KB"], placement_rows())
         print_section(
             "A guided build",
             """Duktape by Clang 14 at -O2 with our `llvm-profile`, against the same without it, on

@@ -52,7 +52,7 @@ def test_the_fragment_moves_what_was_chosen_and_fits(board, linker, size):
     flags = with_lld() if linker == "lld" else []
     result = check_relinked(lambda more: build_firmware(*SLIPS, board=board, flags=flags + more),
                             size, board)
-    assert result["share"] > 0.25 and not result["warnings"]
+    assert result["share"] > 0.25 and set(warnings(result)) <= {"copy-order"}
     assert [entry["size"] for entry in result["sizes"]] == [size * 2**i // 4 for i in range(5)]
     shares = [entry["share"] for entry in result["sizes"]]
     assert shares == sorted(shares) and shares[2] == result["share"]
@@ -66,13 +66,44 @@ def test_cpp_with_its_aliases_and_exceptions():
 def test_start_up_code_stays_however_hot_it_is():
     result = check_relinked(lambda more: build_firmware(*SLIPS, flags=more), 65536)
     left_out = {function["name"] for function in result["left_out"]}
-    assert left_out == {"Reset_Handler", "board_start", "memcpy", "memset"}
-    assert re.search(r"before the copy: memset \(\d", fwprof("place", "exact.fwprof", "--size",
-                                                             "64K").stdout)
-    excluded = place("exact.fwprof", "--size", "64K", "--exclude", "checksum")
-    assert "checksum" not in {function["name"] for function in excluded["functions"]}
+    assert left_out == {"Reset_Handler", "board_start", "memcpy"}
+    assert "calls memset right after it copies .data" in warnings(result)["copy-order"]
+    arguments = ["exact.fwprof", "--size", "64K", "--exclude", "memset"]
+    assert re.search(r"before the copy: memset \(\d", fwprof("place", *arguments).stdout)
+    excluded = place(*arguments)
+    assert "memset" not in {function["name"] for function in excluded["functions"]}
+    assert not excluded["warnings"]
     assert "no such function" in fwprof("place", "exact.fwprof", "--size", 99, "--exclude", "nope",
                                         status=1).stderr
+
+
+@pytest.mark.parametrize("steps, movable", [
+    ("COPY(data); clear(); set_up();", {"clear", "set_up"}),
+    ("clear(); COPY(data); set_up();", {"set_up"}),
+    ("COPY(other); clear(); copy_data(); set_up();", {"set_up"}),
+    ("if (flag) COPY(data); clear(); set_up();", set()),
+    ("memcpy(other, data, flag); clear(); set_up();", set())])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_start_up_ends_where_data_is_copied(steps, movable, level):
+    Path("start.c").write_text("""#include <string.h>
+        #define COPY(to) memcpy(to, image, flag)
+        #define SEPARATE __attribute__((noipa))
+        extern char data[], other[], image[];
+        volatile int flag = 1;
+        SEPARATE void copy_data(void) { COPY(data); }
+        SEPARATE void clear(void) { flag = 2; }
+        SEPARATE void set_up(void) { flag = 3; }
+        SEPARATE int main(void) { return 0; }
+        void reset(void) { %s main(); }""" % steps)
+    output_of(*GCC, level, "-nostartfiles", "start.c", "-o", "start.elf",
+              "-Wl,-e,reset,--defsym=data=ADDR(.data),--defsym=other=0x100,--defsym=image=0x200")
+    addresses = re.findall(r"^(\w+) T (?:clear|set_up)$", output_of("nm", "start.elf"), re.M)
+    Path("pcs.txt").write_text("".join(f"{int(at, 16) & ~1:#x}\n" for at in addresses))
+    fwprof("import", "start.elf", "pcs.txt")
+    result = place("--size", 999)
+    assert {function["name"] for function in result["functions"]} == movable
+    assert {function["name"] for function in result["left_out"]} == {"clear", "set_up"} - movable
+    assert ("copy-order" in warnings(result)) == bool(movable)
 
 
 def twins(compiler, *flags):
@@ -98,7 +129,7 @@ GCC = ["arm-none-eabi-gcc", "-mcpu=cortex-m3", "-g", "-ffunction-sections", "-fn
 def test_static_functions_of_one_name_move_together(compiler):
     result = check_relinked(twins(compiler), 400, slack=0.1)
     assert [function["name"] for function in result["functions"]].count("churn") == 2
-    assert not result["warnings"]
+    assert set(warnings(result)) <= {"copy-order"}
 
 
 @pytest.mark.parametrize("compiler", [GCC, CLANG], ids=["gcc", "clang"])
@@ -140,7 +171,7 @@ def test_functions_in_a_section_of_their_author_s_are_not_promised():
     exact(build_firmware(Path("pair.c").resolve()), "--flat")
     result = place("exact.fwprof", "--size", "1024B")
     assert result["size"] == 1024 and result["share"] < 0.1
-    assert list(warnings(result)) == ["unplaceable"]
+    assert set(warnings(result)) - {"copy-order"} == {"unplaceable"}
     assert "section attribute" in warnings(result)["unplaceable"]
 
 

@@ -33,6 +33,7 @@ struct planner {
     /* For each of the module's functions. */
     uint64_t *weights;
     bool *early;
+    bool *before_program; /* It runs before the C library starts, if perhaps after the copy. */
     bool *seen;
     uint32_t *namesakes; /* The next in a ring of those that have one name. */
     uint32_t *holders;
@@ -254,14 +255,19 @@ static int by_address(const void *left, const void *right)
                    ((const struct input_section *)right)->start);
 }
 
+static bool is_chosen(const struct planner *planner, size_t function)
+{
+    uint32_t holder = planner->holders[function];
+    return holder != UINT32_MAX && planner->knapsack.items.items[holder].chosen;
+}
+
 static enum status list_choice(const struct planner *planner, struct placement *placement,
                                struct error *err)
 {
     const struct knapsack *knapsack = &planner->knapsack;
     bool fits = true;
     for (size_t i = 0; fits && i < knapsack->function_count; i++) {
-        uint32_t holder = planner->holders[i];
-        bool chosen = holder != UINT32_MAX && knapsack->items.items[holder].chosen;
+        bool chosen = is_chosen(planner, i);
         struct placed_function function;
         if (!chosen && !(planner->early[i] && planner->weights[i]))
             continue;
@@ -281,6 +287,22 @@ static enum status list_choice(const struct planner *planner, struct placement *
     vector_sort(&placement->start_up, heaviest_first);
     vector_sort(&placement->sections, by_address);
     return fits ? STATUS_OK : error_no_memory(err);
+}
+
+static enum status warn_of_order(const struct planner *planner, struct profile *profile,
+                                 struct error *err)
+{
+    struct error names = {""};
+    for (size_t i = 0; i < planner->module->functions.count; i++)
+        if (planner->before_program[i] && is_chosen(planner, i))
+            error_append(&names, "%s%s", names.text[0] ? ", " : "",
+                         planner->module->functions.items[i].symbol->name);
+    if (!names.text[0])
+        return STATUS_OK;
+    return profile_warn(profile, err, "copy-order",
+                        "start-up code calls %.200s right after it copies .data; fill the fast "
+                        "memory before that, or use --exclude",
+                        names.text);
 }
 
 static enum status warn(const struct planner *planner, struct profile *profile, struct error *err)
@@ -316,7 +338,7 @@ static enum status warn(const struct planner *planner, struct profile *profile, 
                               "fwprof does not decode %s, so it knows neither its start-up code "
                               "nor its literals and veneers; leave some room to spare",
                               planner->module->info.cpu_name);
-    return status;
+    return status == STATUS_OK ? warn_of_order(planner, profile, err) : status;
 }
 
 static enum status plan(struct planner *planner, struct placement *placement,
@@ -326,7 +348,9 @@ static enum status plan(struct planner *planner, struct placement *placement,
     weigh_functions(planner, profile);
     if (mark_excluded(planner, err) != STATUS_OK)
         return STATUS_FAILED;
-    bool fits = start_up_find(module, planner->early) && link_namesakes(planner);
+    bool fits = start_up_find(module, START_UP_DATA_COPIED, planner->early) &&
+                start_up_find(module, START_UP_PROGRAM_STARTS, planner->before_program) &&
+                link_namesakes(planner);
     for (uint32_t i = 0; fits && i < module->functions.count; i++)
         if ((double)planner->weights[i] > least_share * (double)profile->total &&
             !planner->seen[i] && module_section_at(module, module->functions.items[i].start))
@@ -351,16 +375,18 @@ enum status placement_choose(struct placement *placement, struct profile *profil
         request,
         .weights = calloc(count, sizeof *planner.weights),
         .early = calloc(count, sizeof *planner.early),
+        .before_program = calloc(count, sizeof *planner.before_program),
         .seen = calloc(count, sizeof *planner.seen),
         .namesakes = calloc(count, sizeof *planner.namesakes),
         .holders = calloc(count, sizeof *planner.holders),
     };
-    enum status status =
-        planner.weights && planner.early && planner.seen && planner.namesakes && planner.holders
-            ? plan(&planner, placement, profile, err)
-            : error_no_memory(err);
+    enum status status = planner.weights && planner.early && planner.before_program &&
+                                 planner.seen && planner.namesakes && planner.holders
+                             ? plan(&planner, placement, profile, err)
+                             : error_no_memory(err);
     free(planner.weights);
     free(planner.early);
+    free(planner.before_program);
     free(planner.seen);
     free(planner.namesakes);
     free(planner.holders);

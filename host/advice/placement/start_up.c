@@ -1,14 +1,17 @@
 /*
- * Follows every path from reset, through all that it calls, until it calls something that needs
- * initialised data. Code is copied with the data, so by then that is done.
+ * Follows every path from reset, through all that it calls, until it has copied the initialised
+ * data or calls something that needs it. Code is copied with the data, so by then that is done.
  */
 #include "advice/placement/start_up.h"
 
 #include "advice/rule.h"
 #include "cpu/instruction.h"
 
+#include <string.h>
+
 enum {
-    MAX_DEPTH = 32
+    MAX_DEPTH = 32,
+    ARM_FIRST_ARGUMENT = 0,
 };
 
 enum state {
@@ -20,6 +23,7 @@ enum state {
 struct path {
     uint64_t address;
     unsigned guarded; /* How many of the next instructions are conditional. */
+    uint64_t at_data; /* The slots that hold the address of .data. */
 };
 
 struct search {
@@ -27,6 +31,7 @@ struct search {
     bool *early;
     uint8_t *states;
     struct map visited;
+    uint64_t data; /* The address of .data, or UINT64_MAX. */
     bool fits;
 };
 
@@ -45,6 +50,34 @@ static bool needs_data(const char *name)
         "call_start_cpu0",  /* ESP-IDF, whose bootloader has loaded the RAM */
         NULL};
     return name_is_one_of(name, names);
+}
+
+/* Only a literal is followed, which is how Arm's compilers load an address by default. */
+static uint64_t slots_at_data(const struct search *search, uint64_t before,
+                              const struct instruction *instruction)
+{
+    uint64_t sum = instruction->adds ? slot_bit(instruction->sum) : 0;
+    uint64_t after =
+        before & ~(sum | instruction->loads | instruction->clobbers | instruction->points_there);
+    if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_CALL_REGISTER)
+        return after & search->module->info.cpu->preserved;
+    if (!sum || instruction->conditional || instruction->right != CPU_NONE)
+        return after;
+    bool is_data =
+        instruction->left == CPU_NONE
+            ? instruction->literal_size && (uint32_t)instruction->constant == search->data
+            : !instruction->constant && before & slot_bit((unsigned)instruction->left);
+    return is_data ? after | sum : after;
+}
+
+static bool copies_data(const struct search *search, struct path path,
+                        const struct instruction *instruction)
+{
+    static const char *const names[] = {"memcpy", "memmove", "__aeabi_memcpy*", NULL};
+    const struct module_function *callee = module_function_at(search->module, instruction->target);
+    return (instruction->flow == FLOW_CALL || instruction->flow == FLOW_JUMP) &&
+           !instruction->conditional && path.at_data & slot_bit(ARM_FIRST_ARGUMENT) && callee &&
+           callee->start == instruction->target && name_is_one_of(callee->symbol->name, names);
 }
 
 static enum state visit(struct search *search, uint64_t address, unsigned depth);
@@ -101,19 +134,34 @@ static enum state visit(struct search *search, uint64_t address, unsigned depth)
         instruction.conditional |= path.guarded > 0;
         unsigned guarded =
             instruction.guards_next ? instruction.guards_next : path.guarded - (path.guarded > 0);
-        if (step(search, function, &instruction, depth, &state))
-            search->fits &= vector_push(&paths, ((struct path){at + instruction.size, guarded}));
+        uint64_t at_data = slots_at_data(search, path.at_data, &instruction);
+        bool goes_on = step(search, function, &instruction, depth, &state);
+        if (copies_data(search, path, &instruction))
+            state = STARTS_PROGRAM;
+        else if (goes_on)
+            search->fits &=
+                vector_push(&paths, ((struct path){at + instruction.size, guarded, at_data}));
         if (instruction.flow == FLOW_JUMP)
-            search->fits &= vector_push(&paths, (struct path){instruction.target});
+            search->fits &= vector_push(&paths, ((struct path){instruction.target, 0, at_data}));
     }
     vector_free(&paths);
     search->states[index] = (uint8_t)state;
     return state;
 }
 
-bool start_up_find(const struct module *module, bool *early)
+static uint64_t address_of_data(const struct module *module)
 {
-    struct search search = {module, early, calloc(module->functions.count, 1), .fits = true};
+    struct elf_section data = elf_file_section(&module->file, ".data");
+    const char *cpu = module->info.cpu_name;
+    bool is_arm = strcmp(cpu, "cortex-m") == 0 || strcmp(cpu, "arm") == 0;
+    return is_arm && data.bytes.left ? data.address : UINT64_MAX;
+}
+
+bool start_up_find(const struct module *module, enum start_up_end end, bool *early)
+{
+    struct search search = {module, early, calloc(module->functions.count, 1), .fits = true,
+                            .data =
+                                end == START_UP_DATA_COPIED ? address_of_data(module) : UINT64_MAX};
     if (!search.states)
         return false;
     visit(&search, module->reset_handler & module->code_mask, 0);

@@ -4,7 +4,13 @@
 
 #include "image/module.h"
 
-/* Sets `early[i]` for each such function of the module. False when memory runs out. */
-bool start_up_find(const struct module *module, bool *early);
+enum start_up_end {
+    /* The call of memcpy that fills .data, where one can be told; else as the next. */
+    START_UP_DATA_COPIED,
+    START_UP_PROGRAM_STARTS,
+};
+
+/* Sets `early[i]` for each function that runs before `end`. False when memory runs out. */
+bool start_up_find(const struct module *module, enum start_up_end end, bool *early);
 
 #endif
