@@ -125,40 +125,45 @@ def test_the_level_of_optimisation_is_read_from_dwarf(compiler, flags, words):
     assert not words or words in findings[0]["text"]
 
 
-WITH_TIMEOUTS = ["polls_counting_down", "polls_counting_up", "polls_until_deadline"]
+WITH_TIMEOUTS = ["polls_counting_down", "polls_counting_up", "polls_until_deadline",
+                 "polls_as_vendors_do", "polls_counting_in_a_byte"]
 
 
-@pytest.mark.parametrize("board, level", [
-    *((board, "-O2") for board in IN_HARDWARE if board in EMULATED),
-    *((board, level) for board in ["mps2-an385", "virt-rv32"] for level in ["-Os", "-O0"]),
-    ("microbit", "-Os"), ("mps2-an385", "clang")])
-def test_polling_is_told_from_work(board, level):
+def is_missed(name, board, compiler, level):
+    if name.endswith("in_a_byte"):  # To narrow the count again looks like more work.
+        return (compiler, level) != ("gcc", "-O0") or board == "microbit"
+    if board in ("r2d", "mcf5208evb"):  # These two CPUs call through a register.
+        return name.endswith(("by_call", "by_accessor"))
+    return (name, compiler, level) == ("polls_counting_up", "clang", "-O2")  # In two registers.
+
+
+@pytest.mark.parametrize("board, compiler, level", [
+    *((board, "gcc", "-O2") for board in IN_HARDWARE if board in EMULATED),
+    *((board, "gcc", level) for board in ["mps2-an385", "virt-rv32"]
+      for level in ["-Os", "-Og", "-O0"]),
+    ("microbit", "gcc", "-Os"), ("microbit", "gcc", "-O0"), ("mps2-an385", "clang", "-O2"),
+    ("mps2-an385", "clang", "-O0")])
+def test_polling_is_told_from_work(board, compiler, level):
     source = ADVICE / "loops.c"
-    elf = (build_firmware(compiled(source, *CLANG, "-O2", "-fno-unroll-loops")) if level == "clang"
-           else build_firmware(source, board=board, flags=[level]))
-    exact(elf, board=board)
+    elf = (build_firmware(compiled(source, *CLANG, level, "-fno-unroll-loops"))
+           if compiler == "clang" else build_firmware(source, board=board, flags=[level]))
+    run(elf, "--exact", board=board)
     lines = source.read_text().splitlines()
-    symbols = re.findall(r"^(\w+) (\w+) T ((?:polls|works)_\w+)$", output_of("nm", "-S", elf), re.M)
-    assert len(symbols) == 18
+    symbols = re.findall(r"^(\w+) (\w+) T (polls_\w+|works_\w+|give_up)$",
+                         output_of("nm", "-S", elf), re.M)
+    assert len(symbols) == 28
     for start, size, name in symbols:
         start = int(start, 16) & 0xfffffffe
         found = [(finding["function"], finding["line"])
-                 for finding in advise("exact.fwprof", "--range", start, start + int(size, 16))
+                 for finding in advise("--range", start, start + int(size, 16))
                  if finding["code"] == "busy-wait"]
         line = next(number for number, text in enumerate(lines, 1) if f" {name}(" in text)
-        # These two CPUs call through a register, and -O0 stores an inlined function's argument.
-        hidden = (name.endswith("by_call") and board in ("r2d", "mcf5208evb")
-                  or name.endswith("inlined") and level == "-O0")
-        if name in WITH_TIMEOUTS:
-            # These store on the stack in each turn, but for Clang's, whose index has two registers.
-            hidden = level == "-O0" or (board, level, name) in [
-                ("microbit", "-Os", "polls_until_deadline"),
-                ("mps2-an385", "clang", "polls_counting_up")]
-            if not hidden and board in ("microbit", "mps2-an385", "mps2-an386", "virt-rv32"):
-                [(function, at)] = found
-                assert function == name and line < at <= line + 4
-        else:
-            assert found == [(name, line)] * (name.startswith("polls") and not hidden), name
+        polls = name.startswith("polls") and not is_missed(name, board, compiler, level)
+        if name not in WITH_TIMEOUTS:
+            assert found == [(name, line)] * polls, name
+        elif polls and board in ("microbit", "mps2-an385", "mps2-an386", "virt-rv32"):
+            [(function, at)] = found
+            assert function == name and line < at <= line + 4
 
 
 def test_a_handler_that_ends_by_calling_printf_is_named():

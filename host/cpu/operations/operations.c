@@ -233,17 +233,41 @@ static const struct pattern coldfire[] = {
 };
 /* clang-format on */
 
+/* Loads and stores of less than a register, whose operands cpu/instruction.h leaves out. */
+static void describe_narrow_thumb(uint32_t word, struct operation *operation)
+{
+    if (word >= 0x7000 && word < 0x9000) {
+        operation->moves = slot_bit(bits(word, 0, 3));
+        operation->offset = bits(word, 6, 5) << (word >= 0x8000);
+    } else if ((word & 0xfec00000) == 0xf8800000) {
+        operation->moves = slot_bit(bits(word, 12, 4));
+        operation->offset = bits(word, 0, 12);
+    }
+}
+
+static void describe_narrow_riscv(uint32_t word, struct operation *operation)
+{
+    if ((word & 0x7f) == 0x03) {
+        operation->moves = slot_bit(bits(word, 7, 5));
+        operation->offset = sign_extend(word >> 20, 12);
+    } else if ((word & 0x7f) == 0x23) {
+        operation->moves = slot_bit(bits(word, 20, 5));
+        operation->offset = sign_extend(word >> 25 << 5 | bits(word, 7, 5), 12);
+    }
+}
+
 static const struct encoding {
     const char *cpu;
     const struct pattern *patterns;
     uint8_t unit;    /* The bytes that are loaded together. */
     uint8_t matched; /* Where only the start of an instruction is, its bytes. */
     bool has_zero;   /* Slot 0 ignores writes. */
+    void (*describe_narrow)(uint32_t word, struct operation *operation);
 } encodings[] = {
-    {"cortex-m", thumb, 2},
+    {"cortex-m", thumb, 2, 0, false, describe_narrow_thumb},
     {"arm", a32, 4},
-    {"riscv32", riscv, 4, 0, true},
-    {"riscv64", riscv, 4, 0, true},
+    {"riscv32", riscv, 4, 0, true, describe_narrow_riscv},
+    {"riscv64", riscv, 4, 0, true, describe_narrow_riscv},
     {"mips", mips, 4, 0, true},
     {"powerpc", powerpc, 4},
     {"sh4", sh4, 2},
@@ -275,6 +299,8 @@ static struct operation match(const struct encoding *encoding, unsigned size, co
     for (const struct operand *at = pattern->reads; at < pattern->reads + 2; at++)
         operation.reads |=
             at->width ? slot_bit(at->first + bits((uint32_t)word, at->low, at->width)) : at->fixed;
+    if (encoding->describe_narrow)
+        encoding->describe_narrow((uint32_t)word, &operation);
     return operation;
 }
 
@@ -291,6 +317,13 @@ struct operation cpu_operation(const struct cpu *cpu, const struct instruction *
         operation.reads =
             (instruction->left == CPU_NONE ? 0 : slot_bit((unsigned)instruction->left)) |
             (instruction->right == CPU_NONE ? 0 : slot_bit((unsigned)instruction->right));
+
+    uint64_t moved = instruction->loads | instruction->stores;
+    if (count_slots(moved) == 1 && !instruction->adds &&
+        operation.reads == slot_bit(instruction->base)) {
+        operation.moves = moved;
+        operation.offset = instruction->offset;
+    }
 
     bool copies_itself = instruction->adds && operation.reads == slot_bit(instruction->sum) &&
                          instruction->right == CPU_NONE && !instruction->constant;

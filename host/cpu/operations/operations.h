@@ -21,6 +21,9 @@ struct operation {
     enum operation_kind kind;
     uint64_t reads; /* The slots that make its result, or its address. */
     uint64_t writes;
+    /* Where it only moves one register to or from `reads` + `offset`: that slot. Else 0. */
+    uint64_t moves;
+    int64_t offset;
 };
 
 /* `code` holds the instruction. On a CPU with no table here, every kind is unknown. */

@@ -18,7 +18,8 @@ unsigned module_optimisation_of(const struct module *module,
 bool module_moves_only_bytes(const struct module *module, const struct module_function *function);
 /*
  * Adds the function's loops that do nothing but read the same addresses again, and perhaps count.
- * Each span's value is the offset in it of the jump that closes it. False when memory runs out.
+ * One may take several spans. A span's value is the distance from its start to the jump that closes
+ * its loop. False when memory runs out.
  */
 bool module_find_polling(const struct module *module, const struct module_function *function,
                          struct spans *loops);

@@ -31,6 +31,22 @@ SEPARATE uint32_t get_ticks(void)
     return ticks;
 }
 
+SEPARATE uint32_t is_active(const struct device *which, uint8_t flag)
+{
+    return (which->flags & flag) == flag ? 1UL : 0UL;
+}
+
+SEPARATE uint32_t word_at(const volatile uint32_t *words, uint32_t index)
+{
+    return words[index];
+}
+
+SEPARATE void give_up(struct device *which)
+{
+    for (int i = 0; i < 50; i++)
+        which->data = 7;
+}
+
 /* clang-format off */
 SEPARATE void polls_word(void) { while (!(device.status & 0x80)) continue; }
 SEPARATE void polls_half(void) { while (device.level < 50) continue; }
@@ -39,7 +55,28 @@ SEPARATE void polls_through_pointer(void) { while (!(handle->status & 0x80)) con
 SEPARATE void polls_inlined(void) { while (!is_ready(&device)) continue; }
 SEPARATE void polls_clock(uint32_t start) { while (ticks - start < 5) continue; }
 SEPARATE void polls_clock_by_call(uint32_t start) { while (get_ticks() - start < 5) continue; }
+SEPARATE void polls_by_accessor(void) { while (!is_active(handle, 4)) continue; }
+SEPARATE void polls_copy(void) { uint32_t is; do is = handle->status; while (!(is & 0x80)); }
+SEPARATE void polls_own_flag(void) { volatile uint32_t done = 1; while (!done) continue; }
 /* clang-format on */
+
+SEPARATE int polls_as_vendors_do(struct device *which, uint32_t start, uint32_t timeout)
+{
+    while (((which->status & 1) == 1 ? 1 : 0) == 0) {
+        if (timeout != UINT32_MAX && (timeout == 0 || get_ticks() - start > timeout)) {
+            give_up(which);
+            return -1;
+        }
+    }
+    return 0;
+}
+
+SEPARATE int polls_counting_in_a_byte(const struct device *which, uint8_t tries)
+{
+    while (!(which->status & 1) && tries)
+        tries--;
+    return tries;
+}
 
 SEPARATE int polls_counting_down(const struct device *which, uint32_t timeout)
 {
@@ -76,6 +113,43 @@ SEPARATE int works_finding_peak(const struct device *which, int count)
         peak = value > peak ? value : peak;
     }
     return peak;
+}
+
+SEPARATE void works_keeping_peak(const struct device *which, int count)
+{
+    uint32_t peak = 0;
+    while (count-- && which->status) {
+        uint32_t value = which->data;
+        if (value > peak)
+            peak = value;
+    }
+    result = peak;
+}
+
+SEPARATE void works_searching_by_accessor(void)
+{
+    uint32_t i = 0;
+    while (i < length && word_at(table, i))
+        i++;
+    result = i;
+}
+
+SEPARATE int works_searching_with_bytes(const volatile uint32_t *words)
+{
+    for (uint8_t i = 0; i < (uint8_t)length; i++) {
+        uint8_t low = (uint8_t)words[i];
+        if (low == 9)
+            return i;
+    }
+    return -1;
+}
+
+SEPARATE void works_rounding_up(const uint32_t *limit)
+{
+    uint32_t size = 1;
+    while (size < limit[2])
+        size *= 2;
+    result = size;
 }
 
 SEPARATE void works_summing(uint32_t count)
@@ -144,6 +218,15 @@ int main(void)
         result = (uint32_t)polls_counting_down(handle, length);
         result = (uint32_t)polls_counting_up(handle, length);
         result = (uint32_t)polls_until_deadline(handle, length, length);
+        polls_by_accessor();
+        polls_copy();
+        polls_own_flag();
+        result = (uint32_t)polls_as_vendors_do(handle, length, length);
+        result = (uint32_t)polls_counting_in_a_byte(handle, (uint8_t)length);
+        works_keeping_peak(handle, (int)length);
+        works_searching_by_accessor();
+        result = (uint32_t)works_searching_with_bytes(table);
+        works_rounding_up(table);
         result = (uint32_t)works_finding_peak(handle, (int)length);
         works_summing(length);
         works_mixing(length);
