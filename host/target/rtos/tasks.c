@@ -50,7 +50,7 @@ enum status tasks_open(struct sink *sink, unsigned core, struct tasks **tasks, s
         found.hook = symbol.address + (offset < symbol.size ? offset : 0);
     enum status status = rtos_find(&found.rtos, sink->image, core, err);
     /* The runtime's adapter for a kernel leaves the hook at the task of some earlier sample. */
-    if (found.rtos.current && image_find_symbol(sink->image, "fwprof_kernel_task", &symbol))
+    if (found.rtos.kernel && image_find_symbol(sink->image, "fwprof_kernel_task", &symbol))
         found.hook = 0;
     const struct kernel *kernel = found.rtos.kernel;
     if (status == STATUS_OK && kernel && !found.rtos.current)
