@@ -78,8 +78,8 @@ static enum exception_status leave(const struct handler_exit *handler,
     if (!handler->read_word(handler->context, frame + FRAME_PC, &code->pc) ||
         !handler->read_word(handler->context, frame + FRAME_XPSR, &xpsr))
         return EXCEPTION_READ_FAILED;
-    code->in_handler = xpsr & CORTEX_M_EXCEPTION_MASK;
-    if (!(xpsr & XPSR_THUMB) || code->in_handler == !!(exc_return & EXC_RETURN_THREAD))
+    code->interrupt = xpsr & CORTEX_M_EXCEPTION_MASK;
+    if (!(xpsr & XPSR_THUMB) || !code->interrupt == !(exc_return & EXC_RETURN_THREAD))
         return EXCEPTION_CORRUPT;
 
     for (unsigned i = 0; i < ARRAY_COUNT(stacked); i++)

@@ -21,7 +21,7 @@ struct interrupted_code {
     struct registers saved_at; /* The address of each register that the exception frame holds. */
     uint64_t forgotten;        /* The slots that mean nothing from here on, one bit each. */
     bool on_other_stack;
-    bool in_handler;
+    unsigned interrupt; /* Whose handler it is in, or 0. */
 };
 
 enum exception_status {

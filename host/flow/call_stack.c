@@ -154,7 +154,7 @@ static enum status apply_exit(struct call_stacks *stacks, const struct block_exi
     case EXIT_RETURN:
     case EXIT_TRAP_RETURN:
         if (!returns_to(thread, to))
-            return STATUS_OK;
+            return to->ends_system_call ? jump(stacks, from, to, err) : STATUS_OK;
         break;
     default:
         return STATUS_OK;

@@ -4,6 +4,7 @@
 #include "cpu/exceptions.h"
 #include "cpu/instruction.h"
 #include "image/image.h"
+#include "unwind/system_calls.h"
 #include "unwind/unwind.h"
 
 #include <string.h>
@@ -24,7 +25,11 @@ struct block_entry code_block_entry(const struct image *image, uint64_t address)
     struct instruction first;
     bool is_stub = image_decode(image, address, &first) && first.flow == FLOW_JUMP_REGISTER &&
                    first.via != image_info(image)->cpu->pc;
-    return (struct block_entry){address, symbol.address, starts_function, is_stub};
+    const struct module *module = starts_function ? image_module_at(image, address) : NULL;
+    bool ends_system_call =
+        module && system_call_part_at(module, address - module->offset) == SYSTEM_CALL_EXIT;
+    return (struct block_entry){address, symbol.address, starts_function, is_stub,
+                                ends_system_call};
 }
 
 static bool is_return(const struct cpu *cpu, const struct instruction *jump)
@@ -68,6 +73,22 @@ static bool follows_pop(const struct image *image, uint64_t address, const uint8
     return false;
 }
 
+/* Its handler makes such a trap a tail call into the kernel, or a return from there. */
+static void follow_system_call(const struct image *image, struct block_exit *way_out)
+{
+    const struct module *module = image_module_at(image, way_out->address);
+    if (!module || !system_call_traps_at(module, way_out->address - module->offset))
+        return;
+    uint64_t address = way_out->address - module->offset;
+    uint64_t service = system_call_service(module, address);
+    if (system_call_part_at(module, address) == SYSTEM_CALL_EXIT) {
+        way_out->kind = EXIT_RETURN;
+    } else if (service) {
+        way_out->kind = EXIT_JUMP;
+        way_out->target = service + module->offset;
+    }
+}
+
 struct block_exit code_block_exit(const struct image *image, uint64_t address, const uint8_t *sizes,
                                   size_t count)
 {
@@ -91,6 +112,7 @@ struct block_exit code_block_exit(const struct image *image, uint64_t address, c
         way_out.kind = EXIT_RETURN;
     way_out.target = last.target;
     way_out.function = function_of(image, way_out.address);
+    follow_system_call(image, &way_out);
     return way_out;
 }
 

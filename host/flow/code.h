@@ -13,10 +13,11 @@ struct image;
 /* Where a block begins. */
 struct block_entry {
     uint64_t address;
-    uint64_t function;    /* Its first address, or NO_FUNCTION. */
-    bool starts_function; /* To come here from another function is to call this one. */
-    bool is_stub;         /* It begins with a jump through a register. */
-    bool is_root;         /* Set by the caller: see flow_kernel. */
+    uint64_t function;     /* Its first address, or NO_FUNCTION. */
+    bool starts_function;  /* To come here from another function is to call this one. */
+    bool is_stub;          /* It begins with a jump through a register. */
+    bool ends_system_call; /* The kernel's functions return there, in place of their callers. */
+    bool is_root;          /* Set by the caller: see flow_kernel. */
 };
 
 enum exit_kind {

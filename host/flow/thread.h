@@ -63,7 +63,8 @@ static inline bool thread_leads_to(const struct thread *thread, size_t depth,
                thread_returns_to(thread, depth, to);
     case EXIT_RETURN:
     case EXIT_TRAP_RETURN: /* A kernel may end a call to its scheduler with one. */
-        return thread_returns_to(thread, depth, to) || to->address == thread->local_return;
+        return thread_returns_to(thread, depth, to) || to->address == thread->local_return ||
+               to->ends_system_call;
     default:
         return false;
     }

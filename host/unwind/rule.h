@@ -70,8 +70,16 @@ struct code_site {
     bool exact; /* A PC, as opposed to a return address. */
 };
 
+/* See system_calls.h. */
+enum system_call_part {
+    SYSTEM_CALL_NONE,
+    SYSTEM_CALL_STUB,
+    SYSTEM_CALL_EXIT,
+};
+
 struct site_facts {
     struct unwind_rule rule;
+    enum system_call_part system_call;
     uint64_t function; /* Its start. */
     bool in_code;      /* Nothing below is set without it. */
     bool in_main;

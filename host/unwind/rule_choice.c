@@ -4,6 +4,7 @@
 #include "cpu/instruction.h"
 #include "unwind/handlers.h"
 #include "unwind/symbolic.h"
+#include "unwind/system_calls.h"
 #include "unwind/task_roots.h"
 
 #include <string.h>
@@ -301,8 +302,12 @@ static bool gather_facts(struct unwind_cache *cache, struct module *module, stru
 {
     uint64_t address = site.address - module->offset;
     facts->in_code = true;
+    facts->system_call = system_call_part_at(module, address);
     if (site.exact) {
-        if (!choose_for_pc(module, address, &facts->rule))
+        /* A stub is inline assembly, and no path leads on from its trap. */
+        if (facts->system_call == SYSTEM_CALL_STUB
+                ? !rule_from_entry(module, address, false, &facts->rule)
+                : !choose_for_pc(module, address, &facts->rule))
             return false;
     } else {
         const struct module_function *next = module_function_at(module, address);

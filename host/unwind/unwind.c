@@ -1,90 +1,16 @@
 #include "unwind/unwind.h"
 
-#include "base/cursor.h"
 #include "cpu/debug.h"
 #include "cpu/exceptions.h"
 #include "cpu/instruction.h"
 #include "unwind/handlers.h"
+#include "unwind/system_calls.h"
 #include "unwind/task_roots.h"
+#include "unwind/walk.h"
 
 enum {
     MAX_HANDLERS = 32,
 };
-
-struct walk {
-    struct image *image;
-    const struct image_info *info;
-    const struct memory_reader *memory;
-    struct unwind_result *result;
-    uint64_t address_mask;
-    uint64_t stack_top;
-
-    /* A saved register is read only if it is needed. Until then its slot holds its address. */
-    struct registers registers;
-    uint64_t unread;
-    struct code_site site;
-    bool stalled;            /* The last step did not move SP. */
-    size_t depth_at_throw;   /* Where a throw was passed; else 0. */
-    bool throw_freed_locals; /* The second guess at how far it is with its present frame. */
-    bool in_handler;         /* False where the CPU cannot tell. */
-    unsigned handlers_run;
-    bool second_mode; /* The second guess at the mode that a handler returns to. */
-    bool guessed_mode;
-    bool returned_to_nothing; /* To 0 or to all ones. */
-    bool in_fault;            /* Which may have struck in another handler, and share its code. */
-    bool passed_main;
-    bool out_of_memory;
-};
-
-/* Each step gives false once the walk is over. */
-static bool stop(struct walk *walk, enum unwind_end end)
-{
-    walk->result->end = end;
-    return false;
-}
-
-static bool read_word(struct walk *walk, uint64_t address, uint64_t *value)
-{
-    uint8_t bytes[8];
-    unsigned size = walk->info->address_size;
-    if (address % 2 || address > walk->address_mask - size + 1)
-        return stop(walk, UNWIND_CORRUPT);
-    if (!walk->memory->read(walk->memory->context, address, bytes, size)) {
-        walk->result->missing_address = address;
-        return stop(walk, UNWIND_NO_MEMORY);
-    }
-    *value = bytes_load(bytes, size, walk->info->big_endian);
-    return true;
-}
-
-static bool read_register(struct walk *walk, unsigned slot, uint64_t *value)
-{
-    uint64_t *kept = &walk->registers.value[slot];
-    if (!registers_has(&walk->registers, slot))
-        return stop(walk, UNWIND_NO_REGISTER);
-    if (walk->unread & slot_bit(slot) && !read_word(walk, *kept, kept))
-        return false;
-    walk->unread &= ~slot_bit(slot);
-    *value = *kept & walk->address_mask;
-    return true;
-}
-
-/* The term's base plus its offset. */
-static bool add_up(struct walk *walk, struct term term, uint64_t *sum)
-{
-    uint64_t base = 0;
-    if (term.kind == TERM_UNKNOWN)
-        return stop(walk, UNWIND_NO_RULE);
-    if (term.base != CPU_NONE && !read_register(walk, (unsigned)term.base, &base))
-        return false;
-    *sum = (base + (uint64_t)(int64_t)term.offset) & walk->address_mask;
-    return true;
-}
-
-static uint64_t stack_pointer(const struct walk *walk)
-{
-    return walk->registers.value[walk->info->cpu->sp] & walk->address_mask;
-}
 
 static void restore_registers(struct walk *walk, const struct unwind_rule *rule, uint64_t caller_sp)
 {
@@ -117,16 +43,6 @@ static void restore_registers(struct walk *walk, const struct unwind_rule *rule,
     registers_set(&walk->registers, cpu->sp, caller_sp);
 }
 
-static bool add_frame(struct walk *walk, struct code_site site)
-{
-    struct unwind_result *result = walk->result;
-    if (result->depth == UNWIND_MAX_DEPTH)
-        return stop(walk, UNWIND_TOO_DEEP);
-    result->addresses[result->depth++] = site.address - !site.exact;
-    walk->site = site;
-    return true;
-}
-
 static bool read_word_for_cpu(void *walk, uint64_t address, uint64_t *value)
 {
     return read_word(walk, address, value);
@@ -135,6 +51,41 @@ static bool read_word_for_cpu(void *walk, uint64_t address, uint64_t *value)
 static bool read_register_for_cpu(void *walk, unsigned slot, uint64_t *value)
 {
     return read_register(walk, slot, value);
+}
+
+/* Goes on in the caller of a system call, on the task's own stack. */
+static bool leave_system_call(struct walk *walk)
+{
+    struct system_caller caller;
+    if (!system_call_find_caller(walk->info, walk->memory, stack_pointer(walk), &caller))
+        return stop(walk, UNWIND_NO_MEMORY);
+    struct code_site site = {caller.return_address & walk->info->cpu->code_mask, false};
+    const struct site_facts *facts = facts_at(walk, site);
+    if (!facts)
+        return false;
+    /* A task's function may end in a system call, and so have no caller. */
+    if (!facts->follows_call)
+        return stop(walk, facts->starts_function ? UNWIND_COMPLETE : UNWIND_NO_MEMORY);
+    registers_set(&walk->registers, walk->info->cpu->sp, caller.sp);
+    walk->stack_top = 0;
+    walk->stalled = false;
+    return add_frame(walk, site) && (caller.sp || stop(walk, UNWIND_NO_MEMORY));
+}
+
+/* The handler of a system call changes stacks before it notes the caller. */
+static bool has_left_stack(const struct walk *walk)
+{
+    struct system_caller caller;
+    return system_call_find_caller(walk->info, walk->memory, stack_pointer(walk), &caller);
+}
+
+/* What follows a stub's trap is often the next stub. */
+static uint64_t interrupted_pc(const struct walk *walk, uint64_t pc)
+{
+    uint64_t trap = pc - SYSTEM_CALL_TRAP_SIZE;
+    const struct module *module =
+        walk->interrupt == SYSTEM_CALL_INTERRUPT ? image_module_at(walk->image, trap) : NULL;
+    return module && system_call_traps_at(module, trap - module->offset) ? trap : pc;
 }
 
 static bool leave_exception(struct walk *walk, uint64_t return_address)
@@ -159,8 +110,10 @@ static bool leave_exception(struct walk *walk, uint64_t return_address)
     if (code.on_other_stack)
         walk->stack_top = 0;
     walk->stalled = false;
-    walk->in_handler = code.in_handler;
-    return add_frame(walk, (struct code_site){code.pc & cpu->code_mask, true});
+    walk->in_handler = code.interrupt != 0;
+    uint64_t pc = interrupted_pc(walk, code.pc & cpu->code_mask);
+    walk->interrupt = code.interrupt;
+    return add_frame(walk, (struct code_site){pc, true});
 }
 
 static void model_from_walk(const struct walk *walk, struct core_model *core)
@@ -216,13 +169,6 @@ static bool run_to_return(struct walk *walk, bool is_handler)
     return add_frame(walk, (struct code_site){core.address, run.end == HANDLER_TRAP_RETURN});
 }
 
-static const struct site_facts *facts_at(struct walk *walk, struct code_site site)
-{
-    const struct site_facts *facts = site_facts_at(walk->image, site);
-    walk->out_of_memory |= !facts;
-    return facts;
-}
-
 static bool near_top(const struct walk *walk, uint64_t sp)
 {
     /* A handler has a caller even at the top of the main stack: the task that it interrupted. */
@@ -248,6 +194,8 @@ static bool return_to(struct walk *walk, uint64_t value, uint64_t function,
     const struct site_facts *facts = facts_at(walk, site);
     if (!facts)
         return false;
+    if (facts->starts_function && facts->system_call == SYSTEM_CALL_EXIT)
+        return leave_system_call(walk);
     /*
      * A scheduler makes a task return to the start of a function, which may happen to lie just
      * after a call that never returns.
@@ -330,6 +278,10 @@ static bool step(struct walk *walk)
         return false;
     const struct unwind_rule *rule = &facts->rule;
     walk->passed_main |= facts->in_main;
+    if (walk->site.exact && facts->system_call == SYSTEM_CALL_EXIT)
+        return leave_system_call(walk);
+    if (walk->site.exact && facts->system_call == SYSTEM_CALL_STUB && has_left_stack(walk))
+        return stop(walk, UNWIND_NO_MEMORY);
     if (rule->state == RULE_OUTERMOST)
         return stop(walk, UNWIND_COMPLETE);
     if (rule->state == RULE_MISSING)
@@ -454,9 +406,9 @@ enum status unwind_stack(struct image *image, const struct registers *registers,
     };
     walk.in_handler = info->cpu->exceptions && info->cpu->exceptions->in_handler(registers);
     const struct cpu_debug *debug = cpu_debug_of(info->cpu);
-    if (walk.in_handler && debug->is_fault && debug->active_interrupt)
-        walk.in_fault =
-            debug->is_fault(debug->active_interrupt(registers->value[info->cpu->status]));
+    if (walk.in_handler && debug->active_interrupt)
+        walk.interrupt = debug->active_interrupt(registers->value[info->cpu->status]);
+    walk.in_fault = walk.interrupt && debug->is_fault && debug->is_fault(walk.interrupt);
     walk.stack_top = stack_pointer(&walk) <= stack_top ? stack_top : 0;
     struct walk ended = walk_from(walk);
     bool doubts_throw = ended.depth_at_throw && !ended.passed_main;

@@ -26,6 +26,7 @@ extern TaskHandle_t volatile pxCurrentTCB;
 
 /* The mirror's names for the fields. */
 #define SAVED_SP pxDummy1
+#define MPU_SETTINGS xDummy2
 #define STACK pxDummy6
 #define NAME ucDummy7
 #define LAST_STACK_WORD pxDummy8
@@ -43,6 +44,14 @@ extern TaskHandle_t volatile pxCurrentTCB;
 #define HOLDER pvDummy1[2]
 #else
 #define HOLDER pvDummy1[1]
+#endif
+
+/* That header came with the present way of making system calls, in version 10.6.2. */
+#if defined(FWPROF_PORT_PROCESS_STACK) && portUSING_MPU_WRAPPERS == 1 && \
+    configRECORD_STACK_HIGH_ADDRESS == 1 && __has_include("mpu_syscall_numbers.h")
+#if configUSE_MPU_WRAPPERS_V1 == 0
+#define HAS_SYSTEM_CALL_STACKS
+#endif
 #endif
 
 #ifndef configIDLE_TASK_NAME
@@ -103,6 +112,22 @@ FWPROF_INLINE bool is_on_its_stack(const StaticTask_t *block, const void *frame)
 #endif
 }
 
+#ifdef HAS_SYSTEM_CALL_STACKS
+/* The stack's top is taken to be past the kernel's note of the caller, which the host reads. */
+FWPROF_INLINE void follow_system_call(const StaticTask_t *block, const void *frame)
+{
+    const xSYSTEM_CALL_STACK_INFO *call = &block->MPU_SETTINGS.xSystemCallStackInfo;
+    struct fwprof_registers registers;
+    if (!call->pulTaskStack)
+        return;
+    fwprof_port_registers(frame, &registers);
+    if (registers.process_sp - (uintptr_t)call < sizeof *call) {
+        fwprof_kernel_task.stack = call;
+        fwprof_kernel_task.stack_size = sizeof *call;
+    }
+}
+#endif
+
 FWPROF_SMALL static uint32_t find_task(const struct fwprof_event *event)
 {
     const StaticTask_t *block = CURRENT_BLOCK;
@@ -112,6 +137,10 @@ FWPROF_SMALL static uint32_t find_task(const struct fwprof_event *event)
             event->frame ? is_on_its_stack(block, event->frame) : event->pc != 0;
     uint32_t context =
         fwprof_kernel_find_task(block && scheduler_has_started ? describe(block) : NULL);
+#ifdef HAS_SYSTEM_CALL_STACKS
+    if (block && event->frame)
+        follow_system_call(block, event->frame);
+#endif
     /* A fast path has no frame to pass on, so it must wait. */
     if (!scheduler_has_started)
         fwprof_sampler.on_time = 0;

@@ -26,10 +26,34 @@
 
 typedef uint32_t StackType_t;
 
+#ifdef SYSTEM_CALLS
+#define portUSING_MPU_WRAPPERS 1
+#define configUSE_MPU_WRAPPERS_V1 0
+
+typedef struct {
+    uint32_t stack[SYSTEM_CALLS];
+    uint32_t *top;
+#ifdef __ARM_ARCH_8M_MAIN__
+    uint32_t *limit;
+#endif
+    uint32_t *pulTaskStack;
+    uint32_t return_address;
+} xSYSTEM_CALL_STACK_INFO;
+
+void MPU_serve(uint32_t turns);
+#else
+#define portUSING_MPU_WRAPPERS 0
+#endif
+
 typedef struct {
     void *pxDummy1;
 #ifdef MPU_WORDS
     uint32_t regions[MPU_WORDS];
+#endif
+#ifdef SYSTEM_CALLS
+    struct {
+        xSYSTEM_CALL_STACK_INFO xSystemCallStackInfo;
+    } xDummy2;
 #endif
     uint32_t lists[10];
     unsigned long uxDummy5;

@@ -28,6 +28,9 @@
 #ifndef RATE
 #define RATE 10000
 #endif
+#ifndef TURNS
+#define TURNS (TURNS_PER_MILLISECOND / 20)
+#endif
 #ifndef STACK_BYTES
 #define STACK_BYTES 0
 #endif
@@ -133,11 +136,22 @@ static void serve_wire(void)
         write(file, chunk, size);
 }
 
+#ifdef SYSTEM_CALLS
+__attribute__((noipa)) static void request(void)
+{
+    MPU_serve(TURNS / 2);
+    __asm__ volatile("");
+}
+#else
+#define request()
+#endif
+
 __attribute__((noipa)) static void entry(uint32_t last_tick)
 {
     static uint32_t served;
     while (scheduler_ticks < last_tick) {
-        major(TURNS_PER_MILLISECOND / 20);
+        major(TURNS);
+        request();
         if (file && scheduler_current == tasks && scheduler_ticks - served >= TICK_HZ / 50) {
             served = scheduler_ticks;
             serve_wire();

@@ -1,0 +1,1 @@
+/* The adapter knows a kernel with system-call stacks by this header's name. */
