@@ -119,6 +119,7 @@ void capture_reset(struct capture *capture)
     if (capture->sink.weight_limit)
         capture->sink.weight_limit += capture->profile->total;
     profile_reset(capture->profile);
+    capture->profile->trace_events = 0;
 }
 
 static enum ending ordinary_ending(const struct capture *capture)

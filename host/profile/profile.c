@@ -205,7 +205,6 @@ void profile_reset(struct profile *profile)
         *call = (struct call){.site = call->site, .callee = call->callee};
     }
     profile->total = 0;
-    profile->trace_events = 0;
     profile->meta.dropped_samples = 0;
     profile->meta.dropped_calls = 0;
     profile->meta.gaps = 0;
