@@ -72,7 +72,25 @@ static void describe_frames(struct evidence *evidence)
         const struct evidence_function *function =
             &evidence->functions[evidence_outer_line(evidence, place)->function];
         frame->routine = !frame->routine && function->owner ? i : frame->routine;
+        if (!frame->section && place->traits.section_part == SECTION_INSIDE)
+            frame->section = i;
         frame->in_profiler |= function->is_profiler;
+    }
+}
+
+static void measure_sections(struct evidence *evidence)
+{
+    const struct profile *profile = evidence->profile;
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        const struct sample *sample = &profile->samples.items[i];
+        const struct evidence_frame *frame = &evidence->frames[sample->stack];
+        const struct place *place =
+            frame->section ? evidence->frames[frame->section].place : frame->place;
+        if (!place || !place->traits.section_part || profile_is_idle(profile, sample->context))
+            continue;
+        struct evidence_function *function =
+            &evidence->functions[evidence_outer_line(evidence, place)->function];
+        *(frame->section ? &function->masked : &function->sections) += sample->weight;
     }
 }
 
@@ -90,6 +108,7 @@ bool evidence_gather(struct evidence *evidence, const struct profile *profile)
     if (!fits || !describe_functions(evidence))
         return false;
     describe_frames(evidence);
+    measure_sections(evidence);
     return true;
 }
 

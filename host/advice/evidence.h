@@ -10,12 +10,16 @@ struct evidence_function {
     const struct rule *owner; /* Or null. */
     bool in_library;
     bool is_profiler;
+    /* With exact counts: its critical sections that ran, and the instructions in them. */
+    uint64_t sections;
+    uint64_t masked;
 };
 
 struct evidence_frame {
     const struct place *place; /* Null for unknown code. */
     /* The outermost of this frame and its callers that is a rule's routine; or STACK_ROOT. */
     uint32_t routine;
+    uint32_t section; /* Likewise, that is inside a critical section. */
     bool in_profiler;
 };
 

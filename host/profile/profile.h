@@ -27,8 +27,9 @@ struct source_line {
 
 /* All zeros where nothing is known. */
 struct place_traits {
-    uint32_t frame_size; /* The stack that its function holds there; kept only with stacks. */
-    bool frame_is_exact; /* Else that is a lower bound. */
+    uint32_t frame_size;  /* The stack that its function holds there; kept only with stacks. */
+    bool frame_is_exact;  /* Else that is a lower bound. */
+    uint8_t section_part; /* Of a critical section; kept only with exact counts. */
     /* In a loop that polls: the loop's own source line is that many from the outermost. */
     uint8_t polling_depth;
 };

@@ -9,7 +9,7 @@ import pytest
 
 from support.boards import TESTED_BOARDS, board_settings
 from support.capture_file import Capture
-from support.emulation import exact, periodic, run
+from support.emulation import exact, periodic, run, stacks
 from support.fwprof import (FIRMWARE, FIXTURES, ROOT, build_firmware, cached, column, digest,
                             fwprof, report, warnings)
 from support.process import output_of
@@ -234,6 +234,30 @@ def test_a_long_critical_section(board):
     assert re.search(r"for up to \d+ us", finding["text"])
     assert advise("mended.fwprof") == []
     assert diff()["[masked]"]["percent"] < -90
+
+
+@pytest.mark.parametrize("board", ["mps2-an385", "virt-rv32"])
+def test_a_long_critical_section_in_exact_counts(board):
+    for name, flags in ("slow", []), ("mended", ["-DMENDED"]):
+        run(build_firmware("advice/interrupts.c", board=board, flags=["-DMASKING", *flags]),
+            "--exact", board=board, output=f"{name}.fwprof")
+    [finding] = advise("slow.fwprof")
+    assert (finding["code"], finding["function"], finding["line"]) == (
+        "long-masking", "update", line_of("interrupts.c", "long-masking") - 2)
+    masked = sum(weight for stack, weight in stacks("slow.fwprof").items()
+                 if stack[-2:] == ("update", "filter"))
+    # Each of the 100 sections also has the two instructions that make the call.
+    assert finding["share"] * report("slow.fwprof")["total"] == pytest.approx(masked + 200, abs=100)
+    assert advise("mended.fwprof") == []
+
+
+@pytest.mark.parametrize("level", ["-O2", "-O0"])
+@pytest.mark.parametrize("board", ["mps2-an385", "virt-rv32"])
+def test_critical_sections_are_told_from_their_likenesses(board, level):
+    run(build_firmware("advice/sections.c", board=board, flags=[level]), "--exact", board=board)
+    findings = [finding for finding in advise() if finding["code"] == "long-masking"]
+    assert {(finding["function"], finding["other_functions"]) for finding in findings} == {
+        ("long_in_place", 0), ("long_by_calls", 0), ("long_with_key", 0)}
 
 
 @pytest.mark.parametrize("profile", ["sample", "stacks"])

@@ -6,6 +6,16 @@
 #include <ctype.h>
 #include <string.h>
 
+enum {
+    /* The mean length that counts as long: some 10 microseconds of a small core. */
+    LONG_INSTRUCTIONS = 500
+};
+
+enum variant {
+    CAME_LATE,
+    COUNTED,
+};
+
 static bool has_one_of(const char *name, const char *const *words)
 {
     while (*words && !strstr(name, *words))
@@ -26,9 +36,31 @@ static bool only_unmasks(const struct function *function)
     return has_one_of(name, verbs) && has_one_of(name, nouns);
 }
 
+/* Exact counts have no late samples, but the code shows where interrupts are masked. */
+static bool charge_counted(const struct evidence *evidence, uint32_t frame, struct charge *result)
+{
+    const struct evidence_function *holder =
+        &evidence
+             ->functions[evidence_outer_line(evidence, evidence->frames[frame].place)->function];
+    /* What runs only once is most likely start-up code. */
+    if (holder->sections < 2 || holder->masked / holder->sections < LONG_INSTRUCTIONS)
+        return false;
+    result->variant = COUNTED;
+    result->cause = *evidence_outer_line(evidence, evidence->frames[frame].place);
+    struct line_walk walk = {frame};
+    const struct source_line *line = evidence_next_line(evidence, &walk);
+    while (line && evidence->functions[line->function].in_library)
+        line = evidence_next_line(evidence, &walk);
+    if (line)
+        result->cause = *line;
+    return true;
+}
+
 static bool charge(const struct evidence *evidence, const struct sample *sample,
                    struct charge *result)
 {
+    if (evidence->frames[sample->stack].section)
+        return charge_counted(evidence, evidence->frames[sample->stack].section, result);
     if (!(sample->context.flags & SAMPLE_MASKED) || !sample_is_at_unmasking(sample))
         return false;
     struct line_walk walk = {sample->stack};
@@ -45,7 +77,9 @@ static bool charge(const struct evidence *evidence, const struct sample *sample,
 static void explain(const struct profile *profile, const struct verdict *verdict,
                     struct buffer *text)
 {
-    buffer_string(text, "Interrupts are masked in a critical section that ends here");
+    buffer_string(text, verdict->charge.variant == COUNTED
+                            ? "This runs in a critical section, with interrupts masked"
+                            : "Interrupts are masked in a critical section that ends here");
     if (verdict->longest_delay > 0)
         buffer_printf(text, ", for up to %s", text_seconds(verdict->longest_delay).text);
     buffer_string(text,

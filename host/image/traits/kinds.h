@@ -17,4 +17,11 @@ enum function_trait {
     TRAIT_BYTEWISE = 4, /* A memcpy, memmove or memset that takes a byte at a time. */
 };
 
+/* Of a critical section. */
+enum section_part {
+    SECTION_OUTSIDE,
+    SECTION_START, /* The instruction that masks interrupts, or calls a function for that. */
+    SECTION_INSIDE,
+};
+
 #endif

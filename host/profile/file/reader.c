@@ -127,7 +127,9 @@ static enum status read_place_traits(struct reader *reader, struct cursor *paylo
     (void)err;
     uint32_t index = map_get(&reader->profile->place_index, cursor_varint(payload), 0);
     struct place_traits traits = {(uint32_t)cursor_varint(payload)};
-    traits.frame_is_exact = cursor_varint(payload);
+    uint64_t flags = cursor_varint(payload);
+    traits.frame_is_exact = flags & 1;
+    traits.section_part = flags >> 1 & 3;
     traits.polling_depth = (uint8_t)cursor_varint(payload);
     if (!payload->failed && index != MAP_NONE)
         reader->profile->places.items[index].traits = traits;

@@ -119,9 +119,10 @@ static void put_traits(struct profile_writer *writer, const struct profile *prof
     for (size_t i = first_place; i < profile->places.count; i++) {
         const struct place *place = &profile->places.items[i];
         struct place_traits traits = place->traits;
-        if (traits.frame_size || traits.frame_is_exact || traits.polling_depth)
+        unsigned flags = traits.frame_is_exact | (unsigned)traits.section_part << 1;
+        if (traits.frame_size || flags || traits.polling_depth)
             PUT_NUMBERS(entry(writer, RECORD_PLACE_TRAITS), place->address, traits.frame_size,
-                        traits.frame_is_exact, traits.polling_depth);
+                        flags, traits.polling_depth);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "profile/traits/inspect.h"
 
 #include "image/names.h"
+#include "image/traits/critical_sections.h"
 #include "image/traits/traits.h"
 #include "unwind/frame_sizes.h"
 
@@ -22,6 +23,7 @@ struct inspector {
     const struct module_function *function;
     struct spans loops;
     struct frame_sizes frames;
+    struct critical_sections sections;
 };
 
 static uint32_t stem_of(struct module *module, const struct module_function *function)
@@ -61,7 +63,7 @@ static bool enter_function(struct inspector *inspector, struct function *describ
 {
     struct module *module = inspector->module;
     const struct module_function *function = inspector->function;
-    inspector->loops.list.count = inspector->frames.count = 0;
+    inspector->loops.list.count = inspector->frames.count = inspector->sections.parts.count = 0;
     if (!described->size) {
         uint32_t size = size_with_clones(inspector);
         if (size == MAP_NONE)
@@ -74,6 +76,8 @@ static bool enter_function(struct inspector *inspector, struct function *describ
     if (fills_memory(described->name) && module_moves_only_bytes(module, function))
         described->traits |= TRAIT_BYTEWISE;
     return module_find_polling(module, function, &inspector->loops) &&
+           (inspector->profile->meta.unit != UNIT_INSTRUCTIONS ||
+            critical_sections_find(&inspector->sections, module, function)) &&
            (!inspector->profile->meta.has_stacks ||
             frame_sizes_find(&inspector->frames, module, function));
 }
@@ -100,6 +104,9 @@ static enum status inspect_place(struct inspector *inspector, struct place *plac
         place->traits.frame_size = size.bytes;
         place->traits.frame_is_exact = size.is_exact;
     }
+    if (inspector->sections.parts.count)
+        place->traits.section_part =
+            inspector->sections.parts.items[(address - function->start) / 2];
     for (size_t i = 0; i < inspector->loops.list.count && profile->meta.unit != UNIT_TICKS; i++) {
         struct span loop = inspector->loops.list.items[i];
         struct image_place closing;
@@ -124,6 +131,7 @@ enum status profile_inspect(struct profile *profile, struct image *image, uint8_
     map_free(&inspector.sizes);
     vector_free(&inspector.loops.list);
     vector_free(&inspector.frames);
+    critical_sections_free(&inspector.sections);
 
     enum fpu_use fpu = module_fpu_use(image_main_module(image));
     /* Space 0 comes first. Where cores differ, advice must hold for any. */
