@@ -51,6 +51,9 @@ struct module_function {
     const char *file;            /* What tells it from others of its name, without DWARF. */
     const char *name;            /* Null until first needed, as is the next. */
     const char *folded_name;     /* Of all the functions that share this code; empty for one. */
+    /* Set once a search has found none, since a capture comes back to a function many times. */
+    bool lacks_polling;
+    bool lacks_critical_sections;
 };
 
 /* What the bytes are from here on. */

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "image/loader.h"
+#include "image/traits/critical_sections.h"
 #include "image/traits/traits.h"
 
 static void read_functions(struct module *module)
@@ -12,12 +13,15 @@ static void read_functions(struct module *module)
     struct spans loops = {0};
     module_fpu_use(module);
     for (size_t i = 0; !module->has_overlays && i < module->functions.count; i++) {
-        const struct module_function *function = &module->functions.items[i];
+        struct module_function *function = &module->functions.items[i];
         if (module_function_at(module, function->start) != function)
             abort();
         if (module->info.cpu && function->end - function->start <= LARGEST_READ) {
             module_moves_only_bytes(module, function);
             module_find_polling(module, function, &loops);
+            struct critical_sections sections = {0};
+            critical_sections_find(&sections, module, function);
+            critical_sections_free(&sections);
         }
     }
     vector_free(&loops.list);

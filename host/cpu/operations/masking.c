@@ -1,7 +1,6 @@
 #include "cpu/operations/masking.h"
 
 #include "base/cursor.h"
-#include "cpu/operations/operations.h"
 
 #include <string.h>
 
@@ -30,7 +29,8 @@ bool cpu_masks_interrupts(const struct cpu *cpu, const struct instruction *instr
     if (instruction->size == 4)
         word = word << 16 | (uint32_t)bytes_load(code + 2, 2, big_endian);
     bool masks = masks_in_thumb(word, *nonzero);
-    uint64_t written = cpu_operation(cpu, instruction, code, big_endian).writes;
+    uint64_t written = instruction->loads | instruction->clobbers | instruction->points_there |
+                       (instruction->adds ? slot_bit(instruction->sum) : 0);
     if (instruction->flow != FLOW_NEXT || instruction->conditional)
         *nonzero = 0;
     else

@@ -31,6 +31,8 @@ struct nodes {
 struct finder {
     const struct module *module;
     struct map *effects;
+    /* Of a callee, read only as far as the first branch: enough to see all that may mask. */
+    bool skims;
     bool fits;
 };
 
@@ -69,6 +71,8 @@ static void read_nodes(struct finder *finder, const struct module_function *func
         if (node.effect == MASKS && instruction.conditional)
             node.effect = KEEPS;
         finder->fits &= vector_push(nodes, node);
+        if (finder->skims && depth && node.is_branch)
+            return;
     }
 }
 
@@ -78,11 +82,12 @@ static enum effect effect_of_call(struct finder *finder, uint64_t address, unsig
     const struct module_function *function = module_function_at(finder->module, address);
     if (!function || depth > MAX_CALL_DEPTH || function->end - function->start > MAX_CALLEE_BYTES)
         return KEEPS;
-    uint32_t known = map_get(finder->effects, (uintptr_t)function, 0);
+    uint32_t known = map_get(finder->effects, (uintptr_t)function, finder->skims);
     if (known != MAP_NONE)
         return (enum effect)known;
 
-    finder->fits &= map_put(finder->effects, (uintptr_t)function, 0, KEEPS); /* For recursion. */
+    finder->fits &=
+        map_put(finder->effects, (uintptr_t)function, finder->skims, KEEPS); /* For recursion. */
     struct nodes nodes = {0};
     read_nodes(finder, function, depth, &nodes);
     enum effect effect = KEEPS;
@@ -94,7 +99,7 @@ static enum effect effect_of_call(struct finder *finder, uint64_t address, unsig
         has_branched |= nodes.items[i].is_branch;
     }
     vector_free(&nodes);
-    finder->fits &= map_put(finder->effects, (uintptr_t)function, 0, effect);
+    finder->fits &= map_put(finder->effects, (uintptr_t)function, finder->skims, effect);
     return effect;
 }
 
@@ -128,6 +133,14 @@ static void spread(struct finder *finder, struct nodes *nodes, bool masked)
     vector_free(&pending);
 }
 
+static bool any_masks(const struct nodes *nodes)
+{
+    for (size_t i = 0; i < nodes->count; i++)
+        if (nodes->items[i].effect == MASKS)
+            return true;
+    return false;
+}
+
 /* Code that masks for good, as a boot loader does, has no critical section. */
 static bool ends_a_section(const struct nodes *nodes)
 {
@@ -145,12 +158,19 @@ static enum section_part part_of(const struct node *node)
 }
 
 bool critical_sections_find(struct critical_sections *sections, const struct module *module,
-                            const struct module_function *function)
+                            struct module_function *function)
 {
-    struct finder finder = {module, &sections->effects, true};
+    struct finder finder = {module, &sections->effects, .skims = true, .fits = true};
     struct nodes nodes = {0};
     sections->parts.count = 0;
+    if (function->lacks_critical_sections)
+        return true;
     read_nodes(&finder, function, 0, &nodes);
+    if (any_masks(&nodes)) {
+        finder.skims = false;
+        nodes.count = 0;
+        read_nodes(&finder, function, 0, &nodes);
+    }
     spread(&finder, &nodes, true);
     if (finder.fits && ends_a_section(&nodes)) {
         nodes.items[0].is_masked = false;
@@ -161,6 +181,7 @@ bool critical_sections_find(struct critical_sections *sections, const struct mod
                             (uint8_t)part_of(&nodes.items[vector_count_up_to(&nodes, at) - 1]));
     }
     vector_free(&nodes);
+    function->lacks_critical_sections = finder.fits && !sections->parts.count;
     return finder.fits;
 }
 

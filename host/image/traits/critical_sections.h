@@ -17,7 +17,7 @@ struct critical_sections {
 
 /* False when memory runs out. */
 bool critical_sections_find(struct critical_sections *sections, const struct module *module,
-                            const struct module_function *function);
+                            struct module_function *function);
 void critical_sections_free(struct critical_sections *sections);
 
 #endif

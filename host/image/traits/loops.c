@@ -288,11 +288,12 @@ static bool add_spans(const struct module *module, struct loop loop, struct span
     return true;
 }
 
-bool module_find_polling(const struct module *module, const struct module_function *function,
+bool module_find_polling(const struct module *module, struct module_function *function,
                          struct spans *loops)
 {
     struct found_loops found = {0};
-    bool fits = find_loops(module, function, &found);
+    bool fits = function->lacks_polling || find_loops(module, function, &found);
+    function->lacks_polling = fits && !found.count;
     for (size_t i = 0; fits && i < found.count; i++)
         fits = add_spans(module, found.items[i].loop, loops);
     vector_free(&found);

@@ -21,7 +21,7 @@ bool module_moves_only_bytes(const struct module *module, const struct module_fu
  * One may take several spans. A span's value is the distance from its start to the jump that closes
  * its loop. False when memory runs out.
  */
-bool module_find_polling(const struct module *module, const struct module_function *function,
+bool module_find_polling(const struct module *module, struct module_function *function,
                          struct spans *loops);
 
 #endif

@@ -20,7 +20,7 @@ struct inspector {
 
     /* Places come in runs of one function, so only the last one's results are kept. */
     struct module *module;
-    const struct module_function *function;
+    struct module_function *function;
     struct spans loops;
     struct frame_sizes frames;
     struct critical_sections sections;
@@ -62,7 +62,7 @@ static bool fills_memory(const char *name)
 static bool enter_function(struct inspector *inspector, struct function *described)
 {
     struct module *module = inspector->module;
-    const struct module_function *function = inspector->function;
+    struct module_function *function = inspector->function;
     inspector->loops.list.count = inspector->frames.count = inspector->sections.parts.count = 0;
     if (!described->size) {
         uint32_t size = size_with_clones(inspector);
@@ -89,7 +89,7 @@ static enum status inspect_place(struct inspector *inspector, struct place *plac
     uint64_t running = metadata_own_address(&profile->meta, place->address);
     struct module *module = image_module_at(inspector->image, running);
     uint64_t address = module ? running - module->offset : 0;
-    const struct module_function *function = module ? module_function_at(module, address) : NULL;
+    struct module_function *function = module ? module_function_at(module, address) : NULL;
     if (!place->depth || !function || image_is_overlaid(inspector->image, running))
         return STATUS_OK;
     if (function != inspector->function) {

@@ -2,18 +2,17 @@
 #include <stdint.h>
 
 #define SEPARATE __attribute__((noinline))
-#define DO(text) __asm__ volatile(text : : : "memory")
 
 #ifdef __riscv
-#define MASK() DO("csrci mstatus, 8")
-#define UNMASK() DO("csrsi mstatus, 8")
+#define MASK() __asm__ volatile("csrci mstatus, 8" : : : "memory")
+#define UNMASK() __asm__ volatile("csrsi mstatus, 8" : : : "memory")
 #define SAVE_AND_MASK(key) __asm__ volatile("csrrci %0, mstatus, 8" : "=r"(key) : : "memory")
 #define RESTORE(key) __asm__ volatile("csrs mstatus, %0" : : "r"((key)&8) : "memory")
 #define RAISE_PRIORITY() MASK()
 #define LOWER_PRIORITY() UNMASK()
 #else
-#define MASK() DO("cpsid i")
-#define UNMASK() DO("cpsie i")
+#define MASK() __asm__ volatile("cpsid i" : : : "memory")
+#define UNMASK() __asm__ volatile("cpsie i" : : : "memory")
 #define SAVE_AND_MASK(key) __asm__ volatile("mrs %0, primask\ncpsid i" : "=r"(key) : : "memory")
 #define RESTORE(key) __asm__ volatile("msr primask, %0" : : "r"(key) : "memory")
 #define RAISE_PRIORITY() __asm__ volatile("mov r3, #0x50\nmsr basepri, r3" : : : "r3", "memory")
