@@ -171,13 +171,19 @@ static bool add_findings(struct findings *findings, const struct profile *profil
                          const struct tally *tallies, size_t count)
 {
     const struct rule *rule = rule_at(tallies->rule);
-    double whole = 0;
+    uint64_t rest = 0;
     for (size_t i = 0; i < count; i++)
-        whole += (double)tallies[i].weight;
+        rest += tallies[i].weight;
+    double whole = (double)rest;
     for (size_t i = 0; i < count; i++) {
+        rest -= tallies[i].weight;
+        /* Alone, it would stand for much less than its rule costs. */
+        bool hides_rest = rest > tallies[i].weight &&
+                          !is_notable(profile, rule, tallies[i + 1].weight, least_further_share) &&
+                          !is_notable(profile, rule, rest, least_scattered_share);
         double least = i ? least_further_share : least_share;
         bool notable = is_notable(profile, rule, tallies[i].weight, least);
-        if (rule->pools || !notable || (double)tallies[i].weight < least_part * whole)
+        if (rule->pools || !notable || hides_rest || (double)tallies[i].weight < least_part * whole)
             return add_finding(findings, profile, &tallies[i], count - i,
                                rule->pools || notable ? least : least_scattered_share);
         if (!add_finding(findings, profile, &tallies[i], 1, least))

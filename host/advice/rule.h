@@ -30,6 +30,8 @@ struct rule {
      * routine calls belongs to it, so that the arithmetic inside printf counts as formatting.
      */
     bool (*owns)(const struct function *function);
+    /* Optional: patterns for the user's own wrappers of them, whose callers are the cause. */
+    const char *const *wrappers;
     /* False where the sample is none of its business. */
     bool (*charge)(const struct evidence *evidence, const struct sample *sample,
                    struct charge *charge);

@@ -79,10 +79,15 @@ bool charge_caller(const struct evidence *evidence, const struct rule *rule,
     while ((line = evidence_next_line(evidence, &walk)) &&
            evidence->functions[line->function].in_library)
         called = &functions[line->function];
-    if (line)
-        charge->cause = *line;
-    else if (sample->context.interrupt && evidence->profile->meta.has_stacks)
+    if (!line && sample->context.interrupt && evidence->profile->meta.has_stacks)
         charge_handler(evidence, sample->context, charge);
+    for (; line; line = evidence_next_line(evidence, &walk)) {
+        if (evidence->functions[line->function].in_library)
+            continue;
+        charge->cause = *line;
+        if (!rule->wrappers || !name_is_one_of(functions[line->function].name, rule->wrappers))
+            break;
+    }
     charge->detail = called->name;
     return true;
 }

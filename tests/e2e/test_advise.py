@@ -315,10 +315,27 @@ def test_light_causes_are_pooled_or_left_out():
 
     assert findings_of(99, 98, 97) == []
     assert findings_of(100, 98) == [("user0", 0, 100)]
+    assert findings_of(140, 90, 80, 70) == [("user0", 3, 380)]
     assert findings_of(*range(99, 93, -1)) == [("user0", 5, 579)]
     assert findings_of(150, 140, 130, 120, 110, 105) == [("user0", 5, 755)]
     assert findings_of(900, 800, 300, 50) == [
         ("user0", 0, 900), ("user1", 0, 800), ("user2", 1, 350)]
+
+
+def test_the_heap_is_charged_to_the_callers_of_a_wrapper():
+    capture = Capture()
+    malloc = capture.place(("malloc", "/src/libc/malloc.c", 1, 2))
+    for names, weight in [(["parse", "xmalloc"], 40), (["send", "message_alloc"], 30),
+                          (["port_malloc"], 28)]:
+        capture.sample([*(capture.place((name, "app.c", 1, 2)) for name in names), malloc], weight)
+    capture.sample([capture.place(("smooth", "app.c", 1, 2)),
+                    capture.place(("__aeabi_dmul", "/src/libgcc/df.S", 1, 2))], 29)
+    capture.save("made.fwprof")
+    assert [finding["function"] for finding in advise("made.fwprof")] == [
+        "parse", "message_alloc", "smooth", "port_malloc"]
+    # The last follows another rule's finding, and so has its remedy again.
+    assert re.findall("As above|uses the heap", fwprof("advise", "made.fwprof").stdout) == [
+        "uses the heap", "As above", "uses the heap"]
 
 
 def test_a_report_has_each_function_s_size_with_its_clones():

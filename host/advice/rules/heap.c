@@ -50,6 +50,10 @@ static bool owns(const struct function *function)
            name_is_one_of(name, routines);
 }
 
+/* Not message_alloc and the like: for one kind of object, that is where a pool belongs. */
+static const char *const wrappers[] = {"*malloc",    "*calloc",   "*realloc",
+                                       "*mem_alloc", "*mem_free", NULL};
+
 static bool charge(const struct evidence *evidence, const struct sample *sample,
                    struct charge *result)
 {
@@ -69,5 +73,6 @@ static void explain(const struct profile *profile, const struct verdict *verdict
 }
 
 const struct rule rule_heap = {
-    "heap", "Allocation on a hot path", .owns = owns, .charge = charge, .explain = explain,
+    "heap",           "Allocation on a hot path", .owns = owns, .wrappers = wrappers,
+    .charge = charge, .explain = explain,
 };

@@ -44,11 +44,9 @@ void findings_text(struct buffer *out, const struct findings *findings,
         const struct finding *finding = &findings->items[i];
         buffer_string(out, i ? "\n" : "");
         append_heading(out, finding, terminal);
-        size_t earlier = 0;
-        while (earlier < i && strcmp(findings->items[earlier].text, finding->text) != 0)
-            earlier++;
+        bool repeats = i && strcmp(finding[-1].text, finding->text) == 0;
         buffer_repeat(out, ' ', INDENT);
-        text_append_wrapped(out, earlier < i ? "As above." : finding->text, INDENT, INDENT, width);
+        text_append_wrapped(out, repeats ? "As above." : finding->text, INDENT, INDENT, width);
     }
     if (!findings->count)
         table_paragraph(out, terminal, COLOUR_PLAIN,
