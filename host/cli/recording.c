@@ -279,8 +279,12 @@ static enum status record_by_wire(struct capture *capture, const struct argument
 enum status recording_check_options(const struct arguments *arguments, const struct link_kind *kind,
                                     struct error *err)
 {
-    static const char *const need_debugger[] = {"core",        "leave", "stacks",  "rate",
-                                                "max-stopped", "swo",   "trace-hz"};
+    static const char *const need_debugger[] = {"leave",       "stacks", "rate",
+                                                "max-stopped", "swo",    "trace-hz"};
+    if (kind->open_wire && arguments_has(arguments, "core") &&
+        !connecting_wants_all_cores(arguments))
+        return error_usage(err, "--core N needs a debugger; a plain wire gives every core that "
+                                "sends on it, and `fwprof report --core N` then shows one");
     for (size_t i = 0; kind->open_wire && i < ARRAY_COUNT(need_debugger); i++) {
         if (arguments_has(arguments, need_debugger[i]))
             return error_usage(err,

@@ -155,7 +155,8 @@ def test_a_wire_for_each_core_and_damage_on_a_shared_one():
         with ExitStack() as stack:
             addresses = [stack.enter_context(tcp_server(lambda client, data=data:
                                                         client.sendall(data))) for data in wires]
-            return fwprof("record", elf, *(f"--tcp={each}" for each in addresses), **keywords)
+            return fwprof("record", elf, "--core=all", *(f"--tcp={each}" for each in addresses),
+                          **keywords)
 
     record(*wires)
     assert column(report()) == column(whole) and report()["cores"] == whole["cores"]

@@ -314,6 +314,7 @@ def test_a_refused_connection_harms_no_file(link):
     ("--openocd A --monitor reset", "--monitor works only with --gdb"),
     ("--gdb A --ap 1", "--ap works only with --dap"),
     ("--tcp A --stacks", "--stacks needs a debugger"),
+    ("--tcp A --core 1", "`fwprof report --core N` then shows one"),
     ("--tcp A --method halt", "--method halt needs a debugger"),
     ("--gdb A --max-stopped 101", "at most 100"),
     ("--gdb A --core 256", "at most 255"),
