@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("support")
+
+# Under nohup, fwprof would inherit the ignoring of a signal that tests send it.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)

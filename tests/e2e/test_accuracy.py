@@ -13,7 +13,7 @@ RATE = 31_250
 PROGRAMS = {"duktape": (workloads.duktape, 27), "images": (workloads.images, 28)}
 
 
-@pytest.mark.parametrize("program", PROGRAMS)
+@pytest.mark.parametrize("program", [pytest.param("duktape", marks=pytest.mark.slow), "images"])
 def test_error_is_that_of_ideal_draws_for_each_of_three_seeds(program):
     workload, rounds = PROGRAMS[program]
     truth = column(exact(workload(rounds), "--flat"))

@@ -197,9 +197,10 @@ def serial_port(chip):
     os.set_blocking(controller, False)
 
     def forward():
-        while data := pin.recv(4096):
-            with suppress(BlockingIOError):
-                os.write(controller, data)
+        with suppress(ConnectionResetError):
+            while data := pin.recv(4096):
+                with suppress(BlockingIOError):
+                    os.write(controller, data)
 
     with socket.create_connection(("127.0.0.1", chip.ports["swo"])) as pin:
         thread = threading.Thread(target=forward)

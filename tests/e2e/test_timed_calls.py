@@ -222,6 +222,7 @@ def test_clearing_keeps_the_calls_in_progress_and_a_pause_counts_nothing(timed):
     times.check("self", small=2000)
 
 
+@pytest.mark.slow  # It compiles Duktape twice, in ways that no other test needs.
 def test_duktape_is_within_six_points_of_its_uninstrumented_profile():
     run(duktape(profile="timed", flags=["-fno-inline"]), output="timed.fwprof")
     run(duktape(flags=["-fno-inline"]), "--exact", output="exact.fwprof")
