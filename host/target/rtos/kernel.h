@@ -54,6 +54,7 @@ struct kernel {
     /* Optional: a word, and whether its value says that `current` means something yet. */
     const char *state;
     bool (*has_started)(uint64_t state);
+    const char *placeholder; /* Optional: a block that `current` points to while no task runs. */
     /* It has no idle task, and waits in its scheduler with a null `current`. */
     bool idles_without_task;
     /* Functions that no stack goes beyond, such as the one that calls every task's entry. */

@@ -46,6 +46,7 @@ static enum status find_layout(struct rtos *rtos, struct error *err)
 {
     const struct kernel *kernel = rtos->kernel;
     rtos->state = address_of(rtos->image, kernel->state);
+    rtos->placeholder = address_of(rtos->image, kernel->placeholder);
     for (size_t i = 0; i < KERNEL_MAX_ROOTS; i++)
         rtos->roots[i] = address_of(rtos->image, kernel->roots[i]);
 
@@ -176,7 +177,8 @@ bool rtos_read_task(struct rtos *rtos, const struct memory_reader *memory, struc
     rtos->state = 0;
 
     uint64_t values[TASK_MEMBER_COUNT] = {0};
-    if (task->block % 2 || !read_members(rtos, memory, task, values))
+    if (task->block % 2 || task->block == rtos->placeholder ||
+        !read_members(rtos, memory, task, values))
         return false;
     if (values[TASK_NAME])
         rtos_read_name(rtos, memory, values[TASK_NAME], task->name);

@@ -27,6 +27,7 @@ struct rtos {
     const struct kernel *kernel; /* Null where the firmware has none of the table. */
     uint64_t current; /* The address of the pointer to the running task; 0 if DWARF is lacking. */
     uint64_t state;   /* Its address; 0 once a task was seen to run. */
+    uint64_t placeholder;             /* Its address, or 0. */
     uint64_t roots[KERNEL_MAX_ROOTS]; /* Their addresses, or 0. */
     struct image_member members[TASK_MEMBER_COUNT];
 };

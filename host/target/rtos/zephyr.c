@@ -31,6 +31,7 @@ const struct kernel kernel_zephyr = {
     .source = "the kernel",
     .current = {{"_kernel", "z_kernel", "cpus.current"}},
     .signature = "z_idle_threads",
+    .placeholder = "_thread_dummy",
     .roots = {"z_thread_entry"},
     .irq_table = {"_sw_isr_table", .words = 2, .handler = 1},
     .stack_fill = 0xaaaaaaaa,

@@ -45,7 +45,7 @@ typedef struct k_thread {
         uintptr_t size, start;
     } stack_info;
 } thread;
-thread _k_thread_obj_heavy, unnamed, z_idle_threads[1];
+thread _k_thread_obj_heavy, unnamed, z_idle_threads[1], _thread_dummy;
 struct z_kernel {
     int ready;
     struct {
@@ -72,6 +72,7 @@ static thread *const threads[TASKS] = {&_k_thread_obj_heavy, &unnamed, z_idle_th
 void kernel_describe(unsigned index, const struct task *task)
 {
     table_in_use = _sw_isr_table;
+    CURRENT = &_thread_dummy;
     BLOCK(index)->base.prio = (int8_t)-task->priority;
     BLOCK(index)->stack_info.start = (uintptr_t)task->stack;
     BLOCK(index)->stack_info.size = STACK_BYTES;
