@@ -62,7 +62,8 @@ struct fwprof_timer {
     void (*stop)(void);
     /*
      * Clears the interrupt, and gives the ticks since it expired. A timer that cannot tell gives
-     * 0, and then the time with interrupts masked is blamed on the code that unmasks them.
+     * 0, and then the time with interrupts masked is blamed on the code that unmasks them, and
+     * the reported overhead is about a quarter too low. An NMI should tell too.
      */
     uint32_t (*acknowledge)(void);
     /* Makes it expire `ticks` after it last did; that moment is still to come. */
@@ -79,7 +80,8 @@ struct fwprof_timer {
     uint32_t slip;
     /*
      * Optional. What `acknowledge` would give, clearing nothing; the profiler measures its own cost
-     * by it, and without it measures nothing.
+     * by it, and without it measures nothing. Only differences count, and `start` always follows,
+     * so a timer that cannot count past its period may lengthen that here.
      */
     uint32_t (*elapsed)(void);
     /* With FWPROF_COMPARE_TIMER. */

@@ -17,6 +17,7 @@ def workload(board="mps2-an385", profile="none", *options):
 @pytest.mark.parametrize("board, profile, options", [
     ("mps2-an385", "sample", ["--timer", "systick"]),
     ("mps2-an385", "stacks", ["--timer", "timer", "--rate", 5000]),
+    ("mps2-an385", "sample", ["--timer", "nmi"]),
     ("microbit", "sample", ["--timer", "timer"]),
     ("virt-rv32", "sample", []),
     ("versatilepb", "stacks", ["--rate", 2000]),

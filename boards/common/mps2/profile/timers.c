@@ -84,16 +84,20 @@ static void watchdog_start(uint32_t ticks)
     WATCHDOG_CONTROL = WATCHDOG_INTERRUPT;
 }
 
-/* Nothing masks an NMI, so it is never late. */
+/* An NMI is never late, but its latency is overhead too. Clearing it reloads the count. */
 static uint32_t watchdog_acknowledge(void)
 {
+    uint32_t elapsed = WATCHDOG_LOAD - WATCHDOG_VALUE;
     WATCHDOG_CLEAR = 1;
-    return 0;
+    return elapsed;
 }
 
+/* It cannot count past its period, which a sample that writes to the wire may outlast. */
 static uint32_t watchdog_elapsed(void)
 {
-    return WATCHDOG_LOAD - WATCHDOG_VALUE;
+    if (WATCHDOG_LOAD != UINT32_MAX)
+        WATCHDOG_LOAD = UINT32_MAX;
+    return ~WATCHDOG_VALUE;
 }
 
 static bool watchdog_is_running(void)
