@@ -45,8 +45,8 @@ FWPROF_INLINE enum fwprof_status set_rate(struct fwprof_sampler_state *sampler,
  * half the mean, and otherwise the lesser of two periods. A whole period would hide the beginning
  * of every region that is profiled.
  */
-FWPROF_STEP uint32_t first_period(struct fwprof_sampler_state *sampler,
-                                  const struct fwprof_config *config)
+FWPROF_INLINE uint32_t first_period(struct fwprof_sampler_state *sampler,
+                                    const struct fwprof_config *config)
 {
     if (!sampler->seed) {
         sampler->seed = (2u * (uint32_t)(FWPROF_DITHER_SEED + FWPROF_CORE_SEED) + 1) * 0x9e3779b1u;
@@ -99,8 +99,8 @@ FWPROF_INLINE enum fwprof_status open_memory(const struct fwprof_config *config,
     return status;
 }
 
-FWPROF_STEP enum fwprof_status begin_run(struct fwprof_sampler_state *sampler,
-                                         const struct fwprof_config *config, uint32_t *memory)
+FWPROF_INLINE enum fwprof_status begin_run(struct fwprof_sampler_state *sampler,
+                                           const struct fwprof_config *config, uint32_t *memory)
 {
     /* From the front, so that the state is the first to change. */
     uint32_t seed = sampler->seed;

@@ -54,12 +54,10 @@ FWPROF_SMALL void fwprof_cores_join(void)
 }
 
 /* The other core may be recording, so its time is read until it has stood still meanwhile. */
-FWPROF_SMALL void fwprof_cores_share_time(struct fwprof_recorder_state *recorder,
-                                          struct fwprof_packets_state *packets)
+FWPROF_SMALL void fwprof_cores_share_time(struct fwprof_recorder_state *recorder)
 {
     for (unsigned core = 0; core < FWPROF_CORES;) {
         const volatile struct fwprof_recorder_state *other = &FWPROF_OF_CORE(fwprof_recorder, core);
-        const volatile struct fwprof_packets_state *its = &FWPROF_OF_CORE(fwprof_packets, core);
         if (other->gate == RECORDER_OFF) {
             core++;
             continue;
@@ -68,12 +66,12 @@ FWPROF_SMALL void fwprof_cores_share_time(struct fwprof_recorder_state *recorder
         FWPROF_CORES_FENCE();
         bool was_open = other->gate == RECORDER_OPEN;
         FWPROF_CORES_FENCE();
-        uint64_t time = its->time + (last - its->base) * packets->direction;
-        uint32_t now = fwprof_recorder_clock(recorder, packets);
+        uint64_t time = other->time + (last - other->base) * recorder->direction;
+        uint32_t now = fwprof_recorder_clock(recorder);
         FWPROF_CORES_FENCE();
         if (was_open && other->gate == RECORDER_OPEN && other->last == last) {
-            packets->time = time + ((now - last) * packets->direction & packets->mask);
-            recorder->last = packets->base = now;
+            recorder->time = time + ((now - last) * recorder->direction & recorder->mask);
+            recorder->last = recorder->base = now;
             return;
         }
     }

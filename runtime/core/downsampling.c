@@ -55,6 +55,8 @@ FWPROF_SMALL void fwprof_downsampling_open(void)
     control.per_word = fwprof_divide(FINE * FULL, fwprof_sampler.mark + 2);
     control.per_sample = fwprof_divide(FINE * FULL, fwprof_sampler.config->rate_hz | 1);
     fwprof_sampler.mark >>= 1;
+    uint32_t words = (fwprof_sampler.config->rate_hz >> 3) + 1;
+    fwprof_sampler.worthwhile = words < fwprof_sampler.mark >> 1 ? words : fwprof_sampler.mark >> 1;
 }
 
 /* Of the ring or of a second: up to 1, in FINE parts, rounded up. */

@@ -8,17 +8,14 @@ FWPROF_INLINE void write_header(uint32_t *payload, bool ends_flush, uint32_t wai
     uintptr_t runtime = (uintptr_t)fwprof_encode;
     uint32_t format = FWPROF_WIRE_VERSION | (uint32_t)sizeof(uintptr_t) << 8 |
                       FWPROF_CORE_NUMBER(config) << 16 |
-                      sampler->timer_lost * FWPROF_HEADER_TIMER_LOST;
+                      sampler->timer_lost * FWPROF_HEADER_TIMER_LOST | sampler->header_flags;
+    FWPROF_OPAQUE(format);
     sampler->nothing_new = false;
     if (ends_flush) {
         sampler->flush_step = FWPROF_NOT_FLUSHING;
         if (!sampler->flush_wanted && sampler->state == FWPROF_STOPPED)
             format |= FWPROF_HEADER_STOPPED;
     }
-    if (config->stacks)
-        format |= FWPROF_HEADER_HAS_STACKS;
-    if (sampler->events)
-        format |= FWPROF_HEADER_HAS_EVENTS;
     payload[FWPROF_HEADER_EVENT_HZ] = sampler->time_base;
     payload[FWPROF_HEADER_CLOCK_HZ] = config->clock_hz;
     payload[FWPROF_HEADER_PERIOD] = sampler->span;
@@ -123,11 +120,6 @@ FWPROF_SMALL size_t fwprof_encode_tables(uint32_t *payload, size_t room)
 FWPROF_SMALL size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_room, uint32_t least)
 {
     struct fwprof_sampler_state *sampler = &fwprof_sampler;
-    if (sampler->events) {
-        size_t words = sampler->events->encode(frame, room, &least);
-        if (words)
-            return words;
-    }
     uint32_t *payload = frame + FWPROF_FRAME_HEAD_WORDS;
     uint32_t *from = sampler->next;
     uint32_t waiting = fwprof_ring_count(from);

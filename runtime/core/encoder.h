@@ -34,13 +34,11 @@ size_t fwprof_encode(uint32_t *frame, size_t room, size_t record_room, uint32_t 
 /* For the sampler's `encode_tables`. */
 size_t fwprof_encode_tables(uint32_t *payload, size_t room);
 
-/* For wires with a cost per frame: a tenth of a second's samples, or what `room` holds. */
+/* For wires with a cost per frame: the sampler's `worthwhile` words, or what `room` holds. */
 FWPROF_INLINE uint32_t fwprof_worthwhile_words(size_t room)
 {
-    uint32_t words = (fwprof_sampler.config->rate_hz >> 3) + 1;
-    if (words > room - FWPROF_FRAME_OVERHEAD_WORDS)
-        words = (uint32_t)room - FWPROF_FRAME_OVERHEAD_WORDS;
-    return words < fwprof_sampler.mark >> 1 ? words : fwprof_sampler.mark >> 1;
+    room -= FWPROF_FRAME_OVERHEAD_WORDS;
+    return room < fwprof_sampler.worthwhile ? (uint32_t)room : fwprof_sampler.worthwhile;
 }
 
 #endif

@@ -5,32 +5,18 @@
 
 struct fwprof_recorder_state FWPROF_EACH(fwprof_recorder);
 
-/* Through a pointer, so that firmware with no events in its configuration links no more. */
-FWPROF_SMALL static void fwprof_submit(uintptr_t key, uint32_t code, uint32_t operand,
-                                       const char *name, fwprof_describer *describe)
+FWPROF_SMALL __attribute__((used)) void fwprof_record_slowly(uintptr_t key, uint32_t operand,
+                                                             uint32_t code, uintptr_t detail)
 {
-    struct fwprof_request request;
-    request.key = key;
-    request.code = code;
-    request.operand = operand;
-    request.name = name;
-    request.describe = describe;
 #ifdef FWPROF_SEVERAL_CORES
     /* Or a kernel could move the task to another core, halfway through this core's state. */
     uintptr_t state = fwprof_port_mask();
 #endif
     if (fwprof_recorder.record)
-        fwprof_recorder.record(&request);
+        fwprof_recorder.record(key, operand, code, detail);
 #ifdef FWPROF_SEVERAL_CORES
     fwprof_port_unmask(state);
 #endif
-}
-
-FWPROF_NO_HOOKS __attribute__((noinline, used)) void
-fwprof_record_slowly(uintptr_t key, uintptr_t extra, uint32_t code)
-{
-    bool has_operand = fwprof_event_size((uint8_t)code) > FWPROF_EVENT_BYTES;
-    fwprof_submit(key, code, has_operand ? (uint32_t)extra : 0, NULL, (fwprof_describer *)extra);
 }
 
 #ifdef FWPROF_EVENTS_IN_ASSEMBLY
@@ -39,10 +25,9 @@ CHECK_OFFSET(fwprof_recorder_state, end, RECORDER_END);
 CHECK_OFFSET(fwprof_recorder_state, capture, RECORDER_CAPTURE);
 CHECK_OFFSET(fwprof_recorder_state, gate, RECORDER_GATE);
 CHECK_OFFSET(fwprof_recorder_state, last, RECORDER_LAST);
-CHECK_OFFSET(fwprof_recorder_state, at, RECORDER_AT);
 CHECK_OFFSET(fwprof_recorder_state, keys, RECORDER_KEYS);
 
-/* For a code with a slot and no operand. */
+/* For a code with a slot and no operand. `extra` is a describer, if it takes one. */
 void fwprof_record_in_slot(uintptr_t key, uintptr_t extra, uint32_t code);
 
 #else
@@ -81,9 +66,8 @@ FWPROF_INLINE bool try_to_record(struct fwprof_recorder_state *recorder, bool ha
     if (ticks >> 16)
         return false;
     recorder->last = now;
-    recorder->at =
-        fwprof_put_event(at, tag, ticks, has_operand ? FWPROF_LONG_EVENT_BYTES : FWPROF_EVENT_BYTES,
-                         has_operand ? operand : 0);
+    recorder->at = fwprof_put_event(
+        at, tag, ticks, has_operand ? FWPROF_LONG_EVENT_BYTES : FWPROF_EVENT_BYTES, operand);
     return true;
 }
 
@@ -104,7 +88,7 @@ FWPROF_INLINE void record(bool has_slot, uintptr_t key, uint32_t code, bool has_
         fwprof_port_unmask(state);
     }
     if (!written)
-        fwprof_record_slowly(key, extra, code);
+        fwprof_record_slowly(key, (uint32_t)extra, code, extra);
 }
 
 FWPROF_NO_HOOKS __attribute__((noinline)) static void
@@ -181,8 +165,8 @@ FWPROF_NO_HOOKS void(fwprof_task_ready)(struct fwprof_task *task)
 
 FWPROF_SMALL void(fwprof_event_suspend)(const void *handle, fwprof_describer *describe)
 {
-    fwprof_submit((uintptr_t)handle, FWPROF_TAG_NOTE | FWPROF_KIND_TASK, FWPROF_NOTE_SUSPENDED,
-                  NULL, describe);
+    fwprof_record_slowly((uintptr_t)handle, FWPROF_NOTE_SUSPENDED,
+                         FWPROF_TAG_NOTE | FWPROF_KIND_TASK, (uintptr_t)describe);
 }
 
 /* With no describer, the holder is a struct fwprof_task. */
@@ -190,12 +174,12 @@ FWPROF_SMALL void(fwprof_event_block)(enum fwprof_wait reason, const void *objec
                                       const void *holder, fwprof_describer *describe)
 {
     if (holder)
-        fwprof_submit((uintptr_t)holder,
-                      FWPROF_TAG_NOTE | (describe ? FWPROF_KIND_TASK : CODE_OWN_TASK),
-                      FWPROF_NOTE_HOLDER, NULL, describe);
-    fwprof_submit(~(uintptr_t)object,
-                  object ? FWPROF_TAG_NOTE | FWPROF_KIND_OBJECT : FWPROF_TAG_BLOCK, reason, name,
-                  NULL);
+        fwprof_record_slowly((uintptr_t)holder, FWPROF_NOTE_HOLDER,
+                             FWPROF_TAG_NOTE | (describe ? FWPROF_KIND_TASK : CODE_OWN_TASK),
+                             (uintptr_t)describe);
+    fwprof_record_slowly(~(uintptr_t)object, reason,
+                         object ? FWPROF_TAG_NOTE | FWPROF_KIND_OBJECT : FWPROF_TAG_BLOCK,
+                         (uintptr_t)name);
 }
 
 FWPROF_SMALL void(fwprof_task_block)(enum fwprof_wait reason, const void *object, const char *name,
@@ -209,10 +193,10 @@ FWPROF_SMALL void(fwprof_task_block)(enum fwprof_wait reason, const void *object
 /* Emptying a slot needs no lock: at worst, what has just taken it is defined twice. */
 FWPROF_INLINE void forget_in(struct fwprof_recorder_state *recorder, const void *handle)
 {
-    for (unsigned slot = 0; slot < FWPROF_SLOTS; slot++) {
-        uintptr_t key = recorder->keys[slot];
-        if (key == (uintptr_t)handle || key == ~(uintptr_t)handle)
-            recorder->keys[slot] = FWPROF_NO_KEY;
+    for (volatile uintptr_t *key = recorder->keys; key != recorder->keys + FWPROF_SLOTS; key++) {
+        uintptr_t difference = *key ^ (uintptr_t)handle;
+        if (difference == 0 || difference == UINTPTR_MAX)
+            *key = FWPROF_NO_KEY;
     }
 }
 

@@ -71,6 +71,8 @@ struct fwprof_tables {
     size_t (*read)(uint32_t *words, size_t room);
 };
 
+struct fwprof_slow_sample;
+
 struct fwprof_events {
     /* Takes what it needs of the words, and opens the tables or the transport on the rest. */
     enum fwprof_status (*open)(uint32_t *memory, size_t words);
@@ -78,12 +80,10 @@ struct fwprof_events {
     /* Before a flush, also that of a stop. False if that has preempted an event in the encoder. */
     bool (*flush)(void);
     uint64_t (*poll)(void);
-    /* In the timer's interrupt. A sample that is to be stored is stamped first. */
-    void (*begin_sample)(void);
+    /* In the timer's interrupt. It calls `record`, which stamps any sample that it stores. */
+    void (*take_sample)(struct fwprof_slow_sample *sample,
+                        void (*record)(struct fwprof_slow_sample *sample));
     void (*stamp_sample)(void);
-    void (*end_sample)(void);
-    /* As fwprof_encode, which goes on after a 0. It may lower `least`, to bring a header about. */
-    size_t (*encode)(uint32_t *frame, size_t room, uint32_t *least);
     void (*forget)(const void *handle);
 };
 

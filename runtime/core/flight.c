@@ -15,25 +15,25 @@
 #define LEAST_RING_WORDS 32u
 
 static struct {
-    volatile struct fwprof_flight_header *header; /* Valid where the packets have `flight`. */
+    volatile struct fwprof_flight_header *header; /* Valid where the recorder has `flight`. */
     int32_t after_trigger;                        /* Words that may still be written. */
     uint32_t series; /* Words of samples since all was last said anew. */
     volatile bool drop_samples;
 } flight;
 
-FWPROF_SMALL static void rearm(struct fwprof_packets_state *packets)
+FWPROF_SMALL static void rearm(struct fwprof_recorder_state *recorder)
 {
     volatile struct fwprof_flight_header *header = flight.header;
     header->state = FWPROF_FLIGHT_FROZEN;
     header->tables.clear_request = header->tables.clears = 0;
     fwprof_recorder_close();
-    for (volatile uint32_t *packet = packets->first; packet != packets->after;
-         packet += packets->size)
+    for (volatile uint32_t *packet = recorder->first; packet != recorder->after;
+         packet += recorder->size)
         *packet = 0;
     header->tail = header->head = 0;
     flight.drop_samples = true;
-    packets->until_renewal = 0;
-    packets->lost = 0;
+    recorder->until_renewal = 0;
+    recorder->lost = 0;
     header->state = 0;
 }
 
@@ -48,15 +48,24 @@ FWPROF_SMALL static void freeze(void)
 
 FWPROF_SMALL static bool admit(uint32_t words)
 {
-    struct fwprof_packets_state *packets = &fwprof_packets;
+    struct fwprof_recorder_state *recorder = &fwprof_recorder;
     volatile struct fwprof_flight_header *header = flight.header;
     if (fwprof_root.pause_reasons)
         return false;
     if ((header->tables.clear_request | header->tables.clears) && fwprof_port_is_privileged())
-        rearm(packets);
+        rearm(recorder);
     if (header->state == FWPROF_FLIGHT_TRIGGERED && (flight.after_trigger -= (int32_t)words) < 0)
         freeze();
     return !(header->state & FWPROF_FLIGHT_FROZEN);
+}
+
+FWPROF_SMALL static uint64_t poll(void)
+{
+    admit(0);
+    uint64_t time = fwprof_recorder_time();
+    if (time != FWPROF_NO_TIME && fwprof_recorder_has_waited(time))
+        freeze();
+    return time;
 }
 
 /*
@@ -112,7 +121,7 @@ FWPROF_SMALL static bool admit_sample(const struct fwprof_event *event)
 }
 
 static const struct fwprof_transport in_place = {NULL, admit_sample, drop_oldest, NULL};
-static const struct fwprof_flight operations = {admit, freeze, end_sample};
+static const struct fwprof_flight operations = {admit, poll, end_sample};
 
 FWPROF_INLINE void write_header(volatile struct fwprof_flight_header *header, uint32_t size,
                                 uint32_t build)
@@ -120,7 +129,7 @@ FWPROF_INLINE void write_header(volatile struct fwprof_flight_header *header, ui
     const struct fwprof_sampler_state *sampler = &fwprof_sampler;
     const struct fwprof_config *config = sampler->config;
     volatile struct fwprof_tables_header *tables = &header->tables;
-    for (volatile uint32_t *word = &tables->magic; word != fwprof_packets.first; word++)
+    for (volatile uint32_t *word = &tables->magic; word != fwprof_recorder.first; word++)
         *word = 0;
     tables->format = FWPROF_TABLES_FLIGHT | sizeof(uintptr_t) << 8 | FWPROF_TABLES_FLIGHT_VERSION;
     tables->size = size;
@@ -134,18 +143,19 @@ FWPROF_INLINE void write_header(volatile struct fwprof_flight_header *header, ui
         tables->runtime.code = fwprof_code_word((uintptr_t)fwprof_encode);
     }
     header->build = build;
-    header->stream = (uint32_t)config->core << 16 | (config->stacks ? FWPROF_HEADER_HAS_STACKS : 0);
+    header->stream =
+        (uint32_t)config->core << 16 | (sampler->header_flags & FWPROF_HEADER_HAS_STACKS);
     header->event_hz = sampler->time_base;
-    header->packet_size = fwprof_packets.size;
-    header->packet_count = fwprof_packets.count;
-    rearm(&fwprof_packets);
+    header->packet_size = fwprof_recorder.size;
+    header->packet_count = fwprof_recorder.count;
+    rearm(&fwprof_recorder);
     tables->magic = FWPROF_TABLES_MAGIC;
 }
 
 FWPROF_SMALL enum fwprof_status fwprof_events_open_any(uint32_t *memory, size_t words)
 {
     struct fwprof_sampler_state *sampler = &fwprof_sampler;
-    struct fwprof_packets_state *packets = &fwprof_packets;
+    struct fwprof_recorder_state *recorder = &fwprof_recorder;
     if (sampler->transport || sampler->config->tables)
         return fwprof_events_open_stream(memory, words);
     volatile struct fwprof_flight_header *header = (struct fwprof_flight_header *)memory;
@@ -156,13 +166,13 @@ FWPROF_SMALL enum fwprof_status fwprof_events_open_any(uint32_t *memory, size_t 
     enum fwprof_status status =
         fwprof_events_open((uint32_t *)(uintptr_t)(header + 1), share, FEWEST_PACKETS);
     if (status == FWPROF_OK)
-        status = fwprof_ring_open(packets->after, (size_t)(memory + words - packets->after));
+        status = fwprof_ring_open(recorder->after, (size_t)(memory + words - recorder->after));
     if (status != FWPROF_OK)
         return status;
-    if (share / SERIES_PER_RING < (size_t)packets->renewal)
-        packets->renewal = (int32_t)(share / SERIES_PER_RING);
+    if (share / SERIES_PER_RING < (size_t)recorder->renewal)
+        recorder->renewal = (int32_t)(share / SERIES_PER_RING);
     sampler->transport = &in_place;
-    packets->flight = &operations;
+    recorder->flight = &operations;
     flight.header = header;
     uint32_t size = (uint32_t)(words * sizeof *memory);
     uintptr_t mark = (uintptr_t)&fwprof_build_mark;
@@ -186,20 +196,20 @@ FWPROF_SMALL enum fwprof_status fwprof_events_open_any(uint32_t *memory, size_t 
 
 FWPROF_SMALL void(fwprof_trigger)(void)
 {
-    struct fwprof_packets_state *packets = &fwprof_packets;
+    struct fwprof_recorder_state *recorder = &fwprof_recorder;
     volatile struct fwprof_flight_header *header = flight.header;
-    fwprof_record_slowly(0, 0, FWPROF_TAG_TRIGGER);
-    if (!packets->flight || header->state)
+    fwprof_record_slowly(0, 0, FWPROF_TAG_TRIGGER, 0);
+    if (!recorder->flight || header->state)
         return;
-    packets->since = (uint32_t)packets->time;
-    flight.after_trigger = (int32_t)((packets->after - packets->first) >> AFTER_TRIGGER_SHIFT);
+    recorder->since = (uint32_t)recorder->time;
+    flight.after_trigger = (int32_t)((recorder->after - recorder->first) >> AFTER_TRIGGER_SHIFT);
     FWPROF_BARRIER();
     header->state = FWPROF_FLIGHT_TRIGGERED;
 }
 
 FWPROF_SMALL bool(fwprof_is_frozen)(void)
 {
-    if (!fwprof_packets.flight)
+    if (!fwprof_recorder.flight)
         return false;
     fwprof_sampler.config->events->poll();
     return flight.header->state & FWPROF_FLIGHT_FROZEN;

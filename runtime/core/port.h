@@ -59,6 +59,9 @@
 /* Keeps the compiler from moving memory accesses across it. */
 #define FWPROF_BARRIER() __asm__ volatile("" ::: "memory")
 
+/* Hides what a variable holds, where the compiler would make more code of knowing it. */
+#define FWPROF_OPAQUE(variable) __asm__("" : "+r"(variable))
+
 enum fwprof_semihosting_operation {
     /* Name, mode (5: create, write, binary), the name's length. Gives a handle, or -1. */
     FWPROF_SEMIHOSTING_OPEN = 1,

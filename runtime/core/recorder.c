@@ -16,7 +16,15 @@ enum outcome {
     UNDEFINED,
 };
 
-struct fwprof_packets_state FWPROF_EACH(fwprof_packets);
+struct request {
+    uint64_t time;
+    uintptr_t key;
+    uint32_t operand;
+    uint32_t code;
+    uintptr_t detail;
+    uint32_t size;  /* In bytes. */
+    uint32_t least; /* It is written only after a silence of so many ticks. */
+};
 
 /* Masks interrupts even where it gives false. */
 FWPROF_INLINE bool lock(struct fwprof_recorder_state *recorder, uintptr_t *state)
@@ -35,25 +43,22 @@ FWPROF_INLINE void open_gate(struct fwprof_recorder_state *recorder)
     recorder->gate = RECORDER_OPEN;
 }
 
-/*
- * Unless `at_once`, only a packet that has no more room: an interrupt may have made a new one. With
- * the gate off, nobody else can write, so then even code that cannot mask interrupts may do this.
- */
-FWPROF_STEP void fwprof_close_packet(struct fwprof_recorder_state *recorder,
-                                     struct fwprof_packets_state *packets, bool at_once)
+/* With the gate off nobody else can write, so then even code that cannot mask may do this. */
+FWPROF_SMALL void fwprof_recorder_close(void)
 {
+    struct fwprof_recorder_state *recorder = &fwprof_recorder;
     uintptr_t state = fwprof_port_mask();
     uintptr_t gate = recorder->gate;
     if (gate <= RECORDER_OPEN) {
         recorder->gate = 2 * gate;
         FWPROF_BARRIER();
-        if (recorder->at && (at_once || (uintptr_t)recorder->at >= (uintptr_t)recorder->end)) {
-            volatile uint32_t *packet = packets->packet;
+        if (recorder->at) {
+            volatile uint32_t *packet = recorder->packet;
             *packet |= (uint32_t)(recorder->at + 3 - (volatile uint8_t *)packet) / 4;
             recorder->at = recorder->end = recorder->limit = NULL;
-            packet += packets->size;
-            packets->packet = packet == packets->after ? packets->first : packet;
-            packets->closed++;
+            packet += recorder->size;
+            recorder->packet = packet == recorder->after ? recorder->first : packet;
+            recorder->closed++;
         }
         FWPROF_BARRIER();
         recorder->gate = gate;
@@ -61,37 +66,36 @@ FWPROF_STEP void fwprof_close_packet(struct fwprof_recorder_state *recorder,
     fwprof_port_unmask(state);
 }
 
-FWPROF_SMALL void fwprof_recorder_close(void)
-{
-    fwprof_close_packet(&fwprof_recorder, &fwprof_packets, true);
-}
-
 /*
  * If fewer than `most` wait; gives its first word, or 0. Its time is that of the last event which
  * found no room.
  */
-FWPROF_INLINE uint32_t open_packet(struct fwprof_recorder_state *recorder,
-                                   struct fwprof_packets_state *packets, uint32_t most)
+FWPROF_INLINE uint32_t open_packet(struct fwprof_recorder_state *recorder, uint32_t most)
 {
     uint32_t head = 0;
     uintptr_t state;
     if (lock(recorder, &state)) {
-        uint32_t closed = packets->closed;
-        if (!recorder->at && closed - packets->sent < most) {
-            volatile uint32_t *packet = packets->packet;
-            head = closed << FWPROF_PACKET_SERIAL_SHIFT | packets->flags;
-            packets->flags = FWPROF_PACKET_VALID;
+        uint32_t closed = recorder->closed;
+        if (!recorder->at && closed - recorder->sent < most) {
+            volatile uint32_t *packet = recorder->packet;
             packet[FWPROF_PACKET_HEAD] = 0;
             packet[FWPROF_PACKET_HEAD_WORDS] = FWPROF_TAG_END;
-            packet[FWPROF_PACKET_TIME] = packets->since = (uint32_t)packets->time;
+            head = closed << FWPROF_PACKET_SERIAL_SHIFT | FWPROF_PACKET_VALID | recorder->flags;
+            recorder->flags = 0;
+            recorder->until_renewal -= (int32_t)recorder->size;
+            if (recorder->until_renewal <= 0) {
+                recorder->until_renewal = recorder->renewal;
+                head |= FWPROF_PACKET_RENEWS;
+            }
+            packet[FWPROF_PACKET_TIME] = recorder->since = (uint32_t)recorder->time;
             packet[FWPROF_PACKET_TIME_HIGH] =
-                (uint32_t)packets->definitions << 16 | (uint16_t)(packets->time >> 32);
+                recorder->definitions << 16 | (uint16_t)(recorder->time >> 32);
             recorder->at = (uint8_t *)(uintptr_t)(packet + FWPROF_PACKET_HEAD_WORDS);
             /* Before the losses are read, so that an NMI's is in this packet or ends it. */
-            uint8_t *end = (uint8_t *)(uintptr_t)(packet + packets->size) - SLACK_BYTES;
-            recorder->limit = (uint8_t *)((uintptr_t)end & packets->fast);
+            uint8_t *end = (uint8_t *)(uintptr_t)(packet + recorder->size) - SLACK_BYTES;
+            recorder->limit = (uint8_t *)((uintptr_t)end & recorder->fast);
             recorder->end = end;
-            packet[FWPROF_PACKET_LOST] = packets->lost;
+            packet[FWPROF_PACKET_LOST] = recorder->lost;
             packet[FWPROF_PACKET_HEAD] = head;
         }
         open_gate(recorder);
@@ -102,73 +106,62 @@ FWPROF_INLINE uint32_t open_packet(struct fwprof_recorder_state *recorder,
 
 FWPROF_INLINE void restate_task(const struct fwprof_recorder_state *recorder)
 {
-    fwprof_describer *describe = recorder->describe;
+    uintptr_t describe = (uintptr_t)recorder->describe;
     if (describe || fwprof_sampler.scheduler)
-        fwprof_record_slowly((uintptr_t)(describe ? recorder->task : fwprof_current_task),
-                             (uintptr_t)describe,
-                             FWPROF_TAG_BEGIN | (describe ? FWPROF_KIND_TASK : CODE_OWN_TASK));
+        fwprof_recorder_record((uintptr_t)(describe ? recorder->task : fwprof_current_task), 0,
+                               FWPROF_TAG_BEGIN | (describe ? FWPROF_KIND_TASK : CODE_OWN_TASK),
+                               describe);
 }
 
-FWPROF_INLINE bool next_packet(struct fwprof_recorder_state *recorder,
-                               struct fwprof_packets_state *packets)
+/* Seldom, an interrupt has just made a new packet, which then ends early. */
+FWPROF_INLINE bool next_packet(struct fwprof_recorder_state *recorder)
 {
-    fwprof_close_packet(recorder, packets, false);
+    fwprof_recorder_close();
     /* One packet is kept for a stop, to tell of the last losses. */
-    uint32_t most = packets->count - (fwprof_sampler.state == FWPROF_RUNNING);
-    if (packets->flight) {
-        packets->sent = packets->closed;
-        if (!packets->flight->admit(packets->size))
+    uint32_t most = recorder->count - (fwprof_sampler.state == FWPROF_RUNNING);
+    if (recorder->flight) {
+        recorder->sent = recorder->closed;
+        if (!recorder->flight->admit(recorder->size))
             return false;
-    } else if (2 * (packets->closed - packets->sent) >= most) {
+    } else if (2 * (recorder->closed - recorder->sent) >= most) {
         fwprof_events_drain();
     }
-    if (packets->until_renewal <= 0)
-        packets->flags |= FWPROF_PACKET_RENEWS;
-    uint32_t head = open_packet(recorder, packets, most);
-    if (!head)
-        return recorder->end;
-    uint32_t restates = packets->told_lost - packets->lost;
-    packets->told_lost = packets->lost;
+    uint32_t head = open_packet(recorder, most);
     if (head & FWPROF_PACKET_RENEWS) {
-        packets->until_renewal = packets->renewal;
         for (unsigned slot = 0; slot < FWPROF_SLOTS; slot++)
             recorder->keys[slot] = FWPROF_NO_KEY;
-        restates = true;
+    } else if (!head || !recorder->has_lost) {
+        return head | (uintptr_t)recorder->end;
     }
-    packets->until_renewal -= (int32_t)packets->size;
-    if (restates)
-        restate_task(recorder);
+    recorder->has_lost = false;
+    restate_task(recorder);
     return true;
 }
 
-/* The key's slot; or else an empty one near its home, or any of those. */
+/* The first slot from its home on that has the key or is empty; or else any of those. */
 FWPROF_INLINE unsigned find_slot(const struct fwprof_recorder_state *recorder, uintptr_t key,
-                                 uint32_t code, unsigned choice)
+                                 uint32_t code)
 {
     unsigned home = fwprof_home_slot(key, code);
-    unsigned best = home + choice % RECORDER_PROBES;
-    bool has_empty = false;
     for (unsigned slot = home; slot != home + RECORDER_PROBES; slot++) {
         uintptr_t other = recorder->keys[slot % FWPROF_SLOTS];
-        if (other == key)
-            return slot % FWPROF_SLOTS;
-        if (other == FWPROF_NO_KEY && !has_empty) {
-            best = slot;
-            has_empty = true;
-        }
+        if (other == key || other == FWPROF_NO_KEY)
+            return slot;
     }
-    return best % FWPROF_SLOTS;
+    return home + recorder->definitions % RECORDER_PROBES;
 }
 
 /* Gives its words. */
-FWPROF_INLINE uint32_t compose_definition(uint32_t *words, const struct fwprof_request *request,
+FWPROF_INLINE uint32_t compose_definition(uint32_t *words, const struct request *request,
                                           unsigned slot)
 {
     uint32_t kind = request->code & FWPROF_KIND_MASK;
     uint32_t head = kind << FWPROF_DEFINITION_KIND_SHIFT | slot;
     uintptr_t address = request->key;
-    const char *name = request->name;
+    const char *name = NULL;
     struct fwprof_task described;
+    if (kind == FWPROF_KIND_OBJECT)
+        name = (const char *)request->detail;
     if (kind != FWPROF_KIND_TASK) {
         address = kind == FWPROF_KIND_LABEL ? address : ~address;
     } else if (address) {
@@ -178,7 +171,7 @@ FWPROF_INLINE uint32_t compose_definition(uint32_t *words, const struct fwprof_r
             described.identity = (uint32_t)address;
             described.priority = 0;
             described.lower_is_urgent = described.is_idle = false;
-            request->describe(task, &described);
+            ((fwprof_describer *)request->detail)(task, &described);
             task = &described;
         }
         head |= (uint32_t)task->priority << FWPROF_DEFINITION_PRIORITY_SHIFT |
@@ -200,8 +193,7 @@ FWPROF_INLINE uint32_t compose_definition(uint32_t *words, const struct fwprof_r
 }
 
 FWPROF_STEP void fwprof_define(struct fwprof_recorder_state *recorder,
-                               struct fwprof_packets_state *packets,
-                               const struct fwprof_request *request, unsigned slot)
+                               const struct request *request, unsigned slot)
 {
     uint32_t words[DEFINITION_WORDS + 1];
     /* The name's padding, and the end mark. */
@@ -220,7 +212,7 @@ FWPROF_STEP void fwprof_define(struct fwprof_recorder_state *recorder,
                 to[i] = words[i];
             *tag = FWPROF_TAG_DEFINITION;
             recorder->keys[slot] = request->key;
-            packets->definitions++;
+            recorder->definitions++;
         } else {
             recorder->end = recorder->limit = NULL;
         }
@@ -229,102 +221,113 @@ FWPROF_STEP void fwprof_define(struct fwprof_recorder_state *recorder,
     fwprof_port_unmask(state);
 }
 
+/* Gives the event's place, after any upper halves. Its first tag comes last, as ever. */
+FWPROF_INLINE uint8_t *put_any_event(uint8_t *at, uint32_t tag, uint32_t ticks, uint32_t operand)
+{
+    uint8_t *event = at;
+    if ((ticks | operand) >> 16) {
+        fwprof_put_half(at + 1, ticks >> 16);
+        fwprof_put_half(at + FWPROF_EVENT_BYTES, operand >> 16);
+        event += FWPROF_LONG_EVENT_BYTES;
+        *event = (uint8_t)tag;
+        tag = FWPROF_TAG_UPPER_HALVES;
+    }
+    /* After a short event, the operand of 0 is the end mark. */
+    fwprof_put_half(event + 1, ticks);
+    fwprof_put_half(event + FWPROF_EVENT_BYTES, operand);
+    event[FWPROF_LONG_EVENT_BYTES] = FWPROF_TAG_END;
+    FWPROF_BARRIER();
+    *at = (uint8_t)tag;
+    return event;
+}
+
 /*
  * The time moves on with an event, and where there is no room for one, since the packet is then at
  * its end. A fast path never steps over the wrap of a narrow clock.
  */
-FWPROF_NO_HOOKS __attribute__((noinline)) static enum outcome
-fwprof_put(struct fwprof_recorder_state *recorder, struct fwprof_packets_state *packets,
-           struct fwprof_request *request, uint32_t tag)
+FWPROF_INLINE enum outcome put(struct fwprof_recorder_state *recorder, struct request *request,
+                               uint32_t tag)
 {
-    const volatile uintptr_t *key =
-        tag >= FWPROF_TAG_BEGIN ? &recorder->keys[tag % FWPROF_SLOTS] : &request->key;
-    unsigned size = fwprof_event_size(tag);
-    uintptr_t wanted = request->key;
-    uint32_t operand = request->operand;
-    uint32_t upper = operand >> 16;
-    __asm__ volatile("" : "+r"(upper)); /* Or it is worked out with interrupts masked. */
-    enum outcome outcome = TURNED_AWAY;
-    uintptr_t state;
-    if (lock(recorder, &state)) {
-        outcome = UNDEFINED;
-        if (*key == wanted || !recorder->end) {
-            uint32_t now = fwprof_recorder_clock(recorder, packets);
-            uint32_t last = recorder->last;
-            uint32_t ticks = (now - last) * packets->direction & packets->mask;
-            uint64_t time = packets->time + ((last - packets->base) * packets->direction + ticks);
-            outcome = WRITTEN;
-            if (ticks < request->least) {
-                request->time = time;
-                outcome = NOT_DUE;
-            } else {
-                packets->time = time;
-                recorder->last = packets->base = now;
-                uint8_t *at = recorder->at;
-                if ((uintptr_t)at < (uintptr_t)recorder->end) {
-                    if (ticks >> 16 | upper) {
-                        at = fwprof_put_event(at, FWPROF_TAG_UPPER_HALVES, ticks >> 16,
-                                              FWPROF_LONG_EVENT_BYTES, upper);
-                        ticks &= 0xffff;
-                    }
-                    recorder->at = fwprof_put_event(at, tag, ticks, size, operand);
-                } else {
-                    outcome = NO_ROOM;
-                }
-            }
-        }
-        open_gate(recorder);
+    uint32_t now = fwprof_recorder_clock(recorder);
+    uint32_t last = recorder->last;
+    uint32_t ticks = (now - last) * recorder->direction & recorder->mask;
+    uint64_t time = recorder->time + ((last - recorder->base) * recorder->direction + ticks);
+    if (ticks < request->least) {
+        request->time = time;
+        return NOT_DUE;
     }
-    fwprof_port_unmask(state);
-    return outcome;
+    recorder->time = time;
+    recorder->last = recorder->base = now;
+    if ((uintptr_t)recorder->at >= (uintptr_t)recorder->end)
+        return NO_ROOM;
+    recorder->at = put_any_event(recorder->at, tag, ticks, request->operand) + request->size;
+    return WRITTEN;
 }
 
-FWPROF_SMALL void fwprof_recorder_record(struct fwprof_request *request)
+/* False if it is lost. */
+FWPROF_INLINE bool write_event(struct fwprof_recorder_state *recorder, struct request *request)
 {
-    struct fwprof_recorder_state *recorder = &fwprof_recorder;
-    struct fwprof_packets_state *packets = &fwprof_packets;
-    /* Or GCC loads each address anew wherever it is used. */
-    __asm__("" : "+r"(recorder), "+r"(packets));
-    uint32_t code = request->code;
-    if (recorder->gate == RECORDER_OFF)
-        return;
-    request->least = code & CODE_ONLY_IF_DUE ? packets->mask / 4 : 0;
-    unsigned tries = TRIES;
-    if (!fwprof_port_is_privileged()) {
-        if (!(code & CODE_OPTIONAL))
-            packets->flags |= FWPROF_PACKET_UNPRIVILEGED;
-        tries = 0;
-    }
-    for (; tries; tries--) {
-        uint32_t tag = (uint8_t)code;
-        if (tag >= FWPROF_TAG_BEGIN)
-            tag = (tag & FWPROF_TAG_NOTE) |
-                  find_slot(recorder, request->key, code, packets->definitions);
-        enum outcome outcome = fwprof_put(recorder, packets, request, tag);
+    for (unsigned tries = TRIES; tries; tries--) {
+        uint32_t tag = (uint8_t)request->code;
+        const volatile uintptr_t *key = &request->key;
+        if (tag >= FWPROF_TAG_BEGIN) {
+            unsigned slot = find_slot(recorder, request->key, tag) % FWPROF_SLOTS;
+            key = &recorder->keys[slot];
+            tag = (tag & FWPROF_TAG_NOTE) | slot;
+        }
+        enum outcome outcome = TURNED_AWAY;
+        uintptr_t state;
+        if (lock(recorder, &state)) {
+            outcome =
+                *key == request->key || !recorder->end ? put(recorder, request, tag) : UNDEFINED;
+            open_gate(recorder);
+        }
+        fwprof_port_unmask(state);
         /* One that asks for the time goes round once more, to get it. */
         if (outcome == NOT_DUE || (outcome == WRITTEN && !request->least))
-            return;
+            return true;
         if (outcome == TURNED_AWAY ||
-            (outcome == NO_ROOM && !next_packet(recorder, packets) && !request->least))
+            (outcome == NO_ROOM && !next_packet(recorder) && !request->least))
             break;
         if (outcome == UNDEFINED)
-            fwprof_define(recorder, packets, request, tag % FWPROF_SLOTS);
+            fwprof_define(recorder, request, tag % FWPROF_SLOTS);
     }
-    if (!(code & CODE_OPTIONAL)) {
+    return false;
+}
+
+FWPROF_SMALL uint64_t fwprof_recorder_record(uintptr_t key, uint32_t operand, uint32_t code,
+                                             uintptr_t detail)
+{
+    struct fwprof_recorder_state *recorder = &fwprof_recorder;
+    FWPROF_OPAQUE(recorder);
+    struct request request;
+    request.time = FWPROF_NO_TIME;
+    request.key = key;
+    request.code = code;
+    request.detail = detail;
+    request.size = fwprof_event_size((uint8_t)code);
+    request.operand = request.size > FWPROF_EVENT_BYTES ? operand : 0;
+    request.least = code & CODE_ONLY_IF_DUE ? recorder->mask / 4 : 0;
+    if (recorder->gate == RECORDER_OFF)
+        return request.time;
+    uint32_t cause = FWPROF_PACKET_UNPRIVILEGED;
+    if (fwprof_port_is_privileged()) {
+        if (write_event(recorder, &request))
+            return request.time;
+        cause = 0;
+    }
+    if (!(request.code & CODE_OPTIONAL)) {
         uintptr_t state = fwprof_port_mask();
-        packets->lost++;
+        recorder->flags |= cause;
+        recorder->lost++;
+        recorder->has_lost = true;
         recorder->end = recorder->limit = NULL;
         fwprof_port_unmask(state);
     }
+    return request.time;
 }
 
-FWPROF_SMALL uint64_t fwprof_recorder_note(uint32_t code, uint32_t operand)
+FWPROF_SMALL uint64_t fwprof_recorder_time(void)
 {
-    struct fwprof_request request;
-    request.key = 0;
-    request.code = code;
-    request.operand = operand;
-    request.time = FWPROF_NO_TIME;
-    fwprof_recorder_record(&request);
-    return request.time;
+    return fwprof_recorder_record(0, 0, FWPROF_TAG_NOTHING | CODE_OPTIONAL | CODE_ONLY_IF_DUE, 0);
 }

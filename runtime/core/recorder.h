@@ -27,12 +27,11 @@
 #define CODE_ONLY_IF_DUE 0x200
 
 /* For the assembly of a 32-bit port. */
-#define RECORDER_END 12
-#define RECORDER_CAPTURE 20
-#define RECORDER_GATE 36
-#define RECORDER_LAST 40
-#define RECORDER_AT 44
-#define RECORDER_KEYS 48
+#define RECORDER_END 92
+#define RECORDER_CAPTURE 100
+#define RECORDER_LAST 116
+#define RECORDER_GATE 124
+#define RECORDER_KEYS 128
 
 #ifndef __ASSEMBLER__
 
@@ -51,105 +50,91 @@
 #define FWPROF_EVENT_STEP 1
 #endif
 
-struct fwprof_request {
-    uintptr_t key; /* For a mark or an object, the address with every bit inverted. */
-    uint32_t code;
-    uint32_t operand;
-    const char *name; /* Of an object. */
-    fwprof_describer *describe;
-    /* The recorder sets these. */
-    uint32_t least; /* It is written only after a silence of so many ticks. */
-    uint64_t time;  /* Once such a silence is over. */
+/* A stream reaches the flight recorder only through this, and so need not link it. */
+struct fwprof_flight {
+    /* Whether it records now. If so, it is about to write that many words. */
+    bool (*admit)(uint32_t words);
+    uint64_t (*poll)(void);
+    void (*end_sample)(void);
 };
 
-/* A port's assembly may rely on the order of the fields up to `keys`. */
+/*
+ * A port's assembly may rely on the order of the fields from `end` to `keys`. The shortest
+ * instructions reach those before `keys`. Sizes are in words.
+ */
 struct fwprof_recorder_state {
-    /* As a kernel's adapter last told. A start clears all but these. */
-    const void *volatile task;
-    fwprof_describer *volatile describe;
+    uint64_t time; /* When the clock was at `base`. */
+    volatile bool in_sample;
+    volatile bool draining;
+    volatile bool has_lost;  /* Since the running task was last told. */
+    volatile uint32_t flags; /* For the next packet. */
 
-    void (*record)(struct fwprof_request *request); /* Null until the first start. */
+    uint32_t base;
+    uint32_t mask;
+    uint32_t direction; /* 1 or -1. */
+    uint32_t (*read)(void);
+    uintptr_t fast; /* All ones where a fast path can read the clock as it is. */
+
+    uint32_t *first;
+    uint32_t *after; /* The last packet. */
+    uint32_t size;
+    uint32_t count;
+    volatile uint32_t *packet; /* The one that is being written, or else the next. */
+    uint32_t *sending;
+    uint32_t taken;           /* Of that one. */
+    volatile uint32_t closed; /* Counts of packets. */
+    volatile uint32_t sent;
+    volatile uint32_t lost;
+    uint32_t definitions;
+    uint32_t since; /* The time of the last packet, or of a trigger. */
+    int32_t until_renewal;
+    const struct fwprof_flight *flight;
+
     uint8_t *volatile end; /* An event must begin below it. Null ends the packet. */
     uint32_t multiplier;
     volatile uint32_t *capture;
     const volatile uint32_t *counter;
     uint8_t *volatile limit; /* The same as `end`, where the clock is `fast`; else null. */
     uint32_t step;           /* Negative for a clock that counts down. */
-    volatile uintptr_t gate;
-    uint32_t last; /* The clock at the last event. */
-    uint8_t *at;   /* Null where no packet is open. */
+    uint32_t last;           /* The clock at the last event. */
+    uint8_t *at;             /* Null where no packet is open. */
+    volatile uintptr_t gate; /* Last, since an NMI may interrupt a store of several words. */
     volatile uintptr_t keys[FWPROF_SLOTS];
-};
 
-/* The rest is reached only through this, so that a stream need not link it. */
-struct fwprof_flight {
-    /* Whether it records now. If so, it is about to write that many words. */
-    bool (*admit)(uint32_t words);
-    /* Does so only after a trigger. */
-    void (*freeze)(void);
-    void (*end_sample)(void);
-};
-
-/* What only the slow paths need. Sizes are in words. */
-struct fwprof_packets_state {
-    uint16_t definitions;
-    volatile uint16_t flags; /* For the next packet. */
-    volatile bool in_sample;
-    volatile bool draining;
-    bool kept_sample;
-
-    uint64_t time; /* When the clock was at `base`. */
-    uint32_t base;
-    uint32_t mask;
-    uint32_t direction; /* 1 or -1. */
-    uint32_t (*read)(void);
-    volatile uint32_t spare;
-
-    uintptr_t fast;            /* All ones where a fast path can read the clock as it is. */
-    volatile uint32_t *packet; /* The one that is being written, or else the next. */
-    volatile uint32_t closed;  /* Counts of packets. */
-    volatile uint32_t sent;
-    volatile uint32_t lost;
-    uint32_t told_lost;
-    uint32_t since;   /* The time of the last packet, or of a trigger. */
-    uint32_t renewed; /* When names were last due by the time. */
-    int32_t until_renewal;
-
-    uint32_t *first;
-    uint32_t *after; /* The last packet. */
-    uint32_t size;
-    uint32_t count;
-    int32_t renewal;
-    const struct fwprof_flight *flight;
-
-    uint32_t *sending;
-    uint32_t taken;   /* Of that packet. */
-    uint32_t stamped; /* The upper word of the last sample's time, plus 1. */
     uint64_t sample_time;
-    uint32_t sample_sequence;
+    uint32_t stamped; /* The upper word of the last sample's time, plus 1. */
+    uint32_t renewed; /* When names were last due by the time. */
+    volatile uint32_t spare;
+    int32_t renewal;
+
+    /* A start clears all the above, and none of these. */
+    const void *volatile task; /* As a kernel's adapter last told. */
+    fwprof_describer *volatile describe;
+    /* Null until the first start, so that firmware which names no events links no more. */
+    uint64_t (*record)(uintptr_t key, uint32_t operand, uint32_t code, uintptr_t detail);
 };
 
 extern struct fwprof_recorder_state FWPROF_EACH(fwprof_recorder) FWPROF_SYMBOL(fwprof_recorder);
 #define fwprof_recorder FWPROF_OWN(fwprof_recorder)
-extern struct fwprof_packets_state FWPROF_EACH(fwprof_packets) FWPROF_SYMBOL(fwprof_packets);
-#define fwprof_packets FWPROF_OWN(fwprof_packets)
 
-/* Records any event, whatever that takes, or counts it as lost. */
-void fwprof_recorder_record(struct fwprof_request *request);
-/* The same for one with no slot. With CODE_ONLY_IF_DUE, it gives the time. */
-uint64_t fwprof_recorder_note(uint32_t code, uint32_t operand);
-/* What a fast path cannot do. `extra` is a describer or an operand, as the code has it. */
-void fwprof_record_slowly(uintptr_t key, uintptr_t extra, uint32_t code);
+/*
+ * Records any event, whatever that takes, or counts it as lost. A mark's or an object's key is its
+ * address with every bit inverted. `detail` is a task's describer or an object's name. What the
+ * code does not call for is ignored. Gives the ticks since the start, or FWPROF_NO_TIME where this
+ * code cannot record.
+ */
+uint64_t fwprof_recorder_record(uintptr_t key, uint32_t operand, uint32_t code, uintptr_t detail);
+/* The same, for the calls that may be made with no events in the configuration. */
+void fwprof_record_slowly(uintptr_t key, uint32_t operand, uint32_t code, uintptr_t detail);
 /* Ends the packet, so that it can be sent. Only privileged code may, unless the gate is off. */
 void fwprof_recorder_close(void);
+/* Gives the time, and follows the clock through a silence. */
+uint64_t fwprof_recorder_time(void);
 /* For the sampler's `task_switched`. */
 void fwprof_record_switch(struct fwprof_task *task);
 
 /* With several cores: makes this one's time that of any other that records. */
-void fwprof_cores_share_time(struct fwprof_recorder_state *recorder,
-                             struct fwprof_packets_state *packets);
-/* Follows the clock through a silence, and ends a packet that has waited long. Gives the time. */
-uint64_t fwprof_events_poll(void);
+void fwprof_cores_share_time(struct fwprof_recorder_state *recorder);
 /* Has a transport send the packets, unless it is busy. */
 void fwprof_events_drain(void);
 /*
@@ -161,11 +146,10 @@ enum fwprof_status fwprof_events_open(uint32_t *memory, size_t share, unsigned l
 enum fwprof_status fwprof_events_open_stream(uint32_t *memory, size_t words);
 enum fwprof_status fwprof_events_open_any(uint32_t *memory, size_t words);
 
-FWPROF_INLINE uint32_t fwprof_recorder_clock(const struct fwprof_recorder_state *recorder,
-                                             const struct fwprof_packets_state *packets)
+FWPROF_INLINE uint32_t fwprof_recorder_clock(const struct fwprof_recorder_state *recorder)
 {
-    if (packets->read)
-        return packets->read();
+    if (recorder->read)
+        return recorder->read();
     *recorder->capture = 1;
 #ifndef FWPROF_EVENTS_IN_ASSEMBLY
     if (!recorder->counter)
@@ -174,10 +158,10 @@ FWPROF_INLINE uint32_t fwprof_recorder_clock(const struct fwprof_recorder_state 
     return *recorder->counter;
 }
 
-/* Ticks since the start, or FWPROF_NO_TIME where this code cannot record. */
-FWPROF_INLINE uint64_t fwprof_recorder_time(void)
+/* Whether an eighth of a second has passed since the last packet or a trigger. */
+FWPROF_INLINE bool fwprof_recorder_has_waited(uint64_t time)
 {
-    return fwprof_recorder_note(FWPROF_TAG_NOTHING | CODE_OPTIONAL | CODE_ONLY_IF_DUE, 0);
+    return (uint32_t)time - fwprof_recorder.since >= fwprof_sampler.time_base >> 3;
 }
 
 FWPROF_INLINE unsigned fwprof_home_slot(uintptr_t key, uint32_t code)
@@ -186,31 +170,30 @@ FWPROF_INLINE unsigned fwprof_home_slot(uintptr_t key, uint32_t code)
     return (hash >> (32 - FWPROF_SLOT_BITS) ^ code) % FWPROF_SLOTS;
 }
 
+FWPROF_INLINE void fwprof_put_half(uint8_t *at, uint32_t value)
+{
+#ifdef FWPROF_PORT_STORES_UNALIGNED
+    typedef uint16_t __attribute__((aligned(1), may_alias)) any_half;
+    *(any_half *)at = (uint16_t)value;
+#else
+    at[0] = (uint8_t)value;
+    at[1] = (uint8_t)(value >> 8);
+#endif
+}
+
 /*
  * Gives the place after it. The tag comes last, and the end is marked first, so that a flight
- * recorder can be read wherever the core stops. The ticks must fit; with no operand, give 0.
+ * recorder can be read wherever the core stops.
  */
 FWPROF_INLINE uint8_t *fwprof_put_event(uint8_t *at, uint32_t tag, uint32_t ticks, unsigned size,
                                         uint32_t operand)
 {
-#ifdef FWPROF_PORT_STORES_UNALIGNED
-    struct __attribute__((packed, may_alias)) event {
-        uint32_t head;
-        uint16_t rest;
-    };
-    ((volatile struct event *)at)->rest = (uint8_t)(operand >> 8);
-    ((volatile struct event *)at)->head = tag | ticks << 8 | operand << 24;
-#else
-    volatile uint8_t *to = at;
-    if (size > FWPROF_EVENT_BYTES) {
-        to[5] = FWPROF_TAG_END;
-        to[4] = (uint8_t)(operand >> 8);
-    }
-    to[3] = (uint8_t)operand;
-    to[1] = (uint8_t)ticks;
-    to[2] = (uint8_t)(ticks >> 8);
-    to[0] = (uint8_t)tag;
-#endif
+    if (size > FWPROF_EVENT_BYTES)
+        fwprof_put_half(at + FWPROF_EVENT_BYTES, operand);
+    at[size] = FWPROF_TAG_END;
+    fwprof_put_half(at + 1, ticks);
+    FWPROF_BARRIER();
+    at[0] = (uint8_t)tag;
     return at + size;
 }
 

@@ -1,4 +1,4 @@
-#include "sampler.h"
+#include "encoder.h"
 
 /* A change of downsampling, the cost, a code word, the lateness, and a sample. */
 #define RESERVE_WORDS (UINTPTR_MAX > UINT32_MAX ? 1 + 3 + 4 + 3 + 5 : 1 + 3 + 3 + 3 + 2)
@@ -10,6 +10,7 @@ FWPROF_SMALL enum fwprof_status fwprof_ring_open(uint32_t *memory, size_t words)
     sampler->reserve += RESERVE_WORDS;
     if (words <= sampler->reserve + FEWEST_SAMPLES)
         return FWPROF_ERROR_NO_MEMORY;
+    sampler->encode = fwprof_encode;
     sampler->start = memory;
     sampler->head = memory;
     sampler->tail = memory;

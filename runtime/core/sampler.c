@@ -10,7 +10,7 @@
 #define UNSEEN_WORK 3u
 
 /* What the steps of a slow sample share. */
-struct slow_sample {
+struct fwprof_slow_sample {
     struct fwprof_event event;
     const struct fwprof_rtos *rtos;
     uint32_t elapsed;
@@ -57,7 +57,7 @@ FWPROF_SMALL static void put_pair(uint32_t first, uint32_t second, uint32_t head
 }
 
 /* Lets a fast path take the samples up to the next one that needs more than a store. */
-FWPROF_STEP void grant(struct fwprof_sampler_state *sampler, const struct fwprof_rtos *rtos)
+FWPROF_INLINE void grant(struct fwprof_sampler_state *sampler, const struct fwprof_rtos *rtos)
 {
     int32_t words = (int32_t)(sampler->mark - fwprof_ring_count(sampler->tail));
     if (words <= 0 || sampler->downsampling)
@@ -89,7 +89,8 @@ FWPROF_INLINE uint32_t usual_latency(const struct fwprof_sampler_state *sampler)
 }
 
 /* Now and then, tells the host the profiler's cost, and shows it the code at a sampled PC. */
-FWPROF_INLINE void check_up(struct fwprof_sampler_state *sampler, const struct slow_sample *sample)
+FWPROF_INLINE void check_up(struct fwprof_sampler_state *sampler,
+                            const struct fwprof_slow_sample *sample)
 {
     uint32_t words = fwprof_ring_count(sampler->counted) + sampler->unchecked;
     sampler->counted = sampler->head;
@@ -133,8 +134,9 @@ FWPROF_SMALL void fwprof_record_pc(const struct fwprof_event *event)
     fwprof_ring_publish(at);
 }
 
-FWPROF_STEP void record(struct fwprof_sampler_state *sampler, struct slow_sample *sample)
+FWPROF_STEP void record(struct fwprof_slow_sample *sample)
 {
+    struct fwprof_sampler_state *sampler = &fwprof_sampler;
     struct fwprof_event *event = &sample->event;
     const struct fwprof_config *config = sampler->config;
     if (config->tables && config->tables->sample) {
@@ -152,11 +154,9 @@ FWPROF_STEP void record(struct fwprof_sampler_state *sampler, struct slow_sample
         sampler->overflowed += event->count;
         return;
     }
-    void (*store)(const struct fwprof_event *) = fwprof_record_pc;
-    if (sample->rtos) {
-        store = sample->rtos->record;
-        event->context |= sample->rtos->find_task(event);
-    }
+    const struct fwprof_rtos *rtos = sample->rtos;
+    if (rtos)
+        event->context |= rtos->find_task(event);
     check_up(sampler, sample);
     if (sampler->events)
         sampler->events->stamp_sample();
@@ -167,8 +167,11 @@ FWPROF_STEP void record(struct fwprof_sampler_state *sampler, struct slow_sample
         stacks->record(event);
         return;
     }
-    store(event);
-    grant(sampler, sample->rtos);
+    if (rtos)
+        rtos->record(event);
+    else
+        fwprof_record_pc(event);
+    grant(sampler, rtos);
 }
 
 /* A sample is late at twice the least latency seen, unless the user knows better. */
@@ -192,8 +195,8 @@ FWPROF_INLINE bool is_late(struct fwprof_sampler_state *sampler, uint32_t elapse
  * asked for, and gives the ticks to the one after them. Without this, long masked stretches would
  * be undercounted.
  */
-FWPROF_STEP uint32_t catch_up(struct fwprof_sampler_state *sampler, struct slow_sample *sample,
-                              uint32_t period)
+FWPROF_INLINE uint32_t catch_up(struct fwprof_sampler_state *sampler,
+                                struct fwprof_slow_sample *sample, uint32_t period)
 {
     struct fwprof_event *event = &sample->event;
     uint32_t elapsed = sample->elapsed;
@@ -217,10 +220,16 @@ FWPROF_STEP uint32_t read_timer(const struct fwprof_timer *timer)
     return timer->elapsed ? timer->elapsed() : 0;
 }
 
-FWPROF_STEP void take_sample(struct fwprof_sampler_state *sampler, struct slow_sample *sample)
+FWPROF_INLINE void take_sample(struct fwprof_sampler_state *sampler,
+                               struct fwprof_slow_sample *sample)
 {
     const struct fwprof_timer *timer = sampler->timer;
-    if (!timer || (sample->elapsed != FWPROF_REARMED && fwprof_timer_is_lost()))
+    if (!timer)
+        return;
+    /* The period that a fast path drew is drawn again, so that the host can follow the dither. */
+    if (sample->elapsed == FWPROF_REARMED)
+        sampler->seed *= DITHER_INVERSE;
+    else if (fwprof_timer_is_lost())
         return;
     if (sampler->state != FWPROF_RUNNING) {
         /* Unprivileged code has asked for this, and could not do it. */
@@ -232,9 +241,6 @@ FWPROF_STEP void take_sample(struct fwprof_sampler_state *sampler, struct slow_s
     if (!sample->rtos)
         sample->rtos = sampler->scheduler;
 
-    /* The period that a fast path drew is drawn again, so that the host can follow the dither. */
-    if (sample->elapsed == FWPROF_REARMED)
-        sampler->seed *= DITHER_INVERSE;
     /* A fast path has no time to measure itself, so the same work is timed here. */
     uint32_t began = read_timer(timer);
     uint32_t wait = fwprof_next_period();
@@ -246,12 +252,10 @@ FWPROF_STEP void take_sample(struct fwprof_sampler_state *sampler, struct slow_s
     /* Now and then the latency is measured again, in case it has only been seen at its worst. */
     if ((sampler->seed >> 24) * sampler->batch < RELEARNING_WORDS << 8)
         sampler->on_time = 0;
-    const struct fwprof_events *events = sampler->events;
-    if (events)
-        events->begin_sample();
-    record(sampler, sample);
-    if (events)
-        events->end_sample();
+    if (sampler->events)
+        sampler->events->take_sample(sample, record);
+    else
+        record(sample);
 
     /* This took long, and longer for some code than for other, so the period begins only now. */
     uint32_t taken = read_timer(timer) - began;
@@ -267,7 +271,7 @@ FWPROF_STEP void take_sample(struct fwprof_sampler_state *sampler, struct slow_s
 FWPROF_SMALL void fwprof_sample_slowly(uintptr_t pc, unsigned interrupt, const void *frame,
                                        uint32_t elapsed)
 {
-    struct slow_sample sample;
+    struct fwprof_slow_sample sample;
     sample.event.pc = pc;
     sample.event.context = (interrupt & FWPROF_CONTEXT_INTERRUPT_MASK)
                                << FWPROF_CONTEXT_INTERRUPT_SHIFT |

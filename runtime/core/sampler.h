@@ -57,7 +57,6 @@ struct fwprof_sampler_state {
     uint32_t *counted;
     uint32_t reserve; /* The most words that one sample can need. */
     uint32_t mark;    /* With so many words in use, the transport must have its say. */
-    uint32_t skipped;
     uint32_t overflowed;
     uint32_t paused; /* Ticks for which the timer has stood, since the host was last told. */
 
@@ -71,14 +70,19 @@ struct fwprof_sampler_state {
     uint32_t sequence;
     uint32_t sent;      /* Samples begun, less `record_left`. */
     uintptr_t boundary; /* In the frame, just past the last record of more than a word. */
-    /* With tables: the next payload of their snapshot, or 0 at its end. */
-    size_t (*encode_tables)(uint32_t *payload, size_t room);
 
     const struct fwprof_transport *transport;
     const struct fwprof_events *events;
-    void (*volatile task_switched)(struct fwprof_task *task); /* For the tables, or for events. */
-    uint32_t until_whole; /* Stacks, before one that depends on no earlier one. */
     uint32_t time_base; /* For the header: the events' ticks in a second, or else the first seed. */
+    /* For a transport: fwprof_encode, or the same with the frames of events. */
+    size_t (*encode)(uint32_t *frame, size_t room, size_t record_room, uint32_t least);
+    /* With tables: the next payload of their snapshot, or 0 at its end. */
+    size_t (*encode_tables)(uint32_t *payload, size_t room);
+    void (*volatile task_switched)(struct fwprof_task *task); /* For the tables, or for events. */
+    uint32_t header_flags; /* Those of the stacks and the events. */
+    uint32_t until_whole;  /* Stacks, before one that depends on no earlier one. */
+    uint32_t skipped;
+    uint32_t worthwhile; /* With downsampling: an eighth of a second's words, or half of `mark`. */
 
     /* A new run clears all the above but the seed, and none of these. */
     uint32_t runs;

@@ -64,6 +64,7 @@ FWPROF_SMALL static size_t open_stacks(uint32_t *memory, size_t words)
     size_t bytes = config->stack_bytes ? config->stack_bytes : DEFAULT_STACK_BYTES;
     packer.most_words = (uint32_t)(bytes < INT32_MAX ? bytes : INT32_MAX) / WORD_BYTES;
     uint32_t spare = words / 16 < MOST_SPARE_WORDS ? (uint32_t)words / 16 : MOST_SPARE_WORDS;
+    fwprof_sampler.header_flags = FWPROF_HEADER_HAS_STACKS;
     fwprof_sampler.reserve =
         MARGIN_BYTES / 4 + FIELD_WORDS + (size < SMALL_BLOCK_BYTES ? 0 : spare);
     ptrdiff_t left = (uint32_t *)packer.slots - memory - (ptrdiff_t)MARGIN_BYTES / 4;

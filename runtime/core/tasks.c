@@ -134,24 +134,21 @@ FWPROF_SMALL void fwprof_tasks_adopt(struct fwprof_task *task)
         fwprof_sampler.events->forget(task);
 }
 
-FWPROF_INLINE void switch_to(struct fwprof_task *task)
-{
-    fwprof_current_task = task;
-    void (*task_switched)(struct fwprof_task *) = fwprof_sampler.task_switched;
-    if (task_switched)
-        task_switched(task);
-}
-
 FWPROF_SMALL static void switch_to_new(struct fwprof_task *task)
 {
     fwprof_tasks_adopt(task);
-    switch_to(task);
+    fwprof_task_switch(task);
 }
 
+/* With one call for both ways, GCC leaves the task in its register. */
 FWPROF_NO_HOOKS void fwprof_task_switch(struct fwprof_task *task)
 {
-    if (task && IS_NEW_HERE(task))
-        switch_to_new(task);
-    else
-        switch_to(task);
+    void (*next)(struct fwprof_task *) = switch_to_new;
+    if (!task || !IS_NEW_HERE(task)) {
+        fwprof_current_task = task;
+        next = fwprof_sampler.task_switched;
+        if (!next)
+            return;
+    }
+    next(task);
 }

@@ -5,10 +5,11 @@
  */
 #include "../core/encoder.h"
 
-static uint32_t *FWPROF_EACH(buffer);
-#define buffer FWPROF_OWN(buffer)
-static void (*FWPROF_EACH(write_bytes))(const void *data, size_t size);
-#define write_bytes FWPROF_OWN(write_bytes)
+static struct {
+    uint32_t *buffer;
+    void (*write)(const void *data, size_t size);
+} FWPROF_EACH(wire);
+#define wire FWPROF_OWN(wire)
 
 FWPROF_SMALL enum fwprof_status fwprof_blocking_open(uint32_t *memory, size_t words,
                                                      void (*write)(const void *, size_t))
@@ -18,8 +19,8 @@ FWPROF_SMALL enum fwprof_status fwprof_blocking_open(uint32_t *memory, size_t wo
     /* Frames of events are built in the slack alone. */
     size_t slack =
         FWPROF_LEAST_ROOM + FWPROF_FRAME_OVERHEAD_WORDS + (words >> (sampler->events ? 2 : 5));
-    buffer = memory;
-    write_bytes = write;
+    wire.buffer = memory;
+    wire.write = write;
     enum fwprof_status status = fwprof_ring_open(memory + slack, words - slack);
     /* Leave room for the samples that come during a flush; and write four times a second. */
     sampler->mark -= sampler->mark >> 4;
@@ -31,20 +32,21 @@ FWPROF_SMALL enum fwprof_status fwprof_blocking_open(uint32_t *memory, size_t wo
 FWPROF_SMALL void fwprof_blocking_flush(void)
 {
     struct fwprof_sampler_state *sampler = &fwprof_sampler;
-    uint32_t *out = buffer;
+    uint32_t *out = wire.buffer;
     size_t words;
     do {
         uint32_t *next = sampler->next;
         bool vacant =
             next == sampler->head && (sampler->state != FWPROF_RUNNING || !sampler->timer);
         ptrdiff_t room = (vacant ? sampler->end : next) - out;
-        words =
-            room < (ptrdiff_t)FWPROF_LEAST_ROOM ? 0 : fwprof_encode(out, (size_t)room, SIZE_MAX, 1);
+        words = room < (ptrdiff_t)FWPROF_LEAST_ROOM
+                    ? 0
+                    : sampler->encode(out, (size_t)room, SIZE_MAX, 1);
         out += words;
-        if (!words && out != buffer) {
-            write_bytes(buffer, (size_t)(out - buffer) * sizeof *out);
+        if (!words && out != wire.buffer) {
+            wire.write(wire.buffer, (size_t)(out - wire.buffer) * sizeof *out);
             words = room < (ptrdiff_t)FWPROF_LEAST_ROOM;
-            out = buffer;
+            out = wire.buffer;
         }
     } while (words);
 }

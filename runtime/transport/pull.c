@@ -32,7 +32,7 @@ const struct fwprof_transport fwprof_pull = {open_pull, fwprof_downsampling_admi
 FWPROF_NO_HOOKS static size_t fwprof_pull_frame(uint32_t *frame, size_t room)
 {
     struct fwprof_sampler_state *sampler = &fwprof_sampler;
-    size_t words = fwprof_encode(frame, room, room, fwprof_worthwhile_words(room));
+    size_t words = sampler->encode(frame, room, room, fwprof_worthwhile_words(room));
     sampler->tail = sampler->next;
     if (words == 0 && ++stage.idle_reads % IDLE_READS == 0) {
         /* Said at once, and again whenever the count wraps, for a host that joins later. */

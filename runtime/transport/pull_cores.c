@@ -58,7 +58,7 @@ FWPROF_NO_HOOKS __attribute__((noinline)) static bool fwprof_queue_frames(void)
     uint32_t before = queue->written;
     while (queue->written - queue->taken < queue->places) {
         FWPROF_CORES_FENCE();
-        size_t words = fwprof_encode(queue->to, size, size, fwprof_worthwhile_words(size));
+        size_t words = fwprof_sampler.encode(queue->to, size, size, fwprof_worthwhile_words(size));
         fwprof_sampler.tail = fwprof_sampler.next;
         if (words == 0)
             break;

@@ -104,11 +104,11 @@ FWPROF_INLINE bool send_frame(volatile struct rtt_channel *up)
         room = size - write;
     size_t words;
     if (room >= FWPROF_LEAST_ROOM) {
-        words = fwprof_encode(buffer + write, room, room, least);
+        words = fwprof_sampler.encode(buffer + write, room, room, least);
         write += (uint32_t)words;
     } else {
         uint32_t frame[FWPROF_LEAST_ROOM];
-        words = fwprof_encode(frame, FWPROF_LEAST_ROOM, FWPROF_LEAST_ROOM, least);
+        words = fwprof_sampler.encode(frame, FWPROF_LEAST_ROOM, FWPROF_LEAST_ROOM, least);
         for (size_t i = 0; i < words; i++, write++) {
             if (write == size)
                 write = 0;

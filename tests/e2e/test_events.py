@@ -84,8 +84,9 @@ def test_any_reader_and_no_timer_will_do(name, chunk):
     assert (report()["total"] > 0) == (name != "without_timer")
 
 
-def test_names_and_tasks_beyond_the_cache_and_a_control_block_that_is_used_again():
-    assert played("with_many_names").sequence() == [
+@pytest.mark.parametrize("flag", ["-munaligned-access", "-mno-unaligned-access"])
+def test_names_and_tasks_beyond_the_cache_and_a_control_block_that_is_used_again(flag):
+    assert played("with_many_names", flag).sequence() == [
         event for count in range(1000)
         for event in [("switch", f"{count // 10:02}"), ("value", f"{count * 7 % 100:02}", count)]]
 
@@ -134,6 +135,13 @@ def test_time_stays_true_through_wraps_and_silences(name):
     if "no_timer" not in name:
         assert_samples_are_in_their_tasks(capture)
     assert "event-clock" not in warnings(report())
+
+
+def test_each_kind_of_event_captures_a_clock_that_needs_it():
+    assert played("by_a_captured_clock").sequence() == [
+        event for count in range(1000)
+        for event in [("value", "count", count), ("enter", 20 + count % 80),
+                      ("exit", 20 + count % 80)]]
 
 
 def test_a_clock_whose_rate_is_given_wrongly_is_found_out():

@@ -105,7 +105,7 @@ int main(void)
     fwprof_stop();
     for (uint32_t more; (more = serve_wire()) != 0; fwprof_flush())
         bytes += more;
-    if (fwprof_packets.lost)
+    if (fwprof_recorder.lost)
         return 2;
 #endif
     printf("%u bytes\n", (unsigned)bytes);

@@ -192,6 +192,28 @@ void by_systick_with_no_timer(void)
     keep_time();
 }
 
+/* An event that does not capture leaves the word at 0. */
+void by_a_captured_clock(void)
+{
+    static volatile uint32_t capture;
+    static struct fwprof_clock clock;
+    clock = board_event_clock;
+    clock.capture = &capture;
+    config.clock = &clock;
+    config.timer = NULL;
+    start();
+    for (uint32_t count = 0; count < 1000; count++) {
+        capture = 0;
+        FWPROF_VALUE("count", count);
+        fwprof_event_interrupt_enter(capture ? 20 + count % 80 : 1);
+        capture = 0;
+        fwprof_event_interrupt_exit();
+        if (!capture)
+            board_exit(2);
+        serve_wire();
+    }
+}
+
 void by_a_clock_of_another_rate(void)
 {
     static struct fwprof_clock clock;
