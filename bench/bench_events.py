@@ -71,7 +71,7 @@ def print_target() -> None:
                                   for name, board in BOARDS.items() if board != m3]
     rows: list[list[object]] = [
         ["Cortex-M3", "RTT", *cost(m3, "-DRTT"), longest_masked(m3), "40; 4.0; 60"],
-        ["Cortex-M3", "pull", *cost(m3), "", ""],
+        ["Cortex-M3", "pull", *cost(m3), "", "40"],
         ["Cortex-M3, in portable C", "RTT", *cost(m3, "-DRTT", "-DFWPROF_PORTABLE"), "", ""],
         ["Cortex-M0", "RTT", *cost(m0, "-DRTT"), longest_masked(m0), "55"],
         *others,
