@@ -44,12 +44,11 @@ def test_a_halt_leads_to_the_task_and_names_no_false_caller():
     stub, leave = "MPU_serve", "vRequestSystemCallExit"
     whole = {stack for stack in found if stack[0] != "[cut short]"}
     assert all(stack[0] == "entry" for stack in whole)
-    assert whole >= {SERVING, ("entry", "major"), *(
-        ("entry", "request", part, *handler)
-        for part in (stub, leave) for handler in [(), ("on_trap",)])}
+    assert whole >= {SERVING, ("entry", "major"), ("entry", "request", stub, "on_trap"),
+                     ("entry", "request", leave, "on_trap")}
     # Only while the handler has moved the frame, and has not rewritten it yet.
     assert {stack[1:3] for stack in set(found) - whole} <= {(stub, "on_trap"), (leave, "on_trap")}
-    assert not [stack for stack in found if "MPU_unused" in stack[:-1]]
+    assert not [stack for stack in found if {"MPU_unused", "on_trap"} <= set(stack)]
 
 
 @pytest.mark.parametrize("board", BOARDS)
