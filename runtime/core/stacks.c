@@ -1,6 +1,7 @@
 /* Writes a sample's record: what has changed in the registers and the stack since the last. */
 #include "sampler.h"
 #include "stack_scan.h"
+#include "system_calls.h"
 
 #define WORD_BYTES ((uint32_t)sizeof(uintptr_t))
 /* The most that is written between two looks at the limit, with the end of a record. */
@@ -334,6 +335,39 @@ FWPROF_INLINE bool put_with_frames(const struct stack *stack, uint32_t most_word
            put_blocks(stack);
 }
 
+/* The margin has room for this, so a lack of room is told of the stack that it hits. */
+FWPROF_INLINE void begin_next_stack(const struct stack *stack)
+{
+    struct fwprof_scan *scan = &packer.scan;
+    *scan->out = FWPROF_ITEM_TASK_STACK;
+    scan->out = put_number(put_top(scan->out + 1, stack->top, stack->base), stack->words);
+}
+
+/* The call's stack holds the caller's SP, and may hold its frame pointer, as a register may. */
+FWPROF_NO_HOOKS void fwprof_stacks_put_call(const struct stack *stack,
+                                            const struct fwprof_registers *registers,
+                                            uintptr_t caller_sp)
+{
+    struct stack caller;
+    find_task_stack(&caller, caller_sp, packer.context);
+    if (!put_exception_words(FWPROF_ITEM_REGISTER, registers->general, FWPROF_STACK_REGISTERS,
+                             &caller) ||
+        !put_with_frames(stack, stack->words, &caller) || !caller.top)
+        return;
+    packer.scan.skipped = 0;
+    begin_next_stack(&caller);
+    put_blocks(&caller);
+    packer.scan.top = stack->top;
+}
+
+#pragma weak fwprof_put_system_call
+
+FWPROF_INLINE bool put_system_call(const struct stack *stack,
+                                   const struct fwprof_registers *registers)
+{
+    return fwprof_put_system_call && fwprof_put_system_call(stack, registers);
+}
+
 /* A handler's stack, and that of the task which it interrupted. */
 FWPROF_NO_HOOKS __attribute__((noinline)) static void
 put_handler(const struct stack *stack, const struct fwprof_registers *registers)
@@ -353,10 +387,9 @@ put_handler(const struct stack *stack, const struct fwprof_registers *registers)
             put_item(FWPROF_ITEM_SWITCHING);
         return;
     }
-    /* The margin has room for this, so a lack of room is told of the stack that it hits. */
-    *scan->out = FWPROF_ITEM_TASK_STACK;
-    scan->out = put_number(put_top(scan->out + 1, task.top, task.base), task.words);
-    put_with_frames(&task, FWPROF_PORT_EXCEPTION_WORDS, &task);
+    begin_next_stack(&task);
+    if (!put_system_call(&task, registers))
+        put_with_frames(&task, FWPROF_PORT_EXCEPTION_WORDS, &task);
     scan->top = stack->top;
 }
 
@@ -429,7 +462,7 @@ FWPROF_NO_HOOKS static void record_stack(const struct fwprof_event *event)
 #ifdef FWPROF_PORT_EXCEPTION_WORDS
         if (in_handler)
             put_handler(&stack, &registers);
-        else
+        else if (!put_system_call(&stack, &registers))
             put_blocks(&stack);
 #else
         (void)in_handler;

@@ -5,6 +5,7 @@
  * file is empty in a project that has no such header. Its second half serves the hooks of
  * fwprof_freertos.h.
  */
+#include "../core/system_calls.h"
 #include "../core/tasks.h"
 
 #if __has_include("FreeRTOS.h")
@@ -125,6 +126,19 @@ FWPROF_INLINE void follow_system_call(const StaticTask_t *block, const void *fra
         fwprof_kernel_task.stack = call;
         fwprof_kernel_task.stack_size = sizeof *call;
     }
+}
+
+FWPROF_NO_HOOKS bool fwprof_put_system_call(const struct stack *stack,
+                                            const struct fwprof_registers *registers)
+{
+    const StaticTask_t *block = CURRENT_BLOCK;
+    if (!block || fwprof_current_task != &fwprof_kernel_task ||
+        fwprof_kernel_task.stack != &block->MPU_SETTINGS.xSystemCallStackInfo)
+        return false;
+    describe(block);
+    fwprof_stacks_put_call(stack, registers,
+                           (uintptr_t)block->MPU_SETTINGS.xSystemCallStackInfo.pulTaskStack);
+    return true;
 }
 #endif
 

@@ -51,10 +51,14 @@ def test_a_halt_leads_to_the_task_and_names_no_false_caller():
     assert not [stack for stack in found if {"MPU_unused", "on_trap"} <= set(stack)]
 
 
-@pytest.mark.parametrize("board", BOARDS)
-def test_a_sample_of_the_runtime_leads_to_the_calls_caller(board):
-    run(firmware(board, "-DSTACK_BYTES=512"), board=board)
-    served = {stack: count for stack, count in stacks("profile.fwprof").items()
-              if stack[-1] == "minor" and "main" not in stack}
-    assert {stack[-3:] for stack in served} == {SERVING[1:]}
-    assert sum(served.values()) > 0.2 * report()["total"]
+@pytest.mark.parametrize("board, level", zip(BOARDS, ["-O2", "-O0"]))
+def test_a_sample_of_the_runtime_leads_to_the_task(board, level):
+    run(firmware(board, "-DSTACK_BYTES=512", level), board=board)
+    found = stacks("profile.fwprof")
+    total = sum(found.values())
+    assert {stack for stack in found if stack[-1] == "minor" and "main" not in stack} == {SERVING}
+    assert found[SERVING] > 0.2 * total
+    assert found["entry", "request", "MPU_serve", "on_trap"]
+    # A handler may change stacks, and at -O0 hide the caller's frame pointer.
+    handlers = {"on_trap", "SVC_Handler", "SysTick_Handler", "PendSV_Handler"}
+    assert all(handlers & set(stack) for stack in found if stack[0] == "[cut short]")

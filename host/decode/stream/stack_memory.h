@@ -6,7 +6,7 @@
 #include "image/image.h"
 
 enum {
-    STACK_MAX_PIECES = 2
+    STACK_MAX_PIECES = 3
 };
 
 struct stack_word {
@@ -35,7 +35,7 @@ struct stack_memory {
     const struct image_info *info;
     struct registers registers; /* Only the general ones. */
     unsigned count;             /* 0 where the top of the stack is not known. */
-    /* The stack that is in use; then, under a handler, that of the task. */
+    /* The stack that is in use; under a handler, the task's; in a system call, its caller's. */
     struct stack_piece pieces[STACK_MAX_PIECES];
     bool switching; /* There is no second piece, because the handler is between two tasks. */
 };

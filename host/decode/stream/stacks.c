@@ -100,8 +100,10 @@ static bool lacks_task_stack(const struct stream_stacks *stacks)
 /* Zephyr's main thread is entered by a call, from a frame that was on another stack. */
 static bool ends_at_task_top(const struct stream_stacks *stacks)
 {
-    return stacks->result.end == UNWIND_NO_MEMORY && stacks->memory.count > 1 &&
-           stacks->result.missing_address - stacks->memory.pieces[1].top < UNWIND_TOP_SLACK;
+    const struct stack_memory *memory = &stacks->memory;
+    return stacks->result.end == UNWIND_NO_MEMORY && memory->count > 1 &&
+           stacks->result.missing_address - memory->pieces[memory->count - 1].top <
+               UNWIND_TOP_SLACK;
 }
 
 static enum cut_cause cause_of_missing_word(const struct stream_stacks *stacks, bool in_task,

@@ -147,7 +147,7 @@ FWPROF_NO_HOOKS uintptr_t fwprof_port_lowest_return_address(void)
 
 FWPROF_INLINE bool is_pc_and_status(const uintptr_t *pair)
 {
-    return (pair[1] & (STATUS_THUMB | STATUS_RESERVED)) == STATUS_THUMB && pair[0] % 2 == 0;
+    return (pair[1] & (STATUS_THUMB | STATUS_RESERVED)) == STATUS_THUMB;
 }
 
 FWPROF_NO_HOOKS const uintptr_t *fwprof_port_exception_word(const uintptr_t *sp,
