@@ -61,6 +61,11 @@ def test_any_number_of_tasks_have_a_row_each(settings):
     assert_true_shares(settings["TASKS"], settings.get("GENERATIONS", 1))
 
 
+def test_the_idle_task_counts_as_idle():
+    profile(LAST_IS_IDLE=1)
+    assert report()["idle"] == pytest.approx(shares(report("--by", "task"))["IDLE"])
+
+
 def test_samples_with_no_frame_know_their_task():
     profile(DISPATCHER=1, TICKS=1000)
     assert_true_shares(4)

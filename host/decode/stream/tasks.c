@@ -1,6 +1,7 @@
 #include "decode/stream/tasks.h"
 
 #include "decode/stream/frames/framing.h"
+#include "image/image.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -106,6 +107,19 @@ enum status stream_tasks_identify(struct stream_tasks *tasks, struct sink *sink,
     return STATUS_OK;
 }
 
+/* Only events say which task is idle. With several cores, a number follows FreeRTOS's name. */
+static bool note_idle(struct sink *sink, uint32_t task, const char *name)
+{
+    struct image_symbol adapter;
+    bool is_idle = strncmp(name, "IDLE", 4) == 0 && !name[4 + strspn(name + 4, "0123456789")]
+                       ? image_find_symbol(sink->image, "fwprof_freertos", &adapter)
+                       : strcmp(name, "idle") == 0 &&
+                             image_find_symbol(sink->image, "fwprof_zephyr_threads", &adapter);
+    struct task_details details = task_details_of(sink->task_details, task);
+    details.is_idle = true;
+    return !is_idle || task_details_set(sink->task_details, task, details);
+}
+
 enum status stream_tasks_read(struct stream_tasks *tasks, struct sink *sink, unsigned version,
                               const uint32_t *record, struct error *err)
 {
@@ -137,7 +151,9 @@ enum status stream_tasks_read(struct stream_tasks *tasks, struct sink *sink, uns
     }
     if (name_slot(tasks, sink, record[2], name.text, slot, err) != STATUS_OK)
         return STATUS_FAILED;
-    if (slot->task != tasks->last_task && !map_put(&tasks->by_identity, record[2], 0, slot->task))
+    if (slot->task != tasks->last_task &&
+        (!map_put(&tasks->by_identity, record[2], 0, slot->task) ||
+         !note_idle(sink, slot->task, name.text)))
         return error_no_memory(err);
     return STATUS_OK;
 }

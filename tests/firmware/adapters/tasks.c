@@ -165,6 +165,9 @@ int main(void)
         file = open("fwprof.stream", O_WRONLY | O_CREAT | O_TRUNC);
     for (unsigned i = 0; i < GENERATIONS * TASKS; i++)
         siprintf(names[i / TASKS][i % TASKS], "worker %u", i);
+#ifdef LAST_IS_IDLE
+    strcpy(names[0][TASKS - 1], "IDLE");
+#endif
     board_yield_to_profiler();
     if (fwprof_start(&config) != FWPROF_OK)
         return 1;
