@@ -202,20 +202,26 @@ def sections_of(source):
     return re.findall(r"\.text\.\S+", output_of("objdump", "-hw", "own.o"))
 
 
-def test_zephyr_gets_a_filter_for_each_source_file():
-    exact(build_firmware(*SLIPS), "--flat")
-    result = place("exact.fwprof", "--size", "8K", "-o", "fast.cmake")
-    assert "no library of the toolchain" in warnings(result)["unplaceable"]
+def zephyr_calls(**settings):
+    """The location, the file and the filter of each call that fast.cmake makes."""
+    Path("calls.txt").write_text("")
     Path("script.cmake").write_text("""
         function(zephyr_code_relocate)
             cmake_parse_arguments(IT "" "LOCATION;FILTER" "FILES" ${ARGN})
             file(APPEND calls.txt "${IT_LOCATION}\\t${IT_FILES}\\t${IT_FILTER}\\n")
         endfunction()
         set(KERNEL_VERSION_STRING 4.1.0-rc1)
-        set(FWPROF_LOCATION ITCM_TEXT)
         include(fast.cmake)""")
-    output_of("cmake", "-P", "script.cmake", quiet=True)
-    calls = [line.split("\t") for line in Path("calls.txt").read_text().splitlines()]
+    output_of("cmake", *(f"-D{name}={value}" for name, value in settings.items()), "-P",
+              "script.cmake", quiet=True)
+    return [line.split("\t") for line in Path("calls.txt").read_text().splitlines()]
+
+
+def test_zephyr_gets_a_filter_for_each_source_file():
+    exact(build_firmware(*SLIPS), "--flat")
+    result = place("exact.fwprof", "--size", "8K", "-o", "fast.cmake")
+    assert "no library of the toolchain" in warnings(result)["unplaceable"]
+    calls = zephyr_calls(FWPROF_LOCATION="ITCM_TEXT")
     assert {location for location, _, _ in calls} == {"ITCM_TEXT"}
     filters = {Path(path): pattern for _, path, pattern in calls}
     chosen = {function["symbol"] for function in result["functions"]}
@@ -223,6 +229,22 @@ def test_zephyr_gets_a_filter_for_each_source_file():
         sections = sections_of(FIRMWARE / source)
         assert {name for name in sections if re.search(filters[FIRMWARE / source], name)} == {
             name for name in sections if name.rpartition(".")[2] in chosen} != set()
+
+
+def test_zephyr_finds_the_application_s_own_objects_and_may_run_them():
+    exact(build_firmware(*SLIPS), "--flat")
+    place("exact.fwprof", "--size", "8K", "-o", "fast.cmake")
+    source = FIRMWARE / SLIPS[0]
+    # Zephyr 4.3 takes an object only if the name of its folder holds that of the source's.
+    [path] = [path for _, path, _ in zephyr_calls(APPLICATION_SOURCE_DIR=source.parent)
+              if Path(path) == source]
+    assert path.split("/")[-2] in "app.dir"
+
+    with_mpu = dict.fromkeys(["CONFIG_CPU_CORTEX_M", "CONFIG_ARM_MPU", "CONFIG_XIP"], "y")
+    with pytest.raises(AssertionError, match="needs CONFIG_CODE_DATA_RELOCATION_SRAM=y"):
+        zephyr_calls(**with_mpu)
+    assert zephyr_calls(**with_mpu, CONFIG_CODE_DATA_RELOCATION_SRAM="y")
+    assert zephyr_calls(**with_mpu, FWPROF_LOCATION="ITCM_TEXT")
 
 
 def test_esp_idf_gets_a_scheme_of_its_own():

@@ -10,6 +10,28 @@
 
 #include <string.h>
 
+static const char preamble[] =
+    "# include() this in CMakeLists.txt, and set CONFIG_CODE_DATA_RELOCATION=y.\n"
+    "if(KERNEL_VERSION_STRING VERSION_LESS 4.1)\n"
+    "    message(FATAL_ERROR \"Relocating single functions needs Zephyr 4.1\")\n"
+    "endif()\n"
+    "if(NOT FWPROF_LOCATION)\n"
+    "    set(FWPROF_LOCATION RAM_TEXT) # Or ITCM_TEXT, or another region's.\n"
+    "endif()\n"
+    "if(FWPROF_LOCATION MATCHES \"^S?RAM(_TEXT)?$\" AND CONFIG_CPU_CORTEX_M AND CONFIG_ARM_MPU\n"
+    "        AND CONFIG_XIP AND NOT CONFIG_CODE_DATA_RELOCATION_SRAM)\n"
+    "    message(FATAL_ERROR \"Code in RAM needs CONFIG_CODE_DATA_RELOCATION_SRAM=y\")\n"
+    "endif()\n"
+    "function(fwprof_relocate file filter)\n"
+    "    # Zephyr wants the source's folder in the name of the object's, here app.dir.\n"
+    "    get_filename_component(folder \"${file}\" DIRECTORY)\n"
+    "    get_filename_component(name \"${file}\" NAME)\n"
+    "    if(folder STREQUAL APPLICATION_SOURCE_DIR)\n"
+    "        set(file \"${folder}/./${name}\")\n"
+    "    endif()\n"
+    "    zephyr_code_relocate(FILES \"${file}\" FILTER \"${filter}\" LOCATION ${FWPROF_LOCATION})\n"
+    "endfunction()\n";
+
 /* Zephyr splits its list of files at these, and globs each. */
 static bool is_usable_path(const char *path)
 {
@@ -44,13 +66,13 @@ static void append_unit(struct buffer *out, const struct fragment *fragment, siz
 {
     const struct input_sections *sections = fragment->sections;
     const struct unit *unit = sections->items[first].unit;
-    buffer_string(out, "zephyr_code_relocate(FILES \"");
+    buffer_string(out, "fwprof_relocate(\"");
     if (!names_path_is_absolute(unit->name)) {
         append_path(out, unit->folder);
         buffer_u8(out, '/');
     }
     append_path(out, unit->name);
-    buffer_string(out, "\"\n    FILTER \"^[.](text|literal)([.][a-z]+)?[.](");
+    buffer_string(out, "\"\n    \"^[.](text|literal)([.][a-z]+)?[.](");
     const char *separator = "";
     for (size_t i = first; i < sections->count; i++) {
         size_t position = 0;
@@ -62,21 +84,12 @@ static void append_unit(struct buffer *out, const struct fragment *fragment, siz
             append_name(out, name);
         }
     }
-    buffer_string(out, ")$\"\n    LOCATION ${FWPROF_LOCATION})\n");
+    buffer_string(out, ")$\")\n");
 }
 
 static void write_zephyr(struct buffer *out, const struct fragment *fragment)
 {
-    buffer_printf(out,
-                  "# %s\n"
-                  "# include() this in CMakeLists.txt, and set CONFIG_CODE_DATA_RELOCATION=y.\n"
-                  "if(KERNEL_VERSION_STRING VERSION_LESS 4.1)\n"
-                  "    message(FATAL_ERROR \"Relocating single functions needs Zephyr 4.1\")\n"
-                  "endif()\n"
-                  "if(NOT FWPROF_LOCATION)\n"
-                  "    set(FWPROF_LOCATION RAM_TEXT) # Or ITCM_TEXT, or another region's.\n"
-                  "endif()\n",
-                  fragment->summary);
+    buffer_printf(out, "# %s\n%s", fragment->summary, preamble);
     struct map written = {0};
     for (size_t i = 0; i < fragment->sections->count; i++) {
         uintptr_t unit = (uintptr_t)fragment->sections->items[i].unit;
