@@ -14,6 +14,9 @@ def assert_package_is_whole(folder):
         assert missing == []
     assert (docs / "copyright").read_text() == (ROOT / "LICENSE").read_text()
 
+    # No source of a library is named by its path on the builder's machine.
+    assert not re.search(rb"/libraries/\w+/work/", next(folder.glob("bin/fwprof*")).read_bytes())
+
     rows = re.findall(r"^\|.*`(.+)\.txt` \| (.*) \|$", (docs / "third-party.md").read_text(), re.M)
     assert {name for name, _ in rows} == {path.stem for path in docs.glob("licences/*.txt")}
     for name, terms in rows:
