@@ -239,6 +239,7 @@ def test_top_draws_takes_keys_and_ends_on_ctrl_c():
         tmux.wait_for("status 0")
         assert not chip.stats()["halted"]
     assert_workload_shares(report())
+    assert report("--to", 1000)["total"] == report()["total"]
 
 
 def test_the_zip_runs_where_it_is_unpacked():
