@@ -89,8 +89,9 @@ def test_in_top():
     name = "\x1b]2;taken\x07\x1b[2J<b>%s%n'größe"
     subprocess.run(["arm-none-eabi-objcopy", "--strip-debug", f"--redefine-sym=sixty={name}",
                     workload(), "renamed.elf"], check=True)
-    with Chip(workload()) as chip, Tmux([FWPROF, "top", "renamed.elf", "--dap", chip.dap_address],
-                                        columns=120) as tmux:
+    # The signals of a closing terminal can hang LeakSanitizer's check at exit.
+    top = ["LSAN_OPTIONS=detect_leaks=0", FWPROF, "top", "renamed.elf"]
+    with Chip(workload()) as chip, Tmux([*top, "--dap", chip.dap_address], columns=120) as tmux:
         tmux.wait_for(r"\x1b]2;taken\x07\x1b[2J<b>%s%n'größe")
         assert "taken" not in tmux.run("display", "-p", "#{pane_title}")
 

@@ -32,6 +32,11 @@ def top(chip, *options, before=""):
         yield tmux
 
 
+def quit_top(tmux):
+    tmux.keys("q")
+    return assert_restored(tmux, 0)
+
+
 def assert_restored(tmux, status):
     screen = tmux.wait_for(f"restored, status {status}")
     assert "marker2" in screen and "q quit" not in screen
@@ -62,8 +67,7 @@ def test_it_pauses_resets_regroups_and_saves():
         tmux.run("resize-window", "-x", 60, "-y", 10)
         tmux.wait_for(lambda screen: "more row" in screen and "q quit" in screen.splitlines()[9])
         tmux.run("resize-window", "-x", 80, "-y", 24)
-        tmux.keys("q")
-        assert_restored(tmux, 0)
+        quit_top(tmux)
 
 
 def save_after(tmux, samples):
@@ -83,14 +87,14 @@ def test_what_it_saves_has_times_that_count_from_a_reset():
             assert report("--to", whole["seconds"] / 10)["total"] > 0
             tmux.keys("r")
             tmux.wait_for("Reset.")
+        quit_top(tmux)
 
 
 def test_it_saves_the_sums_where_it_has_no_room_for_times():
     with Chip(workload()) as chip, top(chip, before='trap "" XFSZ; ulimit -f 32; ') as tmux:
         assert save_after(tmux, 10000) == report()["total"]
         tmux.wait_for("Their times are lost")
-        tmux.keys("q")
-        assert "File too large" in assert_restored(tmux, 0).replace("\n", "")
+        assert "File too large" in quit_top(tmux).replace("\n", "")
     assert "has no times" in fwprof("timeline", status=1).stderr
 
 
@@ -98,6 +102,7 @@ def test_it_shows_the_idle_share():
     with Chip(workload("SLEEP")) as chip, top(chip) as tmux:
         screen = tmux.wait_for(lambda screen: samples_on(screen) > 3000)
         assert 75 < float(re.search(r"idle ([\d.]+)%", screen)[1]) < 85
+        quit_top(tmux)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -109,8 +114,10 @@ def test_a_signal_restores_the_terminal_and_the_target(number):
 
 
 def test_a_closed_terminal_leaves_the_target_running():
+    # The signals of a closing terminal can hang LeakSanitizer's check at exit.
+    unchecked = "export LSAN_OPTIONS=detect_leaks=0; "
     with Chip(workload()) as chip:
-        with top(chip, "--method halt --max-stopped 100"):
+        with top(chip, "--method halt --max-stopped 100", before=unchecked):
             status = Path(f"/proc/{int(Path('pid').read_text())}/stat")
         wait_until(lambda: subprocess.run(["grep", "-qv", " Z ", status]).returncode, "top to end")
         assert not chip.stats()["halted"]
