@@ -2,7 +2,6 @@
 
 import contextlib
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy
@@ -47,9 +46,7 @@ def row(elf: Path, run: bytes, samples: int) -> list[str]:
 
 def main() -> None:
     elf = duktape(profile="sample")
-    # Elsewhere, since a child's peak memory counts that of its parent.
-    with ProcessPoolExecutor(1) as pool:
-        run = pool.submit(one_run, elf).result()
+    run = one_run(elf)
     print_section(
         "Long streams", f"""CPU time to import a binary stream of {DISTINCT:,} distinct addresses in
         Duktape, in 256-byte frames, and to report it.""",

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 import textwrap
 import time
 from collections.abc import Iterable, Sequence
@@ -19,16 +20,18 @@ def cost_of(command: Sequence[object], repeats: int = 3, input_path: str = os.de
     """The cheapest of several runs of a program, which must succeed. Its output is dropped."""
     costs = []
     for _ in range(repeats):
-        with open(input_path, "rb") as source:
+        with open(input_path, "rb") as source, tempfile.NamedTemporaryFile() as peak:
             start = time.monotonic()
-            process = subprocess.Popen([str(word) for word in command], stdin=source,
-                                       stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            # A child's peak memory counts that of its parent, so GNU time stands between.
+            process = subprocess.Popen(
+                ["time", "--format=%M", "--output", peak.name, *map(str, command)], stdin=source,
+                stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, process.args)
-        costs.append(Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start,
-                          usage.ru_maxrss / 1024))
+            process.returncode = os.waitstatus_to_exitcode(status)
+            if process.returncode:
+                raise subprocess.CalledProcessError(process.returncode, process.args)
+            costs.append(Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start,
+                              int(peak.read()) / 1024))
     return min(costs, key=lambda cost: cost.cpu_seconds)
 
 
