@@ -213,6 +213,16 @@ def test_what_waited_for_a_late_reader_is_left_out():
     assert "dropped-events" not in warnings(report())
 
 
+def test_a_task_s_latencies_cover_every_boot():
+    elf, data, _ = long_stream()
+    imported(elf, data)
+    once = {key: row["count"] for key, row in latencies().items()}
+    imported(elf, 3 * data)
+    assert "task" in {kind for kind, _ in once}
+    assert {key: row["count"] for key, row in latencies().items()} == {
+        key: 3 * count for key, count in once.items()}
+
+
 def test_after_a_reset_time_goes_on():
     elf, data, clean = long_stream()
     capture = imported(elf, stream.join(stream.parse(data)[:100]) + data)

@@ -145,6 +145,19 @@ def test_version_2_knows_a_task_by_its_identity():
     assert column(report("--by", "task"))["other"] == 8 and by_address() == {0x3FFFFE: 30}
 
 
+def test_tasks_keep_their_rows_when_the_target_starts_again():
+    def one_run(*tasks):
+        records = []
+        for number, (name, count) in enumerate(tasks, 1):
+            records += [stream.named_task(number, number, name),
+                        *[stream.packed(number, 0x3FFFFE)] * count]
+        return join(encode(records, RUNTIME, format=0x402))
+
+    imported(one_run(("net", 1), ("twin", 2), ("twin", 4))
+             + one_run(("twin", 64), ("late", 8), ("net", 16), ("twin", 32)))
+    assert column(report("--by", "task")) == {"net": 17, "twin": 66, "twin #2": 36, "late": 8}
+
+
 def test_version_2_weighs_by_step_and_lateness_and_counts_the_pauses():
     late, cost = long_record(5, [2500, 3]), long_record(6, [4000, 10 << 16 | 5])
     imported(join(encode([[BASE], long_record(1, [], argument=9), [BASE + 2], late, [BASE + 4],

@@ -15,12 +15,15 @@ void stream_tasks_free(struct stream_tasks *tasks)
 {
     vector_free(&tasks->by_number);
     map_free(&tasks->by_identity);
+    map_free(&tasks->by_name);
+    map_free(&tasks->namesakes);
 }
 
 void stream_tasks_restart(struct stream_tasks *tasks)
 {
     tasks->by_number.count = 0;
     map_free(&tasks->by_identity);
+    map_free(&tasks->namesakes);
 }
 
 static struct task_name name_of(uint32_t number, const uint32_t *words, size_t count)
@@ -33,14 +36,36 @@ static struct task_name name_of(uint32_t number, const uint32_t *words, size_t c
     return name;
 }
 
-/* `identity` is 0 where unknown. */
+/* Gives the task that an earlier run had in this one's place. Failing that, `*task` takes the
+ * place, or a new task if it is 0. */
+static enum status continue_task(struct stream_tasks *tasks, struct sink *sink, const char *name,
+                                 uint32_t *task, struct error *err)
+{
+    name = strings_keep(sink->strings, name);
+    uint32_t count = map_get(&tasks->namesakes, (uintptr_t)name, 0);
+    count = count == MAP_NONE ? 0 : count;
+    if (!name || !map_put(&tasks->namesakes, (uintptr_t)name, 0, count + 1))
+        return error_no_memory(err);
+    uint32_t earlier = map_get(&tasks->by_name, (uintptr_t)name, count);
+    if (earlier != MAP_NONE && sink->tasks->items[earlier] == name) {
+        *task = earlier;
+        return STATUS_OK;
+    }
+    if (!*task && sink_add_task(sink, name, task, err) != STATUS_OK)
+        return STATUS_FAILED;
+    return map_put(&tasks->by_name, (uintptr_t)name, count, *task) ? STATUS_OK
+                                                                   : error_no_memory(err);
+}
+
+/* `identity` is 0 where unknown. Several cores share their tasks by it, and so do their runs. */
 static enum status new_task(struct stream_tasks *tasks, struct sink *sink, uint32_t identity,
                             const char *name, struct stream_task *slot, struct error *err)
 {
     enum status status = STATUS_OK;
+    slot->task = 0;
     if (sink->tasks->count < STREAM_MAX_TASKS)
-        return identity ? cores_add_task(sink, identity, name, &slot->task, err)
-                        : sink_add_task(sink, name, &slot->task, err);
+        return identity && sink->whole ? cores_add_task(sink, identity, name, &slot->task, err)
+                                       : continue_task(tasks, sink, name, &slot->task, err);
     if (!tasks->last_task)
         status = sink_add_task(sink, "[later tasks]", &tasks->last_task, err);
     slot->task = tasks->last_task;
@@ -81,8 +106,10 @@ static enum status name_slot(struct stream_tasks *tasks, struct sink *sink, uint
     if (slot->task == tasks->last_task)
         return STATUS_OK;
     enum status status = sink_rename_task(sink, slot->task, name, err);
-    return status == STATUS_OK && identity ? cores_share_task(sink, identity, &slot->task, err)
-                                           : status;
+    if (status != STATUS_OK)
+        return status;
+    return identity && sink->whole ? cores_share_task(sink, identity, &slot->task, err)
+                                   : continue_task(tasks, sink, name, &slot->task, err);
 }
 
 static bool has_name(const struct stream_tasks *tasks, const struct sink *sink, uint32_t task,

@@ -20,11 +20,14 @@ struct stream_task {
 struct stream_tasks {
     VECTOR(struct stream_task) by_number;
     struct map by_identity;
+    /* The Nth task of a name is the same in every run. Names are the sink's own pointers. */
+    struct map by_name;   /* From a name and N. */
+    struct map namesakes; /* From a name, to how many have it in this run. */
     uint32_t last_task;
 };
 
 void stream_tasks_free(struct stream_tasks *tasks);
-/* The target has started anew, and its numbers and identities with it. */
+/* The target has started anew, and its numbers and identities with it. Tasks go on by name. */
 void stream_tasks_restart(struct stream_tasks *tasks);
 /* A task that is seen before its name, as after a late join, goes by its number until then. */
 enum status stream_tasks_find(struct stream_tasks *tasks, struct sink *sink, uint32_t number,
