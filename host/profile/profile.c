@@ -99,13 +99,6 @@ enum status profile_add_frame(struct profile *profile, uint32_t parent, uint64_t
 }
 
 /* Most stacks are seen in one context only, so a stack's first sample needs no hash look-up. */
-static inline uint32_t first_sample_if(const struct profile *profile, uint32_t stack, uint64_t key)
-{
-    uint32_t first = stack < profile->first_samples.count ? profile->first_samples.items[stack] : 0;
-    return first && context_key(profile->samples.items[first - 1].context) == key ? first - 1
-                                                                                  : MAP_NONE;
-}
-
 enum status profile_find_sample(struct profile *profile, uint32_t stack,
                                 struct sample_context context, uint32_t *index, struct error *err)
 {
@@ -114,8 +107,8 @@ enum status profile_find_sample(struct profile *profile, uint32_t stack,
         return error_no_memory(err);
     uint32_t *first = &profile->first_samples.items[stack];
     uint64_t key = context_key(context);
-    *index = first_sample_if(profile, stack, key);
-    if (*index == MAP_NONE && *first)
+    *index = *first - 1;
+    if (*first && context_key(profile->samples.items[*index].context) != key)
         *index = map_get(&profile->sample_index, stack, key);
     if (*index != MAP_NONE)
         return STATUS_OK;
@@ -144,10 +137,10 @@ static enum status add_weight(struct profile *profile, uint32_t index, uint64_t 
 enum status profile_add_sample(struct profile *profile, const struct sample *sample,
                                struct error *err)
 {
-    uint32_t index = first_sample_if(profile, sample->stack, context_key(sample->context));
-    if (index == MAP_NONE &&
-        profile_find_sample(profile, sample->stack, sample->context, &index, err) != STATUS_OK)
-        return STATUS_FAILED;
+    uint32_t index;
+    enum status status = profile_find_sample(profile, sample->stack, sample->context, &index, err);
+    if (status != STATUS_OK)
+        return status;
     if (sample->longest_delay > profile->samples.items[index].longest_delay)
         profile->samples.items[index].longest_delay = sample->longest_delay;
     return add_weight(profile, index, sample->weight, err);
