@@ -79,6 +79,20 @@ static inline unsigned count_slots(uint64_t slots)
     return count;
 }
 
+/* The slots that it may change. */
+static inline uint64_t instruction_writes(const struct instruction *instruction)
+{
+    return instruction->loads | instruction->clobbers | instruction->points_there |
+           (instruction->adds ? slot_bit(instruction->sum) : 0);
+}
+
+/* `guarded` counts the instructions that an earlier one, Thumb's IT, still makes conditional. */
+static inline void instruction_apply_guard(struct instruction *instruction, unsigned *guarded)
+{
+    instruction->conditional |= *guarded > 0;
+    *guarded = instruction->guards_next ? instruction->guards_next : *guarded - (*guarded > 0);
+}
+
 static inline void instruction_add(struct instruction *result, unsigned sum, int left,
                                    int64_t constant)
 {

@@ -102,8 +102,7 @@ void symbolic_execute(struct symbolic_state *state, const struct instruction *in
 
 void symbolic_skip(struct symbolic_state *state, const struct instruction *instruction)
 {
-    uint64_t written = instruction->loads | instruction->clobbers | instruction->points_there |
-                       (instruction->adds ? slot_bit(instruction->sum) : 0);
+    uint64_t written = instruction_writes(instruction);
     set_all(state, written & ~slot_bit(state->cpu->sp), unknown);
 }
 

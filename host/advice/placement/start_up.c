@@ -57,8 +57,7 @@ static uint64_t slots_at_data(const struct search *search, uint64_t before,
                               const struct instruction *instruction)
 {
     uint64_t sum = instruction->adds ? slot_bit(instruction->sum) : 0;
-    uint64_t after =
-        before & ~(sum | instruction->loads | instruction->clobbers | instruction->points_there);
+    uint64_t after = before & ~instruction_writes(instruction);
     if (instruction->flow == FLOW_CALL || instruction->flow == FLOW_CALL_REGISTER)
         return after & search->module->info.cpu->preserved;
     if (!sum || instruction->conditional || instruction->right != CPU_NONE)
@@ -131,16 +130,14 @@ static enum state visit(struct search *search, uint64_t address, unsigned depth)
             !module_decode(module, at, &instruction))
             continue;
         search->fits &= map_put(&search->visited, at, 0, 1);
-        instruction.conditional |= path.guarded > 0;
-        unsigned guarded =
-            instruction.guards_next ? instruction.guards_next : path.guarded - (path.guarded > 0);
+        instruction_apply_guard(&instruction, &path.guarded);
         uint64_t at_data = slots_at_data(search, path.at_data, &instruction);
         bool goes_on = step(search, function, &instruction, depth, &state);
         if (copies_data(search, path, &instruction))
             state = STARTS_PROGRAM;
         else if (goes_on)
             search->fits &=
-                vector_push(&paths, ((struct path){at + instruction.size, guarded, at_data}));
+                vector_push(&paths, ((struct path){at + instruction.size, path.guarded, at_data}));
         if (instruction.flow == FLOW_JUMP)
             search->fits &= vector_push(&paths, ((struct path){instruction.target, 0, at_data}));
     }

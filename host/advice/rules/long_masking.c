@@ -39,20 +39,17 @@ static bool only_unmasks(const struct function *function)
 /* Exact counts have no late samples, but the code shows where interrupts are masked. */
 static bool charge_counted(const struct evidence *evidence, uint32_t frame, struct charge *result)
 {
-    const struct evidence_function *holder =
-        &evidence
-             ->functions[evidence_outer_line(evidence, evidence->frames[frame].place)->function];
+    const struct source_line *outer = evidence_outer_line(evidence, evidence->frames[frame].place);
+    const struct evidence_function *holder = &evidence->functions[outer->function];
     /* What runs only once is most likely start-up code. */
     if (holder->sections < 2 || holder->masked / holder->sections < LONG_INSTRUCTIONS)
         return false;
     result->variant = COUNTED;
-    result->cause = *evidence_outer_line(evidence, evidence->frames[frame].place);
     struct line_walk walk = {frame};
     const struct source_line *line = evidence_next_line(evidence, &walk);
     while (line && evidence->functions[line->function].in_library)
         line = evidence_next_line(evidence, &walk);
-    if (line)
-        result->cause = *line;
+    result->cause = *(line ? line : outer);
     return true;
 }
 

@@ -29,8 +29,7 @@ bool cpu_masks_interrupts(const struct cpu *cpu, const struct instruction *instr
     if (instruction->size == 4)
         word = word << 16 | (uint32_t)bytes_load(code + 2, 2, big_endian);
     bool masks = masks_in_thumb(word, *nonzero);
-    uint64_t written = instruction->loads | instruction->clobbers | instruction->points_there |
-                       (instruction->adds ? slot_bit(instruction->sum) : 0);
+    uint64_t written = instruction_writes(instruction);
     if (instruction->flow != FLOW_NEXT || instruction->conditional)
         *nonzero = 0;
     else

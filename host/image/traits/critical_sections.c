@@ -52,8 +52,7 @@ static void read_nodes(struct finder *finder, const struct module_function *func
                                   : NULL;
         if (!code)
             instruction = (struct instruction){2, .flow = FLOW_UNKNOWN};
-        instruction.conditional |= guarded > 0;
-        guarded = instruction.guards_next ? instruction.guards_next : guarded - (guarded > 0);
+        instruction_apply_guard(&instruction, &guarded);
 
         enum flow flow = instruction.flow;
         bool calls = flow == FLOW_CALL || flow == FLOW_CALL_REGISTER;

@@ -28,13 +28,6 @@ bool step_touches_frame(const struct cpu *cpu, const struct step *step, uint64_t
     return from_frame && operation.kind != OPERATION_COMPUTE;
 }
 
-/* `guarded` counts the instructions that an earlier one, Thumb's IT, still makes conditional. */
-static void apply_guard(struct instruction *instruction, unsigned *guarded)
-{
-    instruction->conditional |= *guarded > 0;
-    *guarded = instruction->guards_next ? instruction->guards_next : *guarded - (*guarded > 0);
-}
-
 /* Null where there is no room, or the instruction is none that a polling loop would hold. */
 static const struct step *add_step(struct turn *turn, const struct module *module,
                                    uint64_t *address, bool in_callee)
@@ -45,7 +38,7 @@ static const struct step *add_step(struct turn *turn, const struct module *modul
         spans_find(&module->sleep_spans, *address) != MAP_NONE)
         return NULL;
     step->in_callee = in_callee;
-    apply_guard(&step->instruction, &turn->guarded);
+    instruction_apply_guard(&step->instruction, &turn->guarded);
     /* A conditional return restores registers only as it ends the turn. */
     if (step->instruction.conditional && step->instruction.flow == FLOW_JUMP_REGISTER)
         step->operation = (struct operation){OPERATION_COMPUTE};
@@ -75,7 +68,7 @@ bool module_returns_at_once(const struct module *module, uint64_t address)
     struct instruction next;
     unsigned guarded = 0;
     for (int i = 0; i < MAX_EPILOGUE_STEPS && module_decode(module, address, &next); i++) {
-        apply_guard(&next, &guarded);
+        instruction_apply_guard(&next, &guarded);
         if (next.flow != FLOW_NEXT && (next.conditional || next.flow != FLOW_JUMP))
             return next.flow == FLOW_JUMP_REGISTER && !next.conditional;
         address = next.flow == FLOW_JUMP ? next.target : address + next.size;
@@ -91,7 +84,7 @@ static bool only_leaves(const struct module *module, struct loop loop, uint64_t 
     for (uint64_t at = start; at < end; at += (uint64_t)last.size * (1 + last.delay_slot)) {
         if (!module_decode(module, at, &last) || last.flow == FLOW_UNKNOWN)
             return false;
-        apply_guard(&last, &guarded);
+        instruction_apply_guard(&last, &guarded);
         if (last.flow == FLOW_JUMP && (last.target < start || last.target >= end) &&
             last.target != loop.end && !module_returns_at_once(module, last.target))
             return false;
