@@ -30,6 +30,13 @@ def functions_in_ram(elf):
     return {name for address, name in symbols if int(address, 16) >= RAM}
 
 
+def other_warnings(result):
+    """The boards call memset right after the copy, which is warned of just when it is chosen."""
+    codes = list(warnings(result))
+    assert ("copy-order" in codes) == any(row["name"] == "memset" for row in result["functions"])
+    return [code for code in codes if code != "copy-order"]
+
+
 def check_relinked(build, size, board="mps2-an385", slack=0.03):
     """`build` takes more flags. What `place` said must be what the linker then does."""
     exact(build([f"-T{script_with('/dev/null', board)}"]), "--flat", board=board)
@@ -52,7 +59,7 @@ def test_the_fragment_moves_what_was_chosen_and_fits(board, linker, size):
     flags = with_lld() if linker == "lld" else []
     result = check_relinked(lambda more: build_firmware(*SLIPS, board=board, flags=flags + more),
                             size, board)
-    assert result["share"] > 0.25 and set(warnings(result)) <= {"copy-order"}
+    assert result["share"] > 0.25 and not other_warnings(result)
     assert [entry["size"] for entry in result["sizes"]] == [size * 2**i // 4 for i in range(5)]
     shares = [entry["share"] for entry in result["sizes"]]
     assert shares == sorted(shares) and shares[2] == result["share"]
@@ -73,6 +80,8 @@ def test_start_up_code_stays_however_hot_it_is():
     excluded = place(*arguments)
     assert "memset" not in {function["name"] for function in excluded["functions"]}
     assert not excluded["warnings"]
+    excluded = place("exact.fwprof", "--size", "64K", "--exclude", "checksum")
+    assert "checksum" not in {function["name"] for function in excluded["functions"]}
     assert "no such function" in fwprof("place", "exact.fwprof", "--size", 99, "--exclude", "nope",
                                         status=1).stderr
 
@@ -129,7 +138,7 @@ GCC = ["arm-none-eabi-gcc", "-mcpu=cortex-m3", "-g", "-ffunction-sections", "-fn
 def test_static_functions_of_one_name_move_together(compiler):
     result = check_relinked(twins(compiler), 400, slack=0.1)
     assert [function["name"] for function in result["functions"]].count("churn") == 2
-    assert set(warnings(result)) <= {"copy-order"}
+    assert not other_warnings(result)
 
 
 @pytest.mark.parametrize("compiler", [GCC, CLANG], ids=["gcc", "clang"])
@@ -171,7 +180,7 @@ def test_functions_in_a_section_of_their_author_s_are_not_promised():
     exact(build_firmware(Path("pair.c").resolve()), "--flat")
     result = place("exact.fwprof", "--size", "1024B")
     assert result["size"] == 1024 and result["share"] < 0.1
-    assert set(warnings(result)) - {"copy-order"} == {"unplaceable"}
+    assert other_warnings(result) == ["unplaceable"]
     assert "section attribute" in warnings(result)["unplaceable"]
 
 

@@ -91,7 +91,7 @@ def test_what_it_saves_has_times_that_count_from_a_reset():
 
 
 def test_it_saves_the_sums_where_it_has_no_room_for_times():
-    with Chip(workload()) as chip, top(chip, before='trap "" XFSZ; ulimit -f 32; ') as tmux:
+    with Chip(workload()) as chip, top(chip, before="ulimit -f 32; ") as tmux:
         assert save_after(tmux, 10000) == report()["total"]
         tmux.wait_for("Their times are lost")
         assert "File too large" in quit_top(tmux).replace("\n", "")
